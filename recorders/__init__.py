@@ -1,0 +1,1 @@
+"""One module per library: the hooks that put its calls on the tape. Internal."""

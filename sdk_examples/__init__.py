@@ -1,0 +1,1 @@
+"""Small runnable apps, each under test. Internal."""

@@ -1,0 +1,1 @@
+"""The `timeless` command. It renders results, and decides nothing."""

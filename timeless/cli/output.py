@@ -1,0 +1,73 @@
+"""What the commands share: their options, and a terminal in which a flight's text stays text."""
+
+import json
+import re
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+from rich.console import Console
+from rich.text import Text
+
+from timeless import settings
+from timeless.flights import describe
+from timeless.flights.model import Summary
+from timeless.flights.store import Store
+
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print only JSON.")
+store_option = click.option("--store", metavar="FOLDER", help="Where the flights are. Default: .timeless")
+
+Part = str | tuple[str, str]  # text, with a style or without
+
+
+def store(given: str | None) -> Store:
+    """A flag wins over the environment and the project's settings."""
+    return Store(Path(given) if given else settings.read().store)
+
+
+def safe(text: str) -> str:
+    return _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def clipped(text: str, width: int = 160) -> str:
+    return text if len(text) <= width else text[: width - 1] + "…"
+
+
+def say(*parts: Part) -> None:
+    line = Text.assemble(
+        *(safe(part) if isinstance(part, str) else (safe(part[0]), part[1]) for part in parts)
+    )
+    Console(soft_wrap=True, highlight=False).print(line)
+
+
+def problem(message: object) -> None:
+    click.echo("timeless: " + "\n".join(map(safe, str(message).split("\n"))), err=True)
+
+
+def print_json(value: Any) -> None:
+    json.dump(value, sys.stdout, indent=2)
+    print()
+
+
+def status_style(status: int) -> str:
+    return "red" if status >= 500 or not status else "yellow" if status >= 400 else "green"
+
+
+def summary_json(flight_id: str, summary: Summary) -> dict[str, Any]:
+    return {
+        "id": flight_id,
+        "time": describe.moment(summary.time_ns).isoformat(),
+        "method": summary.method,
+        "path": summary.path,
+        "route": summary.route or None,
+        "status": summary.status,
+        "duration_ms": summary.duration / 1000,
+        "incomplete": summary.incomplete,
+        "service": summary.service,
+        "release": summary.release or None,
+        "request_id": summary.request_id or None,
+        "trace_id": summary.trace_id or None,
+    }

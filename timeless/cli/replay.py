@@ -1,0 +1,154 @@
+"""`timeless replay`."""
+
+import dataclasses
+import os
+from collections import Counter
+from pathlib import Path
+
+import click
+from rich.console import Console
+from rich.progress import track
+
+from timeless import settings
+from timeless.cli import output
+from timeless.cli.output import clipped, say
+from timeless.errors import UnusableInput
+from timeless.flights.store import Store
+from timeless.replay import results, runner
+from timeless.replay.results import Divergence, Result
+from timeless.replay.runner import Task
+
+_STYLES = {results.MATCH: "green", results.MASKED: "cyan", results.INCOMPLETE: "yellow"}
+_WIDTH = 600
+
+
+def _around_difference(one: str, other: str) -> tuple[str, str]:
+    """Two long texts, cut so that the place where they part is in view."""
+    start = (
+        max(0, len(os.path.commonprefix([one, other])) - _WIDTH // 2)
+        if max(len(one), len(other)) > _WIDTH
+        else 0
+    )
+    return clipped("…" * bool(start) + one[start:], _WIDTH), clipped(
+        "…" * bool(start) + other[start:], _WIDTH
+    )
+
+
+def _divergence(divergence: Divergence) -> None:
+    recorded, asked = _around_difference(divergence.recorded or "", divergence.asked or "")
+    for label, text, site, style in (
+        ("recorded", recorded, divergence.recorded_site, "red"),
+        ("asked", asked, divergence.site, "green"),
+    ):
+        say((f"    {label:<9}", "bold"), (text, style) if text else ("nothing more", "dim"))
+        if site:
+            say((f"{'':13}at {site}", "dim"))
+    if divergence.nearest:
+        say((f"    {'nearest':<9}", "bold"), clipped(divergence.nearest, _WIDTH))
+
+
+def _diff(lines: list[str]) -> None:
+    removed = [line[1:] for line in lines[2:] if line.startswith("-")]
+    added = [line[1:] for line in lines[2:] if line.startswith("+")]
+    for line in lines:
+        others = added if line.startswith("-") else removed
+        if len(line) > _WIDTH and line[0] in "+-" and others:
+            other = max(others, key=lambda other: len(os.path.commonprefix([line[1:], other])))
+            line = line[0] + _around_difference(line[1:], other)[0]
+        say((f"    {clipped(line, _WIDTH + 1)}", {"-": "red", "+": "green", "@": "dim"}.get(line[:1], "")))
+
+
+def report(outcomes: list[tuple[Task, Result]]) -> None:
+    noted = set()
+    for task, result in outcomes:
+        summary = task.summary
+        verdict = (f"{result.verdict:<11}", f"bold {_STYLES.get(result.verdict, 'red')}")
+        say(
+            verdict,
+            (task.id[:12], "cyan"),
+            f"  {summary.status}  ",
+            clipped(f"{summary.method} {summary.path}"),
+        )
+        if result.reason:
+            say(f"    {result.reason}")
+        if result.divergence:
+            _divergence(result.divergence)
+        _diff(result.diff)
+        if (crash := result.exception) and not result.diff:
+            same = "crashed as recorded" if result.passed else "raised"
+            say(
+                f"    {same}: ",
+                (clipped(f"{crash.type}: {crash.message}"), "red"),
+                (f"  at {crash.place}", "dim"),
+            )
+        for span in result.masked:
+            say((f"    not compared: {span}", "dim"))
+        for note in result.notes:
+            if note not in noted:
+                say((f"    note: {note}", "dim"))
+                noted.add(note)
+    counts = Counter(result.verdict for _, result in outcomes)
+    say()
+    say(
+        (", ".join(f"{counts[verdict]} {verdict}" for verdict in results.VERDICTS if counts[verdict]), "bold")
+    )
+
+
+def plan(store: Store, files: list[Path], app: str) -> tuple[list[Task], list[str]]:
+    """The flights that can be replayed, oldest first, and what is wrong with the others."""
+    planner, tasks, problems = runner.Planner(store, app), {}, []
+    for file in files:
+        try:
+            task = planner.task(file)
+            tasks[task.id] = task
+        except UnusableInput as problem:
+            problems.append(str(problem))
+    return sorted(tasks.values(), key=lambda task: task.summary.time_ns), list(dict.fromkeys(problems))
+
+
+def run(tasks: list[Task], jobs: int, pdb: bool = False) -> list[tuple[Task, Result]]:
+    console = Console(stderr=True)
+    outcomes = runner.replay(tasks, jobs, pdb)
+    if console.is_terminal and not pdb:
+        outcomes = iter(track(outcomes, "Replaying", total=len(tasks), console=console, transient=True))
+    return sorted(outcomes, key=lambda outcome: outcome[0].summary.time_ns)
+
+
+@click.command()
+@click.argument("names", metavar="[FLIGHT]...", nargs=-1)
+@click.option(
+    "--app", metavar="MODULE:ATTRIBUTE", help="The app. Default: the one in the settings or the flight."
+)
+@click.option(
+    "--jobs", "-j", type=click.IntRange(1), metavar="N", help="Replays at a time. Default: one per core."
+)
+@click.option("--pdb", is_flag=True, help="Open the debugger at the exception or the divergence.")
+@output.store_option
+@output.json_option
+def replay(
+    names: tuple[str, ...], app: str | None, jobs: int | None, pdb: bool, store: str | None, as_json: bool
+) -> int:
+    """Replay flights against the code in this folder, with no database or network.
+
+    A FLIGHT is an id, a unique prefix of one, a request or trace id, or a path. With none, all are replayed.
+
+    Exits 0 if all are match or masked, 1 if any is not or there are none, and 2 on unusable input.
+    """
+    place = output.store(store)
+    files = [file for name in names for file in place.find(name)] if names else place.files()
+    tasks, problems = plan(place, files, app or settings.read().app)
+    for problem in problems:
+        output.problem(problem)
+    if not files:
+        output.problem(f"there are no flights in {', '.join(names) or place.folder}")
+    outcomes = run(tasks, jobs or os.cpu_count() or 1, pdb)
+    if as_json:
+        output.print_json(
+            [
+                output.summary_json(task.id, task.summary) | dataclasses.asdict(result)
+                for task, result in outcomes
+            ]
+        )
+    elif outcomes:
+        report(outcomes)
+    return 2 if problems else 0 if outcomes and all(result.passed for _, result in outcomes) else 1

@@ -1,0 +1,70 @@
+"""The model as maps and arrays, and back again with every field's type checked."""
+
+import functools
+import types
+import typing
+from collections.abc import Mapping
+from typing import Any
+
+from timeless.flights.model import Event, Failure, Flight, Site, Summary
+
+_POSITIONAL = (Event, Site)  # these are many, so their field names aren't repeated
+
+
+def _is_record(cls: Any) -> bool:
+    return isinstance(cls, type) and hasattr(cls, "_fields")
+
+
+def _flat(value: Any) -> Any:
+    """Flattens the model's own records and tuples. The app's values inside them stay as they are."""
+    cls = type(value)
+    if cls is Event:
+        return [*value[:5], _flat(value.error), value.site and list(value.site), *value[7:]]
+    if cls is Site:
+        return list(value)
+    if cls is Failure:
+        return {name: _flat(item) for name, item in value._asdict().items()} | {"args": list(value.args)}
+    if _is_record(cls):
+        return {name: _flat(item) for name, item in value._asdict().items()}
+    return [_flat(item) for item in value] if cls is tuple else value
+
+
+def to_document(flight: Flight) -> dict[str, Any]:
+    document: dict[str, Any] = {"summary": _flat(flight.summary)} | _flat(flight)
+    del document["id"]
+    return document
+
+
+@functools.cache
+def _fields(cls: type) -> dict[str, Any]:
+    return typing.get_type_hints(cls) | ({"cause": Failure | None} if cls is Failure else {})
+
+
+def _typed(value: Any, expected: Any, name: str) -> Any:
+    origin, arguments = typing.get_origin(expected), typing.get_args(expected)
+    if expected is Any or (type(value) is expected):
+        return value
+    if origin in (types.UnionType, typing.Union):
+        return value if type(value) in arguments else _typed(value, arguments[0], name)
+    if origin is tuple and type(value) is list:
+        kinds = arguments[:1] * len(value) if arguments[-1] is ... else arguments
+        return tuple(_typed(item, kind, name) for item, kind in zip(value, kinds, strict=True))
+    if origin is Mapping and type(value) is dict:
+        pairs = {_typed(key, str, name): _typed(item, arguments[1], name) for key, item in value.items()}
+        return types.MappingProxyType(pairs)
+    if _is_record(expected) and type(value) is (list if expected in _POSITIONAL else dict):
+        fields = _fields(expected)
+        given = dict(zip(fields, value, strict=False)) if type(value) is list else value
+        # Fields that this version doesn't know are passed over, so that a later one can add some.
+        return expected(**{key: _typed(given[key], fields[key], key) for key in fields if key in given})
+    raise ValueError(f"its field {name} has the wrong type")
+
+
+def to_summary(document: Any) -> Summary:
+    summary: Summary = _typed(document, Summary, "summary")
+    return summary
+
+
+def to_flight(document: Any, flight_id: str) -> Flight:
+    flight: Flight = _typed(document | {"id": flight_id}, Flight, "flight")
+    return flight

@@ -1,0 +1,109 @@
+"""Three ways to hook a function, all of which reach names that were bound before `record` ran."""
+
+import functools
+import gc
+from collections.abc import Callable
+from contextlib import suppress
+from types import CellType, FunctionType, ModuleType
+from typing import Any
+
+from timeless import sites
+
+Function = Callable[..., Any]
+Hook = Callable[[Function], Function]  # takes the original, and returns what runs in its place
+
+_unswept: dict[int, Function] = {}
+
+
+def wrap_method(owner: type, name: str, hook: Hook) -> None:
+    """Replace a method on its class."""
+    original = getattr(owner, name)
+    setattr(owner, name, functools.wraps(original)(hook(original)))
+
+
+def swap_code(function: Any, hook: Hook) -> None:
+    """Change what a Python function does in place, so that every alias of it changes too."""
+    code = function.__code__
+    original = FunctionType(code, function.__globals__, None, function.__defaults__, function.__closure__)
+    original.__kwdefaults__ = function.__kwdefaults__
+    original.__dict__.update(function.__dict__)
+    replacement = hook(original)
+    # New code must have as many free variables as the old, and can reach ours only as a constant.
+    cells = "".join(f"cell{index}, " for index in range(len(code.co_freevars)))
+    source = (
+        f"def outer({cells}):\n"
+        " def inner(*args, **kwargs):\n"
+        f"  [{cells}]\n"
+        "  hook = 'HOOK'\n"
+        "  return hook(*args, **kwargs)\n"
+        " return inner"
+    )
+    scope: dict[str, Any] = {}
+    exec(compile(source, "<timeless>", "exec"), scope)
+    jump = scope["outer"](*code.co_freevars).__code__
+    constants = tuple(replacement if constant == "HOOK" else constant for constant in jump.co_consts)
+    function.__code__ = jump.replace(co_consts=constants, co_name=code.co_name, co_qualname=code.co_qualname)
+    function.__defaults__ = function.__kwdefaults__ = None
+    function.__wrapped__ = original
+
+
+def _like_builtin(original: Function, replacement: Function, home: ModuleType) -> Function:
+    """A plain function would turn into a method when stored on a class; a builtin doesn't."""
+    name = original.__name__
+    members = {
+        "__call__": staticmethod(replacement),
+        "__module__": home.__name__,
+        "__reduce__": lambda self: name,
+        "__repr__": lambda self: repr(original),
+    }
+    builtin: Function = type("builtin_function_or_method", (), members)()
+    vars(builtin).update(__name__=name, __qualname__=name, __doc__=original.__doc__, __wrapped__=original)
+    return builtin
+
+
+def rebind(home: ModuleType, name: str, hook: Hook) -> None:
+    """Replace a C function in its module. `rebind_aliases` then finds its other names."""
+    original = getattr(home, name)
+    builtin = _like_builtin(original, hook(original), home)
+    setattr(home, name, builtin)
+    _unswept[id(original)] = builtin
+
+
+def rebind_aliases() -> None:
+    """Point the app's globals, class attributes, defaults and closures at the replacements.
+
+    Each search walks the whole heap, so one serves all the functions replaced since the last.
+    """
+    new = dict(_unswept)
+    _unswept.clear()
+    if not new:
+        return
+    ours = {id(vars(builtin)) for builtin in new.values()}
+    holders = gc.get_referrers(*(vars(builtin)["__wrapped__"] for builtin in new.values()))
+    unowned = []
+    for holder in holders:
+        if type(holder) is dict and id(holder) not in ours and "__module__" not in holder:
+            if "__spec__" not in holder or not sites.is_off_tape(holder["__name__"]):
+                holder.update({key: new[id(old)] for key, old in list(holder.items()) if id(old) in new})
+        elif type(holder) in (dict, tuple, CellType):
+            unowned.append(holder)
+    for owner in gc.get_referrers(*unowned, *_closures(unowned)):
+        if type(owner) is FunctionType and not sites.is_off_tape(owner.__globals__.get("__name__", "")):
+            _rebind_in_function(owner, new)
+        elif issubclass(type(owner), type):
+            for key, old in list(vars(owner).items()):
+                if id(old) in new:
+                    type.__setattr__(owner, key, new[id(old)])
+
+
+def _closures(holders: list[Any]) -> list[Any]:
+    cells = [holder for holder in holders if type(holder) is CellType]
+    return [owner for owner in gc.get_referrers(*cells) if type(owner) is tuple]
+
+
+def _rebind_in_function(function: FunctionType, new: dict[int, Function]) -> None:
+    if function.__defaults__:
+        function.__defaults__ = tuple(new.get(id(old), old) for old in function.__defaults__)
+    for cell in function.__closure__ or ():
+        with suppress(ValueError):  # an empty cell
+            cell.cell_contents = new.get(id(cell.cell_contents), cell.cell_contents)

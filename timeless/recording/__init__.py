@@ -1,0 +1,1 @@
+"""What runs in production around a request: middleware, sampling and the writer."""

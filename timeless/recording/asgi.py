@@ -1,0 +1,163 @@
+"""Records what passes between an ASGI server and the app."""
+
+from collections.abc import Awaitable, Callable, MutableMapping
+from typing import Any
+
+from timeless import counters, tape
+from timeless.flights.model import Request
+from timeless.recording import writer
+from timeless.recording.exchange import Exchange
+from timeless.recording.recorder import Recorder
+from timeless.tape import Lane, Muted, On
+
+Message = MutableMapping[str, Any]
+Receive = Callable[[], Awaitable[Message]]
+Send = Callable[[Message], Awaitable[None]]
+App = Callable[[Message, Receive, Send], Awaitable[None]]
+
+_TOLD = ("asgi", "http_version", "scheme", "root_path", "raw_path", "client", "server")
+
+
+def _ids(scope: Message) -> tuple[str, str]:
+    headers = dict(scope["headers"])
+    return headers.get(b"traceparent", b"").decode("latin-1"), headers.get(b"x-request-id", b"").decode(
+        "latin-1"
+    )
+
+
+def _begin(recorder: Recorder, scope: Message) -> Exchange | None:
+    try:
+        exchange = recorder.begin(scope["path"], lambda: _ids(scope))
+        if exchange:
+            told = {name: scope[name] for name in _TOLD if name in scope}
+            query, headers = scope.get("query_string", b"").decode("latin-1"), tuple(scope["headers"])
+            exchange.request = Request(
+                "asgi", scope["method"], scope["path"], query, headers, b"", (), False, told
+            )
+    except Exception as error:
+        counters.fault("the start of a request", error)
+        return None
+    return exchange
+
+
+def _note_route(exchange: Exchange, scope: Message) -> None:
+    # FastAPI's own route lacks the prefixes of the routers that included it.
+    route = scope.get("fastapi", {}).get("effective_route_context") or scope.get("route")
+    if isinstance(template := getattr(route, "path", None), str):
+        mount = scope.get("root_path", "").removeprefix(
+            scope.get("app_root_path", scope.get("root_path", ""))
+        )
+        # A mount's own path is already in `root_path`, with its parameters filled in.
+        parameters = scope.get("path_params", {})
+        for name, value in parameters.items():
+            mount = "/".join(f"{{{name}}}" if part == value else part for part in mount.split("/"))
+        exchange.routed(template if hasattr(route, "routes") else mount + template, parameters)
+
+
+def _note_sent(exchange: Exchange, message: Message) -> None:
+    kind = message["type"]
+    if kind == "http.response.body":
+        exchange.send(message.get("body", b""))
+    elif kind == "http.response.start":
+        headers = message.get("headers", ())
+        if not isinstance(headers, list | tuple):
+            message["headers"] = headers = list(headers)  # it may be an iterator, which only reads once
+        exchange.status, exchange.headers = int(message["status"]), tuple(headers)
+    elif kind in ("http.response.pathsend", "http.response.zerocopysend"):
+        exchange.lacks("the server sent the response's body straight from a file")
+
+
+async def _request(recorder: Recorder, app: App, scope: Message, receive: Receive, send: Send) -> None:
+    exchange = _begin(recorder, scope)
+    if exchange is None:
+        with Muted():
+            return await app(scope, receive, send)
+    left = False
+
+    def client_left(how: str) -> None:
+        nonlocal left
+        if not left and not exchange.sent_all:
+            left = True
+            exchange.happened(how)
+
+    # The server runs muted, or it would carry our context into the connection's next request.
+    async def recording_receive() -> Message:
+        with Muted():
+            message = await receive()
+        with exchange.contained("the request's body"):
+            if message["type"] == "http.request":
+                exchange.receive(message.get("body", b""))
+                exchange.received_all = not message.get("more_body", False)
+            elif message["type"] == "http.disconnect":
+                client_left("disconnect")
+        return message
+
+    async def recording_send(message: Message) -> None:
+        with exchange.contained("the response"):
+            _note_sent(exchange, message)
+            if message["type"] == "http.response.body" and not message.get("more_body", False):
+                exchange.responded()
+        try:
+            with Muted():
+                await send(message)
+        except OSError:
+            client_left("broken")
+            raise
+
+    try:
+        with On(exchange.lane):
+            await app(scope, recording_receive, recording_send)
+    except BaseException as error:
+        exchange.crashed(error)
+        raise
+    finally:
+        with exchange.contained("the route"):
+            _note_route(exchange, scope)
+        recorder.finish(exchange)
+
+
+async def _lifespan(recorder: Recorder, app: App, scope: Message, receive: Receive, send: Send) -> None:
+    listened = False
+
+    async def watching_receive() -> Message:
+        nonlocal listened
+        listened = recorder.ran_lifespan = True
+        with Muted():
+            message = await receive()
+        if message["type"] == "lifespan.shutdown":
+            writer.writer().stop_lingering()
+        return message
+
+    async def watching_send(message: Message) -> None:
+        if message["type"].startswith("lifespan.startup."):
+            recorder.end_startup()
+        else:
+            writer.shut_down()  # uvicorn raises SIGTERM again after this, so `atexit` never runs
+        with Muted():
+            await send(message)
+
+    try:
+        with On(Lane(recorder.startup, "lifespan")):
+            await app(scope, watching_receive, watching_send)
+    except Exception:
+        if listened:
+            raise
+    if not listened:
+        # The app has no lifespan of its own, but the last flights need one.
+        while (message := await receive())["type"] != "lifespan.shutdown":
+            await watching_send({"type": f"{message['type']}.complete"})
+        await watching_send({"type": "lifespan.shutdown.complete"})
+
+
+async def serve(recorder: Recorder, app: App, scope: Message, receive: Receive, send: Send) -> None:
+    kind = scope.get("type")
+    if tape.in_request():  # an app that a recorded app mounts or calls is part of that one's flight
+        await app(scope, receive, send)
+    elif kind == "http":
+        await _request(recorder, app, scope, receive, send)
+    elif kind == "lifespan":
+        await _lifespan(recorder, app, scope, receive, send)
+    else:
+        recorder.end_startup()
+        with Muted():
+            await app(scope, receive, send)

@@ -1,0 +1,116 @@
+"""A tape that also holds the request and the response, and how it becomes a flight."""
+
+import time
+from typing import Any
+
+from timeless import sites
+from timeless.flights import model
+from timeless.flights.model import Event, Flight, Process, Redaction, Request, Response
+from timeless.tape import Entry, Lane, Tape
+
+_CHUNK_BYTES = 48
+
+
+class Exchange(Tape):
+    def __init__(self, sampled: bool = True, is_startup: bool = False) -> None:
+        super().__init__(is_startup)
+        self.time_ns = time.time_ns()
+        self.sampled = sampled
+        self.lane = Lane(self)
+        self.request = model.NO_REQUEST
+        self.received: list[bytes] = []
+        self.received_all = False
+        self.status = 0
+        self.headers: Any = ()
+        self.sent: list[bytes] = []
+        self.sent_all = False
+        self.ended = self.began
+        self.in_time = 0  # how many entries there were when the app returned
+        self._unfinished: tuple[str, ...] = ()
+
+    def receive(self, chunk: bytes) -> None:
+        if self.has_room(len(chunk) + _CHUNK_BYTES):
+            self.received.append(bytes(chunk))
+
+    def send(self, chunk: bytes) -> None:
+        if chunk and self.has_room(len(chunk) + _CHUNK_BYTES):
+            self.sent.append(bytes(chunk))
+
+    def happened(self, what: str) -> None:
+        """Notes where something that the server did falls among the lanes' events."""
+        self.add(Entry(Lane(self, model.SERVER), model.SERVER, what, sum(map(len, self.sent)), None))
+
+    def responded(self) -> None:
+        self.sent_all = True
+        if self.lane.spawned:
+            self.happened("responded")
+
+    def end(self) -> None:
+        self.ended, self.in_time = time.monotonic(), len(self.entries)
+        self.serving = False
+        self.cancelled_lanes.clear()
+
+    def seal(self) -> None:
+        if not self.sealed:
+            self.sealed = True
+            self._unfinished = tuple(
+                sorted({lane.name for lane in [*self.open_lanes, *self.cancelled_lanes]})
+            )
+
+    def release(self) -> None:
+        """Lets go of the data: a worker's context can keep a sealed tape alive for good."""
+        self.entries, self.received, self.sent, self.scratch = [], [], [], {}
+        self.request, self.headers = model.NO_REQUEST, ()
+
+    def _event(self, entry: Entry) -> Event:
+        began, took = round((entry.began - self.began) * 1e6), round((entry.ended - entry.began) * 1e6)
+        site, answer = entry.spot and sites.site(entry.spot), entry.answer
+        if entry.source == model.HTTP and type(answer) is dict:
+            answer = answer | {"body": b"".join(answer["body"])}
+        return Event(
+            entry.source, entry.call, entry.lane.name, entry.ask, answer, entry.error, site, began, took
+        )
+
+    def flight(self, service: str, release: str, process: Process) -> Flight:
+        """Call this once the tape is sealed."""
+        unfinished = self._unfinished
+        # A lane that never ends is a worker, and what it did later may have been for other requests.
+        workers = tuple(f"{name}." for name in unfinished)
+        late = self.entries[self.in_time :]
+        entries = self.entries[: self.in_time]
+        entries += (
+            entry for entry in late if entry.lane.name and not f"{entry.lane.name}.".startswith(workers)
+        )
+        request: Request = self.request._replace(
+            headers=header_text(self.request.headers),
+            body=b"".join(self.received),
+            chunks=tuple(map(len, self.received)),
+            whole=self.received_all,
+        )
+        return Flight(
+            id="",
+            time_ns=self.time_ns,
+            monotonic=self.began,
+            duration=round((self.ended - self.began) * 1e6),
+            service=service,
+            release=release,
+            route=self.route,
+            request=request,
+            response=Response(self.status, header_text(self.headers), b"".join(self.sent), self.sent_all),
+            exception=self.crash,
+            events=tuple(map(self._event, entries)),
+            gaps=tuple(self.gaps),
+            unfinished=unfinished,
+            facts=self.facts,
+            redaction=Redaction(),
+            process=process,
+        )
+
+
+def header_text(headers: Any) -> model.Headers:
+    return tuple(
+        (name, value)
+        if isinstance(name, str)
+        else (bytes(name).decode("latin-1"), bytes(value).decode("latin-1"))
+        for name, value in headers
+    )

@@ -1,0 +1,121 @@
+"""One recorded app: opens a tape for each request, and decides what becomes of it."""
+
+import fnmatch
+import os
+import re
+from collections.abc import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from timeless import counters, plugins, tape
+from timeless.flights import container
+from timeless.flights.model import Process
+from timeless.flights.store import FLIGHT, STARTUP, Store
+from timeless.recording import process
+from timeless.recording.exchange import Exchange
+from timeless.recording.sampling import Allowance, Sampler
+from timeless.recording.writer import writer
+from timeless.settings import Settings
+
+if TYPE_CHECKING:
+    from timeless.redaction.redactor import Redactor
+
+
+class Recorder:
+    def __init__(self, settings: Settings, app_name: Callable[[], str]) -> None:
+        self._settings, self._app_name = settings, app_name
+        self._store = Store(settings.store)
+        self._sampler = Sampler(settings.sample)
+        self._ordinary, self._failures = (
+            Allowance(settings.max_per_second),
+            Allowance(settings.max_per_second),
+        )
+        self._ignored = (
+            re.compile("|".join(map(fnmatch.translate, settings.ignore))) if settings.ignore else None
+        )
+        self.ran_lifespan = False
+        # An app and one that it mounts share the start-up of their process.
+        lane = tape.current()
+        self.startup: Exchange = lane.tape if lane and lane.tape.is_startup else Exchange(is_startup=True)
+        if lane is None:
+            tape.LANE.set(self.startup.lane)
+
+    # On the request's path
+
+    def end_startup(self) -> None:
+        if not self.startup.sealed:
+            self.startup.end()
+            self.startup.seal()
+
+    def begin(self, path: str, ids: Callable[[], tuple[str, str]]) -> Exchange | None:
+        """A tape for a request, unless nothing could make it worth keeping."""
+        self.end_startup()
+        if self._ignored and self._ignored.match(path):
+            return None
+        counters.counts["requests"] += 1
+        share = self._sampler.share
+        sampled = share == 1 or (share > 0 and self._sampler.samples(*ids()))
+        if sampled or self._settings.errors:
+            return Exchange(sampled)
+        counters.counts["sampled_out"] += 1
+        return None
+
+    def finish(self, exchange: Exchange) -> None:
+        with exchange.contained("the end of a request"):
+            exchange.end()
+            slow = exchange.ended - exchange.began > self._settings.slow
+            failed = exchange.crash is not None or exchange.status >= 500 or slow
+            if not exchange.sampled and not failed:
+                outcome = "sampled_out"
+            elif not (self._failures if failed else self._ordinary).take(exchange.ended):
+                outcome = "rate_limited"
+            else:
+                if not exchange.open_lanes:
+                    exchange.seal()
+                if writer().submit(exchange, self._save):
+                    return
+                outcome = "dropped"
+                counters.warn("flights are being dropped: the writer can't keep up")
+            counters.counts[outcome] += 1
+        exchange.seal()
+        exchange.release()
+
+    # On the writer's thread
+
+    @cached_property
+    def _redactor(self) -> "Redactor":
+        from timeless.redaction.redactor import Redactor  # not needed until a flight is kept
+
+        return Redactor(self._settings.redact, os.environ.get("TIMELESS_ERASURE_KEY", ""))
+
+    @cached_property
+    def _identity(self) -> tuple[str, str, Process]:
+        app = self._app_name()
+        service = self._settings.service or app.partition(":")[0].partition(".")[0] or "app"
+        return service, self._settings.release or process.commit(), process.describe(app)
+
+    @cached_property
+    def _startup_file(self) -> tuple[str, bytes]:
+        if not self.startup.entries and not self.startup.gaps:
+            return "", b""
+        return container.pack(
+            self._redactor.redact(self.startup.flight(*self._identity), {}, is_startup=True)
+        )
+
+    def _save(self, exchange: Exchange) -> None:
+        service, release, described = self._identity
+        startup, startup_data = self._startup_file
+        flight = exchange.flight(
+            service, release, described._replace(startup=startup, lifespan=self.ran_lifespan)
+        )
+        exchange.release()
+        flight = self._redactor.redact(
+            flight._replace(gaps=(*flight.gaps, *plugins.broken)), exchange.parameters
+        )
+        flight_id, data = container.pack(flight)
+        # Checked each time, since someone may empty the store while the app runs.
+        if startup and not os.path.exists(self._store.folder / (startup + STARTUP)):
+            self._store.write(startup + STARTUP, startup_data)
+        self._store.write(flight_id + FLIGHT, data)
+        counters.counts["written"] += 1
+        counters.counts["incomplete"] += bool(flight.gaps)

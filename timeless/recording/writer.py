@@ -1,0 +1,118 @@
+"""The thread that redacts and writes flights, away from the request's path."""
+
+import atexit
+import os
+import queue
+import threading
+import time
+from collections.abc import Callable
+
+from timeless import counters
+from timeless.recording.exchange import Exchange
+from timeless.tape import Muted
+
+MAX_WAITING_BYTES = 32 * 2**20
+LINGER_SECONDS = 2.0  # how long a tape stays open for tasks that outlive their request
+FLUSH_SECONDS = 5.0
+_BASE_BYTES = 4096
+_POLL_SECONDS = 0.01
+
+Save = Callable[[Exchange], None]
+Job = tuple[Exchange, Save, int]
+
+
+class Writer:
+    """Belongs to one process: a fork gets a new one, since threads and locks don't survive it."""
+
+    def __init__(self) -> None:
+        self.pid = os.getpid()
+        self._jobs: queue.SimpleQueue[Job | threading.Event] = queue.SimpleQueue()
+        self._lingering: list[Job] = []
+        self._flushes: list[tuple[threading.Event, float]] = []
+        self._lock = threading.Lock()
+        self._waiting = 0
+        self.started = False
+
+    def submit(self, exchange: Exchange, save: Save) -> bool:
+        size = exchange.size + _BASE_BYTES
+        with self._lock:
+            if self._waiting + size > MAX_WAITING_BYTES:
+                return False
+            if not self.started:
+                with Muted():
+                    threading.Thread(target=self._run, name="timeless-writer", daemon=True).start()
+                self.started = True
+            self._waiting += size
+        self._jobs.put((exchange, save, size))
+        return True
+
+    def flush(self, timeout: float) -> bool:
+        if not self.started:
+            return True
+        self._jobs.put(done := threading.Event())
+        return done.wait(timeout)
+
+    def stop_lingering(self) -> None:
+        for exchange, _, _ in list(self._lingering):
+            exchange.seal()
+
+    def _run(self) -> None:
+        while True:
+            try:
+                job = self._jobs.get(timeout=_POLL_SECONDS if self._lingering else None)
+            except queue.Empty:
+                pass
+            else:
+                if isinstance(job, threading.Event):
+                    self._flushes.append((job, time.monotonic()))
+                else:
+                    self._lingering.append(job)
+                del job
+            self._write_what_is_due()
+
+    def _write_what_is_due(self) -> None:
+        now, waiting, due = time.monotonic(), [], []
+        for job in self._lingering:
+            exchange = job[0]
+            is_due = exchange.sealed or not exchange.open_lanes or now > exchange.ended + LINGER_SECONDS
+            (due if is_due else waiting).append(job)
+        self._lingering = waiting
+        for exchange, save, size in due:
+            exchange.seal()
+            try:
+                save(exchange)
+            except OSError as error:
+                counters.counts["dropped"] += 1
+                counters.warn(f"flights are being dropped: the store can't be written ({error.strerror})")
+            except Exception as error:
+                counters.counts["dropped"] += 1
+                counters.fault("the writer", error)
+            with self._lock:
+                self._waiting -= size
+        oldest = min((exchange.ended for exchange, _, _ in waiting), default=float("inf"))
+        while self._flushes and self._flushes[0][1] < oldest:
+            self._flushes.pop(0)[0].set()
+
+
+_writer = Writer()
+
+
+def writer() -> Writer:
+    """Goes by the pid, since uWSGI forks without running Python's fork hooks."""
+    global _writer
+    if _writer.pid != os.getpid():
+        _writer = Writer()
+    return _writer
+
+
+def flush(timeout: float = FLUSH_SECONDS) -> bool:
+    """Wait until every flight kept so far is in the store. False if that took more than `timeout` seconds."""
+    return writer().flush(timeout)
+
+
+def shut_down() -> None:
+    writer().stop_lingering()
+    flush()
+
+
+atexit.register(shut_down)

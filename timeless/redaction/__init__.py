@@ -1,0 +1,1 @@
+"""Moves a flight into a consistent, pseudonymous world: find, replace, spread."""

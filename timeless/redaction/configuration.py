@@ -1,0 +1,108 @@
+"""What this process's configuration holds: secrets that no flight may store, and the app's own hosts."""
+
+import os
+import re
+import sys
+from collections.abc import Iterator
+from types import ModuleType
+from typing import Any, NamedTuple
+
+from timeless import sites
+from timeless.redaction import forms, names
+from timeless.redaction.names import Kind
+
+CONFIGURED = "<configured>"  # stands where a key or credential from configuration was
+MIN_SECRET = 8
+_MAX_MARKED = 256
+_marked: list[str] = []
+
+
+class Configuration(NamedTuple):
+    secrets: dict[str, str]  # each by the setting's name
+    personal: dict[str, str]
+    hosts: frozenset[str]
+
+
+def mark(value: Any) -> None:
+    """Remember a value that was marked as sensitive outside any request."""
+    if type(value) is str and len(value) >= 4 and value not in _marked and len(_marked) < _MAX_MARKED:
+        _marked.append(value)
+
+
+def app_modules() -> list[ModuleType]:
+    """The app's own modules. Its tests are left out: their constants are sample users, not the app's words."""
+    found = []
+    for name, module in list(sys.modules.items()):
+        file = vars(module).get("__file__") if type(module) is ModuleType else None
+        is_test = re.search(r"(?:^|\.)(?:tests?|conftest|test_\w*|\w*_test)(?:\.|$)", name)
+        if isinstance(file, str) and not is_test and sites.is_app(name, file):
+            found.append(module)
+    return found
+
+
+def _attributes(holder: Any) -> dict[Any, Any]:
+    """Stored attributes only: a property or a lazy proxy could run anything."""
+    try:
+        return dict(object.__getattribute__(holder, "__dict__"))
+    except (AttributeError, TypeError):
+        return {}
+
+
+def _settings() -> Iterator[tuple[Any, Any]]:
+    yield from list(os.environ.items())
+    for module in app_modules():
+        for name, value in list(vars(module).items()):
+            cls = type(value)
+            if cls is str or cls is bytes:
+                if name.isupper():
+                    yield name, value
+            elif re.search("Settings|Config", value.__name__ if cls is type else cls.__name__):
+                yield from (vars(value) if cls is type else _attributes(value)).items()
+            elif cls.__module__ == "flask.app" or "Flask" in cls.__name__:
+                yield from dict(_attributes(value).get("config") or {}).items()
+
+
+def _text(value: Any) -> str:
+    cls = type(value)
+    if cls.__name__ in ("SecretStr", "SecretBytes"):
+        return _text(_attributes(value).get("_secret_value"))
+    if cls.__module__ == "pydantic.networks":
+        return str(value)
+    return value if cls is str else value.decode("latin-1") if cls is bytes else ""
+
+
+def _is_secret(name: str, value: str) -> bool:
+    if name in ("PWD", "OLDPWD") or value.startswith(("/", "./")) or "://" in value:
+        return False
+    by_name = (
+        names.kind_of(name) in names.SECRETS or re.search("(?i)(?:^|_)(?:key|pepper)$", name) is not None
+    )
+    # `SESSION_COOKIE = "sessionid"` names a secret, and isn't one.
+    is_label = re.search("(?i)(?:name|cookie|claim|class|classes|backend|engine|param|column)$", name)
+    return by_name and not is_label
+
+
+def read() -> Configuration:
+    secrets = {f"sensitive value {index + 1}": value for index, value in enumerate(_marked)}
+    personal, hosts = {}, set()
+    for name, setting in _settings():
+        if type(name) is not str or not (value := _text(setting)) or len(value) > 16384:
+            continue
+        hosts.update(re.findall(r"://(?:[^/@\s]*@)?([\w.-]+)", value.lower()))
+        if re.search("(?i)(?:host|domain)s?$", name):
+            hosts.update(re.findall(r"[\w.-]+", value.lower()))
+        hook = re.fullmatch(r"https?://[^/]+/.*?([\w-]{16,})/?", value) if "hook" in name.lower() else None
+        parts = [found for found, kind in forms.scan(value) if kind is Kind.SECRET] + (
+            [hook[1]] if hook else []
+        )
+        if secret := value if _is_secret(name, value) else next(iter(parts), ""):
+            if len(secret) >= MIN_SECRET:
+                secrets[name] = secret
+        elif any(found == value for found, _ in forms.scan(value)):
+            personal[name] = value
+    return Configuration(secrets, personal, frozenset(hosts))
+
+
+def version() -> tuple[int, ...]:
+    """Changes when it is worth reading the configuration again."""
+    return len(sys.modules), len(os.environ), len(_marked)

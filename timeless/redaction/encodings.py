@@ -1,0 +1,91 @@
+"""Rewrites text that is wrapped in base64 or hex, and bodies that are compressed."""
+
+import base64
+import binascii
+import re
+import zlib
+
+from timeless.redaction.escapes import Rewrite
+
+MAX_INFLATED = 8 * 2**20
+_RUN = re.compile(r"[A-Za-z0-9+/_-]{10,}={0,2}")
+_HEX = re.compile(r"(?:[2-7c-fC-F][0-9a-fA-F])(?:[0-9a-fA-F]{2}){5,}")
+_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
+_TO_STANDARD = str.maketrans("-_", "+/")
+
+
+def _readable(data: bytes) -> str | None:
+    try:
+        text = data.decode()
+    except UnicodeDecodeError:
+        return None
+    return None if _CONTROL.search(text) else text
+
+
+def _hex(run: str, rewrite: Rewrite) -> str | None:
+    text = _readable(bytes.fromhex(run)) if _HEX.fullmatch(run) else None
+    if text is None:
+        return None
+    new = rewrite(text)
+    digits = new.encode(errors="replace").hex()
+    return run if new == text else digits.upper() if run.isupper() else digits
+
+
+def _base64(run: str, rewrite: Rewrite) -> str | None:
+    try:
+        text = _readable(binascii.a2b_base64(run.translate(_TO_STANDARD) + "=="))
+    except binascii.Error:
+        return None
+    if text is None:
+        return None
+    new = rewrite(text)
+    if new == text:
+        return run
+    padded = run.endswith("=") or len(run) % 4 == 0
+    # Where no character tells the two alphabets apart, padding is the best hint.
+    standard = "+" in run or "/" in run or (padded and "-" not in run and "_" not in run)
+    encoded = (base64.b64encode if standard else base64.urlsafe_b64encode)(
+        new.encode(errors="replace")
+    ).decode()
+    return encoded if padded else encoded.rstrip("=")
+
+
+def _run(run: str, rewrite: Rewrite, separators: tuple[str, ...] = ("/", "_", "-")) -> str:
+    if len(run) < 10:
+        return run
+    if (new := _hex(run, rewrite) or _base64(run, rewrite)) is not None:
+        return new
+    # It may be one segment of a path, or follow a prefix such as `cursor_`.
+    for index, separator in enumerate(separators):
+        if separator in run:
+            return separator.join(
+                _run(part, rewrite, separators[index + 1 :]) for part in run.split(separator)
+            )
+    return run
+
+
+def within(text: str, original: str, rewrite: Rewrite) -> str:
+    """Rewrites what the encoded runs of a text say, except those that have changed since `original`."""
+    if len(text) < 10:
+        return text
+    if text is original:
+        return _RUN.sub(lambda match: _run(match[0], rewrite), text)
+    untouched = set(_RUN.findall(original))
+    return _RUN.sub(lambda match: _run(match[0], rewrite) if match[0] in untouched else match[0], text)
+
+
+def inflated(data: bytes) -> tuple[bytes, int, bool] | None:
+    """A gzip, zlib or raw deflate stream's contents, its `wbits`, and whether it was whole."""
+    for bits in (31, 15, -15):
+        stream = zlib.decompressobj(bits)
+        try:
+            contents = stream.decompress(data, MAX_INFLATED)
+        except zlib.error:
+            continue
+        return None if stream.unconsumed_tail or stream.unused_data else (contents, bits, stream.eof)
+    return None
+
+
+def deflated(contents: bytes, bits: int, whole: bool) -> bytes:
+    stream = zlib.compressobj(wbits=bits)
+    return stream.compress(contents) + stream.flush(zlib.Z_FINISH if whole else zlib.Z_SYNC_FLUSH)

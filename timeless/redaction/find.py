@@ -1,0 +1,175 @@
+"""The first walk: notes each sensitive value, and what else the flight says."""
+
+import csv
+import functools
+import operator
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+
+from timeless.flights.values import Dropped
+from timeless.redaction import forms, names
+from timeless.redaction.names import Kind, Rules
+from timeless.redaction.walk.flight import Walk
+from timeless.redaction.walk.values import Side, is_text
+from timeless.redaction.words import fold, words
+
+_NO_VALUE = frozenset({"", "true", "false", "null", "none", "undefined"})
+_ROW_ID = re.compile(r"[\d.-]+|[0-9a-f]{8}(?:-?[0-9a-f]{4}){4}[0-9a-f]{8}", re.I)
+_RANK = {kind: rank for rank, kind in enumerate(Kind)}
+
+
+@dataclass
+class Finding:
+    text: str
+    kind: Kind
+    where: str
+    sides: Side
+    guessed: bool  # from a label in running text, which may as well be the app's own markup
+
+
+def _confirmed(text: str, kind: Kind | None) -> Kind | None:
+    """Some names count only for values that look the part."""
+    if kind in names.HARMLESS or text.strip().lower() in _NO_VALUE:
+        return None
+    if kind is Kind.CODE:
+        is_code = re.fullmatch(r"\d{5,10}|(?=.*\d)(?=.*[a-z])[\w./~-]{20,}", text.strip())
+        return Kind.SECRET if is_code else None
+    if kind is Kind.COOKIE:
+        if len(text) < 4 or re.fullmatch(r"[\d.:+TZ -]{1,32}|[a-z]{2}[-_][A-Z]{2}", text):
+            return None
+        return Kind.SECRET if re.search(r"[\w+/-]{12}", text) else Kind.PERSONAL
+    if kind is Kind.IP and not forms.is_someones_address(text):
+        return None
+    if kind is Kind.NAME and _ROW_ID.fullmatch(text):
+        return None  # `owner: 17`
+    return kind
+
+
+class Finder(Walk):
+    def __init__(self, rules: Rules) -> None:
+        super().__init__(rules)
+        self.found: dict[str, Finding] = {}
+        self.blobs: dict[bytes, Side] = {}  # secrets that aren't text
+        self.binaries: set[bytes] = set()
+        self.identifiers: set[str] = set()
+        self.quantities: set[str] = set()
+        self.given: list[str] = []
+        self.made: list[str] = []
+        self.met_uninspectable = False
+        self._unnamed: set[str] = set()
+        self._scanned: set[tuple[str, Side]] = set()
+
+    def note(self, text: str, kind: Kind | None, name: str = "", guessed: bool = False) -> None:
+        kind = _confirmed(text, kind)
+        if kind is None:
+            return
+        known = self.found.get(text)
+        if known is None:
+            self.found[text] = Finding(text, kind, f"{self.place} {name[:64]}".strip(), self.side, guessed)
+        else:
+            known.kind = min(known.kind, kind, key=_RANK.__getitem__)
+            known.sides |= self.side
+            known.guessed &= guessed
+
+    def _heard(self, text: str, name: str, kind: Kind | None) -> bool:
+        """Notes a value, and says whether it is still to be scanned."""
+        (self.given if self.side is Side.GIVEN else self.made).append(text)
+        if kind in names.HARMLESS or kind in (Kind.CODE, Kind.COOKIE):
+            self._unnamed.add(text)
+        self.note(text, kind, name)
+        if kind in (Kind.ALLOWED, Kind.PASSWORD) or (text, self.side) in self._scanned:
+            return False
+        self._scanned.add((text, self.side))
+        return True
+
+    def leaf(self, text: str, name: str, kind: Kind | None) -> str:
+        if text.isdigit():
+            return self.exact(text, name, kind)
+        if self._heard(text, name, kind):
+            self._scan(text, name)
+            for label, value in forms.labelled(text):
+                self.note(value, self.rules.kind(label), label, guessed=True)
+        return text
+
+    def exact(self, text: str, name: str, kind: Kind | None) -> str:
+        if kind in names.HARMLESS and names.is_quantity(name):
+            self.quantities.add(text)
+            kind = Kind.ALLOWED  # a long order id can pass for a card
+        elif (
+            kind is Kind.SECRET
+            and (len(text) < 3 or name.lower().endswith(("tokens", "id")))
+            and len(text) < 12
+        ):
+            kind = None  # `max_tokens: 4096` and `session_id: 7`
+        if self._heard(text, name, kind):
+            self._scan(text, name)
+        return text
+
+    def _scan(self, text: str, name: str) -> None:
+        for value, kind in forms.scan(text):
+            self.note(value, kind, name)
+        for pattern in self.rules.patterns:
+            for match in pattern.finditer(text):
+                self.note(match[0], Kind.MARKED, name)
+
+    def binary(self, data: bytes, kind: Kind | None) -> bytes | None:
+        if data.isascii() and is_text(data):
+            return None
+        if len(data) <= 64:
+            self.binaries.add(data)
+        if (kind in names.SECRETS or kind is Kind.MARKED) and not _is_utf8(data):
+            self.blobs[data] = self.blobs.get(data, self.side) | self.side
+            return data
+        return None
+
+    def structure(self, identifiers: Iterable[str]) -> None:
+        self.identifiers.update(identifiers)
+
+    def table(self, text: str) -> None:
+        lines = text.removeprefix("\ufeff").splitlines()
+        delimiter = max(",;\t", key=text[:2000].count)
+        rows = csv.reader(lines, delimiter=delimiter)
+        with suppress(csv.Error):  # then it is only text
+            labels = next(rows, [])
+            of_people = names.describes_a_person(labels)
+            kinds = [self.rules.kind(label, (), of_people) for label in labels]
+            for row in rows:
+                for label, kind, cell in zip(labels, kinds, row, strict=False):
+                    self.note(cell, kind, label)
+
+    def _drop(self, data: bytes, reason: str) -> Dropped:
+        self.met_uninspectable = True
+        return Dropped(reason, len(data), b"")
+
+    def sides_with(self, value: str) -> Side:
+        sides = [side for text, side in self._scanned if value in text]
+        return functools.reduce(operator.or_, sides or [Side.MADE])
+
+    # What the flight says, for the decisions that follow
+
+    @functools.cached_property
+    def given_text(self) -> str:
+        return "\0".join(self.given)
+
+    @functools.cached_property
+    def text_of_all(self) -> str:
+        return "\0".join([self.given_text, *self.made])
+
+    @functools.cached_property
+    def given_words(self) -> set[str]:
+        return set(words(fold(self.given_text)))
+
+    @functools.cached_property
+    def all_words(self) -> set[str]:
+        return self.given_words.union(words(fold("\0".join(self.made))))
+
+    @functools.cached_property
+    def loose_words(self) -> set[str]:
+        """Words that occur outside the values that were found."""
+        return set(words(fold("\0".join(self._unnamed - self.found.keys()))))
+
+
+def _is_utf8(data: bytes) -> bool:
+    return is_text(data) and data.decode(errors="replace").encode() == data

@@ -1,0 +1,213 @@
+"""Chooses stand-ins for personal values: word by word, or by their form."""
+
+import datetime as dt
+import functools
+import re
+from collections.abc import Iterable
+
+from timeless.redaction import documents, forms, spellings, standins, words
+from timeless.redaction.find import Finding
+from timeless.redaction.ledger import Ledger
+from timeless.redaction.names import Kind
+from timeless.redaction.vocabulary import Vocabulary
+from timeless.redaction.walk.values import Side
+from timeless.redaction.words import fold, pour
+
+_MIN_WORD = 4
+_MIN_NUMBER = 5
+_DEGREES = re.compile(r"-?\d{1,3}\.\d+")
+
+
+class Personal:
+    def __init__(self, ledger: Ledger, vocabulary: Vocabulary, hosts: Iterable[str], today: dt.date) -> None:
+        self._ledger, self._finder, self._vocabulary = ledger, ledger.finder, vocabulary
+        self._hosts, self._today = hosts, today
+        self._given_numbers: set[str] = set()
+
+    @functools.cached_property
+    def _own_domains(self) -> set[str]:
+        labels = (host.split(".") for host in (*self._hosts, *self._vocabulary.hosts))
+        return {".".join(parts[start:]) for parts in labels for start in range(len(parts) - 1)}
+
+    @functools.cached_property
+    def _structure(self) -> set[str]:
+        return set(words.words(fold(" ".join(self._finder.identifiers))))
+
+    @functools.cached_property
+    def _initials(self) -> set[str]:
+        """Letters that the app shows on their own. A stand-in keeps those, since the flight does anyway."""
+        shown = re.findall(
+            r"(?<!\w)(?:[^\W\da-z_]{1,3}(?!\w)|\w{1,2}(?=\*|\.\.\.|…|•))", "\0".join(self._finder.made)
+        )
+        return {fold(letters) for letters in shown if letters.isupper() or len(letters) < 3} - (
+            self._finder.given_words - set("abcdefghijklmnopqrstuvwxyz")
+        )
+
+    def says(self, word: str) -> bool:
+        return word in self._vocabulary.words or word in self._structure
+
+    def is_own(self, word: str) -> bool:
+        """Whether the app may test for this word, or may itself have put it somewhere in this flight."""
+        return word in self._vocabulary.constants or (self.says(word) and word in self._finder.loose_words)
+
+    def is_given(self, text: str) -> bool:
+        finder = self._finder
+        if finder.given_words.issuperset(words.words(fold(text))):
+            return True
+        return len(text) >= 8 and self._ledger.may_search() and text in finder.given_text
+
+    def add(self, finding: Finding) -> None:
+        text = finding.text.strip()
+        given = Side.GIVEN in finding.sides
+        if finding.kind is not Kind.MARKED and self._is_the_apps(finding, given):
+            return
+        pairs = self._by_form(text, finding.kind, given)
+        if pairs is None:
+            self._by_word(words.trimmed(text), finding)
+            return
+        for real, stand_in in pairs:
+            self._enter(real, stand_in, finding)
+        is_number = standins.bare(text)[-7:] in self._given_numbers
+        if pairs and not (given or is_number or any(self.is_given(real) for real, _ in pairs)):
+            self._ledger.masks.update(stand_in for real, stand_in in pairs if real in text)
+
+    def _is_the_apps(self, finding: Finding, given: bool) -> bool:
+        text = fold(finding.text.strip())
+        if text in self._vocabulary.constants:
+            # A person's name or address in the code is more likely a sample than something it tests for.
+            return not given or finding.kind in (Kind.PERSONAL, Kind.IP)
+        is_wording = (finding.guessed or not given) and "@" not in text and not re.search(r"\d{4}", text)
+        return (
+            is_wording
+            and all(map(self.says, words.words(text)))
+            and (finding.guessed or not self.is_given(text))
+        )
+
+    def _enter(self, real: str, stand_in: str, finding: Finding) -> None:
+        if real == stand_in:
+            return
+        self._ledger.note(finding.kind, finding.where)
+        if len(real) < 2 or (
+            real.isdigit() and (len(real) < 3 or real in self._finder.quantities) and len(real) < 8
+        ):
+            self._ledger.placed[real] = stand_in
+        else:
+            self._ledger.add(real, stand_in)
+
+    def _by_form(self, text: str, kind: Kind, given: bool) -> list[spellings.Pair] | None:
+        bare = standins.bare(text)
+        if kind is Kind.BIRTH and (days := spellings.dates_in(text)):
+            return self._birth_date(days)
+        if kind is Kind.BIRTH and bare.isdecimal() and len(text) <= 2:
+            return [(text, str(1 + standins.number(text, 9)).zfill(len(text)))]
+        if kind is Kind.PLACE and (degrees := _DEGREES.findall(text)):
+            short = [number.rstrip("0") for number in degrees]
+            return [(number, standins.coordinate(number)) for number in dict.fromkeys(degrees + short)]
+        if kind is Kind.PLACE and re.fullmatch(r"-?\d{1,3}", text):
+            return []
+        if address := forms.address(text):
+            return [(real, standins.ip(real)) for real in dict.fromkeys((text, str(address)))]
+        if standins.UUID.fullmatch(text):
+            return [(real, standins.uuid(real)) for real in dict.fromkeys((text, bare))]
+        if forms.is_card(text) or forms.is_iban(text):
+            make = standins.card if bare.isdigit() else standins.iban
+            groups = re.findall(".{1,4}", bare)
+            layouts = [text, bare, " ".join(groups), "-".join(groups)]
+        elif kind is Kind.PHONE and bare.isascii() and bare.isdigit() and 7 <= len(bare) <= 17:
+            make, layouts = (
+                standins.phone,
+                [words.trimmed(text), bare, bare[-10:], bare[-9:], f"{bare[-7:-4]}-{bare[-4:]}"],
+            )
+        elif kind is Kind.NUMBER and bare.isascii() and re.search(r"\d{4}", bare) and len(bare) <= 34:
+            make, layouts = standins.identifier, [words.trimmed(text), bare]
+        else:
+            return None
+        if given:
+            self._given_numbers.add(bare[-7:])
+        self._ledger.personal_words[bare] = make(bare)
+        return [(real, make(real)) for real in dict.fromkeys(layouts)]
+
+    def _birth_date(self, days: list[dt.date]) -> list[spellings.Pair]:
+        new = standins.birth_date(days[0], self._today)
+        pairs = list(spellings.of_date(days[0], new))
+        if len(days) > 1 and new.day <= 12:
+            pairs += spellings.of_date(days[1], dt.date(new.year, new.day, new.month))
+        return pairs
+
+    def _word(self, word: str) -> str:
+        known = self._ledger.personal_words.get(word) or self._ledger.table.get(word)
+        if known is not None:
+            return fold(known)
+        new = standins.word(word, lambda new: new in self._finder.all_words or self.says(new))
+        if len(word) > 2 and (shown := [letters for letters in self._initials if word[0] in letters]):
+            kept = 2 if word[:2] in shown and len(word) > 4 else 1
+            new = word[:kept] + new[kept:] if word[:kept] + new[kept:] != word else new
+        self._ledger.personal_words[word] = new
+        return new
+
+    def _spread_word(self, written: str, finding: Finding) -> None:
+        word = fold(written)
+        new = self._word(word)
+        if (
+            len(word) >= (_MIN_NUMBER if word.isdigit() else _MIN_WORD)
+            and word not in self._finder.quantities
+        ):
+            self._ledger.table.add(word, new)
+            if not word.isascii():
+                self._ledger.add_respelt(word, new)
+        elif finding.kind is Kind.NAME and len(word) > 1 and written.istitle() and not self.says(word):
+            # As `Bob` it is a name wherever it stands; as `bob` it may be anything.
+            self._ledger.table.add(written, pour(new, written), any_case=False)
+
+    def _domain(self, domain: str, finding: Finding) -> str:
+        if fold(domain) in self._own_domains:
+            return domain
+        name, dot, ending = domain.rpartition(".")
+        new = self._ledger.table.get(domain) or pour(standins.word(fold(name)), name) + dot + ending
+        self._enter(domain, new, finding)
+        return new
+
+    def _by_word(self, text: str, finding: Finding) -> None:
+        ledger, given = self._ledger, Side.GIVEN in finding.sides
+        local, at, domain = text.partition("@") if forms.EMAIL.fullmatch(text) else (text, "", "")
+        known = [match for match in ledger.table.matches(local) if match[1] - match[0] >= _MIN_WORD]
+        edits, kept = list(known), []
+        covered = {position for start, end, _ in known for position in range(start, end)}
+        for match in words.pattern(local).finditer(local):
+            word = fold(match[0])
+            if match.start() in covered:
+                continue
+            edit = (*match.span(), pour(self._word(word), match[0]))
+            unsourced = not (given or word in self._finder.given_words or match[0] in ledger.derived)
+            if finding.kind is not Kind.MARKED or len(match[0]) < len(text):
+                if self.is_own(word) or (unsourced and (len(word) < 3 or self.says(word)) and word.isascii()):
+                    kept.append(edit)
+                    ledger.personal_words.pop(word, None)
+                    continue
+            edits.append(edit)
+            self._spread_word(match[0], finding)
+            if unsourced and finding.kind is not Kind.MARKED:
+                ledger.masks.add(edit[2])
+        new_domain = self._domain(domain, finding) if at else ""
+        if at and new_domain != domain and not (given or self.is_given(domain)):
+            ledger.masks.add(new_domain)
+        # A value of several words never survives whole, although each is the app's own.
+        if (
+            not edits
+            and new_domain == domain
+            and (at or len(kept) > 1)
+            and (given or finding.kind is Kind.MARKED)
+        ):
+            edits = kept
+        new_local = documents.spliced(local, sorted(edits))
+        self._enter(text, new_local + at + new_domain, finding)
+        if len(new_local) == len(local):
+            self._add_parts(local, new_local, bool(at))
+
+    def _add_parts(self, real: str, stand_in: str, is_local_part: bool) -> None:
+        """What `split` gives: the part before the @, and each name in a script whose words are characters."""
+        for match in re.finditer(r"\S+", real):
+            part = match[0]
+            if len(words.words(part)) > 1 and (len(part) >= _MIN_WORD or not part.isascii()):
+                if is_local_part or len(part) < len(real):
+                    self._ledger.table.add(part, stand_in[match.start() : match.end()])

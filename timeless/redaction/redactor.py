@@ -1,0 +1,205 @@
+"""Redacts a flight: find, replace, spread."""
+
+import datetime as dt
+import hashlib
+import hmac
+import re
+
+from timeless.flights import model
+from timeless.flights.model import Event, Flight, Redaction, Response
+from timeless.redaction import configuration, draws, escapes, fragments, names, spellings, standins, words
+from timeless.redaction.find import Finder, Finding
+from timeless.redaction.ledger import Ledger
+from timeless.redaction.names import Kind, Rules
+from timeless.redaction.personal import Personal
+from timeless.redaction.rewrite import Rewriter
+from timeless.redaction.secret import Secrets
+from timeless.redaction.vocabulary import Vocabulary
+from timeless.redaction.walk.values import Side
+
+COMPUTED = "computed"  # the question of a `sensitive` call whose value nothing in the flight leads to
+_MAX_LISTED = 200
+
+
+class Redactor:
+    """One per process. It runs on the writer's thread."""
+
+    def __init__(self, rules: tuple[str, ...] = (), erasure_key: str = "") -> None:
+        self._rules = Rules(rules)
+        self._erasure_key = erasure_key.encode(errors="surrogateescape")
+        self._vocabulary = Vocabulary()
+        self._configuration = configuration.Configuration({}, {}, frozenset())
+        self._version: tuple[int, ...] = ()
+        self._startup: Ledger | None = None
+
+    def _refresh(self) -> None:
+        if self._version != (version := configuration.version()):
+            self._configuration = configuration.read()
+            self._vocabulary.refresh()
+            self._version = version
+
+    def redact(self, flight: Flight, parameters: dict[str, str], is_startup: bool = False) -> Flight:
+        """`parameters` are those of the route, whose names say what the path's segments are."""
+        self._refresh()
+        finder = self._find(flight, parameters)
+        ledger = Ledger(finder, self._startup)
+        settings = self._find_settings(finder)
+        real_events = flight.events
+        flight = flight._replace(events=draws.replace(real_events, ledger))
+        personal = self._decide(flight, ledger, settings)
+        flight = flight._replace(events=draws.rederive(flight.events, ledger))
+        if is_startup:
+            self._startup = ledger
+        rewriter = Rewriter(ledger, self._rules, set(self._configuration.secrets.values()))
+        flight = flight._replace(
+            events=tuple(_with_origin(event, personal, ledger) for event in flight.events)
+        )
+        # The first walk has reached every value, so with nothing to change the second would be for nothing.
+        needed = ledger.table or ledger.placed or finder.blobs or finder.met_uninspectable
+        redacted = rewriter.flight(flight) if needed else flight
+        response = _with_etag(flight.response, redacted.response, ledger)
+        replaced = tuple(
+            (kind, ledger.table.spread(where)) for kind, where in list(ledger.replaced)[:_MAX_LISTED]
+        )
+        return redacted._replace(
+            response=response,
+            route=flight.route,
+            gaps=flight.gaps + tuple(dict.fromkeys(rewriter.dropped)),
+            redaction=Redaction(
+                replaced,
+                tuple(sorted(ledger.masks)),
+                ledger.settings,
+                *self._erasure_tags(finder, real_events),
+            ),
+        )
+
+    def _find(self, flight: Flight, parameters: dict[str, str]) -> Finder:
+        finder = Finder(self._rules)
+        finder.structure([flight.route])
+        finder.place = "URL"
+        for name, value in parameters.items():
+            parent = flight.route.partition(name)[0]
+            finder.note(escapes.plain(value), self._rules.kind(name, (parent,)), name)
+            if names.is_quantity(name):
+                finder.quantities.add(value)
+        finder.flight(flight)
+        return finder
+
+    def _find_settings(self, finder: Finder) -> dict[str, str]:
+        """Secret settings are found wherever they stand. Returns their names, by value."""
+        settings = {}
+        for name, setting in self._configuration.secrets.items():
+            value = escapes.plain(setting)
+            if value in finder.text_of_all:
+                settings[value] = name
+                if value not in finder.found:
+                    sides = finder.sides_with(value)
+                    finder.found[value] = Finding(value, Kind.SECRET, f"setting {name}", sides, False)
+        return settings
+
+    def _decide(self, flight: Flight, ledger: Ledger, settings: dict[str, str]) -> Personal:
+        finder = ledger.finder
+        hosts = {
+            *self._configuration.hosts,
+            model.header(flight.request.headers, "host").partition(":")[0].lower(),
+        }
+        today = dt.datetime.fromtimestamp(flight.time_ns // 10**9, dt.UTC).date()
+        personal = Personal(ledger, self._vocabulary, hosts, today)
+        secrets = Secrets(ledger, self._vocabulary, personal)
+        digests = ledger.digests_of(list(finder.found))
+
+        def order(finding: Finding) -> tuple[bool, bool, int]:
+            # A value takes its stand-in from what it is made of: digests last, and parts before wholes.
+            is_digest = bool(digests) and any(
+                word[:8] in digests for word in words.words(words.fold(finding.text))
+            )
+            return (
+                is_digest,
+                not (Side.GIVEN in finding.sides or finding.kind in names.SECRETS),
+                len(finding.text),
+            )
+
+        def add_blobs(late: bool) -> None:
+            for data, sides in finder.blobs.items():
+                if sides is not Side.OPERAND and (data[:4].hex() in digests) == late:
+                    ledger.note(Kind.SECRET, "binary value")
+                    ledger.add_bytes(data)
+
+        add_blobs(late=False)
+        pieces_added = False
+        for finding in sorted(finder.found.values(), key=order):
+            if order(finding)[1] and not pieces_added:
+                # What the app made of a given value isn't a value of its own.
+                fragments.add_pieces(ledger, personal.says)
+                pieces_added = True
+            is_token = finding.kind is Kind.MARKED and re.fullmatch(r"(?=.*\d)[^\s@]{12,}", finding.text)
+            if (
+                finding.kind in names.SECRETS
+                or finding.text in settings
+                or (is_token and finding.text.isalnum())
+            ):
+                secrets.add(finding, settings.get(finding.text))
+            elif ledger.table.get(finding.text) is None:
+                personal.add(finding)
+        add_blobs(late=True)
+        fragments.add_pieces(ledger, personal.says)
+        fragments.add_elided(ledger)
+        for name, value in self._configuration.personal.items():
+            finding = finder.found.get(value)  # type: ignore[assignment]
+            if finding and Side.GIVEN not in finding.sides and (stand_in := ledger.table.get(value)):
+                ledger.settings[name] = stand_in
+        return personal
+
+    def _erasure_tags(self, finder: Finder, events: tuple[Event, ...]) -> tuple[str, tuple[bytes, ...]]:
+        """Keyed tags of whole identifiers, by which a person's flights can be found again."""
+        if not self._erasure_key:
+            return "", ()
+        kinds = (Kind.EMAIL, Kind.PHONE, Kind.NAME, Kind.NUMBER)
+        identifiers = {finding.text for finding in finder.found.values() if finding.kind in kinds}
+        claims = (
+            event.answer for event in events if event.source == model.KEY and type(event.answer) is dict
+        )
+        identifiers.update(str(each["sub"]) for each in claims if type(each.get("sub")) in (str, int))
+
+        def tag(text: str) -> bytes:
+            return hmac.digest(self._erasure_key, text.strip().lower().encode(errors="replace"), "sha256")[:8]
+
+        return tag("").hex(), tuple(sorted(set(map(tag, identifiers))))
+
+
+def _with_origin(event: Event, personal: Personal, ledger: Ledger) -> Event:
+    if event.source != model.MARK:
+        return event
+    finder = Finder(Rules())
+    finder.value(event.answer)
+    follows = (
+        all(text in ledger.derived or personal.is_given(text) for text in finder.given)
+        and not finder.binaries
+    )
+    return event if follows else event._replace(ask=COMPUTED)
+
+
+def _with_etag(real: Response, redacted: Response, ledger: Ledger) -> Response:
+    """An entity tag is a digest of the real body, which would confirm a guess at what that said."""
+    etag = model.header(redacted.headers, "etag")
+    if not etag or real.body == redacted.body or not isinstance(real.body, bytes):
+        return redacted
+    if not isinstance(redacted.body, bytes):
+        return redacted
+    tag = etag.removeprefix("W/").strip('"')
+    for name in spellings.DIGESTS:
+        old, new = (
+            hashlib.new(name, body, usedforsecurity=False).hexdigest() for body in (real.body, redacted.body)
+        )
+        if tag and old.startswith(tag):
+            stand_in = new[: len(tag)]
+            break
+    else:
+        if not re.search(r"[\w+/]{16}", tag):
+            return redacted
+        stand_in = words.pour(standins.word(words.fold(tag)), tag)
+        ledger.masks.add(stand_in)
+    headers = (
+        (name, value.replace(tag, stand_in) if value == etag else value) for name, value in redacted.headers
+    )
+    return redacted._replace(headers=tuple(headers))

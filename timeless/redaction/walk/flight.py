@@ -1,0 +1,94 @@
+"""The walk through a whole flight."""
+
+from typing import Any
+
+from timeless.flights import model
+from timeless.flights.model import Event, Failure, Flight
+from timeless.flights.values import Instance
+from timeless.redaction.names import Kind
+from timeless.redaction.walk.http import HttpWalk
+from timeless.redaction.walk.queries import QueryWalk
+from timeless.redaction.walk.values import Side
+
+
+class Walk(HttpWalk, QueryWalk):
+    def failure(self, failure: Failure | None) -> Failure | None:
+        return failure and failure._replace(
+            message=self.text(failure.message),
+            args=self.value(failure.args),
+            state={name: self.value(value) for name, value in failure.state.items()},
+            cause=self.failure(failure.cause),
+        )
+
+    def operands(self, event: Event) -> dict[str, Any]:
+        self.side = Side.OPERAND
+        return {
+            name: self.value(value, name, Kind.PASSWORD if name == "password" else Kind.OPERAND)
+            for name, value in event.ask["secrets"].items()
+        }
+
+    def _ask(self, event: Event) -> Any:
+        ask = event.ask
+        self.side, self.place = Side.MADE, f"call of {event.call}"
+        if type(ask) is not dict:
+            return self.value(ask) if event.source in (model.RANDOM, model.UUID) else ask
+        if event.source == model.DATABASE and "sql" in ask:
+            self.place = "query"
+            return self.statement(ask, event.call == "executemany")
+        if event.source == model.HTTP and "path" in ask:
+            self.side, self.place = Side.SENT, "outbound URL"
+            path, query = self.text(ask["path"]), self.form(ask["query"])
+            headers, body = self.message(ask["headers"], ask["body"], "outbound request", ask["path"])
+            url = {"origin": self.text(ask["origin"]), "path": path, "query": query}
+            return ask | url | {"headers": [*map(list, headers)], "body": body}
+        if event.source == model.KEY:
+            plain = self.fields({name: value for name, value in ask.items() if name != "secrets"})
+            return {"secrets": self.operands(event)} | plain
+        return self.fields(ask) if event.source == model.OWN else ask
+
+    def _answer(self, event: Event) -> Any:
+        answer = event.answer
+        self.side, self.place = Side.GIVEN, f"result of {event.call}"
+        if event.source == model.DATABASE and type(answer) is dict and type(event.ask) is dict:
+            self.place = "row"
+            return self.rows(answer, event.ask["sql"]) if "rows" in answer else answer
+        if event.source == model.HTTP:
+            if type(answer) is not dict:
+                return answer
+            parent = event.ask["path"] if type(event.ask) is dict else ""
+            headers, body = self.message(answer["headers"], answer["body"], "outbound reply", parent)
+            return answer | {"headers": [*map(list, headers)], "body": body}
+        if event.source == model.KEY:
+            return self.value(answer, "", Kind.SECRET if type(answer) in (str, bytes) else None)
+        if event.source == model.MARK:
+            self.side, self.place = Side.MARKED, "call of sensitive"
+            return self.value(answer, "", Kind.MARKED)
+        if event.source in model.READS or event.source == model.SERVER:
+            return answer
+        name = event.call.rpartition(".")[2]
+        # `load_user` gives a user and not a name, so only a bare value takes its kind from the function.
+        return self.value(answer, name, None if type(answer) in (dict, Instance) else self.rules.kind(name))
+
+    def event(self, event: Event) -> Event:
+        ask, answer = self._ask(event), self._answer(event)
+        self.side, self.place = Side.GIVEN, f"error of {event.call}"
+        return event._replace(ask=ask, answer=answer, error=self.failure(event.error))
+
+    def flight(self, flight: Flight) -> Flight:
+        request, response = flight.request, flight.response
+        self.side, self.place = Side.GIVEN, "URL"
+        path, query = self.text(request.path), self.form(request.query, request.path)
+        self.place = "connection"
+        told = {name: self.value(value) for name, value in request.server.items()}
+        headers, body = self.message(request.headers, request.body, "request", request.path)
+        request = request._replace(path=path, query=query, headers=headers, body=body, server=told)
+        events = tuple(map(self.event, flight.events))
+        self.side = Side.MADE
+        headers, body = self.message(response.headers, response.body, "response")
+        self.place = "exception"
+        return flight._replace(
+            request=request,
+            events=events,
+            response=response._replace(headers=headers, body=body),
+            exception=self.failure(flight.exception),
+        )

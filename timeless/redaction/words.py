@@ -1,0 +1,47 @@
+"""What a word is, and how two spellings of one are compared."""
+
+import re
+import unicodedata
+
+# Scripts without spaces: each character is a word, so that a name is found inside a sentence.
+_UNSPACED = (
+    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0002a6df"
+)
+# `\w` leaves out the marks that many scripts write their vowels and accents with.
+_MARKS = "\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u0610-\u061a\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
+_ANY = re.compile(f"(?:[^\\W_{_UNSPACED}]|[{_MARKS}])+|[{_UNSPACED}]")
+_ASCII = re.compile("[0-9A-Za-z]+")
+_FOLD = str.maketrans({"İ": "i", "ς": "σ", "Σ": "σ"})
+
+
+def pattern(text: str) -> re.Pattern[str]:
+    return _ASCII if text.isascii() else _ANY
+
+
+def words(text: str) -> list[str]:
+    return pattern(text).findall(text)
+
+
+def fold(text: str) -> str:
+    """Lower case of the same length. A plus is a space in a query, so the two count as one."""
+    return (text if text.isascii() else text.translate(_FOLD)).lower().replace("+", " ")
+
+
+def pour(stand_in: str, mould: str) -> str:
+    """A stand-in in the letter case, and with the pluses and spaces, of the text that it replaces."""
+    if len(stand_in) != len(mould):
+        return stand_in
+    return "".join(
+        old if old in "+ " else new.upper() if old.isupper() else new
+        for new, old in zip(stand_in, mould, strict=True)
+    )
+
+
+def trimmed(text: str) -> str:
+    """From the first word to the last."""
+    found = words(text)
+    return text[text.index(found[0]) : text.rindex(found[-1]) + len(found[-1])] if found else ""
+
+
+def unaccented(text: str) -> str:
+    return "".join(char for char in unicodedata.normalize("NFKD", text) if not unicodedata.combining(char))

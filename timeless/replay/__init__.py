@@ -1,0 +1,1 @@
+"""Runs a flight against an app, and judges the result."""

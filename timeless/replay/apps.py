@@ -1,0 +1,81 @@
+"""Imports the app that is to be replayed."""
+
+import importlib
+import importlib.machinery
+import importlib.util
+import inspect
+import os
+import re
+import sys
+import traceback
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from timeless import hooks, sites
+from timeless.errors import UnusableInput
+from timeless.hooks import Function
+
+_NAME = re.compile(r"([\w.-]+):([\w.]+)(\(\))?")
+
+
+def _roots() -> list[Path]:
+    return [folder for folder in (Path.cwd(), Path.cwd() / "src") if folder.is_dir()]
+
+
+def is_local(name: str) -> bool:
+    """Whether an app's module is a file of this project. A flight may name no other, since it is foreign data."""
+    match = _NAME.fullmatch(name)
+    parts = match[1].split(".") if match else [""]
+    if not all(parts) or parts[0] in sys.stdlib_module_names:
+        return False
+    paths = (root.joinpath(*parts) for root in _roots())
+    return any(path.with_suffix(".py").is_file() or (path / "__init__.py").is_file() for path in paths)
+
+
+def _get_code(original: Function) -> Function:
+    """Bytecode is dated to the second, so after a quick edit of the same size it would run the old code."""
+
+    def get_code(self: Any, name: str) -> Any:
+        with suppress(OSError):
+            if sites.is_app(name, self.path):
+                age = (
+                    os.stat(importlib.util.cache_from_source(self.path)).st_mtime
+                    - os.stat(self.path).st_mtime
+                )
+                if age < 2:
+                    return compile(self.get_data(self.path), self.path, "exec", dont_inherit=True)
+        return original(self, name)
+
+    return get_code
+
+
+def _is_factory(app: Any) -> bool:
+    parameters = inspect.signature(app).parameters.values() if inspect.isfunction(app) else None
+    return parameters is not None and all(
+        parameter.default is not parameter.empty for parameter in parameters
+    )
+
+
+def load(name: str) -> Any:
+    match = _NAME.fullmatch(name.strip())
+    if match is None:
+        raise UnusableInput(f"the app is named as MODULE:ATTRIBUTE, such as main:app, and {name!r} is not")
+    module, attribute, call = match.groups()
+    sys.path[:0] = map(str, _roots())
+    sites.adopt(module)
+    hooks.wrap_method(importlib.machinery.SourceFileLoader, "get_code", _get_code)
+    try:
+        app: Any = importlib.import_module(module)
+        for part in attribute.split("."):
+            app = getattr(app, part)
+        app = app() if call or _is_factory(app) else app
+    except (Exception, SystemExit) as error:
+        frames = [sites.site(sites.spot(*place)) for place in traceback.walk_tb(error.__traceback__)]
+        place = next((f" at {frame}" for frame in reversed(frames) if frame.in_app), "")
+        raise UnusableInput(
+            f"the app {name} can't be imported: {type(error).__name__}{place}: {error}"
+        ) from None
+    if not callable(app):
+        raise UnusableInput(f"{name} is a {type(app).__name__}, and not an ASGI or WSGI app")
+    return app

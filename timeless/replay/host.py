@@ -1,0 +1,219 @@
+"""The process that imports the app once, and replays each flight in a fork of itself.
+
+It reads a job from the file that it is given, and writes one line of JSON for each flight.
+"""
+
+import dataclasses
+import json
+import os
+import pdb
+import platform
+import signal
+import sys
+import threading
+import traceback
+import warnings
+from pathlib import Path
+from typing import Any, NoReturn
+
+from timeless import plugins, sites, tape
+from timeless.errors import UnusableInput
+from timeless.flights import container, failures
+from timeless.flights.model import Flight
+from timeless.recording import entry
+from timeless.redaction import configuration
+from timeless.replay import aliases, apps, asgi, playback, sandbox, wsgi
+from timeless.replay.judge import judge
+from timeless.replay.playback import Playback
+from timeless.replay.results import INCOMPLETE, Result
+from timeless.replay.startup import Startup
+
+TIME_LIMIT = 60  # seconds for one flight, beyond twice what it took in production
+_MAX_LISTED = 3
+
+
+def _scrubbed(value: Any, secrets: list[str]) -> Any:
+    """A report must not hold this machine's secrets either."""
+    if isinstance(value, dict):
+        return {key: _scrubbed(item, secrets) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_scrubbed(item, secrets) for item in value]
+    for secret in secrets if isinstance(value, str) else ():
+        value = value.replace(secret, configuration.CONFIGURED)
+    return value
+
+
+def _line(message: dict[str, Any]) -> str:
+    return json.dumps(
+        _scrubbed(message, sorted(configuration.read().secrets.values(), key=len, reverse=True))
+    )
+
+
+def _startup_of(flight: Flight, file: str | None) -> Flight:
+    recording = container.load(file) if file else flight._replace(events=())
+    return recording._replace(facts={**flight.facts, **recording.facts})
+
+
+def _denied(what: str) -> None:
+    # What a start-up's poller tries is no fault of the request.
+    lane = tape.current()
+    answering = lane.tape if lane else playback.active
+    assert answering is not None
+    answering.lack(what)
+
+
+class _Replay:
+    """One flight, in a process that ends with it."""
+
+    def __init__(self, task: dict[str, Any], imported: Startup, result_file: Path, debugging: bool) -> None:
+        self._result_file, self._debugging, self._imported = result_file, debugging, imported
+        self._ending = threading.RLock()
+        flight = aliases.with_local_settings(container.load(task["file"]))
+        self._playback = Playback(flight, self.stop)
+        self._startup = Startup(_startup_of(flight, task["startup"]), self.stop)
+
+    def run(self, app: Any) -> NoReturn:
+        flight = self._playback.flight
+        if (gaps := [*flight.gaps, *plugins.broken]) and not self._debugging:
+            self.stop(Result(INCOMPLETE, "; ".join(gaps)))
+        if hasattr(signal, "alarm") and not self._debugging:
+            signal.signal(signal.SIGALRM, self._time_is_up)
+            signal.alarm(TIME_LIMIT + min(3600, 2 * flight.duration // 10**6))
+        self._imported.over, playback.active = True, self._startup
+        tape.LANE.set(None)
+        play = asgi.play if flight.request.interface == "asgi" else wsgi.play
+        result = judge(self._playback, play(app, self._playback, self._startup))
+        if self._debugging and self._playback.error:
+            error = failures.innermost(self._playback.error)
+            traceback.print_exception(error)
+            pdb.post_mortem(error.__traceback__)
+        self._debugging = False
+        self.stop(result)
+
+    def _time_is_up(self, *_: object) -> NoReturn:
+        spot = sites.asker()
+        self.stop(
+            Result(
+                INCOMPLETE,
+                "the replay didn't end in time" + (f": it was at {sites.site(spot)}" if spot else ""),
+            )
+        )
+
+    def _notes(self, result: Result) -> list[str]:
+        flight, notes = self._playback.flight, list(self._playback.matcher.notes)
+        if inert := list(dict.fromkeys(self._imported.unanswered + self._startup.unanswered)):
+            more = f"; and {len(inert) - _MAX_LISTED} more" if len(inert) > _MAX_LISTED else ""
+            notes.append(
+                f"start-up work that wasn't recorded got inert answers: {'; '.join(inert[:_MAX_LISTED])}{more}"
+            )
+        if flight.unfinished:
+            notes.append("a task outlived the recording, and what it did afterwards is not checked")
+        if not result.passed and flight.process.python.split(".")[:2] != list(
+            platform.python_version_tuple()[:2]
+        ):
+            notes.append(
+                f"recorded on Python {flight.process.python}, and replayed on {platform.python_version()}"
+            )
+        return notes
+
+    def stop(self, result: Result) -> NoReturn:
+        """Ends the process, so that the app gets no exception to catch."""
+        self._ending.acquire()
+        tape.LANE.set(None)
+        if gaps := self._playback.flight.gaps:
+            result = Result(INCOMPLETE, "; ".join(gaps))
+        result.notes = list(dict.fromkeys(result.notes + self._notes(result)))
+        self._result_file.write_text(_line({"result": dataclasses.asdict(result)}))
+        if self._debugging:
+            self._debug_here(result)
+        sys.stdout.flush()
+        os._exit(0)
+
+    @staticmethod
+    def _debug_here(result: Result) -> None:
+        print(f"{result.verdict}: {result.reason}")
+        frames = [frame for frame, _ in traceback.walk_stack(sys._getframe())]
+        own = [
+            frame
+            for frame in frames
+            if sites.is_app(frame.f_globals.get("__name__", ""), frame.f_code.co_filename)
+        ]
+        if own:
+            debugger = pdb.Pdb()
+            debugger.reset()
+            debugger.interaction(own[0], None)
+
+
+class _Host:
+    def __init__(self, job: dict[str, Any]) -> None:
+        self._job, self._scratch = job, Path(job["scratch"])
+        # The app's output must not mix with ours.
+        self._channel = os.fdopen(os.dup(1), "w", buffering=1)
+        os.dup2(2, 1)
+        self._children: dict[int, int] = {}
+
+    def _refuse(self, result: Result) -> NoReturn:
+        self._channel.write(_line({"unusable": f"the app can't be started: {result.reason}"}) + "\n")
+        os._exit(0)
+
+    def _import(self) -> tuple[Any, Startup]:
+        first = self._job["tasks"][0]
+        playback.active = startup = Startup(
+            _startup_of(container.load(first["file"]), first["startup"]), self._refuse
+        )
+        entry.replaying = True
+        sandbox.enter(self._scratch, _denied)
+        plugins.install(plugins.RECORDERS, plugins.VIRTUALIZERS)
+        with tape.On(startup.lane):
+            return apps.load(self._job["app"]), startup
+
+    def _result_file(self, index: int) -> Path:
+        return self._scratch / f"result-{self._job['tasks'][index]['index']}.json"
+
+    def _replay(self, index: int, app: Any, startup: Startup) -> NoReturn:
+        file, task = self._result_file(index), self._job["tasks"][index]
+        try:
+            sandbox.forking = False
+            _Replay(task, startup, file, self._job["pdb"]).run(app)
+        except UnusableInput as problem:
+            file.write_text(_line({"unusable": str(problem)}))
+        except Exception:
+            file.write_text(_line({"internal": traceback.format_exc()}))
+        finally:
+            os._exit(0)
+
+    def _collect(self) -> None:
+        pid, status = os.wait()
+        if (index := self._children.pop(pid, None)) is not None:
+            self._channel.write(
+                json.dumps({"ended": self._job["tasks"][index]["index"], "status": status}) + "\n"
+            )
+
+    def run(self) -> None:
+        try:
+            app, startup = self._import()
+        except UnusableInput as problem:
+            self._channel.write(_line({"unusable": str(problem)}) + "\n")
+            return
+        if not hasattr(os, "fork"):
+            self._replay(0, app, startup)
+        sandbox.forking = True
+        for index in range(len(self._job["tasks"])):
+            while len(self._children) >= self._job["jobs"]:
+                self._collect()
+            with warnings.catch_warnings(action="ignore"):  # about threads, which a replay has no use for
+                pid = os.fork()
+            if pid == 0:
+                self._replay(index, app, startup)
+            self._children[pid] = index
+        while self._children:
+            self._collect()
+
+
+if __name__ == "__main__":
+    try:
+        _Host(json.loads(Path(sys.argv[1]).read_text())).run()
+    except Exception:
+        traceback.print_exc()
+        os._exit(70)
+    os._exit(0)  # without the app's exit handlers, and without waiting for its threads

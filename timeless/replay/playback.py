@@ -1,0 +1,292 @@
+"""Answers the app's questions from one flight. The verdict is kept here, where the app can't catch it."""
+
+import asyncio
+import difflib
+import threading
+from collections import defaultdict, deque
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Any, NoReturn
+
+from timeless import sites, tape
+from timeless.flights import describe, failures, model, values
+from timeless.flights.model import Event, Failure, Flight
+from timeless.flights.values import Copier, Unrecordable
+from timeless.redaction.redactor import COMPUTED
+from timeless.replay import aliases, loop
+from timeless.replay.matching import Matcher
+from timeless.replay.reads import Reads
+from timeless.replay.results import DIVERGED, INCOMPLETE, Divergence, Result
+from timeless.replay.turns import Turns
+from timeless.tape import Lane, Muted
+
+_PATIENCE = 2.0  # seconds, beyond the time that the request took in production
+_MAX_COMPARED = 2000
+
+Stop = Callable[[Result], NoReturn]
+active: "Playback | None" = None  # the one that answers for code on no lane
+
+
+def running() -> tuple[Lane, "Playback"]:
+    """For a virtualizer: the lane that asks, and what answers it."""
+    if lane := tape.current():
+        return lane, lane.tape
+    assert active is not None
+    active.lack("a call was made on a thread that the recording doesn't follow")
+    return active.lane, active
+
+
+class Playback:
+    is_startup = sealed = False
+    serving = True
+
+    def __init__(self, flight: Flight, stop: Stop) -> None:
+        self.flight, self.stop = flight, stop
+        self.facts: Mapping[str, Any] = flight.facts
+        self.lane = Lane(self)
+        self.loop: loop.Loop | None = None
+        self.scratch: dict[Any, Any] = {}
+        self.open_lanes: set[Lane] = set()
+        self.error: BaseException | None = None
+        self.matcher = Matcher(flight)
+        self.reads = Reads(flight, self.matcher.same)
+        self.patience = flight.duration / 1e6 + _PATIENCE
+        ordered = [index for index, event in enumerate(flight.events) if event.source not in model.READS]
+        self.turns = Turns(ordered, self.patience)
+        self._queues: dict[str, deque[int]] = defaultdict(deque)
+        for index in ordered:
+            self._queues[flight.events[index].lane].append(index)
+        self._names: dict[Lane, str] = {self.lane: ""}
+        self._unclaimed = dict.fromkeys(
+            event.lane for event in flight.events if event.lane not in ("", model.SERVER)
+        )
+        self._lock = threading.RLock()
+
+    # Ways to end
+
+    def note(self, note: str) -> None:
+        self.matcher.notes.append(note)
+
+    def lack(self, reason: str) -> None:
+        self.stop(Result(INCOMPLETE, reason + self._at()))
+
+    def diverge(self, reason: str, divergence: Divergence | None = None) -> NoReturn:
+        self.stop(Result(DIVERGED, reason + ("" if divergence else self._at()), divergence=divergence))
+
+    @staticmethod
+    def _at() -> str:
+        spot = sites.asker()
+        return f", at {sites.site(spot)}" if spot else ""
+
+    def _converted(self, convert: Callable[[Any], Any], value: Any) -> Any:
+        try:
+            return convert(value)
+        except Unrecordable as error:
+            self.stop(Result(INCOMPLETE, str(error) + self._at()))
+
+    def thaw(self, value: Any) -> Any:
+        return self._converted(values.thaw, value)
+
+    def rebuild(self, failure: Failure) -> BaseException:
+        error: BaseException = self._converted(failures.rebuild, failure)
+        return error
+
+    def copy(self, value: Any) -> Any:
+        try:
+            return Copier().copy(value)
+        except Unrecordable as error:
+            return values.Dropped(str(error), 0, b"")
+
+    # Lanes
+
+    def _name(self, lane: Lane, fits: Callable[[str], bool]) -> str | None:
+        """The recorded lane that this one is. Its number can shift, so its first question has the last word."""
+        if lane not in self._names:
+            first = [lane.name] if lane.name in self._unclaimed else []
+            name = next(filter(fits, [*first, *self._unclaimed]), None)
+            if name is None:
+                return None
+            del self._unclaimed[name]
+            self._names[lane] = name
+        return self._names[lane]
+
+    def _next(self, name: str) -> Event | None:
+        return self.flight.events[self._queues[name][0]] if self._queues[name] else None
+
+    def peek(self, lane: Lane) -> Event | None:
+        return self._next(self._names.get(lane, lane.name))
+
+    def chunks(self, stream: int) -> int:
+        reads = (event for event in self.flight.events if (event.source, event.call) == (model.HTTP, "read"))
+        return sum(event.ask == stream and event.answer is not None for event in reads)
+
+    def is_unfinished(self, lane: Lane) -> bool:
+        return f"{self._names.get(lane, lane.name)}.".startswith(
+            tuple(f"{name}." for name in self.flight.unfinished)
+        )
+
+    def lane_began(self, lane: Lane) -> None:
+        self.open_lanes.add(lane)
+        if lane.threaded:
+            loop.threads.add(lane)
+
+    def lane_ended(self, lane: Lane, cancelled: bool) -> None:
+        self.turns.settled(lane)
+        if lane in self._names:
+            self.turns.taken(*self._queues[self._names[lane]])
+        loop.threads.discard(lane)
+        self.open_lanes.discard(lane)
+
+    def leftover(self) -> list[Event]:
+        indexes = (index for name, queue in self._queues.items() if name != model.SERVER for index in queue)
+        return [self.flight.events[index] for index in sorted(indexes)]
+
+    # Questions
+
+    def _match(self, lane: Lane, source: str, call: str, ask: Any) -> int | None:
+        """The event that answers this question; None where the recording ended before this lane did."""
+        ask = self.copy(ask)
+
+        def fits(name: str, where: str = "") -> bool:
+            event = self._next(name)
+            return event is not None and self.matcher.asks(event, source, call, ask, where)
+
+        with self._lock:
+            self.turns.settled(lane)
+            name = self._name(lane, fits)
+            if name is not None and fits(name, f"a call to {source}"):
+                return self._queues[name].popleft()
+            due = self.peek(lane) if name is not None or lane.name in self._unclaimed else None
+            if due is None and self.is_unfinished(lane):
+                return None
+            self._mismatch(lane, due, describe.question(source, call, ask), ask)
+
+    def _mismatch(self, lane: Lane, due: Event | None, asked: str, ask: Any) -> NoReturn:
+        recorded = due and describe.question(due.source, due.call, due.ask)
+        if due and type(due.ask) is dict and any(type(each) is values.Dropped for each in due.ask.values()):
+            self.lack(
+                "the call has binary data, which can't be compared once redaction has changed its inputs"
+            )
+        if due and recorded == asked:  # the difference is in what the short form leaves out
+            asked, recorded = describe.text(ask), describe.text(due.ask)
+        others = [describe.question(e.source, e.call, e.ask) for e in self.leftover()[:100]]
+        nearest = max(others, key=lambda other: _likeness(asked, other), default=None)
+        spot = sites.asker()
+        divergence = Divergence(
+            asked=asked,
+            recorded=recorded or None,
+            nearest=nearest
+            if nearest != recorded and due and _likeness(asked, nearest or "") > 0.6
+            else None,
+            site=spot and str(sites.site(spot)),
+            recorded_site=str(due.site) if due and due.site else None,
+            lane=lane.name,
+        )
+        self.diverge(
+            "the code asked something else" if due else "the code made a call that wasn't recorded",
+            divergence,
+        )
+
+    def _release(self, lane: Lane, index: int) -> Event:
+        event = self.flight.events[index]
+        self.reads.passed(event)
+        self.turns.taken(index, by=lane)
+        if event.error:
+            raise self.rebuild(event.error)
+        return event
+
+    def ask(self, lane: Lane, source: str, call: str, ask: Any) -> Event | None:
+        """The recorded event, in its turn, or the recorded exception. Only a start-up gives None."""
+        with Muted():
+            index = self._match(lane, source, call, ask)
+            if index is None:
+                park()
+            self.turns.wait(index)
+            return self._release(lane, index)
+
+    async def aask(self, lane: Lane, source: str, call: str, ask: Any) -> Event | None:
+        with Muted():
+            index = self._match(lane, source, call, ask)
+            if index is None:
+                return await asyncio.get_running_loop().create_future()  # type: ignore[no-any-return]
+            event = self.flight.events[index]
+            try:
+                if event.error and event.error.is_cancellation:
+                    await asyncio.sleep(self.patience)
+                    self.diverge(f"a call that was cancelled after {event.took / 1e6:.3f} s is still awaited")
+                if loop.running_loop() is self.loop and not event.error:
+                    await asyncio.sleep(event.took / 1e6)  # so that it races with timers as it did
+                await self.turns.await_(index)
+            except asyncio.CancelledError:
+                self.turns.taken(index)
+                raise
+            return self._release(lane, index)
+
+    def call(self, lane: Lane, source: str, call: str, ask: Any, run: Callable[[], Any]) -> Any:
+        event = self.ask(lane, source, call, ask)
+        return self.thaw(event.answer) if event else run()
+
+    async def acall(
+        self, lane: Lane, source: str, call: str, ask: Any, run: Callable[[], Awaitable[Any]]
+    ) -> Any:
+        event = await self.aask(lane, source, call, ask)
+        return self.thaw(event.answer) if event else await run()
+
+    # Reads
+
+    def read(self, lane: Lane, source: str, call: str, ask: Any, draw: Callable[[], Any]) -> Any:
+        spot = sites.reader()
+        with Muted():
+            if spot is None:  # a cookie's expiry still has to be judged by the flight's time
+                return self.reads.invent(source, call, ask, draw) if call == "time" else draw()
+            ask = self.copy(ask)
+            with self._lock:
+                name = self._name(lane, lambda name: self.reads.knows(name, call, spot))
+                index = None if name is None else self.reads.take(name, call, ask, spot)
+            if index is None:
+                return self.reads.invent(source, call, ask, draw)
+            event = self.flight.events[index]
+            if source != model.MARK:
+                return self.thaw(event.answer)
+            if event.ask == COMPUTED:
+                self._adopt(event, self.copy(draw()))
+            return None
+
+    def _adopt(self, marked: Event, value: Any) -> None:
+        """The app made this value by itself, so here the real one stands where the flight has its stand-in."""
+        pairs = [
+            pair
+            for pair in aliases.pairs(marked.answer, value)
+            if not self.matcher.is_from_flight(pair[1], True)
+        ]
+        if pairs:
+            self.flight = aliases.applied(self.flight, pairs)
+            self.note(
+                f"the value marked sensitive at {marked.site} is the app's own, so only its shape is compared"
+            )
+
+    def skips_sleep(self, lane: Lane, seconds: float) -> bool:
+        if sites.reader() is None or any(each.threaded for each in list(self.open_lanes)):
+            return False
+        if self.loop and self.loop.has_timers():
+            return False
+        self.reads.slept(seconds)
+        return True
+
+    def crashed(self, error: BaseException) -> None:
+        self.error = self.error or error
+
+    def routed(self, template: str, parameters: dict[str, Any]) -> None:
+        pass
+
+
+def park() -> NoReturn:
+    """Holds a lane for good, where the recording has nothing more for it."""
+    if loop.running_loop():
+        raise asyncio.CancelledError
+    loop.stalled.add(threading.current_thread())
+    while True:
+        threading.Event().wait()
+
+
+def _likeness(one: str, other: str) -> float:
+    return difflib.SequenceMatcher(None, one[:_MAX_COMPARED].split(), other[:_MAX_COMPARED].split()).ratio()

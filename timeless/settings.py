@@ -1,0 +1,139 @@
+"""Settings: the environment wins over `record`'s arguments, and those over `pyproject.toml`."""
+
+import math
+import os
+import re
+import tomllib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from timeless.errors import UnusableInput
+
+
+@dataclass(frozen=True)
+class Settings:
+    store: Path = Path(".timeless")
+    sample: float = 1.0
+    errors: bool = True
+    max_per_second: float = 100.0
+    ignore: tuple[str, ...] = ()
+    redact: tuple[str, ...] = ()
+    slow: float = 30.0
+    service: str = ""
+    release: str = ""
+    app: str = ""
+
+
+def _switch(value: Any) -> bool:
+    word = str(value).strip().lower()
+    if word not in ("1", "true", "yes", "on", "0", "false", "no", "off"):
+        raise ValueError("expected on or off")
+    return word in ("1", "true", "yes", "on")
+
+
+def _share(value: Any) -> float:
+    if not 0 <= float(value) <= 1:
+        raise ValueError("expected a number from 0 to 1")
+    return float(value)
+
+
+def _positive(value: Any) -> float:
+    if not 0 < float(value) < math.inf:
+        raise ValueError("expected a number above 0")
+    return float(value)
+
+
+def _text(value: Any) -> str:
+    if not isinstance(value, str):
+        raise ValueError("expected text")
+    return value.strip()
+
+
+def _patterns(value: Any) -> tuple[str, ...]:
+    # A comma inside braces belongs to a regular expression's repeat count.
+    items = re.split(r",(?![^{}]*\})", value) if isinstance(value, str) else value
+    return tuple(filter(None, map(_text, items)))
+
+
+def _rules(value: Any) -> tuple[str, ...]:
+    rules = _patterns(value)
+    for rule in rules:
+        if rule.startswith("re:"):
+            re.compile(rule[3:])
+    return rules
+
+
+def _store(value: Any) -> Path:
+    place = _text(os.fspath(value))
+    if "://" in place:
+        raise ValueError("expected a folder; this version has no remote stores")
+    return Path(place).expanduser()
+
+
+_PARSERS: dict[str, Callable[[Any], Any]] = {
+    "store": _store,
+    "sample": _share,
+    "errors": _switch,
+    "max_per_second": _positive,
+    "ignore": _patterns,
+    "redact": _rules,
+    "slow": _positive,
+    "service": _text,
+    "release": _text,
+    "app": _text,
+}
+
+
+def _parsed(parse: Callable[[Any], Any], value: Any, origin: str) -> Any:
+    try:
+        return parse(value)
+    except (TypeError, ValueError, re.error) as error:
+        raise UnusableInput(f"{origin} is invalid: {error}") from None
+
+
+def _checked(values: Mapping[str, Any], origin: Callable[[str], str]) -> dict[str, Any]:
+    for name in values:
+        if name not in _PARSERS:
+            raise UnusableInput(f"{origin(name)} is not a setting; there are: {', '.join(_PARSERS)}")
+    return {name: _parsed(_PARSERS[name], value, origin(name)) for name, value in values.items()}
+
+
+def project_file() -> Path | None:
+    """The nearest `pyproject.toml`, from the working directory upwards."""
+    here = Path.cwd()
+    return next(filter(Path.is_file, (folder / "pyproject.toml" for folder in (here, *here.parents))), None)
+
+
+def _from_project() -> dict[str, Any]:
+    file = project_file()
+    if file is None:
+        return {}
+    try:
+        table = dict(tomllib.loads(file.read_text("utf-8-sig")).get("tool", {}).get("timeless", {}))
+    except (OSError, ValueError, TypeError, AttributeError) as error:
+        raise UnusableInput(f"{file} can't be read: {error}") from None
+    table = {name.lower().replace("-", "_"): value for name, value in table.items()}
+    values = _checked(table, lambda name: f"{name} in [tool.timeless] of {file}")
+    if "store" in values:
+        values["store"] = file.parent / values["store"]
+    return values
+
+
+def _variable(name: str) -> str:
+    return f"TIMELESS_{name.upper()}"
+
+
+def enabled() -> bool:
+    return bool(_parsed(_switch, os.environ.get("TIMELESS_ENABLED", "").strip() or "on", "TIMELESS_ENABLED"))
+
+
+def read(**given: Any) -> Settings:
+    """Merge the three places. An argument that is None counts as not given."""
+    arguments = {name: value for name, value in given.items() if value is not None}
+    environment = {name: value for name in _PARSERS if (value := os.environ.get(_variable(name), "").strip())}
+    values = _from_project() | _checked(arguments, "the option {}".format) | _checked(environment, _variable)
+    # The app may change its working directory later.
+    values["store"] = values.get("store", Settings.store).absolute()
+    return Settings(**values)

@@ -1,0 +1,1 @@
+"""One module per library that a replay must treat differently from a recording. Internal."""
