@@ -20,4 +20,4 @@ def _scrypt(password: Any, *, salt: Any = None, **costs: Any) -> Any:
 def install(hashlib: ModuleType) -> None:
     for name, question in (("pbkdf2_hmac", _pbkdf2), ("scrypt", _scrypt)):
         if hasattr(hashlib, name):  # both need OpenSSL
-            hooks.rebind(hashlib, name, key_call(name, question))  # type: ignore[arg-type]
+            hooks.rebind(hashlib, name, key_call(name, question))

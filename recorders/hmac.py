@@ -58,7 +58,7 @@ def _copy(original: Function) -> Function:
 
 def _ask(mac: Any) -> Any:
     lane = tape.current()
-    key, *message = _inputs(lane, mac) if lane else [None]
+    key, *message = _inputs(lane, mac) if lane else [b""]
     return operands({"key": key}, algorithm=mac.name.removeprefix("hmac-"), message=b"".join(message))
 
 

@@ -46,5 +46,5 @@ def install(jwt: ModuleType) -> None:
         return  # another distribution has a module of the same name
     for prefix, cls in (("jwt", jwt.PyJWT), ("jws", jwt.PyJWS)):
         for name, question in (("encode", _encode), ("decode", _decode), ("decode_complete", _decode)):
-            hooks.swap_code(getattr(cls, name), key_call(f"{prefix}.{name}", question))  # type: ignore[arg-type]
+            hooks.swap_code(getattr(cls, name), key_call(f"{prefix}.{name}", question))
     hooks.swap_code(jwt.PyJWS.get_unverified_header, key_call("jwt.get_unverified_header", _header))

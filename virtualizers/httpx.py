@@ -37,7 +37,7 @@ class _Download:
     def __iter__(self) -> Iterator[bytes]:
         while True:
             lane = self._lane()
-            chunk = self._chunk(lane and self._playback.ask(lane, HTTP, "read", self._stream))
+            chunk = self._chunk(self._playback.ask(lane, HTTP, "read", self._stream) if lane else None)
             if chunk is None:
                 return
             yield chunk

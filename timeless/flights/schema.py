@@ -54,7 +54,7 @@ def _typed(value: Any, expected: Any, name: str) -> Any:
         return types.MappingProxyType(pairs)
     if _is_record(expected) and type(value) is (list if expected in _POSITIONAL else dict):
         fields = _fields(expected)
-        given = dict(zip(fields, value, strict=False)) if type(value) is list else value
+        given: Any = dict(zip(fields, value, strict=False)) if type(value) is list else value
         # Fields that this version doesn't know are passed over, so that a later one can add some.
         return expected(**{key: _typed(given[key], fields[key], key) for key in fields if key in given})
     raise ValueError(f"its field {name} has the wrong type")

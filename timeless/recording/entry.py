@@ -47,7 +47,7 @@ class _Recorded:
 
 
 def _around(app: Any, recorder: Recorder) -> Any:
-    cls = type(app)
+    cls: Any = type(app)
     if _KEPT_AS_THEY_ARE.isdisjoint((base.__module__, base.__name__) for base in cls.__mro__):
         call = _call(recorder, _is_async(app), lambda self: app)
         return type("Recorded", (_Recorded,), {"__call__": call, "_timeless": recorder})(app)

@@ -71,7 +71,9 @@ class Writer:
             self._write_what_is_due()
 
     def _write_what_is_due(self) -> None:
-        now, waiting, due = time.monotonic(), [], []
+        now = time.monotonic()
+        waiting: list[Job] = []
+        due: list[Job] = []
         for job in self._lingering:
             exchange = job[0]
             is_due = exchange.sealed or not exchange.open_lanes or now > exchange.ended + LINGER_SECONDS

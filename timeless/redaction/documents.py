@@ -70,7 +70,8 @@ def json_spans(text: str, name: str, kind: Kind | None, rules: Rules) -> list[Sp
 
 def spliced(text: Text, edits: Iterable[tuple[int, int, Text]]) -> Text:
     """Applies edits that are in order and don't overlap."""
-    parts, position = [], 0
+    parts: list[Text] = []
+    position = 0
     for start, end, new in edits:
         parts += (text[position:start], new)
         position = end

@@ -75,7 +75,7 @@ def through(text: str, style: re.Pattern[str], rewrite: Rewrite) -> str:
     position = 0
     for match in style.finditer(text):
         if len(char := _decoded(match[0])) == 1:
-            pieces += ((text[position : match.start()],) * 2, (match[0], char))  # type: ignore[arg-type]
+            pieces += ((text[position : match.start()],) * 2, (match[0], char))
             position = match.end()
     if not pieces:
         return rewrite(text)

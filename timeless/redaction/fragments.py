@@ -27,7 +27,8 @@ def _piece_of(stand_ins: dict[str, str]) -> Callable[[str, int], str | None]:
 
     def piece(word: str, shortest_end: int) -> str | None:
         end = ends.get(word[::-1]) if len(word) >= shortest_end else None
-        return starts.get(word) or (end and end[::-1])
+        # Of a number, apps show the last digits.
+        return (end and end[::-1]) or (None if word.isdigit() and len(word) < 6 else starts.get(word))
 
     return piece
 

@@ -54,7 +54,7 @@ def _parts(name: str) -> list[str]:
 def _tables(tokens: list[re.Match[str]]) -> dict[str, str]:
     """Each table, by its own name and by its alias."""
     words = [_parts(token["name"] or "")[-1] for token in tokens] + ["", "", ""]
-    found = {}
+    found: dict[str, str] = {}
     for index, word in enumerate(words[:-3]):
         if word.lower() in _BEFORE_TABLE and (table := words[index + 1]):
             alias = words[index + 3] if words[index + 2].lower() == "as" else words[index + 2]

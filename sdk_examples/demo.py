@@ -1,0 +1,151 @@
+"""`timeless demo`: record the shop, take away all that it depends on, and replay."""
+
+import dataclasses
+import importlib.util
+import os
+import secrets
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import click
+
+from sdk_examples.shop import payments
+from timeless.cli import output, replay, show
+from timeless.cli.output import say
+from timeless.errors import UnusableInput
+from timeless.flights import container
+from timeless.flights.store import FLIGHT, STARTUP, Store
+
+APP = "sdk_examples.shop.app:app"
+_NEEDED = ("argon2", "fastapi", "httpx", "jwt", "sqlalchemy", "uvicorn")
+_CUSTOMER = {
+    "email": "marguerite.okonkwo@mailbox.example",
+    "name": "Marguerite Okonkwo",
+    "birth_date": "1987-04-23",
+    "password": "correct horse battery staple",
+}
+_CARD = "4242424242424242"
+_START_SECONDS = 30
+
+
+@contextmanager
+def _shop(folder: Path, payments_url: str) -> Iterator[str]:
+    """Serves the shop under uvicorn, and gives its URL."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("TIMELESS_")} | {
+        "TIMELESS_STORE": str(folder / "flights"),
+        "SHOP_DATABASE": f"sqlite:///{folder / 'shop.db'}",
+        "SHOP_PAYMENTS": payments_url,
+        "SHOP_SECRET_KEY": secrets.token_hex(32),
+    }
+    command = [sys.executable, "-m", "uvicorn", APP, "--host", "127.0.0.1", "--port", str(port)]
+    log = folder / "shop.log"
+    with (
+        log.open("wb") as file,
+        subprocess.Popen(command, cwd=folder, env=environment, stdout=file, stderr=file) as server,
+    ):
+        try:
+            deadline = time.monotonic() + _START_SECONDS
+            while b"Uvicorn running" not in log.read_bytes():
+                if server.poll() is not None or time.monotonic() > deadline:
+                    raise RuntimeError(f"the shop didn't start:\n{log.read_text()}")
+                time.sleep(0.02)
+            yield f"http://127.0.0.1:{port}"
+        finally:
+            server.terminate()
+
+
+def _visit(url: str) -> tuple[list[Any], str]:
+    """One customer's requests, and the token that they were given."""
+    import httpx
+
+    # The server closes the connection after a crash.
+    with httpx.Client(base_url=url, trust_env=False, timeout=30, headers={"connection": "close"}) as client:
+        sign_in = {"email": _CUSTOMER["email"], "password": _CUSTOMER["password"]}
+        responses = [
+            client.post("/customers", json=_CUSTOMER),
+            client.post("/sessions", json=sign_in | {"password": "not the right one"}),
+            client.post("/sessions", json=sign_in),
+        ]
+        token = responses[-1].json()["token"]
+        client.headers["authorization"] = f"Bearer {token}"
+        responses += [
+            client.get("/orders/summary"),
+            client.post("/orders", json={"sku": "TEA-1", "quantity": 2, "card_number": _CARD}),
+            client.get("/orders/summary"),
+        ]
+    return responses, token
+
+
+def _heading(text: str) -> None:
+    say()
+    say((text, "bold"))
+
+
+def _leaks(store: Store, real: dict[str, str]) -> list[str]:
+    files = store.files(FLIGHT) + store.files(STARTUP)
+    unpacked = b"".join(zlib.decompress(file.read_bytes()[len(container.MAGIC) + 1 :]) for file in files)
+    return [name for name, value in real.items() if value.encode() in unpacked]
+
+
+def _story(responses: list[Any], outcomes: list[Any], leaks: list[str]) -> None:
+    flights = [container.load(task.file) for task, _ in outcomes]
+    _heading("1. Recorded a shop with SQLite, a payment service and sign-in")
+    for response, (task, _) in zip(responses, outcomes, strict=True):
+        status = (f"  {response.status_code}", output.status_style(response.status_code))
+        call = f"  {response.request.method} {response.request.url.path}"
+        say(status, f"{call:<24}", (f"{task.file.stat().st_size:,} bytes", "dim"))
+    _heading("2. Deleted the database, stopped the payment service, lost the secret key, and replayed")
+    replay.report(outcomes)
+    _heading("3. The crash, from its flight")
+    show.timeline(next(flight for flight in flights if flight.exception), width=90)
+    _heading("4. What the sign-up's flight holds")
+    say("  sent    ", responses[0].request.content.decode())
+    say("  stored  ", (bytes(flights[0].request.body).decode(), "green"))  # type: ignore[arg-type]
+    if leaks:
+        say((f"  The unpacked flights still hold: {', '.join(leaks)}", "bold red"))
+    else:
+        say(
+            "  A search of the unpacked flights finds no real email, name, birth date, password, card or token."
+        )
+    _heading("To record your own app")
+    say("  import timeless")
+    say("  app = timeless.record(app)")
+
+
+@click.command()
+@output.json_option
+def demo(as_json: bool) -> int:
+    """Record a small shop, delete its database, and replay it. Leaves nothing behind."""
+    if not all(map(importlib.util.find_spec, _NEEDED)):
+        raise UnusableInput("the demo needs the `demo` extra: install timeless-replay with [demo]")
+    with tempfile.TemporaryDirectory(prefix="timeless-demo-") as name:
+        folder = Path(name)
+        with payments.serving() as payments_url, _shop(folder, payments_url) as url:
+            responses, token = _visit(url)
+        (folder / "shop.db").unlink()
+        store = Store(folder / "flights")
+        outcomes = replay.run(replay.plan(store, store.files(), APP)[0], os.cpu_count() or 1)
+        leaks = _leaks(store, _CUSTOMER | {"card": _CARD, "token": token})
+        if as_json:
+            replays = [
+                output.summary_json(task.id, task.summary) | dataclasses.asdict(result)
+                for task, result in outcomes
+            ]
+            output.print_json({"replays": replays, "leaks": leaks})
+        else:
+            _story(responses, outcomes, leaks)
+    return (
+        0
+        if len(outcomes) == len(responses) and all(result.passed for _, result in outcomes) and not leaks
+        else 1
+    )

@@ -1,0 +1,127 @@
+"""Real services on loopback: PostgreSQL, an HTTP upstream, and a listener that counts connections."""
+
+import gzip
+import itertools
+import json
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+import threading
+import time
+from contextlib import contextmanager, suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from urllib.parse import parse_qsl, urlsplit
+
+import pytest
+
+from tests.harness import clean_environment, free_port
+
+
+def _postgres_programs():
+    installed = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
+    initdb = installed[-1] if installed else shutil.which("initdb")
+    if not initdb:
+        pytest.skip("PostgreSQL's initdb is not installed")
+    return Path(initdb).resolve().parent
+
+
+@contextmanager
+def postgres():
+    """A throwaway server. Gives its URL, without the scheme."""
+    programs, port = _postgres_programs(), free_port()
+    user = "nobody" if os.geteuid() == 0 else None  # it refuses to run as root
+    with tempfile.TemporaryDirectory(prefix="timeless-pg-") as folder:
+        if user:
+            shutil.chown(folder, user)
+
+        def run(program, *arguments):
+            command = [programs / program, "-D", f"{folder}/data", *arguments]
+            subprocess.run(
+                command, user=user, cwd=folder, env=clean_environment(), check=True, stdout=subprocess.DEVNULL
+            )
+
+        run("initdb", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync")
+        run("pg_ctl", "-w", "-l", f"{folder}/log", "-o", f"-F -h 127.0.0.1 -p {port} -k {folder}", "start")
+        try:
+            yield f"postgres@127.0.0.1:{port}/postgres"
+        finally:
+            run("pg_ctl", "-m", "immediate", "stop")
+
+
+class _Upstream(BaseHTTPRequestHandler):
+    """Echoes the request with a running count. The query asks for a delay, a status, chunks, gzip or a stall."""
+
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def _body(self):
+        if self.headers.get("transfer-encoding") != "chunked":
+            return self.rfile.read(int(self.headers.get("content-length", 0)))
+        chunks = iter(lambda: self.rfile.read(int(self.rfile.readline(), 16) + 2)[:-2], b"")
+        return b"".join(chunks)
+
+    def _answer(self):
+        url, sent = urlsplit(self.path), self._body()
+        query = dict(parse_qsl(url.query))
+        time.sleep(float(query.get("delay", 0)))
+        echo = {"n": next(self.server.count), "path": url.path, "sent": sent.decode("latin-1")}
+        body = json.dumps(echo | json.loads(query.get("with", "{}"))).encode()
+        self.send_response(int(query.get("status", 200)))
+        self.send_header("content-type", "application/json")
+        if "to" in query:
+            self.send_header("location", query["to"])
+        if "gzip" in query:
+            self.send_header("content-encoding", "gzip")
+            body = gzip.compress(body)
+        if "chunks" not in query:
+            self.send_header("content-length", str(len(body)))
+            self.end_headers()
+            self.wfile.write(body)
+            return
+        self.send_header("transfer-encoding", "chunked")
+        self.end_headers()
+        for piece in (body[:10], body[10:20], body[20:], b""):
+            self.wfile.write(b"%x\r\n%b\r\n" % (len(piece), piece))
+            time.sleep(float(query.get("stall", 0.02)))
+
+    def do_GET(self):
+        with suppress(OSError):  # the client has timed out
+            self._answer()
+
+    do_POST = do_GET
+
+    def log_message(self, *args):
+        pass
+
+
+class _Server(ThreadingHTTPServer):
+    request_queue_size = 128
+
+
+@contextmanager
+def upstream():
+    with _Server(("127.0.0.1", 0), _Upstream) as server:
+        server.count = itertools.count(1)
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()
+
+
+@contextmanager
+def listener():
+    """Gives a port, and a function that says whether anything has connected to it."""
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        server.setblocking(False)
+
+        def was_reached():
+            with suppress(BlockingIOError):
+                server.accept()[0].close()
+                return True
+            return False
+
+        yield server.getsockname()[1], was_reached
