@@ -60,6 +60,7 @@ def add_pieces(ledger: Ledger, is_own: Callable[[str], bool]) -> None:
             new = _joined(word, ledger.personal_words)
         if new is not None:
             table.add(word, new)
+            ledger.pieces.add(word)
 
 
 def add_elided(ledger: Ledger) -> None:

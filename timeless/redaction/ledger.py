@@ -22,6 +22,7 @@ class Ledger:
         self.masks: set[str] = set()
         self.settings: dict[str, str] = {}
         self.derived: set[str] = set()  # values that the app can make from others in the flight
+        self.pieces: set[str] = set()  # words that are a piece of a value, such as a card's last four
         self.wholes: list[spellings.Pair] = []
         self.secret_words: dict[str, str] = {}
         self.personal_words: dict[str, str] = {}

@@ -61,6 +61,8 @@ class Personal:
         given = Side.GIVEN in finding.sides
         if finding.kind is not Kind.MARKED and self._is_the_apps(finding, given):
             return
+        if not given and self._ledger.pieces.issuperset(words.words(fold(text))):
+            return
         pairs = self._by_form(text, finding.kind, given)
         if pairs is None:
             self._by_word(words.trimmed(text), finding)
