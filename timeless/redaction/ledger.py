@@ -19,8 +19,8 @@ class Ledger:
         self.table: Table = Table(inherited.table if inherited else None)
         self.blobs: dict[bytes, bytes] = dict(inherited.blobs) if inherited else {}
         self.placed: dict[str, str] = {}  # replaced where a name marks them, and nowhere else
-        self.masks: set[str] = set()
-        self.settings: dict[str, str] = {}
+        self.masks: set[str] = set(inherited.masks) if inherited else set()
+        self.settings: dict[str, str] = dict(inherited.settings) if inherited else {}
         self.derived: set[str] = set()  # values that the app can make from others in the flight
         self.pieces: set[str] = set()  # words that are a piece of a value, such as a card's last four
         self.wholes: list[spellings.Pair] = []
