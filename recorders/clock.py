@@ -45,6 +45,11 @@ def _counter(name: str) -> Hook:
     return hook
 
 
+def _as_text(now: Function) -> Hook:
+    """`ctime` and `asctime` read the clock when given nothing, and time-machine leaves them out."""
+    return lambda real: lambda *given: real(now()) if given in ((), (None,)) and tape.current() else real(*given)
+
+
 def _time_machine(time: ModuleType) -> Any:
     # Its C module takes these for builtins without checking, and would crash the process on a mock.
     clocks = [
@@ -73,6 +78,8 @@ def install(time: ModuleType) -> None:
     machine = _time_machine(time)
     machine._time_machine.patch()
     machine.traveller_stack.insert(0, _Traveller(machine._time_machine.original_time_ns))
+    hooks.rebind(time, "ctime", _as_text(time.time))
+    hooks.rebind(time, "asctime", _as_text(time.localtime))
     for name in (f"{counter}{unit}" for counter in _COUNTERS for unit in ("", "_ns")):
         if hasattr(time, name):
             hooks.rebind(time, name, _counter(name))

@@ -1,9 +1,9 @@
 """`timeless demo`: record the shop, take away all that it depends on, and replay."""
 
-import dataclasses
 import importlib.util
 import os
 import secrets
+import shutil
 import socket
 import subprocess
 import sys
@@ -11,7 +11,7 @@ import tempfile
 import time
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import chdir, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -21,8 +21,10 @@ from sdk_examples.shop import payments
 from timeless.cli import output, replay, show
 from timeless.cli.output import say
 from timeless.errors import UnusableInput
-from timeless.flights import container
+from timeless.flights import container, describe
 from timeless.flights.store import FLIGHT, STARTUP, Store
+from timeless.replay.results import Result
+from timeless.replay.runner import Task
 
 APP = "sdk_examples.shop.app:app"
 _NEEDED = ("argon2", "fastapi", "httpx", "jwt", "sqlalchemy", "uvicorn")
@@ -36,15 +38,21 @@ _CARD = "4242424242424242"
 _START_SECONDS = 30
 
 
+def _set_up(folder: Path) -> None:
+    """A project of its own, out of reach of the modules and settings where the demo was started."""
+    shutil.copytree(Path(__file__).parent, folder / "sdk_examples")
+    (folder / "pyproject.toml").touch()
+
+
 @contextmanager
-def _shop(folder: Path, payments_url: str) -> Iterator[str]:
+def _shop(folder: Path) -> Iterator[str]:
     """Serves the shop under uvicorn, and gives its URL."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     environment = {name: value for name, value in os.environ.items() if not name.startswith("TIMELESS_")} | {
         "TIMELESS_STORE": str(folder / "flights"),
+        "TIMELESS_SERVICE": "shop",
         "SHOP_DATABASE": f"sqlite:///{folder / 'shop.db'}",
-        "SHOP_PAYMENTS": payments_url,
         "SHOP_SECRET_KEY": secrets.token_hex(32),
     }
     command = [sys.executable, "-m", "uvicorn", APP, "--host", "127.0.0.1", "--port", str(port)]
@@ -97,7 +105,7 @@ def _leaks(store: Store, real: dict[str, str]) -> list[str]:
     return [name for name, value in real.items() if value.encode() in unpacked]
 
 
-def _story(responses: list[Any], outcomes: list[Any], leaks: list[str]) -> None:
+def _story(responses: list[Any], outcomes: list[tuple[Task, Result]], leaks: list[str]) -> None:
     flights = [container.load(task.file) for task, _ in outcomes]
     _heading("1. Recorded a shop with SQLite, a payment service and sign-in")
     for response, (task, _) in zip(responses, outcomes, strict=True):
@@ -107,10 +115,10 @@ def _story(responses: list[Any], outcomes: list[Any], leaks: list[str]) -> None:
     _heading("2. Deleted the database, stopped the payment service, lost the secret key, and replayed")
     replay.report(outcomes)
     _heading("3. The crash, from its flight")
-    show.timeline(next(flight for flight in flights if flight.exception), width=90)
+    show.timeline(next(flight for flight in flights if flight.exception))
     _heading("4. What the sign-up's flight holds")
     say("  sent    ", responses[0].request.content.decode())
-    say("  stored  ", (bytes(flights[0].request.body).decode(), "green"))  # type: ignore[arg-type]
+    say("  stored  ", (describe.text(flights[0].request.body), "green"))
     if leaks:
         say((f"  The unpacked flights still hold: {', '.join(leaks)}", "bold red"))
     else:
@@ -127,25 +135,24 @@ def _story(responses: list[Any], outcomes: list[Any], leaks: list[str]) -> None:
 def demo(as_json: bool) -> int:
     """Record a small shop, delete its database, and replay it. Leaves nothing behind."""
     if not all(map(importlib.util.find_spec, _NEEDED)):
-        raise UnusableInput("the demo needs the `demo` extra: install timeless-replay with [demo]")
-    with tempfile.TemporaryDirectory(prefix="timeless-demo-") as name:
-        folder = Path(name)
-        with payments.serving() as payments_url, _shop(folder, payments_url) as url:
-            responses, token = _visit(url)
+        raise UnusableInput(
+            "the demo needs the demo extra: install Timeless again with [demo] after its name or path"
+        )
+    with tempfile.TemporaryDirectory(prefix="timeless-demo-") as name, chdir(name):
+        _set_up(folder := Path(name))
+        with payments.serving() as payments_url:
+            os.environ["SHOP_PAYMENTS"] = payments_url  # for the replay too, when nothing listens there
+            with _shop(folder) as url:
+                responses, token = _visit(url)
         (folder / "shop.db").unlink()
         store = Store(folder / "flights")
-        outcomes = replay.run(replay.plan(store, store.files(), APP)[0], os.cpu_count() or 1)
+        tasks, problems = replay.plan(store, store.files(), APP)
+        outcomes, refusals = replay.run(tasks, os.cpu_count() or 1)
+        if len(outcomes) != len(responses):
+            raise RuntimeError(f"{len(outcomes)} of {len(responses)} were replayed: {problems + refusals}")
         leaks = _leaks(store, _CUSTOMER | {"card": _CARD, "token": token})
         if as_json:
-            replays = [
-                output.summary_json(task.id, task.summary) | dataclasses.asdict(result)
-                for task, result in outcomes
-            ]
-            output.print_json({"replays": replays, "leaks": leaks})
+            output.print_json({"replays": replay.results_json(outcomes), "leaks": leaks})
         else:
             _story(responses, outcomes, leaks)
-    return (
-        0
-        if len(outcomes) == len(responses) and all(result.passed for _, result in outcomes) and not leaks
-        else 1
-    )
+    return 0 if all(result.passed for _, result in outcomes) and not leaks else 1

@@ -144,4 +144,4 @@ def named(name, **headers):
 
 
 def assert_verdict(result, verdict="match"):
-    assert result["verdict"] == verdict, json.dumps(result, indent=1, ensure_ascii=False)
+    assert result["verdict"] == verdict, json.dumps(result, ensure_ascii=False)

@@ -4,7 +4,7 @@ import math
 import os
 import re
 import tomllib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -33,14 +33,22 @@ def _switch(value: Any) -> bool:
     return word in ("1", "true", "yes", "on")
 
 
+def _number(value: Any) -> float:
+    """NaN, which is in no range, for what is no number."""
+    try:
+        return math.nan if isinstance(value, bool) else float(value)
+    except (OverflowError, TypeError, ValueError):
+        return math.nan
+
+
 def _share(value: Any) -> float:
-    if not 0 <= float(value) <= 1:
-        raise ValueError("expected a number from 0 to 1")
+    if not 0 <= _number(value) <= 1:
+        raise ValueError("expected a number from 0 to 1, such as 0.25")
     return float(value)
 
 
 def _positive(value: Any) -> float:
-    if not 0 < float(value) < math.inf:
+    if not 0 < _number(value) < math.inf:
         raise ValueError("expected a number above 0")
     return float(value)
 
@@ -52,6 +60,8 @@ def _text(value: Any) -> str:
 
 
 def _patterns(value: Any) -> tuple[str, ...]:
+    if isinstance(value, Mapping) or not isinstance(value, Iterable):
+        raise ValueError("expected a list of texts")
     # A comma inside braces belongs to a regular expression's repeat count.
     items = re.split(r",(?![^{}]*\})", value) if isinstance(value, str) else value
     return tuple(filter(None, map(_text, items)))
@@ -66,10 +76,12 @@ def _rules(value: Any) -> tuple[str, ...]:
 
 
 def _store(value: Any) -> Path:
-    place = _text(os.fspath(value))
+    place = _text(os.fspath(value) if isinstance(value, os.PathLike) else value)
+    if not place or "\0" in place:
+        raise ValueError("expected a folder")
     if "://" in place:
         raise ValueError("expected a folder; this version has no remote stores")
-    return Path(place).expanduser()
+    return Path(os.path.expanduser(place))
 
 
 _PARSERS: dict[str, Callable[[Any], Any]] = {
@@ -100,21 +112,36 @@ def _checked(values: Mapping[str, Any], origin: Callable[[str], str]) -> dict[st
     return {name: _parsed(_PARSERS[name], value, origin(name)) for name, value in values.items()}
 
 
-def project_file() -> Path | None:
+def folder(given: str, origin: str) -> Path:
+    """A store that is named somewhere else than in the settings."""
+    store: Path = _parsed(_store, given, origin)
+    return store
+
+
+def _project_file() -> Path | None:
     """The nearest `pyproject.toml`, from the working directory upwards."""
     here = Path.cwd()
     return next(filter(Path.is_file, (folder / "pyproject.toml" for folder in (here, *here.parents))), None)
 
 
+def _folded(table: Any) -> dict[str, Any]:
+    """A table that was passed over for its spelling would take its redaction rules with it."""
+    if not isinstance(table, dict):
+        raise ValueError("[tool.timeless] is not a table")
+    return {name.lower().replace("-", "_"): value for name, value in table.items()}
+
+
 def _from_project() -> dict[str, Any]:
-    file = project_file()
+    file = _project_file()
     if file is None:
         return {}
     try:
-        table = dict(tomllib.loads(file.read_text("utf-8-sig")).get("tool", {}).get("timeless", {}))
-    except (OSError, ValueError, TypeError, AttributeError) as error:
+        table = _folded(tomllib.loads(file.read_text("utf-8-sig")))
+        table = _folded(_folded(table.get("tool", {})).get("timeless", {}))
+    except UnicodeDecodeError:
+        raise UnusableInput(f"{file} can't be read: save it as UTF-8") from None
+    except (OSError, ValueError) as error:
         raise UnusableInput(f"{file} can't be read: {error}") from None
-    table = {name.lower().replace("-", "_"): value for name, value in table.items()}
     values = _checked(table, lambda name: f"{name} in [tool.timeless] of {file}")
     if "store" in values:
         values["store"] = file.parent / values["store"]

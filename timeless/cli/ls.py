@@ -27,8 +27,6 @@ def ls(store: str | None, as_json: bool) -> None:
     """List the flights in the store, oldest first."""
     place = output.store(store)
     flights, problems = place.listing()
-    for problem in problems:
-        output.problem(problem)
     if as_json:
         output.print_json(
             [
@@ -37,8 +35,10 @@ def ls(store: str | None, as_json: bool) -> None:
                 for flight in flights
             ]
         )
-        return
-    for flight in flights:
-        _line(flight)
-    if not flights:
+    elif not flights:
         output.say(f"There are no flights in {place.folder}.")
+    else:
+        for flight in flights:
+            _line(flight)
+    for problem in problems:
+        output.problem(problem)

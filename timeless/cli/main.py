@@ -1,5 +1,6 @@
 """The entry point. Commands are found through entry points, and load only when they are used."""
 
+import io
 import os
 import sys
 import traceback
@@ -29,6 +30,10 @@ def timeless() -> None:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(
+            errors="backslashreplace"
+        )  # a flight's text may not fit this terminal's encoding
     try:
         sys.exit(timeless.main(standalone_mode=False) or 0)
     except click.ClickException as error:

@@ -1,9 +1,9 @@
 """What the commands share: their options, and a terminal in which a flight's text stays text."""
 
+import functools
 import json
 import re
 import sys
-from pathlib import Path
 from typing import Any
 
 import click
@@ -25,7 +25,7 @@ Part = str | tuple[str, str]  # text, with a style or without
 
 def store(given: str | None) -> Store:
     """A flag wins over the environment and the project's settings."""
-    return Store(Path(given) if given else settings.read().store)
+    return Store(settings.folder(given, "--store") if given else settings.read().store)
 
 
 def safe(text: str) -> str:
@@ -36,11 +36,16 @@ def clipped(text: str, width: int = 160) -> str:
     return text if len(text) <= width else text[: width - 1] + "…"
 
 
+@functools.cache
+def _console() -> Console:
+    return Console(soft_wrap=True, highlight=False)
+
+
 def say(*parts: Part) -> None:
     line = Text.assemble(
         *(safe(part) if isinstance(part, str) else (safe(part[0]), part[1]) for part in parts)
     )
-    Console(soft_wrap=True, highlight=False).print(line)
+    _console().print(line)
 
 
 def problem(message: object) -> None:

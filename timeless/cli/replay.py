@@ -2,8 +2,10 @@
 
 import dataclasses
 import os
+import sys
 from collections import Counter
 from pathlib import Path
+from typing import Any
 
 import click
 from rich.console import Console
@@ -24,23 +26,26 @@ _WIDTH = 600
 
 def _around_difference(one: str, other: str) -> tuple[str, str]:
     """Two long texts, cut so that the place where they part is in view."""
-    start = (
-        max(0, len(os.path.commonprefix([one, other])) - _WIDTH // 2)
-        if max(len(one), len(other)) > _WIDTH
-        else 0
-    )
-    return clipped("…" * bool(start) + one[start:], _WIDTH), clipped(
-        "…" * bool(start) + other[start:], _WIDTH
-    )
+    common = len(os.path.commonprefix([one, other]))
+    start = max(0, common - _WIDTH // 2) if max(len(one), len(other)) > _WIDTH else 0
+    cut = "…" * bool(start)
+    return clipped(cut + one[start:], _WIDTH), clipped(cut + other[start:], _WIDTH)
+
+
+def _marked(text: str, other: str, style: str) -> list[output.Part]:
+    """A text, with the stretch in which it differs from the other standing out."""
+    start = len(os.path.commonprefix([text, other]))
+    end = len(text) - len(os.path.commonprefix([text[start:][::-1], other[start:][::-1]]))
+    return [text[:start], (text[start:end], f"bold {style}"), text[end:]]
 
 
 def _divergence(divergence: Divergence) -> None:
     recorded, asked = _around_difference(divergence.recorded or "", divergence.asked or "")
-    for label, text, site, style in (
-        ("recorded", recorded, divergence.recorded_site, "red"),
-        ("asked", asked, divergence.site, "green"),
+    for label, text, other, site, style in (
+        ("recorded", recorded, asked, divergence.recorded_site, "red"),
+        ("asked", asked, recorded, divergence.site, "green"),
     ):
-        say((f"    {label:<9}", "bold"), (text, style) if text else ("nothing more", "dim"))
+        say((f"    {label:<9}", "bold"), *_marked(text, other, style) if text else [("nothing more", "dim")])
         if site:
             say((f"{'':13}at {site}", "dim"))
     if divergence.nearest:
@@ -58,7 +63,7 @@ def _diff(lines: list[str]) -> None:
         say((f"    {clipped(line, _WIDTH + 1)}", {"-": "red", "+": "green", "@": "dim"}.get(line[:1], "")))
 
 
-def report(outcomes: list[tuple[Task, Result]]) -> None:
+def report(outcomes: list[tuple[Task, Result]], unusable: int = 0) -> None:
     noted = set()
     for task, result in outcomes:
         summary = task.summary
@@ -76,11 +81,9 @@ def report(outcomes: list[tuple[Task, Result]]) -> None:
         _diff(result.diff)
         if (crash := result.exception) and not result.diff:
             same = "crashed as recorded" if result.passed else "raised"
-            say(
-                f"    {same}: ",
-                (clipped(f"{crash.type}: {crash.message}"), "red"),
-                (f"  at {crash.place}", "dim"),
-            )
+            say(f"    {same}: ", (clipped(f"{crash.type}: {crash.message}".removesuffix(": ")), "red"))
+            if crash.place:
+                say((f"    at {crash.place}", "dim"))
         for span in result.masked:
             say((f"    not compared: {span}", "dim"))
         for note in result.notes:
@@ -88,10 +91,9 @@ def report(outcomes: list[tuple[Task, Result]]) -> None:
                 say((f"    note: {note}", "dim"))
                 noted.add(note)
     counts = Counter(result.verdict for _, result in outcomes)
+    totals = [f"{counts[verdict]} {verdict}" for verdict in results.VERDICTS if counts[verdict]]
     say()
-    say(
-        (", ".join(f"{counts[verdict]} {verdict}" for verdict in results.VERDICTS if counts[verdict]), "bold")
-    )
+    say((", ".join(totals + [f"{unusable} not replayed"] * bool(unusable)), "bold"))
 
 
 def plan(store: Store, files: list[Path], app: str) -> tuple[list[Task], list[str]]:
@@ -103,15 +105,26 @@ def plan(store: Store, files: list[Path], app: str) -> tuple[list[Task], list[st
             tasks[task.id] = task
         except UnusableInput as problem:
             problems.append(str(problem))
-    return sorted(tasks.values(), key=lambda task: task.summary.time_ns), list(dict.fromkeys(problems))
+    return sorted(tasks.values(), key=lambda task: task.summary.time_ns), problems
 
 
-def run(tasks: list[Task], jobs: int, pdb: bool = False) -> list[tuple[Task, Result]]:
+def run(tasks: list[Task], jobs: int, pdb: bool = False) -> tuple[list[tuple[Task, Result]], list[str]]:
+    """The results, oldest first, and why the other flights have none."""
     console = Console(stderr=True)
     outcomes = runner.replay(tasks, jobs, pdb)
-    if console.is_terminal and not pdb:
+    if sys.stderr.isatty() and not pdb:
         outcomes = iter(track(outcomes, "Replaying", total=len(tasks), console=console, transient=True))
-    return sorted(outcomes, key=lambda outcome: outcome[0].summary.time_ns)
+    ordered = sorted(outcomes, key=lambda outcome: outcome[0].summary.time_ns)
+    return (
+        [(task, result) for task, result in ordered if isinstance(result, Result)],
+        [str(problem) for _, problem in ordered if isinstance(problem, UnusableInput)],
+    )
+
+
+def results_json(outcomes: list[tuple[Task, Result]]) -> list[dict[str, Any]]:
+    return [
+        output.summary_json(task.id, task.summary) | dataclasses.asdict(result) for task, result in outcomes
+    ]
 
 
 @click.command()
@@ -137,18 +150,14 @@ def replay(
     place = output.store(store)
     files = [file for name in names for file in place.find(name)] if names else place.files()
     tasks, problems = plan(place, files, app or settings.read().app)
-    for problem in problems:
+    outcomes, refusals = run(tasks, jobs or os.cpu_count() or 1, pdb)
+    problems += refusals
+    if as_json:
+        output.print_json(results_json(outcomes))
+    elif outcomes:
+        report(outcomes, unusable=len(problems))
+    for problem in dict.fromkeys(problems):
         output.problem(problem)
     if not files:
         output.problem(f"there are no flights in {', '.join(names) or place.folder}")
-    outcomes = run(tasks, jobs or os.cpu_count() or 1, pdb)
-    if as_json:
-        output.print_json(
-            [
-                output.summary_json(task.id, task.summary) | dataclasses.asdict(result)
-                for task, result in outcomes
-            ]
-        )
-    elif outcomes:
-        report(outcomes)
     return 2 if problems else 0 if outcomes and all(result.passed for _, result in outcomes) else 1

@@ -1,5 +1,7 @@
 """`timeless show`."""
 
+import shutil
+import textwrap
 from collections import defaultdict
 from typing import Any
 
@@ -12,7 +14,7 @@ from timeless.flights import container, describe, model
 from timeless.flights.model import Body, Event, Failure, Flight, Headers
 from timeless.redaction import encodings
 
-_INDENT = " " * 21
+_INDENT = " " * 22
 
 
 def _body(headers: Headers, body: Body) -> str:
@@ -22,28 +24,48 @@ def _body(headers: Headers, body: Body) -> str:
     return describe.text(stream[0] if stream else body)
 
 
-def _message(headers: Headers, body: Body, width: int) -> None:
+def _lines(text: str, most: int, full: bool) -> list[str]:
+    """Fits a text to the terminal. It loses its middle, since a query's conditions come last."""
+    if full:
+        return [text]
+    width = max(40, shutil.get_terminal_size((120, 0)).columns - len(_INDENT))
+    text, room = output.safe(text), width + (most - 1) * (width - 16)
+    if len(text) > room:
+        text = f"{text[: room // 2]}…{text[-(room // 2 - 1) :]}"
+    return textwrap.wrap(text, width, break_on_hyphens=False) or [""]
+
+
+def _detail(text: str, style: str, most: int, full: bool) -> None:
+    for line in _lines(text, most, full):
+        say(_INDENT, (line, style))
+
+
+def _step(microseconds: int, source: str, text: str, style: str, full: bool) -> None:
+    first, *rest = _lines(text, 3, full)
+    say((f"{microseconds / 1000:8.1f} ms  ", "dim"), (f"{source:<8} ", "cyan"), (first, style))
+    for line in rest:
+        say(_INDENT, (line, style))
+
+
+def _message(headers: Headers, body: Body, full: bool) -> None:
     for name, value in headers:
-        say((clipped(f"{_INDENT}{name}: {value}", width), "dim"))
+        _detail(f"{name}: {value}", "dim", 1, full)
     if body:
-        say(_INDENT, clipped(_body(headers, body), 3 * width))
+        _detail(_body(headers, body), "", 4, full)
 
 
-def _step(microseconds: int, source: str, *parts: output.Part) -> None:
-    say((f"{microseconds / 1000:8.1f} ms  ", "dim"), (f"{source:<8}", "cyan"), *parts)
-
-
-def _event(event: Event, width: int) -> None:
-    lane = f"[lane {event.lane}] " if event.lane else ""
-    asked = describe.question(event.source, event.call, event.ask)
-    answer = clipped(describe.answer(event), width)
-    at = (f"  {event.site}" if event.site else "", "dim")
-    if event.source in model.READS:
-        _step(event.began, event.source, (lane, "magenta"), f"{asked} → {answer}", at)
-        return
-    _step(event.began, event.source, (lane, "magenta"), clipped(asked, 2 * width), at)
-    if answer:
-        say(_INDENT, (f"→ {answer}", "red" if event.error else ""), (f"  {event.took / 1000:.1f} ms", "dim"))
+def _event(event: Event, full: bool) -> None:
+    asked, answer = describe.question(event.source, event.call, event.ask), describe.answer(event)
+    is_read = event.source in model.READS
+    _step(event.began, event.source, f"{asked} → {answer}" if is_read else asked, "", full)
+    if answer and not is_read:
+        _detail(f"→ {answer}", "red" if event.error else "", 2, full)
+    facts = [
+        "" if is_read else f"{event.took / 1000:.1f} ms",
+        f"on lane {event.lane}" if event.lane else "",
+        f"at {event.site}" if event.site else "",
+    ]
+    _detail(" ".join(filter(None, facts)), "dim", 2, full)
 
 
 def show_crash(crash: Failure) -> None:
@@ -68,21 +90,33 @@ def _is_shown(event: Event) -> bool:
     )
 
 
-def timeline(flight: Flight, width: int = 160) -> None:
+def timeline(flight: Flight, full: bool = False) -> None:
     request, response = flight.request, flight.response
-    status = (str(flight.status), output.status_style(flight.status))
-    say((f"{request.method} {request.path}", "bold"), " → ", status, f" in {flight.duration / 1000:.1f} ms")
+    style = output.status_style(flight.status)
+    if request.interface:
+        title = (clipped(f"{request.method} {request.path}"), "bold")
+        say(title, " → ", (str(flight.status), style), f" in {flight.duration / 1000:.1f} ms")
+    else:
+        say(("Start-up", "bold"))
     when = f"{describe.moment(flight.time_ns).astimezone():%Y-%m-%d %H:%M:%S %Z}"
     say(
         ("  ".join(filter(None, [flight.id, when, flight.service, flight.release[:12], flight.route])), "dim")
     )
     say()
-    _step(0, "request", f"{request.method} {request.path}{'?' * bool(request.query)}{request.query}")
-    _message(request.headers, request.body, width)
+    if request.interface:
+        _step(
+            0,
+            "request",
+            f"{request.method} {request.path}{'?' * bool(request.query)}{request.query}",
+            "",
+            full,
+        )
+        _message(request.headers, request.body, full)
     for event in sorted(filter(_is_shown, flight.events), key=lambda event: event.began):
-        _event(event, width)
-    _step(flight.duration, "response", " ", status)
-    _message(response.headers, response.body, width)
+        _event(event, full)
+    if request.interface:
+        _step(flight.duration, "response", str(flight.status), style, full)
+        _message(response.headers, response.body, full)
     if flight.exception:
         say()
         say(("Crash", "bold"))
@@ -141,12 +175,13 @@ def show(name: str, full: bool, store: str | None, as_json: bool) -> None:
     FLIGHT is an id, a unique prefix of one, a request or trace id, or a path.
     """
     files = output.store(store).find(name)
-    if len(files) != 1:
-        raise UnusableInput(
-            f"{name} stands for {len(files)} flights: {', '.join(file.stem[:12] for file in files[:10])}"
-        )
+    if not files:
+        raise UnusableInput(f"there are no flights in {name}")
+    if len(files) > 1:
+        ids = ", ".join(file.stem[:12] for file in files[:10])
+        raise UnusableInput(f"{name} stands for {len(files)} flights, so choose one: {ids}")
     flight = container.load(files[0])
     if as_json:
         output.print_json(_json(flight))
     else:
-        timeline(flight, 2**30 if full else 160)
+        timeline(flight, full)

@@ -4,6 +4,7 @@ import datetime as dt
 import uuid
 import zoneinfo
 from collections.abc import Callable
+from contextlib import suppress
 from decimal import Decimal
 from types import MappingProxyType
 from typing import Any
@@ -13,6 +14,7 @@ import msgpack
 from timeless.flights.values import ADDRESSES, Dropped, Instance
 
 MAX_DEPTH = 3 * 64 + 16  # a value at its own limit, where each level may take three here
+_TOO_DEEP, _UNKNOWN = "its values are nested too deep", "it holds a value of an unknown type"
 
 
 def _moment(value: dt.datetime | dt.time) -> list[Any]:
@@ -42,6 +44,15 @@ def _whole(value: int) -> list[Any]:
     return [value.to_bytes(value.bit_length() // 8 + 1, signed=True)]
 
 
+def _exactly(cls: type, *kinds: type) -> Callable[..., Any]:
+    def decode(*fields: Any) -> Any:
+        if tuple(map(type, fields[: len(kinds)])) != kinds:
+            raise TypeError
+        return cls(*fields)
+
+    return decode
+
+
 # The position in this table is the tag, so new rows go at the end.
 _TYPES: list[tuple[type, Callable[[Any], list[Any]], Callable[..., Any]]] = [
     (tuple, list, lambda *items: items),
@@ -49,15 +60,15 @@ _TYPES: list[tuple[type, Callable[[Any], list[Any]], Callable[..., Any]]] = [
     (frozenset, list, lambda *items: frozenset(items)),
     (_Pairs, list, lambda *items: dict(items)),
     (int, _whole, lambda data: int.from_bytes(data, signed=True)),
-    (Decimal, _text, Decimal),
-    (uuid.UUID, lambda value: [value.bytes], lambda data: uuid.UUID(bytes=data)),
+    (Decimal, _text, _exactly(Decimal, str)),
+    (uuid.UUID, lambda value: [value.bytes], lambda data: uuid.UUID(data.hex())),
     (dt.datetime, _moment, _from_moment(dt.datetime)),
     (dt.time, _moment, _from_moment(dt.time)),
     (dt.date, _text, dt.date.fromisoformat),
     (dt.timedelta, lambda value: [value.days, value.seconds, value.microseconds], dt.timedelta),
-    (Instance, lambda value: [value.form, value.type, value.state], Instance),
-    (Dropped, lambda value: [value.reason, value.size, value.digest], Dropped),
-    *((cls, _text, cls) for cls in ADDRESSES),
+    (Instance, lambda value: [value.form, value.type, value.state], _exactly(Instance, str, str)),
+    (Dropped, lambda value: [value.reason, value.size, value.digest], _exactly(Dropped, str, int, bytes)),
+    *((cls, _text, _exactly(cls, str)) for cls in ADDRESSES),
 ]
 _ENCODERS = {cls: (msgpack.ExtType(tag, b""), encode) for tag, (cls, encode, _) in enumerate(_TYPES)}
 _NESTED = frozenset({list, tuple, set, frozenset, dict, MappingProxyType, Instance})
@@ -92,25 +103,25 @@ def encode(value: Any) -> bytes:
 
 
 def _untagged(items: list[Any]) -> Any:
-    if items and type(items[0]) is msgpack.ExtType:
-        return _TYPES[items[0].code][2](*items[1:])
-    return items
-
-
-def unpacker(limit: int) -> Any:
-    return msgpack.Unpacker(list_hook=_untagged, unicode_errors="surrogatepass", max_buffer_size=limit)
+    if not items or type(items[0]) is not msgpack.ExtType:
+        return items
+    if items[0].code >= len(_TYPES):
+        raise ValueError(_UNKNOWN)
+    cls, _, decode = _TYPES[items[0].code]
+    try:
+        return decode(*items[1:])
+    except (ArithmeticError, AttributeError, OSError, TypeError, ValueError):
+        raise ValueError(f"it holds a malformed {cls.__name__}") from None
 
 
 def _check(value: Any, depth: int = 0) -> None:
     cls = type(value)
     if depth > MAX_DEPTH:
-        raise ValueError("its values are nested too deep")
+        raise ValueError(_TOO_DEEP)
     if cls in (msgpack.ExtType, msgpack.Timestamp):
-        raise ValueError("it holds a value of an unknown type")
+        raise ValueError(_UNKNOWN)
     if cls is Instance:
-        value = [value.form + value.type + "", value.state]
-    elif cls is Dropped:
-        value = [value.reason + "", value.size + 0, value.digest + b""]
+        value = [value.state]
     elif cls is dict:
         value = [*value, *value.values()]
     elif cls not in _NESTED:
@@ -119,7 +130,36 @@ def _check(value: Any, depth: int = 0) -> None:
         _check(item, depth + 1)
 
 
+def _reader(data: bytes) -> Any:
+    reader = msgpack.Unpacker(list_hook=_untagged, unicode_errors="surrogatepass", max_buffer_size=len(data))
+    reader.feed(data)
+    return reader
+
+
+def _whole_reader(data: bytes) -> Any:
+    """Skims first: unpacking reserves room for whatever lengths the arrays claim."""
+    skimmer = _reader(data)
+    try:
+        skimmer.skip()
+    except msgpack.StackError:
+        raise ValueError(_TOO_DEEP) from None
+    except (msgpack.UnpackException, ValueError):
+        raise ValueError("it doesn't hold msgpack") from None
+    if skimmer.tell() != len(data):
+        raise ValueError("it doesn't hold one msgpack value")
+    return _reader(data)
+
+
 def decode(data: bytes) -> Any:
-    value = msgpack.unpackb(data, list_hook=_untagged, unicode_errors="surrogatepass")
+    value = _whole_reader(data).unpack()
     _check(value)
     return value
+
+
+def decode_first(data: bytes, key: str) -> Any:
+    """The first entry of a map, without the cost of the rest."""
+    reader = _whole_reader(data)
+    with suppress(ValueError):  # not a map
+        if reader.read_map_header() and reader.unpack() == key:
+            return reader.unpack()
+    raise ValueError(f"it doesn't begin with a {key}")

@@ -8,8 +8,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import msgpack
-
 from timeless.errors import UnusableInput
 from timeless.flights import codec, schema
 from timeless.flights.model import Flight, Summary
@@ -18,7 +16,6 @@ MAGIC = b"TMLS"
 VERSION = 1
 MAX_UNPACKED = 32 * 2**20
 ID = re.compile(r"[0-9a-f]{32}")
-_DAMAGE = (zlib.error, msgpack.UnpackException, ValueError, TypeError, LookupError, ArithmeticError)
 
 
 def _id(packed: bytes) -> str:
@@ -39,8 +36,10 @@ def _reading(path: Path) -> Iterator[None]:
         raise
     except OSError as error:
         raise UnusableInput(f"{path} can't be read: {error.strerror}") from None
-    except (*_DAMAGE, AttributeError, RecursionError) as error:
-        raise UnusableInput(f"{path} is damaged: {error or type(error).__name__}") from None
+    except zlib.error:
+        raise UnusableInput(f"{path} is damaged: it doesn't unpack") from None
+    except (ValueError, RecursionError) as error:
+        raise UnusableInput(f"{path} is damaged: {error}") from None
 
 
 def _unpacked(path: Path) -> bytes:
@@ -49,8 +48,9 @@ def _unpacked(path: Path) -> bytes:
     if magic != MAGIC or not version:
         raise UnusableInput(f"{path} is not a flight" + ("" if magic else ": the file is empty"))
     if version[0] != VERSION:
+        advice = ": upgrade it" * (version[0] > VERSION)
         raise UnusableInput(
-            f"{path} has format version {version[0]}, and this Timeless reads version {VERSION}: upgrade it"
+            f"{path} has format version {version[0]}, and this Timeless reads {VERSION}{advice}"
         )
     stream = zlib.decompressobj()
     packed = stream.decompress(data, MAX_UNPACKED + 1)
@@ -68,6 +68,7 @@ def load(path: str | os.PathLike[str]) -> Flight:
     file = Path(path)
     with _reading(file):
         packed = _unpacked(file)
+        schema.to_summary(codec.decode_first(packed, "summary"))
         return schema.to_flight(codec.decode(packed), _id(packed))
 
 
@@ -75,8 +76,4 @@ def load_summary(path: Path) -> tuple[str, Summary]:
     """A flight's id and summary, without decoding the rest."""
     with _reading(path):
         packed = _unpacked(path)
-        reader = codec.unpacker(MAX_UNPACKED)
-        reader.feed(packed)
-        if not reader.read_map_header() or reader.unpack() != "summary":
-            raise ValueError("it doesn't begin with a summary")
-        return _id(packed), schema.to_summary(reader.unpack())
+        return _id(packed), schema.to_summary(codec.decode_first(packed, "summary"))

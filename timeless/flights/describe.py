@@ -36,38 +36,43 @@ def text(value: Any) -> str:
     )
 
 
+def _call(call: str, arguments: dict[Any, Any]) -> str:
+    given = (f"{name}={text(value)}" for name, value in arguments.items() if value is not None)
+    return f"{call}({', '.join(given)})"
+
+
 def question(source: str, call: str, ask: Any) -> str:
-    if source == model.DATABASE and type(ask) is dict and "sql" in ask:
-        parameters = f"  {text(ask['parameters'])}" if ask["parameters"] else ""
-        return " ".join(ask["sql"].split()) + parameters
-    if source == model.DATABASE:
-        return call.upper() + (f" {text(ask)}" if ask else "")
-    if source == model.HTTP and type(ask) is dict:
-        url = ask["origin"] + ask["path"] + "?" * bool(ask["query"]) + ask["query"]
-        return f"{ask['method']} {url}" + (f"  {text(ask['body'])}" if ask["body"] else "")
-    if source == model.HTTP:
-        return "the next part of a reply's body"
-    if type(ask) is dict:
-        arguments = {name: value for name, value in ask.items() if name != "secrets"}
-        arguments = (ask["secrets"] if source == model.KEY else {}) | arguments
-        return f"{call}({', '.join(f'{name}={text(value)}' for name, value in arguments.items() if value is not None)})"
-    return call
+    match source, ask:
+        case model.DATABASE, {"sql": str(sql), "parameters": parameters}:
+            return " ".join(sql.split()) + (f"  {text(parameters)}" if parameters else "")
+        case model.DATABASE, _:
+            return call.upper() + (f" {text(ask)}" if ask else "")
+        case model.HTTP, {"method": method, "origin": origin, "path": path, "query": query, "body": body}:
+            return f"{method} {origin}{path}{'?' * bool(query)}{query}" + (f"  {text(body)}" if body else "")
+        case model.HTTP, int():
+            return "the next part of a reply's body"
+        case model.KEY, {"secrets": dict(secrets), **others}:
+            return _call(call, secrets | others)
+    return _call(call, ask) if type(ask) is dict else call
 
 
 def answer(event: Event) -> str:
-    value = event.answer
     if event.error:
         return f"raised {event.error}"
-    if event.source == model.DATABASE and type(value) is dict and "rows" in value:
-        if value["columns"] is None:
-            return f"{value['count']} changed" if value["count"] >= 0 else "done"
-        rows = value["rows"]
-        return f"{len(rows)} row{'s' * (len(rows) != 1)}" + (f": {text(rows[0])}" if rows else "")
-    if event.source == model.HTTP and type(value) is dict:
-        return f"{value['status']}  {text(value['body'])}"
-    if event.source == model.CLOCK and event.call == "time":
-        return moment(value).isoformat()
-    return "" if value is None and event.source != model.OWN else text(value)
+    match event.source, event.answer:
+        case model.DATABASE, {"columns": None, "count": count}:
+            return f"{count} changed" if type(count) is int and count >= 0 else "done"
+        case model.DATABASE, {"rows": list(rows)}:
+            return f"{len(rows)} row{'s' * (len(rows) != 1)}" + (
+                f": {', '.join(map(text, rows))}" if rows else ""
+            )
+        case model.HTTP, {"status": status, "body": body}:
+            return f"{status}  {text(body)}"
+        case model.CLOCK, int(time_ns) if event.call == "time":
+            return moment(time_ns).isoformat()
+        case model.RANDOM, bytes(drawn):
+            return drawn.hex()
+    return "" if event.answer is None and event.source != model.OWN else text(event.answer)
 
 
 def moment(time_ns: int) -> dt.datetime:

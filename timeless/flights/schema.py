@@ -6,6 +6,7 @@ import typing
 from collections.abc import Mapping
 from typing import Any
 
+from timeless.flights import shapes
 from timeless.flights.model import Event, Failure, Flight, Site, Summary
 
 _POSITIONAL = (Event, Site)  # these are many, so their field names aren't repeated
@@ -41,20 +42,24 @@ def _fields(cls: type) -> dict[str, Any]:
 
 
 def _typed(value: Any, expected: Any, name: str) -> Any:
-    origin, arguments = typing.get_origin(expected), typing.get_args(expected)
-    if expected is Any or (type(value) is expected):
+    if expected is Any or shapes.is_a(value, expected):
         return value
+    origin, arguments = typing.get_origin(expected), typing.get_args(expected)
     if origin in (types.UnionType, typing.Union):
         return value if type(value) in arguments else _typed(value, arguments[0], name)
     if origin is tuple and type(value) is list:
         kinds = arguments[:1] * len(value) if arguments[-1] is ... else arguments
-        return tuple(_typed(item, kind, name) for item, kind in zip(value, kinds, strict=True))
+        if len(kinds) == len(value):
+            return tuple(_typed(item, kind, name) for item, kind in zip(value, kinds, strict=True))
     if origin is Mapping and type(value) is dict:
         pairs = {_typed(key, str, name): _typed(item, arguments[1], name) for key, item in value.items()}
         return types.MappingProxyType(pairs)
     if _is_record(expected) and type(value) is (list if expected in _POSITIONAL else dict):
         fields = _fields(expected)
         given: Any = dict(zip(fields, value, strict=False)) if type(value) is list else value
+        for key in fields:
+            if key not in given and key not in expected._field_defaults:
+                raise ValueError(f"its field {name} lacks {key}")
         # Fields that this version doesn't know are passed over, so that a later one can add some.
         return expected(**{key: _typed(given[key], fields[key], key) for key in fields if key in given})
     raise ValueError(f"its field {name} has the wrong type")
@@ -67,4 +72,5 @@ def to_summary(document: Any) -> Summary:
 
 def to_flight(document: Any, flight_id: str) -> Flight:
     flight: Flight = _typed(document | {"id": flight_id}, Flight, "flight")
+    shapes.check(flight)
     return flight

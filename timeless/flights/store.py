@@ -46,7 +46,7 @@ class Store:
             Path(folder, name)
             for folder, _, names in os.walk(self.folder)
             for name in names
-            if name.lower().endswith(suffix)
+            if name.lower().endswith(suffix) and not name.startswith("._")  # macOS adds those to archives
         )
 
     def listing(self) -> tuple[list[Listed], list[UnusableInput]]:
@@ -67,20 +67,20 @@ class Store:
         if os.path.exists(name):
             return [Path(name)]
         wanted = name.strip().lower()
-        if os.sep in name or wanted.endswith(FLIGHT):
+        if wanted.endswith((FLIGHT, STARTUP)):
             raise UnusableInput(f"{name}: no such file")
-        by_id = {file.stem: file for file in self.files() if wanted and file.name.startswith(wanted)}
+        if not wanted:
+            raise UnusableInput("a flight's name can't be empty")
+        by_id = {file.stem: file for file in self.files() if file.name.startswith(wanted)}
         if len(by_id) == 1 and len(wanted) >= 8:
             return list(by_id.values())
         flights = self.listing()[0]
-        traced = [
-            f.file for f in flights if wanted and wanted in (f.summary.request_id.lower(), f.summary.trace_id)
-        ]
-        by_id |= {f.id: f.file for f in flights if wanted and f.id.startswith(wanted)}
+        traced = [f.file for f in flights if wanted in (f.summary.request_id.lower(), f.summary.trace_id)]
+        by_id |= {f.id: f.file for f in flights if f.id.startswith(wanted)}
         if not traced and len(by_id) > 1:
             raise UnusableInput(f"{name} is the start of {len(by_id)} ids: give more of it")
         if not traced and not by_id:
-            raise UnusableInput(f"no flight in {self.folder} has the id, request id or trace id {name}")
+            raise UnusableInput(f"{name} is no file, and no id, request id or trace id in {self.folder}")
         return traced or list(by_id.values())
 
     def startup(self, startup_id: str, flight: Path) -> Path | None:

@@ -25,8 +25,14 @@ class Configuration(NamedTuple):
 
 def mark(value: Any) -> None:
     """Remember a value that was marked as sensitive outside any request."""
-    if type(value) is str and len(value) >= 4 and value not in _marked and len(_marked) < _MAX_MARKED:
-        _marked.append(value)
+    cls = type(value)
+    if cls in (dict, list, tuple):
+        for item in value.values() if cls is dict else value:
+            mark(item)
+        return
+    text = str(value) if cls in (int, float) else _text(value)
+    if len(text) >= 4 and text not in _marked and len(_marked) < _MAX_MARKED:
+        _marked.append(text)
 
 
 def app_modules() -> list[ModuleType]:

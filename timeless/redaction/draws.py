@@ -38,7 +38,7 @@ def _characters(event: Event) -> tuple[str, str] | None:
 class _Draws:
     def __init__(self, ledger: Ledger) -> None:
         self.ledger = ledger
-        self.found = fold("\0".join(ledger.finder.found))
+        self.found = fold("\0".join([*ledger.finder.found, *ledger.finder.codes]))
         self.found_words = set(words(self.found))
 
     def _is_found(self, spelling: str) -> bool:

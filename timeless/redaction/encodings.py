@@ -31,11 +31,20 @@ def _hex(run: str, rewrite: Rewrite) -> str | None:
     return run if new == text else digits.upper() if run.isupper() else digits
 
 
-def _base64(run: str, rewrite: Rewrite) -> str | None:
+def _from_base64(run: str) -> str | None:
     try:
-        text = _readable(binascii.a2b_base64(run.translate(_TO_STANDARD) + "=="))
-    except binascii.Error:
+        return _readable(binascii.a2b_base64(run.translate(_TO_STANDARD) + "=="))
+    except ValueError:
         return None
+
+
+def is_document(run: str) -> bool:
+    """Whether this is JSON in base64, which is redacted from the inside."""
+    return (_from_base64(run) or "").startswith(("{", "["))
+
+
+def _base64(run: str, rewrite: Rewrite) -> str | None:
+    text = _from_base64(run)
     if text is None:
         return None
     new = rewrite(text)

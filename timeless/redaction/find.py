@@ -17,6 +17,11 @@ from timeless.redaction.words import fold, words
 
 _NO_VALUE = frozenset({"", "true", "false", "null", "none", "undefined"})
 _ROW_ID = re.compile(r"[\d.-]+|[0-9a-f]{8}(?:-?[0-9a-f]{4}){4}[0-9a-f]{8}", re.I)
+# Digits, a long token, or letters and digits in no order. `E11000` and `SAVE20` are none of these.
+_CODE = re.compile(
+    r"\d{5,10}|(?=.*\d)(?=.*[a-z])[\w./~-]{20,}|[A-Z2-7]{24,}"
+    r"|(?=.{0,20}\d[A-Z])(?=.{0,20}[A-Z]\d)[A-Z\d-]{6,}"
+)
 _RANK = {kind: rank for rank, kind in enumerate(Kind)}
 
 
@@ -34,8 +39,7 @@ def _confirmed(text: str, kind: Kind | None) -> Kind | None:
     if kind in names.HARMLESS or text.strip().lower() in _NO_VALUE:
         return None
     if kind is Kind.CODE:
-        is_code = re.fullmatch(r"\d{5,10}|(?=.*\d)(?=.*[a-z])[\w./~-]{20,}", text.strip())
-        return Kind.SECRET if is_code else None
+        return Kind.SECRET if _CODE.fullmatch(text.strip()) else None
     if kind is Kind.COOKIE:
         if len(text) < 4 or re.fullmatch(r"[\d.:+TZ -]{1,32}|[a-z]{2}[-_][A-Z]{2}", text):
             return None
@@ -58,6 +62,8 @@ class Finder(Walk):
         self.given: list[str] = []
         self.made: list[str] = []
         self.met_uninspectable = False
+        self.codes: set[str] = set()  # what stands under the name `code`, whatever it looks like
+        self._allowed: set[str] = set()
         self._unnamed: set[str] = set()
         self._scanned: set[tuple[str, Side]] = set()
 
@@ -78,6 +84,8 @@ class Finder(Walk):
         (self.given if self.side is Side.GIVEN else self.made).append(text)
         if kind in names.HARMLESS or kind in (Kind.CODE, Kind.COOKIE):
             self._unnamed.add(text)
+        if kind in (Kind.CODE, Kind.ALLOWED):
+            (self.codes if kind is Kind.CODE else self._allowed).add(text)
         self.note(text, kind, name)
         if kind in (Kind.ALLOWED, Kind.PASSWORD) or (text, self.side) in self._scanned:
             return False
@@ -109,7 +117,8 @@ class Finder(Walk):
 
     def _scan(self, text: str, name: str) -> None:
         for value, kind in forms.scan(text):
-            self.note(value, kind, name)
+            if value not in self._allowed:
+                self.note(value, kind, name)
         for pattern in self.rules.patterns:
             for match in pattern.finditer(text):
                 self.note(match[0], Kind.MARKED, name)

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from timeless.redaction.ledger import Ledger
 
 _MAX_WHOLES = 64
+_MAX_JOINED = 64
 
 
 class _Starts:
@@ -33,14 +34,19 @@ def _piece_of(stand_ins: dict[str, str]) -> Callable[[str, int], str | None]:
     return piece
 
 
-def _joined(word: str, known: dict[str, str]) -> str | None:
-    """`alicesmith`, `alice42` and `asmithson`."""
-    for cut in range(1, min(len(word), 40)):
+def joined(word: str, ledger: Ledger, unknown: Callable[[str], str] = str) -> str | None:
+    """`alicesmith`, `alice42` and `asmithson`, from their parts. `unknown` gives any other part's stand-in."""
+    known = ledger.personal_words
+
+    def part(text: str) -> str:
+        return known.get(text) or ledger.initials.get(text) or unknown(text)
+
+    for cut in range(1, len(word) if len(word) <= _MAX_JOINED else 0):
         head, tail = word[:cut], word[cut:]
         for name, rest in ((head, tail), (tail, head)):
             if name in known and len(name) >= 4 and not name.isdigit():
                 if rest in known or rest.isdigit() or len(name) >= 6:
-                    return known.get(head, head) + known.get(tail, tail)
+                    return part(head) + part(tail)
     return None
 
 
@@ -57,7 +63,7 @@ def add_pieces(ledger: Ledger, is_own: Callable[[str], bool]) -> None:
         if new is None and made and (len(word) >= 4 or not word.isdigit()):
             new = personal(word, 4)
         if new is None and len(word) >= 5:
-            new = _joined(word, ledger.personal_words)
+            new = joined(word, ledger)
         if new is not None:
             table.add(word, new)
             ledger.pieces.add(word)

@@ -26,6 +26,7 @@ class Ledger:
         self.wholes: list[spellings.Pair] = []
         self.secret_words: dict[str, str] = {}
         self.personal_words: dict[str, str] = {}
+        self.initials: dict[str, str] = {}  # the first letters of personal words, and of their stand-ins
         self.replaced: dict[tuple[str, str], None] = {}
         self._searches = 0
 
@@ -53,8 +54,8 @@ class Ledger:
 
     def add_respelt(self, real: str, stand_in: str) -> None:
         """Capitals and slugs can have another length, or other letters: `STRAUSS`, `jose`."""
-        for respell in (str.upper, unaccented):
-            if fold(respell(real)) != fold(real):
+        for respell in (str.upper, str.lower, str.casefold, unaccented):
+            if self.table.get(respell(real)) != respell(stand_in):
                 self.table.add(respell(real), respell(stand_in))
 
     def add_secret(self, real: str, stand_in: str) -> None:

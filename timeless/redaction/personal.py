@@ -5,7 +5,7 @@ import functools
 import re
 from collections.abc import Iterable
 
-from timeless.redaction import documents, forms, spellings, standins, words
+from timeless.redaction import documents, forms, fragments, spellings, standins, words
 from timeless.redaction.find import Finding
 from timeless.redaction.ledger import Ledger
 from timeless.redaction.names import Kind
@@ -34,14 +34,15 @@ class Personal:
         return set(words.words(fold(" ".join(self._finder.identifiers))))
 
     @functools.cached_property
-    def _initials(self) -> set[str]:
-        """Letters that the app shows on their own. A stand-in keeps those, since the flight does anyway."""
-        shown = re.findall(
-            r"(?<!\w)(?:[^\W\da-z_]{1,3}(?!\w)|\w{1,2}(?=\*|\.\.\.|…|•))", "\0".join(self._finder.made)
-        )
-        return {fold(letters) for letters in shown if letters.isupper() or len(letters) < 3} - (
-            self._finder.given_words - set("abcdefghijklmnopqrstuvwxyz")
-        )
+    def _shown(self) -> tuple[set[str], set[str]]:
+        """How words begin and end, where the app shows that: `MV`, `ma***l`. The flight keeps it anyway."""
+        made = "\0".join(self._finder.made)
+        alone = {word for word in words.words(made) if len(word) <= 3 and word.isalpha()}
+        initials = {word for word in alone if not word.islower() and fold(word) not in self._finder.given_words}
+        starts = {letter for word in initials if word.isupper() for letter in fold(word)}
+        starts.update(fold(word) for word in alone if len(word) == 1 and not word.islower())
+        starts.update(map(fold, re.findall(r"(?<!\w)\w{1,2}(?=\*|\.\.\.|…|•)", made)))
+        return starts, set(map(fold, re.findall(r"(?<=[*•])[^\W\d]{1,2}(?!\w)", made)))
 
     def says(self, word: str) -> bool:
         return word in self._vocabulary.words or word in self._structure
@@ -140,12 +141,18 @@ class Personal:
         known = self._ledger.personal_words.get(word) or self._ledger.table.get(word)
         if known is not None:
             return fold(known)
-        new = standins.word(word, lambda new: new in self._finder.all_words or self.says(new))
-        if len(word) > 2 and (shown := [letters for letters in self._initials if word[0] in letters]):
-            kept = 2 if word[:2] in shown and len(word) > 4 else 1
-            new = word[:kept] + new[kept:] if word[:kept] + new[kept:] != word else new
+        new = fragments.joined(word, self._ledger, self._fresh) or self._fresh(word)
         self._ledger.personal_words[word] = new
+        self._ledger.initials.setdefault(word[0], new[0])
         return new
+
+    def _fresh(self, word: str) -> str:
+        new = standins.word(word, lambda new: new in self._finder.all_words or self.says(new))
+        starts, ends = self._shown
+        start = max((size for size in (1, 2) if word[:size] in starts and len(word) >= 2 * size), default=0)
+        end = len(word) - max((size for size in (1, 2) if word[-size:] in ends and len(word) > 4), default=0)
+        kept = word[:start] + new[start:end] + word[end:]
+        return new if kept == word else kept
 
     def _spread_word(self, written: str, finding: Finding) -> None:
         word = fold(written)
@@ -155,8 +162,8 @@ class Personal:
             and word not in self._finder.quantities
         ):
             self._ledger.table.add(word, new)
-            if not word.isascii():
-                self._ledger.add_respelt(word, new)
+            if not written.isascii():
+                self._ledger.add_respelt(written, pour(new, written))
         elif finding.kind is Kind.NAME and len(word) > 1 and written.istitle() and not self.says(word):
             # As `Bob` it is a name wherever it stands; as `bob` it may be anything.
             self._ledger.table.add(written, pour(new, written), any_case=False)

@@ -108,7 +108,7 @@ class Redactor:
         secrets = Secrets(ledger, self._vocabulary, personal)
         digests = ledger.digests_of(list(finder.found))
 
-        def order(finding: Finding) -> tuple[bool, bool, int]:
+        def order(finding: Finding) -> tuple[bool, bool, bool, int]:
             # A value takes its stand-in from what it is made of: digests last, and parts before wholes.
             is_digest = bool(digests) and any(
                 word[:8] in digests for word in words.words(words.fold(finding.text))
@@ -116,6 +116,7 @@ class Redactor:
             return (
                 is_digest,
                 not (Side.GIVEN in finding.sides or finding.kind in names.SECRETS),
+                finding.kind is not Kind.NAME or finding.text.islower(),  # logins are made of names
                 len(finding.text),
             )
 

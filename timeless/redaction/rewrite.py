@@ -1,5 +1,6 @@
 """The second walk: puts the stand-ins in."""
 
+import re
 from typing import Any
 
 from timeless.flights.model import Event
@@ -10,6 +11,9 @@ from timeless.redaction.names import Kind, Rules
 from timeless.redaction.table import Table
 from timeless.redaction.walk.flight import Walk
 from timeless.redaction.walk.values import Side
+from timeless.redaction.words import words
+
+_FIELD = re.compile(r"[A-Za-z_.\[\]-]*+\d{0,3}[A-Za-z_.\[\]-]*+")
 
 
 class Substitution(Walk):
@@ -30,7 +34,10 @@ class Substitution(Walk):
 
     def key(self, text: str) -> str:
         """A field's name is structure, unless it is itself a value, as in a map of emails."""
-        return self.leaf(text, "", None) if "@" in text or self._table.get(text) else text
+        new = self.leaf(text, "", None)
+        if new != text and _FIELD.fullmatch(text) and not set(words(text)).isdisjoint(words(new)):
+            return text
+        return new
 
 
 class Rewriter(Substitution):

@@ -2,7 +2,7 @@
 
 import re
 
-from timeless.redaction import documents, forms, standins, words
+from timeless.redaction import documents, encodings, forms, standins, words
 from timeless.redaction.configuration import CONFIGURED
 from timeless.redaction.find import Finding
 from timeless.redaction.ledger import Ledger
@@ -24,13 +24,13 @@ class Secrets:
         ledger, text = self._ledger, finding.text
         if ledger.table.get(text) is not None or (setting is None and self._is_the_apps(finding)):
             return
-        parts = [part for part in ledger.table.matches(text) if part[1] - part[0] >= 4]
+        parts = [] if setting else self._parts(finding)
         stand_in, invented = self._stand_in(finding, parts)
         given = Side.GIVEN in finding.sides or (setting is None and self._is_given(text))
         ledger.note(Kind.SECRET if finding.kind is Kind.OPERAND else finding.kind, finding.where)
         if parts and not invented:
             ledger.derived.add(text)
-        elif not given and not finding.sides & _NEEDS_A_STAND_IN and (setting or not parts):
+        elif not given and not finding.sides & _NEEDS_A_STAND_IN and not parts:
             stand_in = CONFIGURED
             ledger.masks.add(CONFIGURED)
         elif not given and finding.kind is not Kind.MARKED:
@@ -38,6 +38,16 @@ class Secrets:
         if setting and stand_in != CONFIGURED and Side.OPERAND not in finding.sides:
             ledger.settings[setting] = stand_in
         self._enter(finding, stand_in)
+
+    def _parts(self, finding: Finding) -> list[tuple[int, int, str]]:
+        """The values that a token is made of: known ones, and those that the app has cut out of it."""
+        text, table = finding.text, self._ledger.table
+        if finding.kind is not Kind.PASSWORD and not standins.UUID.fullmatch(text):
+            for word in words.words(text[self._prefix(text) :]):
+                is_shown = 4 <= len(word) < len(text) and fold(word) in self._finder.loose_words
+                if is_shown and not self._is_plain(word) and table.get(word) is None:
+                    self._ledger.add(word, pour(standins.word(fold(word)), word))
+        return [part for part in table.matches(text) if part[1] - part[0] >= 4]
 
     def _is_given(self, text: str) -> bool:
         # A short key such as `secret` occurs in a request by chance.
@@ -82,7 +92,7 @@ class Secrets:
         uncovered = "".join(" " if position in covered else char for position, char in enumerate(text))
         edits, invented = list(parts), []
         for match in words.pattern(uncovered).finditer(uncovered, start):
-            if chosen or not self._is_plain(fold(match[0])):
+            if chosen or not self._is_plain(match[0]):
                 edits.append((*match.span(), whole[match.start() : match.end()]))
                 invented.append(edits[-1][2])
         return documents.spliced(text, sorted(edits)), invented
@@ -90,7 +100,7 @@ class Secrets:
     def _is_plain(self, word: str) -> bool:
         """Whether a part of a composed token is one that the app reads: an id, a time, a signed payload."""
         is_number = word.isdigit() and len(word) <= 13
-        return len(word) < 3 or is_number or word in self._finder.loose_words or self._personal.says(word)
+        return len(word) < 3 or is_number or self._personal.says(fold(word)) or encodings.is_document(word)
 
     def _enter(self, finding: Finding, stand_in: str) -> None:
         ledger, text = self._ledger, finding.text

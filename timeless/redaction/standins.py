@@ -131,9 +131,9 @@ def identifier(text: str) -> str:
 
 
 def phone(text: str) -> str:
-    """Keeps the country and the area, which validators check, and replaces the last seven digits."""
+    """Keeps the country and the area, which validators check, and the last two digits, which apps show."""
     old = bare(text)
-    candidates = (str(2_000_000 + number(old[-7:], 8_000_000, n)) for n in itertools.count())
+    candidates = (f"{20_000 + number(old[-7:], 80_000, n)}{old[-2:]}" for n in itertools.count())
     return _into(text, old[:-7] + _first(candidates, lambda new: new != old[-7:] and new[1:3] != "11"))
 
 

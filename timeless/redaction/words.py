@@ -27,12 +27,17 @@ def fold(text: str) -> str:
     return (text if text.isascii() else text.translate(_FOLD)).lower().replace("+", " ")
 
 
+def _capital(new: str, old: str) -> str:
+    """A capital whose small letter has another length, such as `İ`, has no like and stays."""
+    return new.upper() if old.isascii() or len(old.encode()) == len(fold(old).encode()) else old
+
+
 def pour(stand_in: str, mould: str) -> str:
     """A stand-in in the letter case, and with the pluses and spaces, of the text that it replaces."""
     if len(stand_in) != len(mould):
         return stand_in
     return "".join(
-        old if old in "+ " else new.upper() if old.isupper() else new
+        old if old in "+ " else _capital(new, old) if old.isupper() else new
         for new, old in zip(stand_in, mould, strict=True)
     )
 

@@ -24,13 +24,19 @@ def _roots() -> list[Path]:
 
 
 def is_local(name: str) -> bool:
-    """Whether an app's module is a file of this project. A flight may name no other, since it is foreign data."""
+    """Whether an app is a global of one of this project's files. A flight is foreign data, and may name no other."""
     match = _NAME.fullmatch(name)
-    parts = match[1].split(".") if match else [""]
+    if match is None or "." in match[2]:
+        return False
+    parts = match[1].split(".")
     if not all(parts) or parts[0] in sys.stdlib_module_names:
         return False
+    # An installed package wins over a plain folder of its name, such as `alembic/`.
+    top = importlib.machinery.PathFinder.find_spec(parts[0], [*map(str, _roots()), *sys.path])
+    if top and top.origin and not set(Path(top.origin).parents[:2]) & set(_roots()):
+        return False
     paths = (root.joinpath(*parts) for root in _roots())
-    return any(path.with_suffix(".py").is_file() or (path / "__init__.py").is_file() for path in paths)
+    return any(os.path.isfile(f"{path}.py") or os.path.isfile(path / "__init__.py") for path in paths)
 
 
 def _get_code(original: Function) -> Function:
@@ -70,12 +76,11 @@ def load(name: str) -> Any:
         for part in attribute.split("."):
             app = getattr(app, part)
         app = app() if call or _is_factory(app) else app
-    except (Exception, SystemExit) as error:
+    except BaseException as error:
         frames = [sites.site(sites.spot(*place)) for place in traceback.walk_tb(error.__traceback__)]
         place = next((f" at {frame}" for frame in reversed(frames) if frame.in_app), "")
-        raise UnusableInput(
-            f"the app {name} can't be imported: {type(error).__name__}{place}: {error}"
-        ) from None
+        problem = f"{type(error).__name__}{place}: {error}".removesuffix(": ")
+        raise UnusableInput(f"the app {name} can't be imported: {problem}") from None
     if not callable(app):
         raise UnusableInput(f"{name} is a {type(app).__name__}, and not an ASGI or WSGI app")
     return app

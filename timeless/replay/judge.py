@@ -9,9 +9,10 @@ from timeless import sites
 from timeless.flights import describe, failures
 from timeless.flights.model import Failure, Response
 from timeless.flights.values import Dropped
+from timeless.replay import divergence
 from timeless.replay.matching import Matcher, comparable
 from timeless.replay.playback import Playback
-from timeless.replay.results import DIFFERS, DIVERGED, INCOMPLETE, MASKED, MATCH, Crash, Divergence, Result
+from timeless.replay.results import DIFFERS, DIVERGED, INCOMPLETE, MASKED, MATCH, Crash, Result
 
 _MAX_DIFF_LINES = 200
 _MAX_DIFFED = 5000
@@ -97,13 +98,10 @@ def judge(playback: Playback, actual: Response) -> Result:
     crash = failures.capture_crash(playback.error) if playback.error else None
     raised = crash and Crash(crash.type, crash.message, str(crash.place or ""))
     if left := playback.leftover():
-        event = left[0]
-        recorded_call = describe.question(event.source, event.call, event.ask)
-        divergence = Divergence(None, recorded_call, None, None, event.site and str(event.site), event.lane)
         reason = (
             "a recorded call was not made" if len(left) == 1 else f"{len(left)} recorded calls were not made"
         )
-        return Result(DIVERGED, reason, divergence=divergence, exception=raised)
+        return Result(DIVERGED, reason, divergence=divergence.left_out(left[0]), exception=raised)
     recorded = flight.response
     old, new = comparable(recorded.body, actual.body, recorded.headers)
     if new is not actual.body and flight.redaction.replaced:

@@ -1,18 +1,17 @@
 """Answers the app's questions from one flight. The verdict is kept here, where the app can't catch it."""
 
 import asyncio
-import difflib
 import threading
 from collections import defaultdict, deque
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any, NoReturn
 
 from timeless import sites, tape
-from timeless.flights import describe, failures, model, values
+from timeless.flights import failures, model, values
 from timeless.flights.model import Event, Failure, Flight
 from timeless.flights.values import Copier, Unrecordable
 from timeless.redaction.redactor import COMPUTED
-from timeless.replay import aliases, loop
+from timeless.replay import aliases, divergence, loop
 from timeless.replay.matching import Matcher
 from timeless.replay.reads import Reads
 from timeless.replay.results import DIVERGED, INCOMPLETE, Divergence, Result
@@ -20,7 +19,6 @@ from timeless.replay.turns import Turns
 from timeless.tape import Lane, Muted
 
 _PATIENCE = 2.0  # seconds, beyond the time that the request took in production
-_MAX_COMPARED = 2000
 
 Stop = Callable[[Result], NoReturn]
 active: "Playback | None" = None  # the one that answers for code on no lane
@@ -69,8 +67,8 @@ class Playback:
     def lack(self, reason: str) -> None:
         self.stop(Result(INCOMPLETE, reason + self._at()))
 
-    def diverge(self, reason: str, divergence: Divergence | None = None) -> NoReturn:
-        self.stop(Result(DIVERGED, reason + ("" if divergence else self._at()), divergence=divergence))
+    def diverge(self, reason: str, sides: Divergence | None = None) -> NoReturn:
+        self.stop(Result(DIVERGED, reason + ("" if sides else self._at()), divergence=sides))
 
     @staticmethod
     def _at() -> str:
@@ -158,33 +156,12 @@ class Playback:
             due = self.peek(lane) if name is not None or lane.name in self._unclaimed else None
             if due is None and self.is_unfinished(lane):
                 return None
-            self._mismatch(lane, due, describe.question(source, call, ask), ask)
-
-    def _mismatch(self, lane: Lane, due: Event | None, asked: str, ask: Any) -> NoReturn:
-        recorded = due and describe.question(due.source, due.call, due.ask)
-        if due and type(due.ask) is dict and any(type(each) is values.Dropped for each in due.ask.values()):
-            self.lack(
-                "the call has binary data, which can't be compared once redaction has changed its inputs"
-            )
-        if due and recorded == asked:  # the difference is in what the short form leaves out
-            asked, recorded = describe.text(ask), describe.text(due.ask)
-        others = [describe.question(e.source, e.call, e.ask) for e in self.leftover()[:100]]
-        nearest = max(others, key=lambda other: _likeness(asked, other), default=None)
-        spot = sites.asker()
-        divergence = Divergence(
-            asked=asked,
-            recorded=recorded or None,
-            nearest=nearest
-            if nearest != recorded and due and _likeness(asked, nearest or "") > 0.6
-            else None,
-            site=spot and str(sites.site(spot)),
-            recorded_site=str(due.site) if due and due.site else None,
-            lane=lane.name,
-        )
-        self.diverge(
-            "the code asked something else" if due else "the code made a call that wasn't recorded",
-            divergence,
-        )
+            if due and type(due.ask) is dict and values.Dropped in map(type, due.ask.values()):
+                if self.flight.redaction.replaced:
+                    self.lack("a call's binary data can't be compared, since redaction may have changed it")
+            reason = "the code asked something else" if due else "the code made a call that wasn't recorded"
+            sides = divergence.between(lane.name, (source, call, ask), due, self.leftover())
+        return self.diverge(reason, sides)
 
     def _release(self, lane: Lane, index: int) -> Event:
         event = self.flight.events[index]
@@ -286,7 +263,3 @@ def park() -> NoReturn:
     loop.stalled.add(threading.current_thread())
     while True:
         threading.Event().wait()
-
-
-def _likeness(one: str, other: str) -> float:
-    return difflib.SequenceMatcher(None, one[:_MAX_COMPARED].split(), other[:_MAX_COMPARED].split()).ratio()

@@ -1,5 +1,6 @@
 """Replays flights in processes of their own, and collects the results. The app never runs in this one."""
 
+import functools
 import json
 import os
 import re
@@ -28,6 +29,9 @@ class Task(NamedTuple):
     host: tuple[str, str, str, str]  # flights can share an import if all of this is the same
 
 
+Outcome = tuple[Task, Result | UnusableInput]
+
+
 class HostFailed(Exception):
     """A fault of our own in the replaying process."""
 
@@ -43,25 +47,22 @@ def _app(flight: Flight, given: str) -> str:
     raise UnusableInput(f"the flight {named}: pass --app MODULE:ATTRIBUTE")
 
 
+def _answers_the_import(startup: Path) -> bool:
+    return any(not event.lane.startswith("lifespan") for event in container.load(startup).events)
+
+
 class Planner:
     def __init__(self, store: Store, app: str) -> None:
         self._store, self._app = store, app
-        self._startups: dict[str, tuple[Path | None, str]] = {}
-
-    def _startup(self, name: str, flight: Path) -> tuple[Path | None, str]:
-        """The file, and its name if it has anything to do with the import."""
-        if name not in self._startups:
-            file = self._store.startup(name, flight)
-            events = container.load(file).events if file else ()
-            self._startups[name] = file, name * any(not event.lane.startswith("lifespan") for event in events)
-        return self._startups[name]
+        self._answers_the_import = functools.cache(_answers_the_import)  # many flights share one
 
     def task(self, file: Path) -> Task:
         flight = container.load(file)
-        if flight.request.interface not in ("asgi", "wsgi"):
+        if not flight.request.interface:
             raise UnusableInput(f"{file} is a start-up recording, and not a flight")
         process = flight.process
-        startup, imports = self._startup(process.startup, file)
+        startup = self._store.startup(process.startup, file)
+        imports = process.startup if startup and self._answers_the_import(startup) else ""
         # These go into the host's environment, where a path would make libc read a file.
         zone = process.time_zone if re.fullmatch(r":?[\w<][\w<>+\-:,./]{0,80}", process.time_zone) else "UTC"
         seed = process.hash_seed if re.fullmatch(r"[0-9]{1,10}", process.hash_seed) else "0"
@@ -76,12 +77,12 @@ class Planner:
         )
 
 
-def _result(file: Path, status: int) -> Result:
+def _result(file: Path, status: int) -> Result | UnusableInput:
     if not file.exists():
         return Result(INCOMPLETE, f"the replay's process ended without a verdict (wait status {status})")
     message = json.loads(file.read_text())
     if "unusable" in message:
-        raise UnusableInput(message["unusable"])
+        return UnusableInput(message["unusable"])
     if "internal" in message:
         raise HostFailed(message["internal"])
     result = Result(**message["result"])
@@ -90,7 +91,7 @@ def _result(file: Path, status: int) -> Result:
     return result
 
 
-def _host(tasks: list[Task], jobs: int, pdb: bool, scratch: Path) -> Iterator[tuple[Task, Result]]:
+def _host(tasks: list[Task], jobs: int, pdb: bool, scratch: Path) -> Iterator[Outcome]:
     app, zone, seed, _ = tasks[0].host
     listed = [
         {"index": n, "file": str(task.file), "startup": task.startup and str(task.startup)}
@@ -100,7 +101,7 @@ def _host(tasks: list[Task], jobs: int, pdb: bool, scratch: Path) -> Iterator[tu
     (scratch / "job.json").write_text(json.dumps(job))
     command = [sys.executable, "-P", "-m", "timeless.replay.host", str(scratch / "job.json")]
     environment = os.environ | {"TZ": zone, "PYTHONHASHSEED": seed, "TMPDIR": str(scratch)}
-    waiting = dict(enumerate(tasks))
+    waiting, refusal = dict(enumerate(tasks)), ""
     with (
         (scratch / "output").open("wb") as output,
         subprocess.Popen(
@@ -114,27 +115,23 @@ def _host(tasks: list[Task], jobs: int, pdb: bool, scratch: Path) -> Iterator[tu
         try:
             for message in map(json.loads, host.stdout or ()):
                 if "unusable" in message:
-                    raise UnusableInput(message["unusable"])
-                yield (
-                    waiting.pop(message["ended"]),
-                    _result(scratch / f"result-{message['ended']}.json", message["status"]),
-                )
+                    refusal = message["unusable"]
+                else:
+                    index = message["ended"]
+                    yield waiting.pop(index), _result(scratch / f"result-{index}.json", message["status"])
         except BaseException:
             host.kill()
             raise
     if host.returncode == 70:
         raise HostFailed((scratch / "output").read_text(errors="replace")[-4000:])
+    refusal = refusal or f"the app {app} ended its process with exit code {host.returncode}"
     for index, task in waiting.items():
         file = scratch / f"result-{index}.json"
-        if not file.exists():
-            raise UnusableInput(
-                f"the app {app} ended its process while it was imported (exit {host.returncode})"
-            )
-        yield task, _result(file, 0)
+        yield task, _result(file, 0) if file.exists() else UnusableInput(refusal)
 
 
-def replay(tasks: list[Task], jobs: int = 1, pdb: bool = False) -> Iterator[tuple[Task, Result]]:
-    """Yields each result as it is ready."""
+def replay(tasks: list[Task], jobs: int = 1, pdb: bool = False) -> Iterator[Outcome]:
+    """Yields each result as it is ready. An app that can't be imported costs only its own flights."""
     groups: dict[object, list[Task]] = defaultdict(list)
     for task in tasks:
         if task.lacks_startup:

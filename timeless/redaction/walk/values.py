@@ -23,6 +23,7 @@ _CONTAINERS = re.compile(
     rb"|\x80[\x02-\x05][\x95}\]c]|\x1f\x8b\x08|x[\x01\x5e\x9c\xda]",
     re.S,
 )
+_WIDE = re.compile(rb"(?:[ -~]\x00){6}")  # UTF-16
 _NOT_TEXT = re.compile(rb"[\x00-\x08\x0e-\x1a]")
 
 
@@ -150,7 +151,7 @@ class ValueWalk(abc.ABC):
             return whole
         if data.startswith((b"\x1f\x8b", b"x")) and (stream := encodings.inflated(data)) and stream[2]:
             return self._compressed(data, stream, lambda contents: self.blob(contents, name, kind))
-        if not is_text(data) and (len(data) > MAX_BINARY or _CONTAINERS.match(data)):
+        if not is_text(data) and (len(data) > MAX_BINARY or _CONTAINERS.match(data) or _WIDE.search(data)):
             return self._drop(data, "binary data that can't be inspected")
         return self.text(data.decode(errors="surrogateescape"), name, kind).encode(errors="surrogateescape")
 
