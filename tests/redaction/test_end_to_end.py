@@ -333,7 +333,7 @@ def test_erasure_tags_link_one_persons_flights(run):
 EDITS = {
     "initials-latin": ("word[0] for word in user.name.split()", "word[1] for word in user.name.split()"),
     "short-latin": ("[-1][0]}.", "[-1][0]}!"),
-    "keyed": ('sha256(f"{user.id}:{SECRET_KEY}")', "user.password_hash[-43:].ljust(64)"),
+    "keyed": ('sha256(f"{user.id}:{SECRET_KEY}")[:43]', "user.password_hash[-43:]"),
     "alias": ('f"u{user.id * 7919}@', 'f"{user.role[:5]}-@'),
     "hash-latin": ('user.password_hash.split("$")[-1][:6]', "user.role"),
     "plain-greek": ("[user.name, user.email, user.profile]", "[other_name(user), user.email, user.profile]"),

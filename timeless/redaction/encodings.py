@@ -56,6 +56,9 @@ def _base64(run: str, rewrite: Rewrite) -> str | None:
     encoded = (base64.b64encode if standard else base64.urlsafe_b64encode)(
         new.encode(errors="replace")
     ).decode()
+    bare = run.rstrip("=")
+    if len(encoded.rstrip("=")) == len(bare):
+        return encoded.rstrip("=") + run[len(bare) :]
     return encoded if padded else encoded.rstrip("=")
 
 
@@ -64,6 +67,8 @@ def _run(run: str, rewrite: Rewrite, separators: tuple[str, ...] = ("/", "_", "-
         return run
     if (new := _hex(run, rewrite) or _base64(run, rewrite)) is not None:
         return new
+    if (inner := run.strip("/_-")) != run and (new := _run(inner, rewrite, ())) != inner:
+        return run.replace(inner, new, 1)
     # It may be one segment of a path, or follow a prefix such as `cursor_`.
     for index, separator in enumerate(separators):
         if separator in run:

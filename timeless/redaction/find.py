@@ -43,7 +43,7 @@ def _confirmed(text: str, kind: Kind | None) -> Kind | None:
     if kind is Kind.COOKIE:
         if len(text) < 4 or re.fullmatch(r"[\d.:+TZ -]{1,32}|[a-z]{2}[-_][A-Z]{2}", text):
             return None
-        return Kind.SECRET if re.search(r"[\w+/-]{12}", text) else Kind.PERSONAL
+        return Kind.SECRET if re.search(r"[\w+/-]{12}", text) else Kind.COOKIE
     if kind is Kind.IP and not forms.is_someones_address(text):
         return None
     if kind is Kind.NAME and _ROW_ID.fullmatch(text):

@@ -76,14 +76,28 @@ class Ledger:
 
     def add_bytes(self, real: bytes, stand_in: bytes | None = None) -> bytes:
         if real not in self.blobs:
-            self.blobs[real] = stand_in or standins.noise(real, len(real))
-            for spelling, new in spellings.encoded(real, self.blobs[real]):
+            as_hex = real[:4].hex() in self._word_starts
+            self.blobs[real] = stand_in or standins.binary(real, as_hex)
+            pairs = list(spellings.encoded(real, self.blobs[real]))
+            # Where base64 reads the same in both alphabets, padding is the best hint of which one it is.
+            standard = pairs[1][0]
+            if standard == pairs[2][0] and len(real) % 3 and standard not in self._padded:
+                del pairs[1]
+            for spelling, new in pairs:
                 if len(spelling) >= 4:
                     self.add_secret(spelling, new)
             for index, digest in enumerate(self._digests(real)):
                 if self._occurs(digest):
                     self.add_bytes(digest, spellings.digests(self.blobs[real])[index])
         return self.blobs[real]
+
+    @functools.cached_property
+    def _word_starts(self) -> set[str]:
+        return {word[:8] for word in self.finder.all_words}
+
+    @functools.cached_property
+    def _padded(self) -> set[str]:
+        return set(re.findall("(?<![0-9A-Za-z])([0-9A-Za-z]++)=", self.finder.text_of_all))
 
     def _add_spellings(self, real: bytes, stand_in: bytes) -> None:
         for spelling, new in spellings.encoded(real, stand_in):

@@ -15,6 +15,8 @@ from timeless.redaction.words import fold, pour
 
 _MIN_WORD = 4
 _MIN_NUMBER = 5
+_MAX_NAMES = 6
+_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _DEGREES = re.compile(r"-?\d{1,3}\.\d+")
 
 
@@ -78,7 +80,7 @@ class Personal:
         text = fold(finding.text.strip())
         if text in self._vocabulary.constants:
             # A person's name or address in the code is more likely a sample than something it tests for.
-            return not given or finding.kind in (Kind.PERSONAL, Kind.IP)
+            return not given or finding.kind in (Kind.PERSONAL, Kind.COOKIE, Kind.IP)
         is_wording = (finding.guessed or not given) and "@" not in text and not re.search(r"\d{4}", text)
         return (
             is_wording
@@ -99,7 +101,7 @@ class Personal:
 
     def _by_form(self, text: str, kind: Kind, given: bool) -> list[spellings.Pair] | None:
         bare = standins.bare(text)
-        if kind is Kind.BIRTH and (days := spellings.dates_in(text)):
+        if (kind is Kind.BIRTH or _DATE.fullmatch(text)) and (days := spellings.dates_in(text)):
             return self._birth_date(days)
         if kind is Kind.BIRTH and bare.isdecimal() and len(text) <= 2:
             return [(text, str(1 + standins.number(text, 9)).zfill(len(text)))]
@@ -128,6 +130,10 @@ class Personal:
         if given:
             self._given_numbers.add(bare[-7:])
         self._ledger.personal_words[bare] = make(bare)
+        # The last group is a word of the value itself, and what an app shows of it.
+        last = words.words(text)[-1]
+        if len(last) == _MIN_WORD < len(bare) and last not in self._finder.quantities and not self.says(last):
+            self._ledger.table.add(last, make(bare)[-_MIN_WORD:])
         return [(real, make(real)) for real in dict.fromkeys(layouts)]
 
     def _birth_date(self, days: list[dt.date]) -> list[spellings.Pair]:
@@ -176,6 +182,12 @@ class Personal:
         self._enter(domain, new, finding)
         return new
 
+    def _stays(self, word: str, kind: Kind) -> bool:
+        """Whether a word of a longer value is a cookie's row id, or an initial that the app shows."""
+        if kind is Kind.COOKIE:
+            return word.isdigit() and (len(word) < _MIN_NUMBER or word in self._finder.quantities)
+        return kind in (Kind.NAME, Kind.EMAIL) and len(word) == 1 and word.islower() and word in self._shown[0]
+
     def _by_word(self, text: str, finding: Finding) -> None:
         ledger, given = self._ledger, Side.GIVEN in finding.sides
         local, at, domain = text.partition("@") if forms.EMAIL.fullmatch(text) else (text, "", "")
@@ -184,7 +196,7 @@ class Personal:
         covered = {position for start, end, _ in known for position in range(start, end)}
         for match in words.pattern(local).finditer(local):
             word = fold(match[0])
-            if match.start() in covered:
+            if match.start() in covered or (len(word) < len(text) and self._stays(word, finding.kind)):
                 continue
             edit = (*match.span(), pour(self._word(word), match[0]))
             unsourced = not (given or word in self._finder.given_words or match[0] in ledger.derived)
@@ -212,6 +224,25 @@ class Personal:
         self._enter(text, new_local + at + new_domain, finding)
         if len(new_local) == len(local):
             self._add_parts(local, new_local, bool(at))
+            if finding.kind is Kind.NAME:
+                self._add_rejoined(local, new_local)
+
+    def _add_rejoined(self, real: str, stand_in: str) -> None:
+        """What an app makes of a name whose words don't spread alone: `zoe-ng`, initials without capitals."""
+        old, new = real.split(), stand_in.split()
+        if not 1 < len(old) == len(new) <= _MAX_NAMES:
+            return
+        pairs = []
+        if any(len(word) < _MIN_WORD for word in words.words(real)):
+            pairs += [(sign.join(old), sign.join(new)) for sign in ("-", ".", "_", "")]
+            pairs += [(sign.join(old[::-1]), sign.join(new[::-1])) for sign in (" ", "-", ".", "_")]
+        initials = "".join(part[0] for part in old)
+        if initials.isalpha() and initials.lower() == initials.upper():
+            pairs.append((initials, "".join(part[0] for part in new)))
+        for spelling, other in pairs:
+            if not self.says(fold(spelling)):
+                self._ledger.table.add(spelling, other)
+                self._ledger.add_respelt(spelling, other)
 
     def _add_parts(self, real: str, stand_in: str, is_local_part: bool) -> None:
         """What `split` gives: the part before the @, and each name in a script whose words are characters."""

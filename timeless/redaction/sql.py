@@ -127,7 +127,8 @@ class _Reader:
         text, (start, end) = token[0], token.span()
         if token["parameter"]:
             label = text.strip("?$:") if text[0] != "%" else text[2:-2]
-            key: str | int = int(label) - 1 if label.isdigit() else label or self.position
+            is_position = label.isdecimal() and len(label) < 10
+            key: str | int = int(label) - 1 if is_position else label or self.position
             self.statement.parameters.setdefault(key, column)
             self.position += 1
         elif token["comment"]:

@@ -1,5 +1,6 @@
 """Makes stand-ins: values of the same shape and UTF-8 length, from a salt that never leaves memory."""
 
+import base64
 import datetime as dt
 import functools
 import hashlib
@@ -18,6 +19,7 @@ _TRIES = 64
 UUID = re.compile(r"[0-9a-f]{8}(-?)[0-9a-f]{4}\1[1-8][0-9a-f]{3}\1[89ab][0-9a-f]{3}\1[0-9a-f]{12}", re.I)
 _HEX = re.compile("[0-9a-f]{6,}")
 _BASE32 = re.compile("[a-z2-7]{16,}")
+_DECIMAL = re.compile(r"(-?)[0-9]+(\.[0-9]+)?")
 _SYMBOLS = "!#*.?^_~"
 
 
@@ -75,12 +77,14 @@ def word(text: str, taken: Callable[[str], bool] = lambda _: False) -> str:
     """For folded text: letters for letters, digits for digits, and everything else as it is."""
     letters = "abcdef" if _HEX.fullmatch(text) and not text.isalpha() else string.ascii_lowercase
     digits = "234567" if _BASE32.fullmatch(text) and not text.isdigit() else string.digits
+    decimal = _DECIMAL.fullmatch(text)
 
     def candidates() -> Iterator[str]:
         for attempt in itertools.count():
             new = _scrambled(text, attempt, letters, digits)
-            if text.isascii() and text.isdigit():  # a number must survive `int` and back
-                new = ("0" if text[0] == "0" else new[0].replace("0", "1")) + new[1:]
+            if decimal:  # a number must survive `int` or `float` and back
+                for at in (decimal.end(1), len(text) - 1)[: 2 if decimal[2] else 1]:
+                    new = new[:at] + ("0" if text[at] == "0" else new[at].replace("0", "1")) + new[at + 1 :]
             yield new
 
     return _first(candidates(), lambda new: new != text and not taken(new))
@@ -106,6 +110,25 @@ def from_alphabets(text: str, alphabets: Sequence[str]) -> str:
         for n in itertools.count()
     )
     return _first(candidates, text.__ne__)
+
+
+def binary(real: bytes, as_hex: bool) -> bytes:
+    """Bytes whose hex, or else whose base64, has capitals, digits and signs where that of the real ones has.
+
+    With no sign in it, base64 doesn't say which of its two alphabets the app will write the stand-in in.
+    """
+    text = real.hex() if as_hex else base64.b64encode(real).decode()
+    letters = "abcdef" if as_hex else string.ascii_lowercase
+
+    def has_signs(data: bytes) -> bool:
+        return base64.b64encode(data) != base64.urlsafe_b64encode(data)
+
+    for attempt in range(_TRIES):
+        spelt = pour(_scrambled(text.lower(), attempt, letters, string.digits), text)
+        new = bytes.fromhex(spelt) if as_hex else base64.b64decode(spelt)
+        if new != real and (has_signs(real) or not has_signs(new)):
+            break
+    return new
 
 
 def _into(mould: str, characters: str) -> str:

@@ -36,6 +36,8 @@ def pour(stand_in: str, mould: str) -> str:
     """A stand-in in the letter case, and with the pluses and spaces, of the text that it replaces."""
     if len(stand_in) != len(mould):
         return stand_in
+    if mould.isascii() and mould.isupper():  # in hex, a letter may stand in for a digit
+        stand_in = stand_in.upper()
     return "".join(
         old if old in "+ " else _capital(new, old) if old.isupper() else new
         for new, old in zip(stand_in, mould, strict=True)

@@ -4,6 +4,7 @@ import abc
 import datetime as dt
 import enum
 import hashlib
+import json
 import re
 import uuid
 from collections.abc import Callable, Iterable
@@ -18,6 +19,7 @@ from timeless.redaction.names import Kind, Rules
 MAX_BINARY = 1024
 _MAX_WRAPPING = 8
 _NUMBERS = (int, float, Decimal)
+_JSON_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?")
 _CONTAINERS = re.compile(
     rb"PK\x03\x04|%PDF|\x89PNG|\xff\xd8\xff|GIF8|\x28\xb5\x2f\xfd|BZh\d1AY|\xfd7zXZ|\xff\xfe.\x00|\xfe\xff\x00"
     rb"|\x80[\x02-\x05][\x95}\]c]|\x1f\x8b\x08|x[\x01\x5e\x9c\xda]",
@@ -83,7 +85,7 @@ class ValueWalk(abc.ABC):
             return Instance(value.form, value.type, state)
         if cls is dt.datetime:
             day = self.value(value.date(), name, kind)
-            return value.replace(day.year, day.month, day.day)
+            return value.replace(day.year, day.month, day.day) if type(day) is dt.date else day
         if cls in _NUMBERS or cls in (uuid.UUID, dt.date) or cls in ADDRESSES:
             return self._scalar(value, name, kind)
         return value
@@ -137,7 +139,8 @@ class ValueWalk(abc.ABC):
         def edit(span: documents.Span) -> str:
             old = text[span.start : span.end]
             if span.role == documents.NUMBER:
-                return self.exact(old, span.name, span.kind)
+                new = self.exact(old, span.name, span.kind)
+                return new if _JSON_NUMBER.fullmatch(new) else json.dumps(new)
             if span.role == documents.KEY:
                 return escapes.through(old, escapes.JSON, self.key)
             return escapes.rewritten(old, escapes.JSON, lambda plain: self.text(plain, span.name, span.kind))
