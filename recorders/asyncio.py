@@ -17,7 +17,7 @@ def _create_task(original: Function) -> Function:
         lane = tape.current() if context is None else context.get(LANE)
         if lane is None or lane.tape.sealed:
             return original(self, coro, *args, **kwargs)
-        child = lane.spawn(threaded=False)
+        child = lane.spawn(coro, threaded=False)
         if context is not None:
             with suppress(RuntimeError):  # it is the running context, which the task is to share
                 context.run(LANE.set, child)

@@ -15,7 +15,7 @@ def _start(original: Function) -> Function:
         if lane is None or sites.reader() is None or self.ident is not None:
             original(self)
             return
-        child, run = lane.spawn(threaded=True), self.run
+        child, run = lane.spawn(vars(self).get("_target"), threaded=True), self.run
 
         def run_on_lane() -> None:
             try:

@@ -52,7 +52,7 @@ def postgres():
 
 
 class _Upstream(BaseHTTPRequestHandler):
-    """Echoes the request with a running count. The query asks for a delay, a status, chunks, gzip or a stall."""
+    """Echoes the request with a running count. The query asks for a delay, a status, chunks or gzip."""
 
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True

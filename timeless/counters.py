@@ -3,19 +3,19 @@
 import logging
 import time
 import traceback
-from collections import Counter
+from contextlib import suppress
 
 log = logging.getLogger("timeless")
 
 QUIET_SECONDS = 60
 _NAMES = ("requests", "written", "incomplete", "sampled_out", "rate_limited", "dropped", "faults")
-counts: Counter[str] = Counter()
+counts = dict.fromkeys(_NAMES, 0)
 _last_logged: dict[str, float] = {}
 
 
 def stats() -> dict[str, int]:
     """What this process has recorded, skipped and lost so far."""
-    return {name: counts[name] for name in _NAMES}
+    return dict(counts)
 
 
 def warn(message: str) -> None:
@@ -23,7 +23,8 @@ def warn(message: str) -> None:
     now = time.monotonic()
     if now - _last_logged.get(message, -QUIET_SECONDS) >= QUIET_SECONDS:
         _last_logged[message] = now
-        log.warning("timeless: %s", message)
+        with suppress(Exception):  # the app's log filter may need a request that isn't there
+            log.warning("timeless: %s", message)
 
 
 def fault(where: str, error: BaseException) -> str:

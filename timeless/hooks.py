@@ -39,7 +39,7 @@ def swap_code(function: Any, hook: Hook) -> None:
         " return inner"
     )
     scope: dict[str, Any] = {}
-    exec(compile(source, "<timeless>", "exec"), scope)
+    exec(compile(source, sites.HOOK_FILE, "exec"), scope)
     jump = scope["outer"](*code.co_freevars).__code__
     constants = tuple(replacement if constant == "HOOK" else constant for constant in jump.co_consts)
     function.__code__ = jump.replace(co_consts=constants, co_name=code.co_name, co_qualname=code.co_qualname)

@@ -1,4 +1,7 @@
-"""Settings: the environment wins over `record`'s arguments, and those over `pyproject.toml`."""
+"""Settings: the environment wins over `record`'s arguments, and those over `pyproject.toml`.
+
+Redaction rules add up instead, since one that was overridden would leak what it was there to hide.
+"""
 
 import math
 import os
@@ -63,7 +66,7 @@ def _patterns(value: Any) -> tuple[str, ...]:
     if isinstance(value, Mapping) or not isinstance(value, Iterable):
         raise ValueError("expected a list of texts")
     # A comma inside braces belongs to a regular expression's repeat count.
-    items = re.split(r",(?![^{}]*\})", value) if isinstance(value, str) else value
+    items = re.split(r"\n|,(?![^{}]*\})", value) if isinstance(value, str) else value
     return tuple(filter(None, map(_text, items)))
 
 
@@ -101,7 +104,7 @@ _PARSERS: dict[str, Callable[[Any], Any]] = {
 def _parsed(parse: Callable[[Any], Any], value: Any, origin: str) -> Any:
     try:
         return parse(value)
-    except (TypeError, ValueError, re.error) as error:
+    except (OverflowError, TypeError, ValueError, re.error) as error:
         raise UnusableInput(f"{origin} is invalid: {error}") from None
 
 
@@ -128,7 +131,13 @@ def _folded(table: Any) -> dict[str, Any]:
     """A table that was passed over for its spelling would take its redaction rules with it."""
     if not isinstance(table, dict):
         raise ValueError("[tool.timeless] is not a table")
-    return {name.lower().replace("-", "_"): value for name, value in table.items()}
+    folded = {}
+    for spelling, value in table.items():
+        name = spelling.lower().replace("-", "_")
+        if name in folded and name in ("tool", "timeless", *_PARSERS):
+            raise ValueError(f"{name} is given twice, once as {spelling}")
+        folded[name] = value
+    return folded
 
 
 def _from_project() -> dict[str, Any]:
@@ -160,7 +169,9 @@ def read(**given: Any) -> Settings:
     """Merge the three places. An argument that is None counts as not given."""
     arguments = {name: value for name, value in given.items() if value is not None}
     environment = {name: value for name in _PARSERS if (value := os.environ.get(_variable(name), "").strip())}
-    values = _from_project() | _checked(arguments, "the option {}".format) | _checked(environment, _variable)
+    places = _from_project(), _checked(arguments, "the option {}".format), _checked(environment, _variable)
+    values = {name: value for place in places for name, value in place.items()}
+    values["redact"] = tuple(dict.fromkeys(rule for place in places for rule in place.get("redact", ())))
     # The app may change its working directory later.
     values["store"] = values.get("store", Settings.store).absolute()
     return Settings(**values)

@@ -28,6 +28,7 @@ _OFF_TAPE = tuple(
 )
 # These only pass a read on, so it belongs to whoever called them.
 _GO_BETWEENS = ("timeless.", "recorders.", "virtualizers.", "random.", "secrets.", "uuid.")
+HOOK_FILE = "<timeless>"  # the file name of the code that stands in for a hooked function's own
 _STDLIB = os.path.join(sysconfig.get_path("stdlib"), "")
 
 
@@ -68,7 +69,7 @@ def reader() -> Spot | None:
     frame: FrameType | None = sys._getframe(1)
     while frame:
         module = frame.f_globals.get("__name__") or ""
-        if not _is_go_between(module):
+        if not _is_go_between(module) and frame.f_code.co_filename != HOOK_FILE:
             return None if is_off_tape(module) else (module, frame.f_code, frame.f_lineno or 0)
         frame = frame.f_back
     return None

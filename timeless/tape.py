@@ -4,7 +4,7 @@ import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from contextvars import ContextVar, Token
-from types import TracebackType
+from types import CoroutineType, FunctionType, TracebackType
 from typing import Any, Protocol
 
 from timeless import counters, sites
@@ -14,6 +14,7 @@ from timeless.flights.values import Copier, Dropped, Unrecordable
 
 MAX_BYTES = 8 * 2**20
 _EVENT_BYTES = 200
+_NAMED = (CoroutineType, FunctionType)
 _monotonic = time.monotonic
 
 
@@ -26,12 +27,14 @@ class Lane:
         self.tape: Any = tape  # a Tape in production, and a Playback in a replay
         self.name = name
         self.threaded = threaded
-        self.spawned = 0
+        self.spawned: dict[str, int] = {}
         self.open = True
 
-    def spawn(self, threaded: bool) -> "Lane":
-        self.spawned += 1
-        child = Lane(self.tape, f"{self.name}.{self.spawned}".lstrip("."), threaded)
+    def spawn(self, work: object, threaded: bool) -> "Lane":
+        """Lanes are counted by what they run, so that a new task of another kind renumbers none."""
+        kind = work.__name__ if type(work) in _NAMED else "job"  # type: ignore[attr-defined]
+        count = self.spawned[kind] = self.spawned.get(kind, 0) + 1
+        child = Lane(self.tape, f"{self.name}.{kind}#{count}".lstrip("."), threaded)
         self.tape.lane_began(child)
         return child
 

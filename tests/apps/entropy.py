@@ -64,21 +64,59 @@ class Late:
 
 READS = {
     "time": lambda: (time.time(), time.time_ns(), now(), time.clock_gettime(time.CLOCK_REALTIME)),
-    "datetime": lambda: (datetime.now(), datetime.now(dt.UTC), datetime.utcnow(), datetime.today(), dt.date.today()),
+    "datetime": lambda: (
+        datetime.now(),
+        datetime.now(dt.UTC),
+        datetime.utcnow(),
+        datetime.today(),
+        dt.date.today(),
+    ),
     "struct": lambda: (time.gmtime(), time.localtime(), time.strftime("%c %Z"), time.ctime(), time.asctime()),
     "zone": lambda: datetime.now().astimezone(),
-    "counters": lambda: (monotonic(), perf_counter(), time.monotonic_ns(), time.perf_counter_ns(), time.process_time()),
+    "counters": lambda: (
+        monotonic(),
+        perf_counter(),
+        time.monotonic_ns(),
+        time.perf_counter_ns(),
+        time.process_time(),
+    ),
     "defaults": lambda: (Model(), Data(), Early().clock(), Late().clock(), with_default()),
     "start-up": lambda: STARTED,
     "random": lambda: (random.random(), bare_random(), uniform(1, 2), random.randint(1, 9), getrandbits(100)),
-    "sequences": lambda: (choice([1, 2, 3]), choice("abc"), random.choices("abcdef", k=3), random.sample(range(99), 3)),
-    "more": lambda: (shuffled(), random.choices([1, 2], [1, 9], k=5), random.randbytes(4), random.expovariate(2)),
+    "sequences": lambda: (
+        choice([1, 2, 3]),
+        choice("abc"),
+        random.choices("abcdef", k=3),
+        random.sample(range(99), 3),
+    ),
+    "more": lambda: (
+        shuffled(),
+        random.choices([1, 2], [1, 9], k=5),
+        random.randbytes(4),
+        random.expovariate(2),
+    ),
     "gauss": lambda: gauss(0, 1),
-    "instances": lambda: (random.Random().random(), SHARED.random(), SEEDED.randrange(10**6), random.Random(3).random()),
-    "system": lambda: (random.SystemRandom().random(), random.SystemRandom().randint(0, 50), secrets.choice([1, 2])),
-    "secrets": lambda: (secrets.token_hex(), secrets.token_urlsafe(), secrets.randbelow(10**6), secrets.randbits(64)),
+    "instances": lambda: (
+        random.Random().random(),
+        SHARED.random(),
+        SEEDED.randrange(10**6),
+        random.Random(3).random(),
+    ),
+    "system": lambda: (
+        random.SystemRandom().random(),
+        random.SystemRandom().randint(0, 50),
+        secrets.choice([1, 2]),
+    ),
+    "secrets": lambda: (
+        secrets.token_hex(),
+        secrets.token_urlsafe(),
+        secrets.randbelow(10**6),
+        secrets.randbits(64),
+    ),
     "urandom": lambda: (os.urandom(8).hex(), urandom(3).hex()),
-    "uuid": lambda: [getattr(uuid, name)() for name in ("uuid1", "uuid4", "uuid6", "uuid7", "uuid8") if hasattr(uuid, name)],
+    "uuid": lambda: [
+        getattr(uuid, name)() for name in ("uuid1", "uuid4", "uuid6", "uuid7", "uuid8") if hasattr(uuid, name)
+    ],
     "named": lambda: (uuid4(), uuid.uuid3(uuid.NAMESPACE_DNS, "a"), uuid.uuid5(uuid.NAMESPACE_DNS, "a")),
     "pickle": lambda: pickle.loads(pickle.dumps([time.monotonic, os.urandom, uuid4]))[0](),
 }

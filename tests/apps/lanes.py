@@ -113,6 +113,17 @@ def pooled():
     return order, [future.result() for future in copied], list(pool.map(fetch, ["/a", "/b"]))
 
 
+@app.get("/pool-first")
+def pool_first():
+    futures = {pool.submit(fetch, "/", delay) for delay in (0.5, 0.0, 0.6)}
+    done, pending = concurrent.futures.wait(futures, return_when="FIRST_COMPLETED")
+    try:
+        list(concurrent.futures.as_completed(pending, timeout=0.01))
+    except TimeoutError as error:
+        concurrent.futures.wait(pending)
+        return [future.result() for future in done], str(error)
+
+
 @app.get("/pool-timeout")
 def pool_timeout():
     with concurrent.futures.ThreadPoolExecutor(1) as own:

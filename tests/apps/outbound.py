@@ -23,7 +23,14 @@ AT_IMPORT = client.get("/at-import").json()
 @app.get("/plain")
 def plain():
     reply = client.post("/things", params={"kind": "a"}, json={"size": 1}, headers={"x-mode": "fast"})
-    return reply.status_code, reply.reason_phrase, reply.http_version, dict(reply.headers), reply.json(), AT_IMPORT
+    return (
+        reply.status_code,
+        reply.reason_phrase,
+        reply.http_version,
+        dict(reply.headers),
+        reply.json(),
+        AT_IMPORT,
+    )
 
 
 @app.get("/async")

@@ -85,6 +85,7 @@ BY_NAME = {
 }
 KEPT = {
     "order_id": "202612250000017",
+    "invoice_id": "378282246310005",  # as an American Express number, it would be valid
     "token_type": "refreshing",
     "ratio": 0.4539148803436467,
     "support_email": "helpdesk@ourshop.example.org",
@@ -299,6 +300,19 @@ def test_flight_holds_nothing_planted(run, case):
     assert leaks(run.project.unpacked(run.flights[case]), run.planted[case]) == []
 
 
+@pytest.mark.parametrize(
+    "command", [["ls"], ["ls", "--json"], ["show", "duplicate"], ["show", "--json", "duplicate"]], ids=" ".join
+)
+def test_a_command_prints_nothing_planted(run, command):
+    done = run.project.timeless(*command)
+    assert run.flights["duplicate"].id[:8] in done.stdout, done.stderr
+    assert leaks((done.stdout + done.stderr).encode()) == []
+
+
+def test_results_hold_nothing_planted(run):
+    assert leaks(json.dumps(run.results, ensure_ascii=False).encode()) == []
+
+
 def test_start_up_holds_nothing_planted(run):
     (file,) = run.project.store.glob("*.startup")
     assert leaks(zlib.decompress(file.read_bytes()[5:])) == []
@@ -321,6 +335,16 @@ def test_a_password_of_common_words_leaves_the_page_alone(run):
 
 def test_the_role_of_a_user_called_admin_is_kept(run):
     assert json.loads(run.flights["me-admin"].response.body)["may_delete"] is True
+
+
+def test_a_name_keeps_its_apostrophe(run):
+    assert re.fullmatch(r"\w{7} \w'\w{9}", json.loads(run.flights["sign-up-apostrophe"].request.body)["name"])
+
+
+def test_a_user_called_application_leaves_the_media_type_alone(run):
+    flight = run.flights["sign-up-application"]
+    for message in (flight.request, flight.response):
+        assert dict(message.headers)["content-type"] == "application/json"
 
 
 def test_erasure_tags_link_one_persons_flights(run):

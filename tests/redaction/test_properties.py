@@ -6,6 +6,7 @@ import gzip
 import html
 import ipaddress
 import json
+import random
 import sqlite3
 import string
 import uuid
@@ -229,3 +230,35 @@ def test_a_source_of_a_third_party_is_redacted():
     text = texts_of(redacted(flight(events=[event])))
     assert "maribel" not in text
     assert "7946 0011" not in text
+
+
+SHOWN = {
+    "hex": bytes.hex,
+    "hex in capitals": lambda data: data.hex().upper(),
+    "hex cut short": lambda data: f"{data.hex()} begins {data.hex()[:8]}",
+    "base64": lambda data: base64.b64encode(data).decode(),
+    "base64 for URLs": lambda data: base64.urlsafe_b64encode(data).decode().rstrip("="),
+    "base32": lambda data: base64.b32encode(data).decode(),
+}
+
+
+@pytest.mark.parametrize("spelling", SHOWN)
+@given(st.integers(0, 2**32), st.sampled_from([6, 8, 16, 24, 32]))
+def test_a_drawn_token_is_spelt_as_a_replay_will_spell_it(spelling, seed, size):
+    drawn, spell = random.Random(seed).randbytes(size), SHOWN[spelling]
+    event = Event(model.RANDOM, "token_bytes", "", [size, model.SYSTEM], drawn, None, None, 0, 0)
+    after = redacted(flight(response=f"<p>{spell(drawn)}</p>".encode(), events=[event]))
+    assert after.events[0].answer != drawn
+    assert after.response.body.decode() == f"<p>{spell(after.events[0].answer)}</p>"
+
+
+def test_a_token_that_is_quoted_is_replaced_whole():
+    token = "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiI0NDcxMSJ9.kQ3vY8mZp1Lw6RtX2bN9cHs4Jd7FgA0eUo5iKyVxWqE"
+    text = texts_of(redacted(flight(response=json.dumps(token).encode())))
+    assert [part for part in token.split(".") if part in text] == []
+
+
+@given(st.sampled_from(["pin", "password"]), st.integers(-(10**9), 10**9), st.sampled_from([1, 1.0, 0.25]))
+def test_a_secret_number_stays_a_number(field, number, unit):
+    body = redacted(flight(json.dumps({field: number * unit}).encode())).request.body
+    assert type(json.loads(body)[field]) is type(unit)

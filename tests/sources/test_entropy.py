@@ -7,7 +7,18 @@ import pytest
 from tests.harness import Project, assert_verdict, named
 
 READS = [
-    *("time", "datetime", "struct", "zone", "counters", "defaults", "start-up", "random", "sequences", "more"),
+    *(
+        "time",
+        "datetime",
+        "struct",
+        "zone",
+        "counters",
+        "defaults",
+        "start-up",
+        "random",
+        "sequences",
+        "more",
+    ),
     *("gauss", "instances", "system", "secrets", "urandom", "uuid", "named", "pickle"),
 ]
 
@@ -18,7 +29,9 @@ def project(tmp_path_factory):
     with project.serving(TZ="Asia/Kathmandu") as client:
         # The second of each finds generators in another state than a replay does.
         project.responses = {
-            f"{name}-{n}": client.get(f"/read/{name}", headers=named(f"{name}-{n}")) for name in READS for n in (1, 2)
+            f"{name}-{n}": client.get(f"/read/{name}", headers=named(f"{name}-{n}"))
+            for name in READS
+            for n in (1, 2)
         }
         client.get("/order")
     (project.folder / "app.log").unlink()
@@ -48,7 +61,7 @@ def test_the_server_and_the_loop_stay_off_the_tape(project):
 
 
 LOG_LINE = 'log.info("%s %s %s %s", time.time(), uuid4(), random.random(), time.monotonic())\n    '
-HELPER = "def new_id():\n    return uuid4()\n\n\n@app.get(\"/order\")"
+HELPER = 'def new_id():\n    return uuid4()\n\n\n@app.get("/order")'
 
 
 @pytest.mark.parametrize(
@@ -69,7 +82,11 @@ def test_a_harmless_edit_stays_a_match(project, tmp_path, edits):
 
 
 def test_a_changed_draw_differs_in_the_same_way_each_time(project, tmp_path):
-    edits = [("random.Random(3)", "random.Random(4)"), ("urandom(3)", "urandom(4)"), ("began, order_id", "began, uuid4()")]
+    edits = [
+        ("random.Random(3)", "random.Random(4)"),
+        ("urandom(3)", "urandom(4)"),
+        ("began, order_id", "began, uuid4()"),
+    ]
     edited = project.edited(tmp_path, *edits)
     runs = [edited.replay_by_name("instances-1", "urandom-1", project.flight("/order").id) for _ in range(2)]
     for result in runs[0].values():

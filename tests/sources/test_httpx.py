@@ -18,7 +18,9 @@ def project(request, tmp_path_factory):
     with services.upstream() as url:
         settings = {"CLIENT": request.param, "UPSTREAM": url, "CLOSED": f"http://127.0.0.1:{free_port()}"}
         # A replay that sat out its pauses would pass its time limit.
-        project = Project(tmp_path_factory.mktemp("outbound"), "outbound", SERVICE_API_KEY="dummy", PAUSE=600, **settings)
+        project = Project(
+            tmp_path_factory.mktemp("outbound"), "outbound", SERVICE_API_KEY="dummy", PAUSE=600, **settings
+        )
         with project.serving(SERVICE_API_KEY=KEY, PAUSE=0.01) as client:
             project.responses = {route: client.get(f"/{route}") for route in ROUTES}
     project.results = project.replay_by_name()

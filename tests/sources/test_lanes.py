@@ -10,8 +10,18 @@ from tests import services
 from tests.harness import Project, assert_verdict, named
 
 ROUTES = [
-    *("same-call", "first-wins", "as-completed", "hedged", "groups", "pool", "pool-timeout", "thread-timeout"),
-    *("thread", "background", "forgotten", "enqueue/first-job", "enqueue/second-job"),
+    *(
+        "same-call",
+        "first-wins",
+        "as-completed",
+        "hedged",
+        "groups",
+        "pool",
+        "pool-first",
+        "pool-timeout",
+        "thread-timeout",
+    ),
+    *("thread", "background", "forgotten", "enqueue/first-job"),
 ]
 CLIENTS = [f"visitor{number:02}" for number in range(12)]
 
@@ -22,9 +32,12 @@ def project(request, tmp_path_factory):
         project = Project(tmp_path_factory.mktemp("lanes"), "lanes", UPSTREAM=url)
         with project.serving("--loop", request.param) as client, ThreadPoolExecutor(6) as pool:
             project.responses = {route: client.get(f"/{route}") for route in ROUTES}
+            client.get("/enqueue/second-job")
             posts = pool.map(lambda name: client.post("/mixed", content=name, headers=named(name)), CLIENTS)
             project.responses |= dict(zip(CLIENTS, posts, strict=True))
             time.sleep(0.5)  # for the tasks that outlive their requests
+    # Its cold replay would start the worker, which production's didn't.
+    (project.store / f"{project.flight('/enqueue/second-job').id}.flight").unlink()
     project.results = project.replay_by_name()
     return project
 
@@ -38,7 +51,9 @@ def test_replays(project, route):
 def test_the_races_were_real(project):
     assert [delay for delay, _ in project.responses["as-completed"].json()] == [0.0, 0.15, 0.3, 0.45]
     assert project.responses["hedged"].json()[0] == 0
-    assert project.responses["pool-timeout"].json() == project.responses["thread-timeout"].json() == "too slow"
+    assert (
+        project.responses["pool-timeout"].json() == project.responses["thread-timeout"].json() == "too slow"
+    )
     assert len({event.lane for event in project.flight("/same-call").events if event.source == "http"}) == 4
 
 
@@ -65,11 +80,17 @@ def test_a_worker_that_the_first_request_started_stays_out_of_its_flight(project
 
 def test_work_after_the_response_is_checked_too(project, tmp_path):
     edits = [("/after-the-response", "/elsewhere"), ('keep(afetch("/fire-and-forget", 0.1))', "pass")]
-    results = project.edited(tmp_path, *edits).replay(project.flight("/background").id, project.flight("/forgotten").id)
+    results = project.edited(tmp_path, *edits).replay(
+        project.flight("/background").id, project.flight("/forgotten").id
+    )
     assert [result["verdict"] for result in results] == ["diverged", "diverged"]
 
 
-def test_a_new_task_that_asks_nothing_shifts_no_lane(project, tmp_path):
-    edit = ("async def same_call():\n", "async def same_call():\n    keep(asyncio.sleep(0))\n")
+@pytest.mark.parametrize(
+    "edit",
+    [("async def same_call():\n", "async def same_call():\n    keep(asyncio.sleep(0))\n"), ("afetch", "get")],
+    ids=["a new task", "a rename"],
+)
+def test_a_harmless_edit_shifts_no_lane(project, tmp_path, edit):
     (result,) = project.edited(tmp_path, edit).replay(project.flight("/same-call").id)
     assert_verdict(result)

@@ -13,7 +13,19 @@ DRIVERS = [
 ]
 CRASHES = ["crash", "down"]
 ROUTES = [
-    *("insert", "types", "update", "savepoint", "partial", "streamed", "twice", "isolated", "raw", "native", "lost"),
+    *(
+        "insert",
+        "types",
+        "update",
+        "savepoint",
+        "partial",
+        "streamed",
+        "twice",
+        "isolated",
+        "raw",
+        "native",
+        "lost",
+    ),
     *CRASHES,
 ]
 
@@ -26,7 +38,9 @@ def project(request, tmp_path_factory):
             places = f"/{folder}/data.db", f"/{folder}/missing/data.db"
         else:
             places = stack.enter_context(services.postgres()), f"postgres@127.0.0.1:{free_port()}/postgres"
-        project = Project(folder, "database", DATABASE=f"{driver}://{places[0]}", UNREACHABLE=f"{driver}://{places[1]}")
+        project = Project(
+            folder, "database", DATABASE=f"{driver}://{places[0]}", UNREACHABLE=f"{driver}://{places[1]}"
+        )
         with project.serving() as client:
             project.responses = {route: client.get(f"/{route}") for route in ROUTES}
     (folder / "data.db").unlink(missing_ok=True)
@@ -50,7 +64,11 @@ def test_the_app_gets_its_rows_and_the_flight_only_those_that_it_read(project):
 
 
 def test_handshakes_and_pings_stay_off_the_tape(project):
-    assert [event.call for event in project.flight("/isolated").events if event.source == "db"] == ["configure", "execute", "rollback"]
+    assert [event.call for event in project.flight("/isolated").events if event.source == "db"] == [
+        "configure",
+        "execute",
+        "rollback",
+    ]
 
 
 def test_a_crash_replays_to_the_same_exception(project):

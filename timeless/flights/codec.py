@@ -14,20 +14,34 @@ import msgpack
 from timeless.flights.values import ADDRESSES, Dropped, Instance
 
 MAX_DEPTH = 3 * 64 + 16  # a value at its own limit, where each level may take three here
+MAX_VALUES = 2**22  # a byte of msgpack can become a list, so a limit on bytes doesn't bound memory
 _TOO_DEEP, _UNKNOWN = "its values are nested too deep", "it holds a value of an unknown type"
+_TOO_MANY = f"it holds more than the limit of {MAX_VALUES:,} values"
 
 
 def _moment(value: dt.datetime | dt.time) -> list[Any]:
-    return [value.isoformat(), value.fold, getattr(value.tzinfo, "key", None)]
+    zone, offset = getattr(value.tzinfo, "key", None), value.utcoffset()
+    fields = [value.isoformat(), value.fold, zone]
+    if zone is None and offset is not None:
+        with suppress(NotImplementedError):
+            if (name := value.tzname()) not in (None, dt.timezone(offset).tzname(None)):
+                fields.append(name)
+    return fields
 
 
 def _from_moment(cls: Any) -> Callable[..., Any]:
-    def decode(text: str, fold: int, zone: str | None) -> Any:
+    def decode(text: str, fold: int, zone: str | None, name: str | None = None) -> Any:
         value = cls.fromisoformat(text).replace(fold=fold)
-        try:
-            return value.replace(tzinfo=zoneinfo.ZoneInfo(zone)) if zone else value
-        except zoneinfo.ZoneInfoNotFoundError:
-            return value  # the offset still gives the same instant
+        if name is not None:
+            return value.replace(tzinfo=dt.timezone(value.utcoffset(), name))
+        # Where this machine lacks the zone, or has other rules for it, the offset still gives the instant.
+        with suppress(zoneinfo.ZoneInfoNotFoundError):
+            if (
+                zone
+                and (zoned := value.replace(tzinfo=zoneinfo.ZoneInfo(zone))).utcoffset() == value.utcoffset()
+            ):
+                return zoned
+        return value
 
     return decode
 
@@ -90,7 +104,7 @@ def prepared(value: Any) -> Any:
         return _Pairs([prepared(key), prepared(item)] for key, item in value.items())
     if cls is Instance:
         return Instance(value.form, value.type, prepared(value.state))
-    if cls in (list, tuple) and not _NESTED.isdisjoint(map(type, value)):
+    if not _NESTED.isdisjoint(map(type, value)):
         return cls(map(prepared, value))
     return value
 
@@ -131,7 +145,21 @@ def _check(value: Any, depth: int = 0) -> None:
 
 
 def _reader(data: bytes) -> Any:
-    reader = msgpack.Unpacker(list_hook=_untagged, unicode_errors="surrogatepass", max_buffer_size=len(data))
+    room = MAX_VALUES
+
+    def counted(items: Any) -> Any:
+        nonlocal room
+        room -= len(items) + 1
+        if room < 0:
+            raise ValueError(_TOO_MANY)
+        return items
+
+    reader = msgpack.Unpacker(
+        list_hook=lambda items: _untagged(counted(items)),
+        object_hook=counted,
+        unicode_errors="surrogatepass",
+        max_buffer_size=len(data),
+    )
     reader.feed(data)
     return reader
 

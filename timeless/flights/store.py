@@ -17,6 +17,12 @@ class Listed(NamedTuple):
     summary: Summary
 
 
+def _refuse(error: OSError) -> None:
+    """Flights that were passed over in silence would count as having passed."""
+    if not isinstance(error, FileNotFoundError) and os.path.basename(error.filename) != "lost+found":
+        raise UnusableInput(f"{error.filename} can't be read as a folder of flights: {error.strerror}")
+
+
 class Store:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -44,7 +50,7 @@ class Store:
     def files(self, suffix: str = FLIGHT) -> list[Path]:
         return sorted(
             Path(folder, name)
-            for folder, _, names in os.walk(self.folder)
+            for folder, _, names in os.walk(self.folder, onerror=_refuse)
             for name in names
             if name.lower().endswith(suffix) and not name.startswith("._")  # macOS adds those to archives
         )

@@ -29,6 +29,18 @@ class Instance:
     type: str  # module:qualified.name
     state: Any
 
+    def __hash__(self) -> int:
+        """The object may have been a key or a set's member, though its state is a map."""
+        return hash((self.type, _hashable(self.state)))
+
+
+def _hashable(state: Any) -> Any:
+    if isinstance(state, dict):
+        return frozenset((key, _hashable(item)) for key, item in state.items())
+    if isinstance(state, list | tuple):
+        return tuple(map(_hashable, state))
+    return frozenset(state) if isinstance(state, set) else state
+
 
 @dataclasses.dataclass(frozen=True, slots=True)
 class Dropped:
@@ -95,6 +107,7 @@ def _take_apart(value: Any, cls: type) -> tuple[str, Any]:
         pass  # a mapped object belongs to a session, which a flight can't give back
     elif dataclasses.is_dataclass(cls):
         names = [field.name for field in dataclasses.fields(cls)]
+        names += (name for name in getattr(value, "__dict__", ()) if not name.startswith("__"))
         return "dataclass", {name: object.__getattribute__(value, name) for name in names}
     elif _is_model(cls) and not value.__pydantic_private__:
         return "model", [
@@ -124,15 +137,21 @@ class Copier:
         if cls in IMMUTABLE:
             self.size += length_hint(value)
             return value
-        if depth > MAX_DEPTH or self.size > self._room:
+        if self.size > self._room:
+            raise Unrecordable("a value is too large")
+        if depth > MAX_DEPTH:
             raise Unrecordable(f"a value is nested more than {MAX_DEPTH} deep")
         depth += 1
         if cls is dict:
-            return {self.copy(key, depth): self.copy(item, depth) for key, item in value.items()}
-        if cls in SEQUENCES:
-            return cls([self.copy(item, depth) for item in value])
-        form, state = _take_apart(value, cls)
-        return Instance(form, f"{cls.__module__}:{cls.__qualname__}", self.copy(state, depth))
+            copy = {self.copy(key, depth): self.copy(item, depth) for key, item in value.items()}
+        elif cls in SEQUENCES:
+            copy = cls([self.copy(item, depth) for item in value])
+        else:
+            form, state = _take_apart(value, cls)
+            return Instance(form, f"{cls.__module__}:{cls.__qualname__}", self.copy(state, depth))
+        if len(copy) != len(value):
+            raise Unrecordable(f"a {cls.__name__} of objects that differ only by identity can't be recorded")
+        return copy
 
 
 def flat_size(rows: list[Any]) -> int | None:
@@ -161,14 +180,14 @@ def _put_together(form: str, cls: Any, state: Any) -> Any:
     if form == "enum" and issubclass(cls, enum.Enum):
         return cls[state] if isinstance(state, str) else cls(state)
     if form == "tuple" and issubclass(cls, tuple):
-        return tuple.__new__(cls, state.values())
+        return tuple.__new__(cls, [state[name] for name in cls._fields])  # type: ignore[attr-defined]
     if form == "dataclass" and dataclasses.is_dataclass(cls):
         value = object.__new__(cls)  # type: ignore[arg-type]
         for name, item in state.items():
             object.__setattr__(value, name, item)
         return value
     if form == "model" and _is_model(cls):
-        return cls.model_construct(set(state[1]), **state[0])
+        return cls.model_construct(_fields_set=set(state[1]), **state[0])
     if form == "datetime" and issubclass(cls, dt.datetime):
         return cls.combine(state.date(), state.timetz())
     if form == "subclass" and type(state) in _BASES and issubclass(cls, type(state)):

@@ -27,7 +27,8 @@ def _ids(scope: Message) -> tuple[str, str]:
 
 def _begin(recorder: Recorder, scope: Message) -> Exchange | None:
     try:
-        exchange = recorder.begin(scope["path"], lambda: _ids(scope))
+        root = scope.get("root_path", "")
+        exchange = recorder.begin(root, scope["path"].removeprefix(root), lambda: _ids(scope))
         if exchange:
             told = {name: scope[name] for name in _TOLD if name in scope}
             query, headers = scope.get("query_string", b"").decode("latin-1"), tuple(scope["headers"])
@@ -65,6 +66,8 @@ def _note_sent(exchange: Exchange, message: Message) -> None:
         exchange.status, exchange.headers = int(message["status"]), tuple(headers)
     elif kind in ("http.response.pathsend", "http.response.zerocopysend"):
         exchange.lacks("the server sent the response's body straight from a file")
+    elif kind == "http.response.trailers":
+        exchange.lacks("the response has trailers, which are not recorded")
 
 
 async def _request(recorder: Recorder, app: App, scope: Message, receive: Receive, send: Send) -> None:
@@ -100,8 +103,11 @@ async def _request(recorder: Recorder, app: App, scope: Message, receive: Receiv
         try:
             with Muted():
                 await send(message)
-        except OSError:
-            client_left("broken")
+        except Exception as error:
+            if isinstance(error, OSError) and not left and not exchange.sent_all:
+                client_left("broken")
+            else:
+                exchange.refused(error)
             raise
 
     try:
@@ -117,33 +123,41 @@ async def _request(recorder: Recorder, app: App, scope: Message, receive: Receiv
 
 
 async def _lifespan(recorder: Recorder, app: App, scope: Message, receive: Receive, send: Send) -> None:
-    listened = False
+    last = ""  # the type of the latest message, in either direction
 
     async def watching_receive() -> Message:
-        nonlocal listened
-        listened = recorder.ran_lifespan = True
+        nonlocal last
+        recorder.ran_lifespan = True
         with Muted():
             message = await receive()
-        if message["type"] == "lifespan.shutdown":
+        if (last := message["type"]) == "lifespan.shutdown":
             writer.writer().stop_lingering()
         return message
 
     async def watching_send(message: Message) -> None:
-        if message["type"].startswith("lifespan.startup."):
-            recorder.end_startup()
-        else:
-            writer.shut_down()  # uvicorn raises SIGTERM again after this, so `atexit` never runs
+        nonlocal last
         with Muted():
+            if message["type"].startswith("lifespan.startup."):
+                recorder.end_startup()
+            elif message["type"].startswith("lifespan.shutdown."):
+                writer.shut_down()  # uvicorn raises SIGTERM again after this, so `atexit` never runs
             await send(message)
+        last = message["type"]
 
     try:
         with On(Lane(recorder.startup, "lifespan")):
             await app(scope, watching_receive, watching_send)
     except Exception:
-        if listened:
+        if last:
             raise
-    if not listened:
-        # The app has no lifespan of its own, but the last flights need one.
+    finally:
+        if last == "lifespan.shutdown":  # the app ended without an answer
+            with Muted():
+                writer.shut_down()
+    if last == "lifespan.startup":
+        await watching_send({"type": "lifespan.startup.complete"})
+    if last in ("", "lifespan.startup.complete"):
+        # The app has no lifespan, or doesn't wait for its end, but the last flights need that.
         while (message := await receive())["type"] != "lifespan.shutdown":
             await watching_send({"type": f"{message['type']}.complete"})
         await watching_send({"type": "lifespan.shutdown.complete"})

@@ -19,6 +19,8 @@ _KEPT_AS_THEY_ARE = {("starlette.applications", "Starlette"), ("flask.app", "Fla
 
 
 def _is_async(app: Any) -> bool:
+    if inspect.isclass(app):
+        return hasattr(app, "__await__")
     return inspect.iscoroutinefunction(app) or inspect.iscoroutinefunction(type(app).__call__)
 
 
@@ -28,10 +30,13 @@ def _call(recorder: Recorder, is_async: bool, inner: Callable[[Any], Any]) -> Ca
     async def call_async(self: Any, scope: Any, receive: Any, send: Any) -> None:
         await asgi.serve(recorder, inner(self), scope, receive, send)
 
-    def call_sync(self: Any, *args: Any) -> Any:
-        if len(args) == 2:
-            return wsgi.serve(recorder, inner(self), *args)
-        return asgi.serve(recorder, inner(self), *args) if len(args) == 3 else inner(self)(*args)
+    def call_sync(self: Any, *args: Any, **kwargs: Any) -> Any:
+        count = len(args) + len(kwargs)
+        if count == 2:
+            return wsgi.serve(recorder, inner(self), *args, **kwargs)
+        if count == 3:
+            return asgi.serve(recorder, inner(self), *args, **kwargs)
+        return inner(self)(*args, **kwargs)
 
     return call_async if is_async else call_sync
 
@@ -40,10 +45,16 @@ class _Recorded:
     """Stands around any other app, and passes its attributes on."""
 
     def __init__(self, app: Any) -> None:
-        self.__wrapped__ = app
+        vars(self)["__wrapped__"] = app
 
     def __getattr__(self, name: str) -> Any:
         return getattr(object.__getattribute__(self, "__wrapped__"), name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        setattr(self.__wrapped__, name, value)
+
+    def __delattr__(self, name: str) -> None:
+        delattr(self.__wrapped__, name)
 
 
 def _around(app: Any, recorder: Recorder) -> Any:
@@ -92,7 +103,7 @@ def record(
         recorder = Recorder(chosen, lambda: process.app_name(recorded, scope, function))
         recorded: Any = _around(app, recorder)
     except UnusableInput as problem:
-        counters.log.warning("timeless: not recording, because %s", problem)
+        counters.warn(f"not recording, because {problem}")
         return app
     except Exception as error:
         counters.fault("record", error)

@@ -1,6 +1,8 @@
 """A tape that also holds the request and the response, and how it becomes a flight."""
 
 import time
+from itertools import chain
+from operator import length_hint
 from typing import Any
 
 from timeless import sites
@@ -8,6 +10,7 @@ from timeless.flights import model
 from timeless.flights.model import Event, Flight, Process, Redaction, Request, Response
 from timeless.tape import Entry, Lane, Tape
 
+LINGER_SECONDS = 2.0  # how long a tape stays open for tasks that outlive their request
 _CHUNK_BYTES = 48
 
 
@@ -27,6 +30,23 @@ class Exchange(Tape):
         self.ended = self.began
         self.in_time = 0  # how many entries there were when the app returned
         self._unfinished: tuple[str, ...] = ()
+
+    def add(self, entry: Entry) -> None:
+        # The writer seals a lingering tape too, but it may be stuck on the store.
+        if not self.serving and not self.is_startup and entry.ended > self.ended + LINGER_SECONDS:
+            self.seal()
+        super().add(entry)
+
+    def refused(self, error: Exception) -> None:
+        """The server raised into the app, which a replay's server won't do."""
+        self.lacks(f"the server raised {type(error).__name__} while the response was sent")
+
+    @property
+    def weight(self) -> int:
+        """About how much memory the tape holds."""
+        request = self.request
+        heads = sum(map(length_hint, chain(*request.headers, *self.headers)))
+        return self.size + heads + 2 * (len(request.path) + len(request.query))
 
     def receive(self, chunk: bytes) -> None:
         if self.has_room(len(chunk) + _CHUNK_BYTES):

@@ -25,6 +25,8 @@ class Recorder:
     def __init__(self, settings: Settings, app_name: Callable[[], str]) -> None:
         self._settings, self._app_name = settings, app_name
         self._store = Store(settings.store)
+        # Read now, since a deploy may move the checkout on while this process still serves.
+        self._release = settings.release or process.commit()
         self._sampler = Sampler(settings.sample)
         self._ordinary, self._failures = (
             Allowance(settings.max_per_second),
@@ -47,10 +49,10 @@ class Recorder:
             self.startup.end()
             self.startup.seal()
 
-    def begin(self, path: str, ids: Callable[[], tuple[str, str]]) -> Exchange | None:
-        """A tape for a request, unless nothing could make it worth keeping."""
+    def begin(self, root: str, path: str, ids: Callable[[], tuple[str, str]]) -> Exchange | None:
+        """A tape for a request, unless nothing could make it worth keeping. `path` is below `root`."""
         self.end_startup()
-        if self._ignored and self._ignored.match(path):
+        if self._ignored and (self._ignored.match(path) or self._ignored.match(root + path)):
             return None
         counters.counts["requests"] += 1
         share = self._sampler.share
@@ -61,6 +63,7 @@ class Recorder:
         return None
 
     def finish(self, exchange: Exchange) -> None:
+        outcome = "dropped"
         with exchange.contained("the end of a request"):
             exchange.end()
             slow = exchange.ended - exchange.began > self._settings.slow
@@ -74,9 +77,8 @@ class Recorder:
                     exchange.seal()
                 if writer().submit(exchange, self._save):
                     return
-                outcome = "dropped"
                 counters.warn("flights are being dropped: the writer can't keep up")
-            counters.counts[outcome] += 1
+        counters.counts[outcome] += 1
         exchange.seal()
         exchange.release()
 
@@ -92,7 +94,7 @@ class Recorder:
     def _identity(self) -> tuple[str, str, Process]:
         app = self._app_name()
         service = self._settings.service or app.partition(":")[0].partition(".")[0] or "app"
-        return service, self._settings.release or process.commit(), process.describe(app)
+        return service, self._release, process.describe(app)
 
     @cached_property
     def _startup_file(self) -> tuple[str, bytes]:

@@ -34,7 +34,7 @@ class Allowance:
 
     def take(self, now: float) -> bool:
         self._tokens = min(self._capacity, self._tokens + max(0.0, now - self._time) * self._rate)
-        self._time = now
+        self._time = max(self._time, now)
         if self._tokens < 1:
             return False
         self._tokens -= 1

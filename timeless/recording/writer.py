@@ -3,16 +3,17 @@
 import atexit
 import os
 import queue
+import sys
 import threading
 import time
 from collections.abc import Callable
 
 from timeless import counters
+from timeless.recording.exchange import LINGER_SECONDS as LINGER_SECONDS
 from timeless.recording.exchange import Exchange
 from timeless.tape import Muted
 
 MAX_WAITING_BYTES = 32 * 2**20
-LINGER_SECONDS = 2.0  # how long a tape stays open for tasks that outlive their request
 FLUSH_SECONDS = 5.0
 _BASE_BYTES = 4096
 _POLL_SECONDS = 0.01
@@ -25,18 +26,18 @@ class Writer:
     """Belongs to one process: a fork gets a new one, since threads and locks don't survive it."""
 
     def __init__(self) -> None:
-        self.pid = os.getpid()
         self._jobs: queue.SimpleQueue[Job | threading.Event] = queue.SimpleQueue()
         self._lingering: list[Job] = []
         self._flushes: list[tuple[threading.Event, float]] = []
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()  # the collector may end an abandoned request at any point
         self._waiting = 0
         self.started = False
 
     def submit(self, exchange: Exchange, save: Save) -> bool:
-        size = exchange.size + _BASE_BYTES
+        size = exchange.weight + _BASE_BYTES
         with self._lock:
-            if self._waiting + size > MAX_WAITING_BYTES:
+            # Starting a thread while Python exits would hang.
+            if self._waiting + size > MAX_WAITING_BYTES or sys.is_finalizing():
                 return False
             if not self.started:
                 with Muted():
@@ -96,15 +97,17 @@ class Writer:
             self._flushes.pop(0)[0].set()
 
 
-_writer = Writer()
+_writers: dict[int, Writer] = {}
 
 
 def writer() -> Writer:
     """Goes by the pid, since uWSGI forks without running Python's fork hooks."""
-    global _writer
-    if _writer.pid != os.getpid():
-        _writer = Writer()
-    return _writer
+    pid = os.getpid()
+    if pid not in _writers:
+        _writers.setdefault(pid, Writer())  # threads that race for the first flight must share one
+        for ancestor in _writers.keys() - {pid}:
+            _writers.pop(ancestor, None)
+    return _writers[pid]
 
 
 def flush(timeout: float = FLUSH_SECONDS) -> bool:

@@ -41,27 +41,46 @@ class _Input:
             self._exchange.received_all |= at_end
         return data
 
-    def read(self, *size: Any) -> bytes:
-        data = self._stream.read(*size)
+    def read(self, *args: Any, **kwargs: Any) -> bytes:
+        data, size = self._stream.read(*args, **kwargs), (*args, *kwargs.values())
         return self._seen(data, size in ((), (None,), (-1,)) or (not data and size != (0,)))
 
-    def readline(self, *size: Any) -> bytes:
-        data = self._stream.readline(*size)
+    def readline(self, *args: Any, **kwargs: Any) -> bytes:
+        data, size = self._stream.readline(*args, **kwargs), (*args, *kwargs.values())
         return self._seen(data, not data and size != (0,))
 
-    def readlines(self, *hint: Any) -> list[bytes]:
-        lines: list[bytes] = self._stream.readlines(*hint)
+    def readlines(self, *args: Any, **kwargs: Any) -> list[bytes]:
+        lines: list[bytes] = self._stream.readlines(*args, **kwargs)
+        hint = (*args, *kwargs.values())
         self._seen(b"".join(lines), not lines or hint in ((), (None,), (-1,)))
         return lines
 
     def __iter__(self) -> Iterator[bytes]:
-        return iter(self.readline, b"")
+        return self
+
+    def __next__(self) -> bytes:
+        if line := self.readline():
+            return line
+        raise StopIteration
 
     def __getattr__(self, name: str) -> Any:
-        # Callers test for these, and fall back on `read`, which we see.
-        if name in ("readinto", "readinto1", "read1"):
-            raise AttributeError(name)
-        return getattr(self._stream, name)
+        """Callers test for the other methods, so we have just those that the stream has."""
+        method = getattr(self._stream, name)
+
+        def read1(*size: Any) -> bytes:
+            data = method(*size)
+            return self._seen(data, not data and size != (0,))
+
+        def readinto(buffer: Any) -> Any:
+            count, view = method(buffer), memoryview(buffer).cast("B")
+            self._seen(bytes(view[: count or 0]), count == 0 and len(view) > 0)
+            return count
+
+        def seek(*place: Any) -> Any:
+            self._exchange.lacks("the app moved about in the request's body with `seek`")
+            return method(*place)
+
+        return {"read1": read1, "readinto": readinto, "readinto1": readinto, "seek": seek}.get(name, method)
 
 
 class _Body:
@@ -92,12 +111,22 @@ class _Body:
             exchange.send(chunk)
         return chunk
 
-    def close(self) -> None:
+    def _is_first_close(self) -> bool:
         exchange, first = self._exchange, not self._closed
         self._closed = True
-        try:
+        with exchange.contained("the response"):
             if first and not exchange.sent_all and exchange.crash is None:
                 exchange.happened("disconnect")
+        return first
+
+    def __del__(self) -> None:
+        """Test clients and careless middleware never close a body."""
+        if self._is_first_close():
+            self._recorder.finish(self._exchange)
+
+    def close(self) -> None:
+        exchange, first = self._exchange, self._is_first_close()
+        try:
             with On(exchange.lane):
                 if hasattr(self._body, "close"):
                     self._body.close()
@@ -116,12 +145,35 @@ class _SizedBody(_Body):
         return len(self._body)  # type: ignore[arg-type]
 
 
+class _FileBody(_Body):
+    """A server sends a file only as far as Content-Length, however much of it is left."""
+
+    def __init__(self, body: Iterable[bytes], exchange: Exchange, recorder: Recorder, length: int) -> None:
+        super().__init__(body, exchange, recorder)
+        self._left = length
+
+    def __next__(self) -> bytes:
+        if self._left < 0:
+            raise StopIteration
+        chunk = super().__next__()
+        left, self._left = self._left, self._left - len(chunk)
+        if self._left < 0:
+            self._exchange.lacks("the server sent only a part of a file")
+        return chunk[:left]
+
+
+def _as_text(path: str) -> str:
+    """WSGI spells a path's bytes as Latin-1."""
+    return path if path.isascii() else path.encode("latin-1", "replace").decode(errors="replace")
+
+
 def _begin(recorder: Recorder, environ: Environ) -> Exchange | None:
     def ids() -> tuple[str, str]:
         return environ.get("HTTP_TRACEPARENT", ""), environ.get("HTTP_X_REQUEST_ID", "")
 
     try:
-        exchange = recorder.begin(path := environ.get("PATH_INFO", ""), ids)
+        path = environ.get("PATH_INFO", "")
+        exchange = recorder.begin(_as_text(environ.get("SCRIPT_NAME", "")), _as_text(path), ids)
         if exchange:
             headers = tuple(
                 (name.removeprefix("HTTP_").replace("_", "-").lower(), value)
@@ -155,17 +207,28 @@ def serve(
         with Muted():
             return app(environ, start_response)
 
+    def to_server(call: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+        try:
+            with Muted():
+                return call(*args, **kwargs)
+        except Exception as error:
+            exchange.refused(error)
+            raise
+
     def recording_start(status: str, headers: Any, *exc_info: Any, **keywords: Any) -> Any:
+        if isinstance(headers, Iterator):
+            headers = list(headers)  # it only reads once
+        given: Any = ()
         with exchange.contained("the response"):
-            exchange.status, exchange.headers = int(status[:3]), tuple(headers)
-        with Muted():
-            write = start_response(status, headers, *exc_info, **keywords)
+            given = tuple(headers)  # a server may add its own to the list
+        write = to_server(start_response, status, headers, *exc_info, **keywords)
+        with exchange.contained("the response"):
+            exchange.status, exchange.headers = int(status[:3]), given
 
         def recording_write(data: bytes) -> Any:
             with exchange.contained("the response"):
                 exchange.send(data)
-            with Muted():
-                return write(data)
+            return to_server(write, data)
 
         return recording_write
 
@@ -181,15 +244,14 @@ def serve(
             for chunk in body:
                 exchange.send(chunk)
             exchange.responded()
-        elif _is_file(body, environ) and not _fits(exchange):
-            exchange.lacks("the server sent the response's body straight from a file")
-        else:
+        elif not _is_file(body, environ):
             return (_SizedBody if hasattr(body, "__len__") else _Body)(body, exchange, recorder)
+        # Only a file of a stated length passes through us with no change to the response.
+        elif (length := model.header(exchange.headers, "content-length")).isdigit() and (
+            int(length) < tape.MAX_BYTES
+        ):
+            return _FileBody(body, exchange, recorder, int(length))
+        else:
+            exchange.lacks("the server sent the response's body straight from a file")
     recorder.finish(exchange)
     return body
-
-
-def _fits(exchange: Exchange) -> bool:
-    """Whether a file can pass through us with no change to the response, and fit in the flight."""
-    length = model.header(exchange.headers, "content-length")
-    return length.isdigit() and int(length) < tape.MAX_BYTES

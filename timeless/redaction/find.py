@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from timeless.flights.values import Dropped
 from timeless.redaction import forms, names
 from timeless.redaction.names import Kind, Rules
+from timeless.redaction.table import Table
 from timeless.redaction.walk.flight import Walk
 from timeless.redaction.walk.values import Side, is_text
 from timeless.redaction.words import fold, words
@@ -177,7 +178,12 @@ class Finder(Walk):
     @functools.cached_property
     def loose_words(self) -> set[str]:
         """Words that occur outside the values that were found."""
-        return set(words(fold("\0".join(self._unnamed - self.found.keys()))))
+        # A token that is quoted whole doesn't thereby show its words.
+        tokens = Table()
+        for text, finding in self.found.items():
+            if finding.kind is Kind.SECRET and not finding.guessed and len(text) >= 12:
+                tokens.add(text, "\0", any_case=False)
+        return set(words(fold(tokens.spread("\0".join(self._unnamed - self.found.keys())))))
 
 
 def _is_utf8(data: bytes) -> bool:

@@ -24,7 +24,7 @@ def _roots() -> list[Path]:
 
 
 def is_local(name: str) -> bool:
-    """Whether an app is a global of one of this project's files. A flight is foreign data, and may name no other."""
+    """Whether an app is a global of this project's files. A flight is foreign data, and may name no other."""
     match = _NAME.fullmatch(name)
     if match is None or "." in match[2]:
         return False

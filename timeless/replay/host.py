@@ -104,7 +104,7 @@ class _Replay:
         if inert := list(dict.fromkeys(self._imported.unanswered + self._startup.unanswered)):
             more = f"; and {len(inert) - _MAX_LISTED} more" if len(inert) > _MAX_LISTED else ""
             notes.append(
-                f"start-up work that wasn't recorded got inert answers: {'; '.join(inert[:_MAX_LISTED])}{more}"
+                f"unrecorded start-up work got inert answers: {'; '.join(inert[:_MAX_LISTED])}{more}"
             )
         if flight.unfinished:
             notes.append("a task outlived the recording, and what it did afterwards is not checked")

@@ -1,4 +1,4 @@
-"""Compares what the code produced with what was recorded. Exactly, but for the spans that the flight lists."""
+"""Compares what the code produced with what was recorded: exactly, but for the flight's masks."""
 
 import functools
 import hashlib

@@ -1,9 +1,10 @@
 """Answers the app's questions from one flight. The verdict is kept here, where the app can't catch it."""
 
 import asyncio
+import re
 import threading
 from collections import defaultdict, deque
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from typing import Any, NoReturn
 
 from timeless import sites, tape
@@ -19,6 +20,7 @@ from timeless.replay.turns import Turns
 from timeless.tape import Lane, Muted
 
 _PATIENCE = 2.0  # seconds, beyond the time that the request took in production
+_NUMBER = re.compile(r"#\d+")
 
 Stop = Callable[[Result], NoReturn]
 active: "Playback | None" = None  # the one that answers for code on no lane
@@ -96,11 +98,16 @@ class Playback:
 
     # Lanes
 
+    def _candidates(self, name: str) -> Iterator[str]:
+        if name in self._unclaimed:
+            yield name
+        numbers = _NUMBER.findall(name)
+        yield from sorted(self._unclaimed, key=lambda other: _NUMBER.findall(other) != numbers)
+
     def _name(self, lane: Lane, fits: Callable[[str], bool]) -> str | None:
-        """The recorded lane that this one is. Its number can shift, so its first question has the last word."""
+        """The recorded lane that this one is. An edit can rename it, so its first question decides."""
         if lane not in self._names:
-            first = [lane.name] if lane.name in self._unclaimed else []
-            name = next(filter(fits, [*first, *self._unclaimed]), None)
+            name = next(filter(fits, self._candidates(lane.name)), None)
             if name is None:
                 return None
             del self._unclaimed[name]
@@ -180,9 +187,13 @@ class Playback:
             self.turns.wait(index)
             return self._release(lane, index)
 
-    async def aask(self, lane: Lane, source: str, call: str, ask: Any) -> Event | None:
+    def aask(self, lane: Lane, source: str, call: str, ask: Any) -> Awaitable[Event | None]:
+        """Matches at once, while the caller is on the stack: a greenlet's caller awaits it elsewhere."""
         with Muted():
-            index = self._match(lane, source, call, ask)
+            return self._await(lane, self._match(lane, source, call, ask))
+
+    async def _await(self, lane: Lane, index: int | None) -> Event | None:
+        with Muted():
             if index is None:
                 return await asyncio.get_running_loop().create_future()  # type: ignore[no-any-return]
             event = self.flight.events[index]
@@ -229,7 +240,7 @@ class Playback:
             return None
 
     def _adopt(self, marked: Event, value: Any) -> None:
-        """The app made this value by itself, so here the real one stands where the flight has its stand-in."""
+        """The app made this value by itself, so the real one stands where the flight has its stand-in."""
         pairs = [
             pair
             for pair in aliases.pairs(marked.answer, value)

@@ -10,6 +10,9 @@ from timeless.redaction.walk.http import HttpWalk
 from timeless.redaction.walk.queries import QueryWalk
 from timeless.redaction.walk.values import Side
 
+# Besides statements and requests, these sources ask only in our own terms, such as a stream's number.
+_BOOKKEEPING = frozenset({model.DATABASE, model.HTTP, model.CLOCK, model.MARK, model.WAIT, model.SERVER})
+
 
 class Walk(HttpWalk, QueryWalk):
     def failure(self, failure: Failure | None) -> Failure | None:
@@ -31,7 +34,7 @@ class Walk(HttpWalk, QueryWalk):
         ask = event.ask
         self.side, self.place = Side.MADE, f"call of {event.call}"
         if type(ask) is not dict:
-            return self.value(ask) if event.source in (model.RANDOM, model.UUID) else ask
+            return ask if event.source in _BOOKKEEPING else self.value(ask)
         if event.source == model.DATABASE and "sql" in ask:
             self.place = "query"
             return self.statement(ask, event.call == "executemany")
@@ -44,7 +47,7 @@ class Walk(HttpWalk, QueryWalk):
         if event.source == model.KEY:
             plain = self.fields({name: value for name, value in ask.items() if name != "secrets"})
             return {"secrets": self.operands(event)} | plain
-        return self.fields(ask) if event.source == model.OWN else ask
+        return ask if event.source in _BOOKKEEPING else self.fields(ask)
 
     def _answer(self, event: Event) -> Any:
         answer = event.answer

@@ -1,10 +1,13 @@
 """The walk through SQL statements and their rows."""
 
+import re
 from typing import Any
 
 from timeless.redaction import documents, names, sql
 from timeless.redaction.names import Kind
 from timeless.redaction.walk.values import ValueWalk
+
+_WIDE_ESCAPE = re.compile("%[c-f][0-9a-f]%[89ab][0-9a-f]", re.I)
 
 
 class QueryWalk(ValueWalk):
@@ -16,7 +19,10 @@ class QueryWalk(ValueWalk):
 
     def _literal(self, text: str, name: str, kind: Kind | None) -> str:
         # A LIKE pattern's first sign would make an escape of the two characters after it.
-        return "%" + self.text(text[1:], name, kind) if text[:1] == "%" else self.text(text, name, kind)
+        if text[:1] != "%" or _WIDE_ESCAPE.match(text):
+            return self.text(text, name, kind)
+        new = "%" + self.text(text[1:], name, kind)
+        return self.text(text, name) if new == text and kind is None else new
 
     def _parameters(self, given: Any, statement: sql.Statement) -> Any:
         def parameter(key: str | int, value: Any) -> Any:
