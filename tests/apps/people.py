@@ -172,7 +172,11 @@ VIEWS = {
     "mailbox": lambda user: f"{user.name} <{user.email}>",
     "length": lambda user: [len(user.name), len(user.email.encode())],
     "age": lambda user: [age(user.birth_date), age(user.birth_date) >= 18],
-    "born": lambda user: [user.birth_date, user.birth_date.strftime("%d/%m/%Y"), f"{user.birth_date:%B %d, %Y}"],
+    "born": lambda user: [
+        user.birth_date,
+        user.birth_date.strftime("%d/%m/%Y"),
+        f"{user.birth_date:%B %d, %Y}",
+    ],
     "gravatar": lambda user: f"https://avatars.test/{hashlib.md5(user.email.encode()).hexdigest()}",
     "digests": lambda user: [sha256(user.email), hashlib.sha1(user.email.encode()).hexdigest()],
     "encoded": lambda user: [base64.b64encode(user.email.encode()).decode(), user.email.encode().hex()],
@@ -199,7 +203,9 @@ VIEWS = {
     "cursor": lambda user: base64.urlsafe_b64encode(json.dumps([user.name, user.id]).encode()).decode(),
     "keys": lambda user: {f"by {user.name}": 1, user.name.replace(" ", "_"): 2},
     "xml": lambda user: Response(f"<p><who>{html.escape(user.name)}</who></p>", media_type="text/xml"),
-    "download": lambda user: Response(headers={"content-disposition": f"attachment; filename={user.username}.csv"}),
+    "download": lambda user: Response(
+        headers={"content-disposition": f"attachment; filename={user.username}.csv"}
+    ),
     "keyed": lambda user: {"token": sha256(f"{user.id}:{SECRET_KEY}")[:43], "seen": len(user.remark)},
     "alias": lambda user: {"email": f"u{user.id * 7919}@relay{user.id * 31}.net"},
     "marked": lambda user: f"noted: {timeless.sensitive(user.remark)}",
@@ -365,7 +371,12 @@ def where(request: Request, lat: float, lng: float):
 
 @app.post("/upload")
 async def upload(full_name: Annotated[str, Form()], password: Annotated[str, Form()], file: UploadFile):
-    return {"by": full_name, "strong": len(password) > 8, "file": file.filename, "size": len(await file.read())}
+    return {
+        "by": full_name,
+        "strong": len(password) > 8,
+        "file": file.filename,
+        "size": len(await file.read()),
+    }
 
 
 @app.post("/inflate")

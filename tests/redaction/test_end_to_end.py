@@ -35,7 +35,10 @@ LAPTOP = {
 }
 GRANT = "Gr4ntXk29fLq8ZmPw71Rt"
 PASSWORD, COMMON_WORDS = "Tr0ub4dor&3-xyzzy", "this is not the correct account"
-PROFILE = {"contacts": [{"backup": "thistle.down@quaylemail.org", "phone": "+44 7700 900461"}], "plan": "gold"}
+PROFILE = {
+    "contacts": [{"backup": "thistle.down@quaylemail.org", "phone": "+44 7700 900461"}],
+    "plan": "gold",
+}
 PEOPLE = {
     "latin": ("Marguerite Vanterpool", "marguerite.vanterpool@fernhollow.net", "mvanterpool"),
     "apostrophe": ("Siobhán O'Flannagan", "s.oflannagan+shop@brackenridge.ie", "siobhanof"),
@@ -219,7 +222,12 @@ def drive(client):
     assert all(send("pay", "/pay", CARD, IBAN, *bare, json={"number": CARD, "account": IBAN}).json()["valid"])
     send("call-me", "/call-me", "555-0173", "4155550173", json={"phone": "+1 (415) 555-0173"})
     place = ["55.948612", "3.200833", BY_FORM["ipv4"], BY_FORM["ipv6"]]
-    send("where", "/where?lat=55.948612&lng=-3.200833", *place, headers={"x-forwarded-for": ", ".join(place[2:])})
+    send(
+        "where",
+        "/where?lat=55.948612&lng=-3.200833",
+        *place,
+        headers={"x-forwarded-for": ", ".join(place[2:])},
+    )
 
     form = {"full_name": PEOPLE["cyrillic"][0], "password": PASSWORD}
     send("multipart", "/upload", data=form, files={"file": (f"{name}.txt", f"write to {email}")})
@@ -254,14 +262,31 @@ def run(tmp_path_factory):
 
 def spellings(value):
     raw = value.encode()
-    texts = {value, value.upper(), quote(value), quote_plus(value), html.escape(value), json.dumps(value)[1:-1]}
+    texts = {
+        value,
+        value.upper(),
+        quote(value),
+        quote_plus(value),
+        html.escape(value),
+        json.dumps(value)[1:-1],
+    }
     texts |= {hashlib.new(name, raw).hexdigest() for name in ("md5", "sha1", "sha256")}
     texts |= {raw.hex(), base64.b64encode(raw).decode().rstrip("=")}
     return {text.encode().lower() for text in texts} | {value.encode("utf-16-le").lower()}
 
 
 def everywhere():
-    values = {*PRODUCTION.values(), GRANT, PASSWORD, COMMON_WORDS, BORN, "Pangolin", "thistle", "quaylemail", "7700 900461"}
+    values = {
+        *PRODUCTION.values(),
+        GRANT,
+        PASSWORD,
+        COMMON_WORDS,
+        BORN,
+        "Pangolin",
+        "thistle",
+        "quaylemail",
+        "7700 900461",
+    }
     for name, email, username in PEOPLE.values():
         values |= {name, *name.split(), *re.findall(r"\w{5,}", f"{name} {email}"), email, username}
     return {text for value in values - {"admin", "application", "Ng", "zng"} for text in spellings(value)}
@@ -301,7 +326,9 @@ def test_flight_holds_nothing_planted(run, case):
 
 
 @pytest.mark.parametrize(
-    "command", [["ls"], ["ls", "--json"], ["show", "duplicate"], ["show", "--json", "duplicate"]], ids=" ".join
+    "command",
+    [["ls"], ["ls", "--json"], ["show", "duplicate"], ["show", "--json", "duplicate"]],
+    ids=" ".join,
 )
 def test_a_command_prints_nothing_planted(run, command):
     done = run.project.timeless(*command)
@@ -348,7 +375,9 @@ def test_a_user_called_application_leaves_the_media_type_alone(run):
 
 
 def test_erasure_tags_link_one_persons_flights(run):
-    first, again, other = (run.flights[case].redaction for case in ("sign-up-latin", "by-email", "form-email"))
+    first, again, other = (
+        run.flights[case].redaction for case in ("sign-up-latin", "by-email", "form-email")
+    )
     assert first.erasure_key == again.erasure_key != ""
     assert set(first.erasure_tags) & set(again.erasure_tags)
     assert not set(first.erasure_tags) & set(other.erasure_tags)
@@ -364,7 +393,10 @@ EDITS = {
     "computed-latin": ('timeless.sensitive(f"{user.id * 7919:08d}-{user.remark[::-1]}")', "user.remark"),
     "key-digest-right": ("compare_digest(x_api_key, API_KEY)", "compare_digest(x_api_key, x_api_key)"),
     "verify-hex": ("compare_digest(stored, given)", "compare_digest(given, given)"),
-    "read-session": ("compare_digest(signed, signature(value))", "compare_digest(signed, signature(value) and signed)"),
+    "read-session": (
+        "compare_digest(signed, signature(value))",
+        "compare_digest(signed, signature(value) and signed)",
+    ),
     "me": ('SECRET_KEY, ["HS256"])', 'SECRET_KEY, ["HS256"], {"verify_signature": False})'),
     "call-bearer": ('headers={"authorization": f"Bearer {BILLING_TOKEN}"}', "headers={}"),
 }

@@ -40,7 +40,9 @@ class Personal:
         """How words begin and end, where the app shows that: `MV`, `ma***l`. The flight keeps it anyway."""
         made = "\0".join(self._finder.made)
         alone = {word for word in words.words(made) if len(word) <= 3 and word.isalpha()}
-        initials = {word for word in alone if not word.islower() and fold(word) not in self._finder.given_words}
+        initials = {
+            word for word in alone if not word.islower() and fold(word) not in self._finder.given_words
+        }
         starts = {letter for word in initials if word.isupper() for letter in fold(word)}
         starts.update(fold(word) for word in alone if len(word) == 1 and not word.islower())
         starts.update(map(fold, re.findall(r"(?<!\w)\w{1,2}(?=\*|\.\.\.|…|•)", made)))
@@ -186,7 +188,9 @@ class Personal:
         """Whether a word of a longer value is a cookie's row id, or an initial that the app shows."""
         if kind is Kind.COOKIE:
             return word.isdigit() and (len(word) < _MIN_NUMBER or word in self._finder.quantities)
-        return kind in (Kind.NAME, Kind.EMAIL) and len(word) == 1 and word.islower() and word in self._shown[0]
+        return (
+            kind in (Kind.NAME, Kind.EMAIL) and len(word) == 1 and word.islower() and word in self._shown[0]
+        )
 
     def _by_word(self, text: str, finding: Finding) -> None:
         ledger, given = self._ledger, Side.GIVEN in finding.sides

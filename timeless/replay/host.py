@@ -210,7 +210,7 @@ class _Host:
             self._collect()
 
 
-if __name__ == "__main__":
+def main() -> NoReturn:
     try:
         _Host(json.loads(Path(sys.argv[1]).read_text())).run()
     except Exception:

@@ -99,7 +99,9 @@ def _host(tasks: list[Task], jobs: int, pdb: bool, scratch: Path) -> Iterator[Ou
     ]
     job: dict[str, Any] = {"app": app, "tasks": listed, "jobs": jobs, "pdb": pdb, "scratch": str(scratch)}
     (scratch / "job.json").write_text(json.dumps(job))
-    command = [sys.executable, "-P", "-m", "timeless.replay.host", str(scratch / "job.json")]
+    # Not with -m: as `__main__`, the host would count as the app's own code.
+    start = "from timeless.replay.host import main; main()"
+    command = [sys.executable, "-P", "-c", start, str(scratch / "job.json")]
     environment = os.environ | {"TZ": zone, "PYTHONHASHSEED": seed, "TMPDIR": str(scratch)}
     waiting, refusal = dict(enumerate(tasks)), ""
     with (
