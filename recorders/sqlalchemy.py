@@ -9,8 +9,6 @@ from collections.abc import Iterator
 from types import ModuleType
 from typing import Any
 
-import wrapt
-
 from timeless import hooks, sites, tape
 from timeless.flights import failures, values
 from timeless.flights.model import DATABASE
@@ -60,13 +58,28 @@ def _note_failure(entry: Entry, error: Exception, connection: Any) -> None:
             entry.answer = {"disconnected": True}
 
 
-class _Cursor(wrapt.ObjectProxy):  # type: ignore[type-arg]
+class _Cursor:
     """Copies rows as the app fetches them."""
 
     def __init__(self, cursor: Any, connection: Any) -> None:
-        super().__init__(cursor)
-        self._self_connection = connection
+        self.__wrapped__, self._self_connection = cursor, connection
         self._self_entry: Entry | None = None
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> Any:
+        return type(self.__wrapped__)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.__wrapped__, name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name.startswith(("_self_", "__wrapped__")):
+            vars(self)[name] = value
+        else:
+            setattr(self.__wrapped__, name, value)
+
+    def __exit__(self, *error: Any) -> Any:
+        return self.__wrapped__.__exit__(*error)
 
     def _run(self, call: str, sql: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         cursor, lane, self._self_entry = self.__wrapped__, tape.current(), None

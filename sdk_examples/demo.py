@@ -122,9 +122,7 @@ def _story(responses: list[Any], outcomes: list[tuple[Task, Result]], leaks: lis
     if leaks:
         say((f"  The unpacked flights still hold: {', '.join(leaks)}", "bold red"))
     else:
-        say(
-            "  A search of the unpacked flights finds no real email, name, birth date, password, card or token."
-        )
+        say("  The unpacked flights hold no real email, name, birth date, password, card or token.")
     _heading("To record your own app")
     say("  import timeless")
     say("  app = timeless.record(app)")

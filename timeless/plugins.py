@@ -4,9 +4,7 @@ import functools
 from importlib.metadata import EntryPoint, entry_points
 from types import ModuleType
 
-import wrapt
-
-from timeless import counters, hooks, tape
+from timeless import counters, hooks, imports, tape
 
 RECORDERS, VIRTUALIZERS = "timeless.recorders", "timeless.virtualizers"
 
@@ -29,7 +27,7 @@ def install(*groups: str) -> None:
         broken.append("no recorder was found: the timeless-replay distribution is not installed")
     for name in sorted(chosen):
         for entry in chosen[name]:
-            wrapt.register_post_import_hook(functools.partial(_install, entry), name)
+            imports.after(name, functools.partial(_install, entry))
     try:
         hooks.rebind_aliases()  # a library that is imported later has no aliases yet
     except Exception as error:

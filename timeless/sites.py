@@ -24,7 +24,7 @@ _OFF_TAPE = tuple(
     sqlalchemy.engine sqlalchemy.sql.compiler sqlalchemy.util psycopg psycopg2 psycopg_pool asyncpg
     sentry_sdk http.cookiejar opentelemetry ddtrace newrelic prometheus_client structlog loguru
     fastapi.telemetry time_machine freezegun
-    """.split()  # noqa: SIM905
+    """.split()
 )
 # These only pass a read on, so it belongs to whoever called them.
 _GO_BETWEENS = ("timeless.", "recorders.", "virtualizers.", "random.", "secrets.", "uuid.")

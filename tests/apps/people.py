@@ -1,4 +1,4 @@
-"""Does with personal data and secrets what ordinary apps do. Only one planted value is written in this file."""
+"""Does with personal data and secrets what ordinary apps do. It spells out one planted value only."""
 
 import base64
 import gzip

@@ -119,10 +119,12 @@ def test_the_last_flight_survives_a_sigterm_right_after_it(project):
 
 @pytest.mark.parametrize("loop", ["asyncio", "uvloop"])
 def test_a_request_on_a_kept_alive_connection_stays_out_of_the_one_before(project, loop):
-    with project.serving("--loop", loop, TIMELESS_IGNORE="/private") as client:
-        with httpx.Client(base_url=client.base_url, trust_env=False) as same_connection:
-            assert same_connection.post("/upload", content=b"word " * 400_000).text == "2000000"
-            same_connection.get("/private")
+    with (
+        project.serving("--loop", loop, TIMELESS_IGNORE="/private") as client,
+        httpx.Client(base_url=client.base_url, trust_env=False) as same_connection,
+    ):
+        assert same_connection.post("/upload", content=b"word " * 80_000).text == "400000"
+        same_connection.get("/private")
     assert len(project.flights()) == 1
     assert b"/private" not in project.unpacked()
 

@@ -1,4 +1,4 @@
-"""What the built-in sources put into a flight, so that a replay never trips over a file that has something else.
+"""What the built-in sources put into a flight, so that a replay never trips over anything else.
 
 A shape is a type, a tuple of alternatives, a list of one shape for every item, a `Row` of one for each, or a
 dict of keys that must be there. A source or a call that isn't listed may hold anything.
@@ -62,7 +62,7 @@ def _fits(value: Any, shape: Any) -> bool:
 
 def is_a(value: Any, cls: type) -> bool:
     """Our own numbers are times, sizes and counts, which 64 bits hold."""
-    return type(value) is cls and not (cls is int and value.bit_length() > 64)
+    return type(value) is cls and not (isinstance(value, int) and value.bit_length() > 64)
 
 
 def _is_sound(event: Event, has_gaps: bool) -> bool:

@@ -180,7 +180,7 @@ def _put_together(form: str, cls: Any, state: Any) -> Any:
     if form == "enum" and issubclass(cls, enum.Enum):
         return cls[state] if isinstance(state, str) else cls(state)
     if form == "tuple" and issubclass(cls, tuple):
-        return tuple.__new__(cls, [state[name] for name in cls._fields])  # type: ignore[attr-defined]
+        return tuple.__new__(cls, [state[name] for name in cls._fields])
     if form == "dataclass" and dataclasses.is_dataclass(cls):
         value = object.__new__(cls)  # type: ignore[arg-type]
         for name, item in state.items():

@@ -36,7 +36,7 @@ def mark(value: Any) -> None:
 
 
 def app_modules() -> list[ModuleType]:
-    """The app's own modules. Its tests are left out: their constants are sample users, not the app's words."""
+    """The app's own modules. Its tests are left out, since their constants are sample users."""
     found = []
     for name, module in list(sys.modules.items()):
         file = vars(module).get("__file__") if type(module) is ModuleType else None

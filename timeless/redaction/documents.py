@@ -75,7 +75,8 @@ def spliced(text: Text, edits: Iterable[tuple[int, int, Text]]) -> Text:
     for start, end, new in edits:
         parts += (text[position:start], new)
         position = end
-    return text[:0].join([*parts, text[position:]]) if parts else text
+    parts.append(text[position:])
+    return text[:0].join(parts)
 
 
 def pairs(text: str, separator: str, rewrite: Callable[[str, str], tuple[str, str]]) -> str:

@@ -67,8 +67,9 @@ def _run(run: str, rewrite: Rewrite, separators: tuple[str, ...] = ("/", "_", "-
         return run
     if (new := _hex(run, rewrite) or _base64(run, rewrite)) is not None:
         return new
-    if (inner := run.strip("/_-=")) != run and (new := _run(inner, rewrite, ())) != inner:
-        return run.replace(inner, new, 1)
+    for inner in dict.fromkeys((run.lstrip("/_-"), run.strip("/_-="))):  # padding tells the alphabet
+        if inner != run and (changed := _run(inner, rewrite, ())) != inner:
+            return run.replace(inner, changed, 1)
     # It may be one segment of a path, or follow a prefix such as `cursor_`.
     for index, separator in enumerate(separators):
         if separator in run:

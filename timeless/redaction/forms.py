@@ -9,14 +9,16 @@ from timeless.redaction.names import Kind
 # Each pattern starts at a word's edge and repeats within bounds, so that a scan is linear.
 _LETTER = "\\w\u0300-\u036f\u0900-\u0dff\u0e31-\u0e4e"
 EMAIL = re.compile(
-    rf"(?<![{_LETTER}])[{_LETTER}][{_LETTER}.+'-]{{0,63}}@(?:[{_LETTER}-]{{1,63}}\.){{1,8}}[^\W\d_]{{2,24}}(?!\w)"
+    rf"(?<![{_LETTER}])(?!b')[{_LETTER}][{_LETTER}.+'-]{{0,63}}"
+    rf"@(?:[{_LETTER}-]{{1,63}}\.){{1,8}}[^\W\d_]{{2,24}}(?!\w)"
 )
 _FILE_ENDINGS = (".png", ".jpg", ".svg", ".webp", ".gif", ".js", ".css")
 _CARD_PREFIX = re.compile(r"4|5[1-5]|2(?:22[1-9]|2[3-9]|[3-6]|7[01]|720)|3[04-8]|6(?:011|2|4[4-9]|5)")
 _CARD = re.compile(r"(?<![\w-])(?<!\d\.)(?:\d{13,19}|\d{4}([ -])\d{4,6}\1\d{4,5}(?:\1\d{4})?)(?![\w-]|\.\d)")
 IBAN = re.compile(r"(?<!\w)[A-Z]{2}\d\d(?: ?[A-Z0-9]{4}){2,7}(?: ?[A-Z0-9]{1,3})?(?!\w)", re.ASCII)
 _PHONE = re.compile(
-    r"(?<![\w+])\+[1-9](?:[ .-]?\(?\d\)?){7,14}(?![\w:])|(?<![\w.-])(?:\(\d{3}\) ?|\d{3}[-.])\d{3}[-.]\d{4}(?![\w-])"
+    r"(?<![\w+])\+[1-9](?:[ .-]?\(?\d\)?){7,14}(?![\w:])"
+    r"|(?<![\w.-])(?:\(\d{3}\) ?|\d{3}[-.])\d{3}[-.]\d{4}(?![\w-])"
 )
 _SSN = re.compile(r"(?<![\w-])\d{3}-\d\d-\d{4}(?![\w-])")
 _IPV4 = re.compile(r"(?<![\w.])\d{1,3}(?:\.\d{1,3}){3}(?!\w|\.\d)")
@@ -122,7 +124,7 @@ _LABELLED = [
 
 
 def labelled(text: str) -> Iterator[tuple[str, str]]:
-    """Names with values in running text: a URL, markup, a `repr`, an error message, JSON that is cut short."""
+    """Names with values in running text: a URL, markup, a `repr`, an error, JSON that is cut short."""
     if len(text) >= 6:
         for signs, pattern in _LABELLED:
             if signs[0] in text or signs[-1] in text:

@@ -35,7 +35,7 @@ def _piece_of(stand_ins: dict[str, str]) -> Callable[[str, int], str | None]:
 
 
 def joined(word: str, ledger: Ledger, unknown: Callable[[str], str] = str) -> str | None:
-    """`alicesmith`, `alice42` and `asmithson`, from their parts. `unknown` gives any other part's stand-in."""
+    """`alicesmith`, `alice42` and `asmithson`, from their parts. `unknown` replaces any other part."""
     known = ledger.personal_words
 
     def part(text: str) -> str:

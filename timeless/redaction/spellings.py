@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 Pair = tuple[str, str]  # a real spelling, and its stand-in
 DIGESTS = ("md5", "sha1", "sha256", "sha512", "sha384", "sha224")
-_MONTHS = "January February March April May June July August September October November December".split()  # noqa: SIM905
+_MONTHS = "January February March April May June July August September October November December".split()
 _DATE_FORMS = (
     *("{y}-{m:02}-{d:02}", "{y}/{m:02}/{d:02}", "{y}.{m:02}.{d:02}", "{y}{m:02}{d:02}", "{y}, {m}, {d}"),
     *(f"{{d:02}}{s}{{m:02}}{s}{{y}}" for s in "/.-"),

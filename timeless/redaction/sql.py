@@ -23,7 +23,7 @@ _ENDS_A_TERM = {"where", "and", "or", "limit", "offset", "set", "on", "having", 
 _ENDS_THE_LIST = {"from", "where", "union", "limit", "order", "group"}
 _KEYWORDS = frozenset(
     """like ilike in is not null between escape as distinct case when then else end any all true false collate
-    interval with without time zone varchar text integer date timestamp values similar to""".split()  # noqa: SIM905
+    interval with without time zone varchar text integer date timestamp values similar to""".split()
 )
 
 

@@ -1,4 +1,4 @@
-"""The app from which the samples beside it were recorded. They stand for users' files: never record them anew."""
+"""The app that made the samples beside it. They stand for users' files: never record them anew."""
 
 import datetime as dt
 import random
