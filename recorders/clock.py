@@ -47,9 +47,7 @@ def _counter(name: str) -> Hook:
 
 def _as_text(now: Function) -> Hook:
     """`ctime` and `asctime` read the clock when given nothing, and time-machine leaves them out."""
-    return lambda real: (
-        lambda *given: real(now()) if given in ((), (None,)) and tape.current() else real(*given)
-    )
+    return lambda real: lambda *given: real(now()) if given in ((), (None,)) and tape.current() else real(*given)
 
 
 def _time_machine(time: ModuleType) -> Any:

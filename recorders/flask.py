@@ -5,6 +5,7 @@ from typing import Any
 
 from timeless import hooks, tape
 from timeless.hooks import Function
+from timeless.sources import key_call, operands
 
 
 def _handle_exception(original: Function) -> Function:
@@ -24,3 +25,8 @@ def install(flask: ModuleType) -> None:
 
     hooks.wrap_method(flask.Flask, "handle_exception", _handle_exception)
     flask.request_started.connect(note_route, weak=False)
+
+
+def install_login(utils: ModuleType) -> None:
+    """Flask-Login ties a session to a digest of the caller's address."""
+    hooks.swap_code(utils._create_identifier, key_call("flask_login.identifier", lambda: operands({})))

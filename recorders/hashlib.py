@@ -8,9 +8,7 @@ from timeless.sources import key_call, operands
 
 
 def _pbkdf2(hash_name: Any, password: Any, salt: Any, iterations: Any, dklen: Any = None) -> Any:
-    return operands(
-        {"password": password, "salt": salt}, algorithm=hash_name, iterations=iterations, size=dklen
-    )
+    return operands({"password": password, "salt": salt}, algorithm=hash_name, iterations=iterations, size=dklen)
 
 
 def _scrypt(password: Any, *, salt: Any = None, **costs: Any) -> Any:

@@ -3,21 +3,15 @@
 A `request` event holds the reply's body as far as the app read it, and a `read` event times each chunk.
 """
 
-import re
 from collections.abc import AsyncIterator, Iterator
 from types import ModuleType
 from typing import Any
 
+from recorders import outbound
 from timeless import hooks, tape
 from timeless.flights.model import HTTP
 from timeless.hooks import Function
 from timeless.tape import Entry, Lane, On
-
-# These differ from one machine or library version to the next, and the app doesn't choose them.
-_INCIDENTAL = re.compile(
-    "host|connection|content-length|transfer-encoding|accept-encoding|user-agent|traceparent|tracestate|baggage"
-    "|sentry-trace|b3|newrelic|x-(?:b3|datadog|stainless)-.*|x-amzn-trace-id"
-)
 
 
 def _headers(message: Any) -> list[list[str]]:
@@ -27,15 +21,8 @@ def _headers(message: Any) -> list[list[str]]:
 def question(request: Any, body: bytes | None) -> dict[str, Any]:
     """`body` is None for a streamed one that was never sent to its end."""
     url = request.url
-    headers = [[name.lower(), value] for name, value in _headers(request)]
-    return {
-        "method": request.method,
-        "origin": f"{url.scheme}://{url.netloc.decode()}",
-        "path": url.raw_path.decode().partition("?")[0],
-        "query": url.query.decode(),
-        "headers": [header for header in headers if not _INCIDENTAL.fullmatch(header[0])],
-        "body": body,
-    }
+    origin = f"{url.scheme}://{url.netloc.decode()}"
+    return outbound.question(request.method, origin, url.raw_path.decode(), _headers(request), body)
 
 
 def content(request: Any) -> bytes | None:
@@ -146,6 +133,7 @@ def install(httpx: ModuleType) -> None:
                 "body": [],
                 "stream": stream,
             }
+            entry.settle = outbound.joined
             entry.answer |= {name: value.decode("latin-1") for name, value in told.items() if value}
             if (body := content(response)) is not None:  # a mock has read it already
                 entry.answer |= {"body": [body] * recording.has_room(len(body)), "stream": None}

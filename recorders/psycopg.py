@@ -1,12 +1,16 @@
-"""psycopg's values and errors, as they pass through SQLAlchemy."""
+"""psycopg 3 and its pool, sync and async."""
 
 from types import ModuleType
 from typing import Any
 
+from recorders import dbapi
+from timeless import hooks
 from timeless.flights import failures, values
+from timeless.flights.model import DATABASE
+from timeless.sources import connecting, muted, nothing, source, unsupported
 
 
-def install(psycopg: ModuleType) -> None:
+def _adapt(psycopg: ModuleType) -> None:
     from psycopg.types.json import Json, Jsonb
     from psycopg.types.multirange import Multirange
     from psycopg.types.range import Range
@@ -32,3 +36,32 @@ def install(psycopg: ModuleType) -> None:
         lambda cls, state: cls(*state),
     )
     values.adapt(Multirange, list, lambda cls, state: cls(state))
+
+
+def _ending(self: Any, kind: Any, *_: Any) -> dict[str, str]:
+    return dbapi.ending(self, kind or self.force_rollback or None)
+
+
+def install(psycopg: ModuleType, cursors: Any = None) -> None:
+    def text(cursor: Any, sql: Any) -> Any:
+        return sql.as_string(None) if hasattr(sql, "as_string") else psycopg.sql.as_string(sql)
+
+    _adapt(psycopg)
+    cursors = cursors or dbapi.Cursors()
+    for cls in (psycopg.ServerCursor, psycopg.AsyncServerCursor, psycopg.Cursor, psycopg.AsyncCursor):
+        cursors.hook(cls, text)
+        hooks.wrap_methods(cls, "copy scroll stream", unsupported("psycopg"))
+    for cls in (psycopg.Connection, psycopg.AsyncConnection):
+        hooks.swap_code(cls.connect.__func__, connecting(DATABASE))  # `psycopg.connect` is bound to it
+        dbapi.hook_endings(cls)
+        hooks.wrap_methods(cls, "notifies tpc_begin", unsupported("psycopg"))
+    for cls in (psycopg.Transaction, psycopg.AsyncTransaction):
+        begin = source(DATABASE, "begin", nothing, keep=nothing, restore=lambda _, self: self)
+        hooks.wrap_methods(cls, "__enter__ __aenter__", begin)
+        hooks.wrap_methods(cls, "__exit__ __aexit__", source(DATABASE, "end", _ending))
+
+
+def install_pool(pools: ModuleType) -> None:
+    for cls in (pools.ConnectionPool, pools.AsyncConnectionPool):
+        hooks.wrap_method(cls, "getconn", connecting(DATABASE))
+        hooks.wrap_methods(cls, "_open open wait putconn check close", muted)

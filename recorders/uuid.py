@@ -20,6 +20,4 @@ def install(uuid: ModuleType) -> None:
     for version in (1, 3, 4, 5, 6, 7, 8):
         if function := getattr(uuid, f"uuid{version}", None):
             # Versions 3 and 5 need no recording, but redaction must know what they were made from.
-            hooks.swap_code(
-                function, reading(UUID, f"uuid{version}", _named if version in (3, 5) else _arguments)
-            )
+            hooks.swap_code(function, reading(UUID, f"uuid{version}", _named if version in (3, 5) else _arguments))

@@ -133,9 +133,7 @@ def _story(responses: list[Any], outcomes: list[tuple[Task, Result]], leaks: lis
 def demo(as_json: bool) -> int:
     """Record a small shop, delete its database, and replay it. Leaves nothing behind."""
     if not all(map(importlib.util.find_spec, _NEEDED)):
-        raise UnusableInput(
-            "the demo needs the demo extra: install Timeless again with [demo] after its name or path"
-        )
+        raise UnusableInput("the demo needs the demo extra: install Timeless again with [demo] after its name or path")
     with tempfile.TemporaryDirectory(prefix="timeless-demo-") as name, chdir(name):
         _set_up(folder := Path(name))
         with payments.serving() as payments_url:

@@ -1,5 +1,6 @@
 """Runs an app as a user would: in a folder of its own, under a real server, with the real command."""
 
+import functools
 import json
 import os
 import shutil
@@ -18,6 +19,9 @@ import timeless
 
 APPS = Path(__file__).parent / "apps"
 TIMELESS = [sys.executable, "-P", "-c", "from timeless.cli.main import main; main()"]
+
+
+_loaded = functools.cache(timeless.load)  # a file's name is a digest of its contents
 
 
 def clean_environment(**extra):
@@ -57,9 +61,7 @@ class Project:
         command = [sys.executable, "-m", server, "main:app", *arguments, *options]
         variables = clean_environment(HOME=self.folder, **self.environment | environment)
         with log.open("w") as output:
-            self.process = subprocess.Popen(
-                command, cwd=self.folder, env=variables, stdout=output, stderr=output
-            )
+            self.process = subprocess.Popen(command, cwd=self.folder, env=variables, stdout=output, stderr=output)
 
         def listening():
             assert self.process.poll() is None, log.read_text()
@@ -87,9 +89,7 @@ class Project:
         """Runs a script beside the app, and gives what it printed."""
         variables = clean_environment(**self.environment | environment)
         command = [sys.executable, "-c", textwrap.dedent(code)]
-        done = subprocess.run(
-            command, cwd=self.folder, env=variables, capture_output=True, text=True, timeout=120
-        )
+        done = subprocess.run(command, cwd=self.folder, env=variables, capture_output=True, text=True, timeout=120)
         self.log = done.stderr
         assert done.returncode == 0, done.stderr
         assert faults or "internal fault" not in done.stderr, done.stderr
@@ -112,13 +112,10 @@ class Project:
 
     def replay_by_name(self, *arguments, **environment):
         """Results by the request's X-Request-ID, or else by its path."""
-        return {
-            result["request_id"] or result["path"]: result
-            for result in self.replay(*arguments, **environment)
-        }
+        return {result["request_id"] or result["path"]: result for result in self.replay(*arguments, **environment)}
 
     def flights(self):
-        return sorted(map(timeless.load, self.store.glob("*.flight")), key=lambda flight: flight.time_ns)
+        return sorted(map(_loaded, self.store.glob("*.flight")), key=lambda flight: flight.time_ns)
 
     def flight(self, name):
         (flight,) = (each for each in self.flights() if name in (each.path, each.summary.request_id))
@@ -145,3 +142,9 @@ def named(name, **headers):
 
 def assert_verdict(result, verdict="match"):
     assert result["verdict"] == verdict, json.dumps(result, ensure_ascii=False)
+
+
+def assert_edits_diverge(project, folder, edits):
+    """The second half of every source's test. `edits` maps a flight's name to the (old, new) that must upset it."""
+    results = project.edited(folder, *edits.values()).replay_by_name(*(project.flight(name).id for name in edits))
+    assert {name: result["verdict"] for name, result in results.items()} == dict.fromkeys(edits, "diverged")

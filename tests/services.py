@@ -1,4 +1,4 @@
-"""Real services on loopback: PostgreSQL, an HTTP upstream, and a listener that counts connections."""
+"""Real services on loopback: databases, Redis, mail, an HTTP upstream, and a listener that notices connections."""
 
 import gzip
 import itertools
@@ -17,7 +17,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
-from tests.harness import clean_environment, free_port
+from tests.harness import clean_environment, free_port, wait_until
 
 
 def _postgres_programs():
@@ -51,6 +51,69 @@ def postgres():
             run("pg_ctl", "-m", "immediate", "stop")
 
 
+def _program(name):
+    return shutil.which(name, path=f"{os.environ['PATH']}:/usr/sbin") or pytest.skip(f"{name} is not installed")
+
+
+@contextmanager
+def _running(command, port, **options):
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen(command, env=clean_environment(), **quiet | options) as server:
+
+        def listening():
+            assert server.poll() is None, f"{command[0]} has ended"
+            with socket.socket() as probe:
+                return probe.connect_ex(("127.0.0.1", port)) == 0
+
+        try:
+            wait_until(listening)
+            yield port
+        finally:
+            server.kill()
+
+
+@contextmanager
+def mariadb():
+    """Gives the port of a server that lets anyone in."""
+    with tempfile.TemporaryDirectory(prefix="timeless-maria-") as folder:
+        port = free_port()
+        options = f"--datadir={folder} --socket={folder}/socket --bind-address=127.0.0.1 --port={port} --user=root"
+        small = "--skip-grant-tables --innodb-log-file-size=4M --innodb-buffer-pool-size=16M"
+        with _running([_program("mariadbd"), "--no-defaults", *options.split(), *small.split()], port):
+            import pymysql
+
+            with pymysql.connect(host="127.0.0.1", port=port) as connection:
+                connection.cursor().execute("CREATE DATABASE app CHARACTER SET utf8mb4")
+            yield port
+
+
+def redis():
+    port = free_port()
+    return _running([_program("redis-server"), "--bind", "127.0.0.1", "--port", str(port), "--save", ""], port)
+
+
+@contextmanager
+def mail():
+    """Gives a port, and the list of the messages that have arrived."""
+    from aiosmtpd.controller import Controller
+
+    class Inbox(list):
+        async def handle_RCPT(self, server, session, envelope, address, options):
+            envelope.rcpt_tos.append(address)
+            return "550 no such mailbox" if "nobody" in address else "250 OK"
+
+        async def handle_DATA(self, server, session, envelope):
+            self.append(envelope.content)
+            return "250 OK"
+
+    server = Controller(inbox := Inbox(), "127.0.0.1", free_port(), server_hostname="localhost")
+    server.start()
+    try:
+        yield server.port, inbox
+    finally:
+        server.stop()
+
+
 class _Upstream(BaseHTTPRequestHandler):
     """Echoes the request with a running count. The query asks for a delay, a status, chunks or gzip."""
 
@@ -69,8 +132,11 @@ class _Upstream(BaseHTTPRequestHandler):
         time.sleep(float(query.get("delay", 0)))
         echo = {"n": next(self.server.count), "path": url.path, "sent": sent.decode("latin-1")}
         body = json.dumps(echo | json.loads(query.get("with", "{}"))).encode()
+        media = "application/json"
+        if url.path in self.server.pages:
+            media, body = self.server.pages[url.path](sent)
         self.send_response(int(query.get("status", 200)))
-        self.send_header("content-type", "application/json")
+        self.send_header("content-type", media)
         if "to" in query:
             self.send_header("location", query["to"])
         if "gzip" in query:
@@ -91,7 +157,7 @@ class _Upstream(BaseHTTPRequestHandler):
         with suppress(OSError):  # the client has timed out
             self._answer()
 
-    do_POST = do_GET
+    do_POST = do_PUT = do_GET
 
     def log_message(self, *args):
         pass
@@ -102,9 +168,10 @@ class _Server(ThreadingHTTPServer):
 
 
 @contextmanager
-def upstream():
+def upstream(pages=()):
+    """`pages` maps a path to a function from the request's body to a media type and a body."""
     with _Server(("127.0.0.1", 0), _Upstream) as server:
-        server.count = itertools.count(1)
+        server.count, server.pages = itertools.count(1), pages
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         try:
             yield f"http://127.0.0.1:{server.server_port}"

@@ -20,13 +20,9 @@ PACKAGES = ("timeless", "recorders", "virtualizers", "sdk_examples")
 def succeed(*command, cwd):
     """The environment passes through, since it may hold pip's index and certificates."""
     variables = {
-        name: value
-        for name, value in os.environ.items()
-        if name != "PYTHONPATH" and not name.startswith("GIT_")
+        name: value for name, value in os.environ.items() if name != "PYTHONPATH" and not name.startswith("GIT_")
     }
-    done = subprocess.run(
-        list(map(str, command)), cwd=cwd, env=variables, capture_output=True, text=True, timeout=900
-    )
+    done = subprocess.run(list(map(str, command)), cwd=cwd, env=variables, capture_output=True, text=True, timeout=900)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
 
@@ -45,9 +41,7 @@ class Installation:
 
     def run(self, program, *arguments):
         command, variables = [self.bin / program, *arguments], clean_environment(HOME=self.home)
-        return subprocess.run(
-            command, cwd=self.home, env=variables, capture_output=True, text=True, timeout=300
-        )
+        return subprocess.run(command, cwd=self.home, env=variables, capture_output=True, text=True, timeout=300)
 
     def origin(self):
         (file,) = self.folder.glob("venv/lib/*/site-packages/timeless_replay-*/direct_url.json")

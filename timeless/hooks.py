@@ -1,7 +1,8 @@
-"""Three ways to hook a function, all of which reach names that were bound before `record` ran."""
+"""Ways to hook a function, all of which reach names that were bound before `record` ran."""
 
 import functools
 import gc
+import inspect
 from collections.abc import Callable
 from contextlib import suppress
 from types import CellType, FunctionType, ModuleType
@@ -12,13 +13,59 @@ from timeless import sites
 Function = Callable[..., Any]
 Hook = Callable[[Function], Function]  # takes the original, and returns what runs in its place
 
+_IMMUTABLE_TYPE = 1 << 8
 _unswept: dict[int, Function] = {}
+
+
+def put(owner: type, name: str, value: Any) -> None:
+    """Set an attribute of a class, also of one written in C, whose objects may exist already."""
+    if not owner.__flags__ & _IMMUTABLE_TYPE:
+        setattr(owner, name, value)
+        return
+    import ctypes
+
+    gc.get_referents(vars(owner))[0][name] = value
+    ctypes.pythonapi.PyType_Modified(ctypes.py_object(owner))
 
 
 def wrap_method(owner: type, name: str, hook: Hook) -> None:
     """Replace a method on its class."""
-    original = getattr(owner, name)
-    setattr(owner, name, functools.wraps(original)(hook(original)))
+    stored = next(vars(base)[name] for base in owner.__mro__ if name in vars(base))
+    kind = type(stored) if type(stored) in (classmethod, staticmethod) else None
+    original = stored.__func__ if kind else getattr(owner, name)
+    wrapper = functools.wraps(original)(hook(original))
+    put(owner, name, kind(wrapper) if kind else wrapper)
+
+
+def wrap_methods(owner: type, names: str, hook: Hook) -> None:
+    """Replace those of several methods that this version of a class has."""
+    for name in names.split():
+        if hasattr(owner, name):
+            wrap_method(owner, name, hook)
+
+
+def on_subclasses(base: type, act: Callable[[type], None]) -> None:
+    """Act once on each subclass: on those that exist now, and on a later one when it makes an object."""
+    done: set[type] = set()
+
+    def once(cls: type) -> None:
+        for each in reversed(cls.__mro__):
+            if issubclass(each, base) and each not in done:
+                done.add(each)
+                act(each)
+
+    def init(original: Function) -> Function:
+        def __init__(self: Any, *args: Any, **kwargs: Any) -> None:
+            once(type(self))
+            original(self, *args, **kwargs)
+
+        return __init__
+
+    wrap_method(base, "__init__", init)
+    waiting = [base]
+    while waiting:
+        once(cls := waiting.pop())
+        waiting += cls.__subclasses__()
 
 
 def swap_code(function: Any, hook: Hook) -> None:
@@ -30,12 +77,13 @@ def swap_code(function: Any, hook: Hook) -> None:
     replacement = hook(original)
     # New code must have as many free variables as the old, and can reach ours only as a constant.
     cells = "".join(f"cell{index}, " for index in range(len(code.co_freevars)))
+    define, give = ("async def", "return await") if inspect.iscoroutinefunction(original) else ("def", "return")
     source = (
         f"def outer({cells}):\n"
-        " def inner(*args, **kwargs):\n"
+        f" {define} inner(*args, **kwargs):\n"
         f"  [{cells}]\n"
         "  hook = 'HOOK'\n"
-        "  return hook(*args, **kwargs)\n"
+        f"  {give} hook(*args, **kwargs)\n"
         " return inner"
     )
     scope: dict[str, Any] = {}

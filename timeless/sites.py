@@ -7,6 +7,7 @@ import sys
 import sysconfig
 import zlib
 from collections.abc import Iterator
+from contextvars import ContextVar
 from types import CodeType, FrameType, ModuleType
 from typing import Any
 
@@ -23,11 +24,27 @@ _OFF_TAPE = tuple(
     waitress gevent eventlet httpcore httpcore2 httpx._client httpx2._client sqlalchemy.pool
     sqlalchemy.engine sqlalchemy.sql.compiler sqlalchemy.util psycopg psycopg2 psycopg_pool asyncpg
     sentry_sdk http.cookiejar opentelemetry ddtrace newrelic prometheus_client structlog loguru
-    fastapi.telemetry time_machine freezegun
+    fastapi.telemetry time_machine freezegun aiosqlite pymysql redis.connection redis.asyncio.connection urllib3.util
+    urllib3.connectionpool requests.sessions aiohttp.client aiohttp.connector aiohttp.cookiejar botocore
+    django.db.backends asgiref statsd datadog
     """.split()
 )
+_OURS = ("timeless.", "recorders.", "virtualizers.")
+_WRAPPERS = ("sentry_sdk.integrations", "opentelemetry.instrumentation", "ddtrace.contrib")
 # These only pass a read on, so it belongs to whoever called them.
-_GO_BETWEENS = ("timeless.", "recorders.", "virtualizers.", "random.", "secrets.", "uuid.")
+_GO_BETWEENS = (
+    *(*_OURS, "random.", "secrets.", "uuid."),
+    *("django.utils.timezone.", "arrow.", "pendulum."),
+)
+# No response depends on the I/O of these: they report on the app, or look at the machine.
+BYSTANDERS = tuple(
+    f"{name}."
+    for name in """
+    logging sentry_sdk opentelemetry ddtrace datadog statsd newrelic elasticapm prometheus_client structlog
+    loguru platform ctypes uuid distro
+    """.split()
+)
+CALLER: ContextVar[Spot | None] = ContextVar("timeless.caller", default=None)  # of a call on a driver's thread
 HOOK_FILE = "<timeless>"  # the file name of the code that stands in for a hooked function's own
 _STDLIB = os.path.join(sysconfig.get_path("stdlib"), "")
 
@@ -75,19 +92,46 @@ def reader() -> Spot | None:
     return None
 
 
-def asker() -> Spot | None:
-    """The nearest line of the app's own code on the stack."""
+def _library_modules() -> list[str]:
+    """The modules on the stack, from here out to the app's own code, without ours and tracers' wrappers."""
+    modules = []
+    frame: FrameType | None = sys._getframe(1)
+    while frame and not is_app(module := frame.f_globals.get("__name__") or "", frame.f_code.co_filename):
+        if not f"{module}.".startswith(_OURS) and not any(part in module for part in _WRAPPERS):
+            modules.append(f"{module}.")
+        frame = frame.f_back
+    return modules
+
+
+def is_bystander() -> bool:
+    """Whether the running I/O is that of a log, a tracer or the like."""
+    return any(module.startswith(BYSTANDERS) for module in _library_modules())
+
+
+def library() -> str:
+    """The library through which the app makes the running call."""
+    return next((module.partition(".")[0] for module in reversed(_library_modules())), "")
+
+
+def frames() -> Iterator[FrameType]:
+    """The stack, from here outwards."""
     greenlets: Any = sys.modules.get("greenlet")
     frame: FrameType | None = sys._getframe(1)
     for _ in range(2):
         while frame:
-            if is_app(frame.f_globals.get("__name__") or "", frame.f_code.co_filename):
-                return spot(frame)
+            yield frame
             frame = frame.f_back
         # Async SQLAlchemy runs in a greenlet, whose stack stops short of the caller.
         parent = greenlets and greenlets.getcurrent().parent
         frame = parent.gr_frame if parent is not None and greenlets else None
-    return None
+
+
+def asker() -> Spot | None:
+    """The nearest line of the app's own code on the stack."""
+    for frame in frames():
+        if is_app(frame.f_globals.get("__name__") or "", frame.f_code.co_filename):
+            return spot(frame)
+    return CALLER.get()
 
 
 def _mark(file: str, line: int) -> int:
@@ -127,7 +171,5 @@ def marks(code: CodeType) -> set[int]:
 @functools.cache
 def survives(recorded: Site) -> bool:
     """Whether today's code still has that line in that function, wherever it has moved to."""
-    namesakes = (
-        code for code in codes(sys.modules.get(recorded.module)) if code.co_qualname == recorded.function
-    )
+    namesakes = (code for code in codes(sys.modules.get(recorded.module)) if code.co_qualname == recorded.function)
     return any(recorded.mark in marks(code) for code in namesakes)

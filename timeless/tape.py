@@ -95,10 +95,11 @@ class Reel(Protocol):
 
     def copy(self, value: Any) -> Any: ...
     def call(self, lane: Lane, source: str, call: str, ask: Any, run: Callable[[], Any]) -> Any: ...
-    async def acall(
-        self, lane: Lane, source: str, call: str, ask: Any, run: Callable[[], Awaitable[Any]]
-    ) -> Any: ...
+    async def acall(self, lane: Lane, source: str, call: str, ask: Any, run: Callable[[], Awaitable[Any]]) -> Any: ...
+    def attempt(self, lane: Lane, source: str, run: Callable[[], Any]) -> Any: ...
+    async def aattempt(self, lane: Lane, source: str, run: Callable[[], Awaitable[Any]]) -> Any: ...
     def read(self, lane: Lane, source: str, call: str, ask: Any, draw: Callable[[], Any]) -> Any: ...
+    def lacks(self, what: str) -> None: ...
     def crashed(self, error: BaseException) -> None: ...
     def routed(self, template: str, parameters: dict[str, Any]) -> None: ...
     def lane_began(self, lane: Lane) -> None: ...
@@ -108,12 +109,13 @@ class Reel(Protocol):
 class Entry:
     """An event being recorded. As a `with` block around the real call, it mutes it and notes how it ends."""
 
-    __slots__ = ("_token", "answer", "ask", "began", "call", "ended", "error", "lane", "source", "spot")
+    __slots__ = (*("_token", "answer", "ask", "began", "call", "ended", "error", "lane", "settle", "source", "spot"),)
 
     def __init__(self, lane: Lane, source: str, call: str, ask: Any, spot: sites.Spot | None) -> None:
         self.lane, self.source, self.call, self.ask, self.spot = lane, source, call, ask, spot
         self.answer: Any = None
         self.error: Failure | None = None
+        self.settle: Callable[[Any], Any] | None = None  # finishes a streamed answer, once the tape is sealed
         self.began = self.ended = _monotonic()
 
     def __enter__(self) -> "Entry":
@@ -213,13 +215,28 @@ class Tape:
             entry.answer = self.copy(result)
         return result
 
-    async def acall(
-        self, lane: Lane, source: str, call: str, ask: Any, run: Callable[[], Awaitable[Any]]
-    ) -> Any:
+    async def acall(self, lane: Lane, source: str, call: str, ask: Any, run: Callable[[], Awaitable[Any]]) -> Any:
         with self.asking(lane, source, call, ask) as entry:
             result = await run()
             entry.answer = self.copy(result)
         return result
+
+    def attempt(self, lane: Lane, source: str, run: Callable[[], Any]) -> Any:
+        """Connect. A warm pool doesn't, so this is an event only when it fails."""
+        try:
+            with Muted():
+                return run()
+        except BaseException:
+            with Entry(lane, source, "connect", None, sites.asker()):
+                raise
+
+    async def aattempt(self, lane: Lane, source: str, run: Callable[[], Awaitable[Any]]) -> Any:
+        try:
+            with Muted():
+                return await run()
+        except BaseException:
+            with Entry(lane, source, "connect", None, sites.asker()):
+                raise
 
     def read(self, lane: Lane, source: str, call: str, ask: Any, draw: Callable[[], Any]) -> Any:
         """Take a reading, such as the time, that a replay is free to skip or add to."""

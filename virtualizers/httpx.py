@@ -9,8 +9,7 @@ from timeless import hooks
 from timeless.flights.model import HTTP, Event
 from timeless.replay.playback import Playback, running
 from timeless.tape import Lane
-
-_INERT = {"status": 200, "headers": [["content-type", "application/json"]], "body": b"{}", "stream": None}
+from virtualizers import outbound
 
 
 class _Download:
@@ -51,38 +50,26 @@ class _Download:
             yield chunk
 
 
-def _was_sent(playback: Playback, lane: Lane) -> bool:
-    """A streamed body isn't read when the connection fails."""
-    event = playback.peek(lane)
-    return not (event and event.source == HTTP and type(event.ask) is dict and event.ask["body"] is None)
-
-
 def install(httpx: ModuleType) -> None:
     download = type("Download", (_Download, httpx.SyncByteStream, httpx.AsyncByteStream), {})
 
     def response(playback: Playback, event: Event | None) -> Any:
-        answer: Any = event.answer if event else _INERT
+        answer = outbound.answer(event)
         headers = [(name.encode("latin-1"), value.encode("latin-1")) for name, value in answer["headers"]]
-        told = {
-            name: answer[name].encode("latin-1")
-            for name in ("http_version", "reason_phrase")
-            if name in answer
-        }
-        return httpx.Response(
-            answer["status"], headers=headers, stream=download(playback, answer), extensions=told
-        )
+        told = {name: answer[name].encode("latin-1") for name in ("http_version", "reason_phrase") if name in answer}
+        return httpx.Response(answer["status"], headers=headers, stream=download(playback, answer), extensions=told)
 
     def handle_request(self: Any, request: Any) -> Any:
         lane, playback = running()
         body = content(request)
-        if body is None and _was_sent(playback, lane):
+        if body is None and outbound.was_sent(playback, lane):
             body = b"".join(request.stream)
         return response(playback, playback.ask(lane, HTTP, "request", question(request, body)))
 
     async def handle_async_request(self: Any, request: Any) -> Any:
         lane, playback = running()
         body = content(request)
-        if body is None and _was_sent(playback, lane):
+        if body is None and outbound.was_sent(playback, lane):
             body = b"".join([chunk async for chunk in request.stream])
         return response(playback, await playback.aask(lane, HTTP, "request", question(request, body)))
 

@@ -1,101 +1,17 @@
 """Answers SQLAlchemy from the flight, through a connection that stands in for the pool's."""
 
-import itertools
-import re
-from collections.abc import Iterator
 from types import ModuleType
 from typing import Any
 
-from recorders.sqlalchemy import FACTS, dialect_name, options_question, question
+from recorders.sqlalchemy import FACTS, dialect_name, options_question
 from timeless import hooks
-from timeless.flights.model import DATABASE, Event, Failure
+from timeless.flights.model import DATABASE, Event
 from timeless.hooks import Function
-from timeless.redaction import sql as statements
 from timeless.replay.playback import running
-
-_ids = itertools.count(1)
-
-
-def _inert(sql: str, parameters: Any, many: bool) -> dict[str, Any]:
-    """For start-up work that wasn't recorded: an empty database, in which every write succeeds."""
-    results = statements.read(sql).results
-    names = [columns[0].name if columns else f"column{index}" for index, columns in enumerate(results)]
-    is_query = re.match(r"(?i)\W*(select|with|show|pragma|values)\b", sql)
-    rows: list[list[Any]] = []
-    if is_query and (re.match(r"(?i)\W*select\s+count\(", sql) or not re.search(r"(?i)\bfrom\b|pragma", sql)):
-        rows = [[0] * len(names)]
-    elif names and not is_query:
-        count = 1 + len(re.findall(r"\),\s*\(", sql))
-        rows = [[next(_ids) if name.endswith("id") else None for name in names] for _ in range(count)]
-    columns = [[name, None] for name in names or ["column"]] if names or is_query else None
-    return {
-        "columns": columns,
-        "rows": rows,
-        "all": True,
-        "count": len(parameters) if many else 1,
-        "last_id": next(_ids),
-    }
+from virtualizers import dbapi
 
 
-class _Cursor:
-    arraysize = 1
-
-    def __init__(self, connection: "_Connection") -> None:
-        self.connection = connection
-        self.description: Any = None
-        self.rowcount, self.lastrowid = -1, None
-        self._answer: dict[str, Any] = {"rows": [], "all": True}
-        self._position = 0
-
-    def _run(self, call: str, sql: Any, parameters: Any) -> "_Cursor":
-        ask = question(sql, parameters, call == "executemany")
-        event = self.connection.ask(call, ask)
-        answer = event.answer if event else _inert(ask["sql"], parameters, call == "executemany")
-        self._answer, self._position = answer, 0
-        self.description = answer["columns"] and [
-            (*column, None, None, None, None, None) for column in answer["columns"]
-        ]
-        self.rowcount, self.lastrowid = answer["count"], answer.get("last_id")
-        return self
-
-    def execute(self, sql: Any, parameters: Any = None) -> "_Cursor":
-        return self._run("execute", sql, parameters)
-
-    def executemany(self, sql: Any, parameters: Any) -> "_Cursor":
-        return self._run("executemany", sql, parameters)
-
-    def _take(self, count: int | None) -> list[Any]:
-        answer, playback = self._answer, running()[1]
-        rows = answer["rows"][self._position : None if count is None else self._position + count]
-        self._position += len(rows)
-        if (count is None or not rows) and not answer["all"]:
-            if "error" in answer:
-                raise playback.rebuild(Failure(*answer["error"]))
-            playback.diverge(
-                f"the code fetches more than the {len(answer['rows'])} rows that it did when recorded"
-            )
-        return [tuple(row) if type(row) is list else row for row in playback.thaw(rows)]
-
-    def fetchone(self) -> Any:
-        return next(iter(self._take(1)), None)
-
-    def fetchmany(self, size: int | None = None) -> list[Any]:
-        return self._take(size or self.arraysize)
-
-    def fetchall(self) -> list[Any]:
-        return self._take(None)
-
-    def __iter__(self) -> Iterator[Any]:
-        return iter(self.fetchone, None)
-
-    def __enter__(self) -> "_Cursor":
-        return self
-
-    def close(self, *_: object) -> None:
-        pass
-
-    __exit__ = setinputsizes = close
-
+class _Cursor(dbapi.StandIn):
     async def _async_soft_close(self) -> None:
         pass
 
@@ -145,7 +61,7 @@ class _Connection:
     def __getattr__(self, name: str) -> Any:
         if name.startswith("__"):
             raise AttributeError(name)
-        running()[1].lack(f"the app uses `{name}` of the driver's connection, which no recorder covers")
+        running()[1].lacks(f"the app uses `{name}` of the driver's connection, which no recorder covers")
         return lambda *args, **kwargs: None
 
 
@@ -164,7 +80,8 @@ def install(sqlalchemy: ModuleType) -> None:
 
     def raw_connection(self: Any) -> _Connection:
         lane, playback = running()
-        facts, name = playback.facts, dialect_name(self.dialect)
+        name = dialect_name(self.dialect)
+        facts = {dialect: known for dialect, known in playback.facts.items() if "+" in dialect}
         if facts and name not in facts:
             playback.note(f"the app is set up for {name}, and the flight used {', '.join(facts)}")
         _teach(self.dialect, facts.get(name, {}))
@@ -177,6 +94,7 @@ def install(sqlalchemy: ModuleType) -> None:
         if (ask := options_question(characteristics))["options"]:
             connection.connection.ask("configure", ask)
 
+    dbapi.Cursors(ask=lambda cursor, call, ask: cursor.connection.ask(call, ask)).hook(_Cursor)
     hooks.wrap_method(sqlalchemy.Engine, "raw_connection", lambda _: raw_connection)
     dialect = sqlalchemy.engine.default.DefaultDialect
     hooks.wrap_method(dialect, "_set_connection_characteristics", lambda _: set_options)

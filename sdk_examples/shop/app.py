@@ -61,9 +61,7 @@ def database() -> Iterator[Session]:
 Database = Annotated[Session, Depends(database)]
 
 
-def signed_in(
-    db: Database, bearer: Annotated[HTTPAuthorizationCredentials, Depends(HTTPBearer())]
-) -> Customer:
+def signed_in(db: Database, bearer: Annotated[HTTPAuthorizationCredentials, Depends(HTTPBearer())]) -> Customer:
     try:
         claims = jwt.decode(bearer.credentials, SECRET_KEY, algorithms=["HS256"])
     except jwt.InvalidTokenError:

@@ -169,9 +169,7 @@ def native(db):
 @route
 def lost(db):
     try:
-        db.execute(
-            sa.text("SELECT nothing" if "sqlite" in URL else "SELECT pg_terminate_backend(pg_backend_pid())")
-        )
+        db.execute(sa.text("SELECT nothing" if "sqlite" in URL else "SELECT pg_terminate_backend(pg_backend_pid())"))
     except sa.exc.DBAPIError as error:
         return type(error), error.connection_invalidated
 

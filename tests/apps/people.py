@@ -203,9 +203,7 @@ VIEWS = {
     "cursor": lambda user: base64.urlsafe_b64encode(json.dumps([user.name, user.id]).encode()).decode(),
     "keys": lambda user: {f"by {user.name}": 1, user.name.replace(" ", "_"): 2},
     "xml": lambda user: Response(f"<p><who>{html.escape(user.name)}</who></p>", media_type="text/xml"),
-    "download": lambda user: Response(
-        headers={"content-disposition": f"attachment; filename={user.username}.csv"}
-    ),
+    "download": lambda user: Response(headers={"content-disposition": f"attachment; filename={user.username}.csv"}),
     "keyed": lambda user: {"token": sha256(f"{user.id}:{SECRET_KEY}")[:43], "seen": len(user.remark)},
     "alias": lambda user: {"email": f"u{user.id * 7919}@relay{user.id * 31}.net"},
     "marked": lambda user: f"noted: {timeless.sensitive(user.remark)}",

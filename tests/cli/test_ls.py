@@ -11,9 +11,7 @@ def test_as_text(project):
     done = project.timeless("ls")
     good, crash, lost = done.stdout.splitlines()
     assert (done.returncode, done.stderr) == (0, "")
-    assert re.fullmatch(
-        rf"{project.flight('good').id[:12]}  [\d-]+ [\d:]+  200 +[\d.]+ ms  GET /share/tea", good
-    )
+    assert re.fullmatch(rf"{project.flight('good').id[:12]}  [\d-]+ [\d:]+  200 +[\d.]+ ms  GET /share/tea", good)
     assert crash.endswith("GET /share/jam  ZeroDivisionError at main.py:12 in share")
     assert " 404 " in lost
 

@@ -44,9 +44,7 @@ def test_a_start_up_recording(empty):
 def test_long_values_are_shortened_unless_asked_for(empty):
     flight = sample()
     body = b"x" * 5000
-    file = written(
-        empty.store, flight._replace(response=flight.response._replace(body=body), gaps=("a gap",))
-    )
+    file = written(empty.store, flight._replace(response=flight.response._replace(body=body), gaps=("a gap",)))
     short = empty.timeless("show", file).stdout
     assert "x…x" in short
     assert "incomplete: a gap" in short

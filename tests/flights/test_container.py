@@ -34,9 +34,7 @@ def load(tmp_path):
 
 
 def after_the_summary(packed):
-    return contained(
-        b"\x82" + codec.encode("summary") + codec.encode(document()["summary"]) + b"\xa1x" + packed
-    )
+    return contained(b"\x82" + codec.encode("summary") + codec.encode(document()["summary"]) + b"\xa1x" + packed)
 
 
 def test_the_layout_can_be_read_with_zlib_and_msgpack_alone():

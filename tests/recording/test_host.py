@@ -100,9 +100,7 @@ def test_an_unknown_argument_is_never_looked_into(project):
     ],
 )
 def test_a_fault_costs_the_flight_and_never_the_request(project, target):
-    sabotage = (
-        f"from unittest import mock\nmock.patch({target!r}, side_effect=ValueError('private')).start()\n"
-    )
+    sabotage = f"from unittest import mock\nmock.patch({target!r}, side_effect=ValueError('private')).start()\n"
     assert project.python(sabotage + GET % "/", faults=True).endswith(",true,true,4,3]\n")
     assert all(flight.gaps for flight in project.flights())
     assert "internal fault" in project.log

@@ -48,9 +48,7 @@ def visit(client, requests):
     for name, make in requests.items():
         method, path, options = make()
         try:
-            response = client.request(
-                method, path, **options | {"headers": named(name) | options.get("headers", {})}
-            )
+            response = client.request(method, path, **options | {"headers": named(name) | options.get("headers", {})})
         except httpx.RemoteProtocolError:
             seen[name] = "cut off"
         else:

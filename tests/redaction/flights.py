@@ -9,9 +9,7 @@ REDACTOR = Redactor()
 
 def query(sql, parameters, rows, columns):
     answer = {"columns": [[name] for name in columns], "rows": rows}
-    return Event(
-        model.DATABASE, "execute", "", {"sql": sql, "parameters": parameters}, answer, None, None, 0, 0
-    )
+    return Event(model.DATABASE, "execute", "", {"sql": sql, "parameters": parameters}, answer, None, None, 0, 0)
 
 
 def flight(body=b"", media="application/json", response=b"", headers=(), events=()):

@@ -375,9 +375,7 @@ def test_a_user_called_application_leaves_the_media_type_alone(run):
 
 
 def test_erasure_tags_link_one_persons_flights(run):
-    first, again, other = (
-        run.flights[case].redaction for case in ("sign-up-latin", "by-email", "form-email")
-    )
+    first, again, other = (run.flights[case].redaction for case in ("sign-up-latin", "by-email", "form-email"))
     assert first.erasure_key == again.erasure_key != ""
     assert set(first.erasure_tags) & set(again.erasure_tags)
     assert not set(first.erasure_tags) & set(other.erasure_tags)

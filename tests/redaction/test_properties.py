@@ -61,9 +61,7 @@ SIGNS = [
 awkward = st.lists(st.sampled_from(SIGNS) | st.text(max_size=4), max_size=16).map("".join)
 FIELDS = "name email password token phone dob lat ip ssn code address user cookie id note".split()
 fields = st.sampled_from(FIELDS)
-scalars = (
-    awkward | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | st.booleans() | st.none()
-)
+scalars = awkward | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | st.booleans() | st.none()
 trees = st.recursive(
     scalars,
     lambda each: st.lists(each, max_size=3) | st.dictionaries(fields | awkward, each, max_size=3),
@@ -243,9 +241,7 @@ PLANTED = {
     "street": people,
     "email": st.tuples(words, st.text(SCRIPTS[0], min_size=6, max_size=9)).map("{0[0]}@{0[1]}.org".format),
     "password": st.tuples(words, st.text(string.punctuation + " ", max_size=4), words).map("".join),
-    "api_key": st.binary(min_size=12, max_size=30).map(
-        lambda data: "k" + base64.urlsafe_b64encode(data).decode()
-    ),
+    "api_key": st.binary(min_size=12, max_size=30).map(lambda data: "k" + base64.urlsafe_b64encode(data).decode()),
 }
 
 
@@ -257,9 +253,7 @@ def test_a_found_value_is_gone_in_every_spelling(field, data, spelling, edge, co
     before = flight(
         json.dumps({field: value}).encode(),
         response=page,
-        events=[
-            query("SELECT blob FROM pages WHERE body = ?", [spell(value)], [[gzip.compress(page)]], ["blob"])
-        ]
+        events=[query("SELECT blob FROM pages WHERE body = ?", [spell(value)], [[gzip.compress(page)]], ["blob"])]
         * compressed,
     )
     after = redacted(before)
@@ -271,9 +265,7 @@ def test_a_found_value_is_gone_in_every_spelling(field, data, spelling, edge, co
 
 
 def test_a_source_of_a_third_party_is_redacted():
-    event = Event(
-        "cache", "get", "", ["user:maribel@quillon.org"], {"phone": "020 7946 0011"}, None, None, 0, 0
-    )
+    event = Event("cache", "get", "", ["user:maribel@quillon.org"], {"phone": "020 7946 0011"}, None, None, 0, 0)
     text = texts_of(redacted(flight(events=[event])))
     assert "maribel" not in text
     assert "7946 0011" not in text

@@ -29,9 +29,7 @@ def project(tmp_path_factory):
     with project.serving(TZ="Asia/Kathmandu") as client:
         # The second of each finds generators in another state than a replay does.
         project.responses = {
-            f"{name}-{n}": client.get(f"/read/{name}", headers=named(f"{name}-{n}"))
-            for name in READS
-            for n in (1, 2)
+            f"{name}-{n}": client.get(f"/read/{name}", headers=named(f"{name}-{n}")) for name in READS for n in (1, 2)
         }
         client.get("/order")
     (project.folder / "app.log").unlink()

@@ -17,9 +17,7 @@ NAMES = [
 
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
-    project = Project(
-        tmp_path_factory.mktemp("keys"), "keys", SECRET_KEY="another-key-on-the-laptop-0123456789"
-    )
+    project = Project(tmp_path_factory.mktemp("keys"), "keys", SECRET_KEY="another-key-on-the-laptop-0123456789")
     (project.folder / "outside.txt").write_text("from outside")
     signature = "sha256=" + hmac.new(KEY.encode(), b"v1:" + EVENT, "sha256").hexdigest()
     with project.serving(SECRET_KEY=KEY) as client:

@@ -51,9 +51,7 @@ def test_replays(project, route):
 def test_the_races_were_real(project):
     assert [delay for delay, _ in project.responses["as-completed"].json()] == [0.0, 0.15, 0.3, 0.45]
     assert project.responses["hedged"].json()[0] == 0
-    assert (
-        project.responses["pool-timeout"].json() == project.responses["thread-timeout"].json() == "too slow"
-    )
+    assert project.responses["pool-timeout"].json() == project.responses["thread-timeout"].json() == "too slow"
     assert len({event.lane for event in project.flight("/same-call").events if event.source == "http"}) == 4
 
 
@@ -80,9 +78,7 @@ def test_a_worker_that_the_first_request_started_stays_out_of_its_flight(project
 
 def test_work_after_the_response_is_checked_too(project, tmp_path):
     edits = [("/after-the-response", "/elsewhere"), ('keep(afetch("/fire-and-forget", 0.1))', "pass")]
-    results = project.edited(tmp_path, *edits).replay(
-        project.flight("/background").id, project.flight("/forgotten").id
-    )
+    results = project.edited(tmp_path, *edits).replay(project.flight("/background").id, project.flight("/forgotten").id)
     assert [result["verdict"] for result in results] == ["diverged", "diverged"]
 
 

@@ -38,9 +38,7 @@ def project(request, tmp_path_factory):
             places = f"/{folder}/data.db", f"/{folder}/missing/data.db"
         else:
             places = stack.enter_context(services.postgres()), f"postgres@127.0.0.1:{free_port()}/postgres"
-        project = Project(
-            folder, "database", DATABASE=f"{driver}://{places[0]}", UNREACHABLE=f"{driver}://{places[1]}"
-        )
+        project = Project(folder, "database", DATABASE=f"{driver}://{places[0]}", UNREACHABLE=f"{driver}://{places[1]}")
         with project.serving() as client:
             project.responses = {route: client.get(f"/{route}") for route in ROUTES}
     (folder / "data.db").unlink(missing_ok=True)

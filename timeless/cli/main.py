@@ -31,9 +31,7 @@ def timeless() -> None:
 
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(
-            errors="backslashreplace"
-        )  # a flight's text may not fit this terminal's encoding
+        sys.stdout.reconfigure(errors="backslashreplace")  # a flight's text may not fit this terminal's encoding
     try:
         sys.exit(timeless.main(standalone_mode=False) or 0)
     except click.ClickException as error:

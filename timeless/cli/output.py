@@ -42,9 +42,7 @@ def _console() -> Console:
 
 
 def say(*parts: Part) -> None:
-    line = Text.assemble(
-        *(safe(part) if isinstance(part, str) else (safe(part[0]), part[1]) for part in parts)
-    )
+    line = Text.assemble(*(safe(part) if isinstance(part, str) else (safe(part[0]), part[1]) for part in parts))
     _console().print(line)
 
 

@@ -122,19 +122,13 @@ def run(tasks: list[Task], jobs: int, pdb: bool = False) -> tuple[list[tuple[Tas
 
 
 def results_json(outcomes: list[tuple[Task, Result]]) -> list[dict[str, Any]]:
-    return [
-        output.summary_json(task.id, task.summary) | dataclasses.asdict(result) for task, result in outcomes
-    ]
+    return [output.summary_json(task.id, task.summary) | dataclasses.asdict(result) for task, result in outcomes]
 
 
 @click.command()
 @click.argument("names", metavar="[FLIGHT]...", nargs=-1)
-@click.option(
-    "--app", metavar="MODULE:ATTRIBUTE", help="The app. Default: the one in the settings or the flight."
-)
-@click.option(
-    "--jobs", "-j", type=click.IntRange(1), metavar="N", help="Replays at a time. Default: one per core."
-)
+@click.option("--app", metavar="MODULE:ATTRIBUTE", help="The app. Default: the one in the settings or the flight.")
+@click.option("--jobs", "-j", type=click.IntRange(1), metavar="N", help="Replays at a time. Default: one per core.")
 @click.option("--pdb", is_flag=True, help="Open the debugger at the exception or the divergence.")
 @output.store_option
 @output.json_option

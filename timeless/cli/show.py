@@ -18,9 +18,7 @@ _INDENT = " " * 22
 
 
 def _body(headers: Headers, body: Body) -> str:
-    stream = (
-        isinstance(body, bytes) and model.header(headers, "content-encoding") and encodings.inflated(body)
-    )
+    stream = isinstance(body, bytes) and model.header(headers, "content-encoding") and encodings.inflated(body)
     return describe.text(stream[0] if stream else body)
 
 
@@ -84,10 +82,7 @@ def show_redaction(flight: Flight) -> None:
 
 
 def _is_shown(event: Event) -> bool:
-    return (
-        not (event.source == model.HTTP and event.call == "read" and not event.error)
-        and event.call != "responded"
-    )
+    return not (event.source == model.HTTP and event.call == "read" and not event.error) and event.call != "responded"
 
 
 def timeline(flight: Flight, full: bool = False) -> None:
@@ -99,9 +94,7 @@ def timeline(flight: Flight, full: bool = False) -> None:
     else:
         say(("Start-up", "bold"))
     when = f"{describe.moment(flight.time_ns).astimezone():%Y-%m-%d %H:%M:%S %Z}"
-    say(
-        ("  ".join(filter(None, [flight.id, when, flight.service, flight.release[:12], flight.route])), "dim")
-    )
+    say(("  ".join(filter(None, [flight.id, when, flight.service, flight.release[:12], flight.route])), "dim"))
     say()
     if request.interface:
         _step(

@@ -36,10 +36,7 @@ def _from_moment(cls: Any) -> Callable[..., Any]:
             return value.replace(tzinfo=dt.timezone(value.utcoffset(), name))
         # Where this machine lacks the zone, or has other rules for it, the offset still gives the instant.
         with suppress(zoneinfo.ZoneInfoNotFoundError):
-            if (
-                zone
-                and (zoned := value.replace(tzinfo=zoneinfo.ZoneInfo(zone))).utcoffset() == value.utcoffset()
-            ):
+            if zone and (zoned := value.replace(tzinfo=zoneinfo.ZoneInfo(zone))).utcoffset() == value.utcoffset():
                 return zoned
         return value
 
@@ -110,9 +107,7 @@ def prepared(value: Any) -> Any:
 
 
 def encode(value: Any) -> bytes:
-    data: bytes = msgpack.packb(
-        prepared(value), default=_tagged, strict_types=True, unicode_errors="surrogatepass"
-    )
+    data: bytes = msgpack.packb(prepared(value), default=_tagged, strict_types=True, unicode_errors="surrogatepass")
     return data
 
 

@@ -49,9 +49,7 @@ def _unpacked(path: Path) -> bytes:
         raise UnusableInput(f"{path} is not a flight" + ("" if magic else ": the file is empty"))
     if version[0] != VERSION:
         advice = ": upgrade it" * (version[0] > VERSION)
-        raise UnusableInput(
-            f"{path} has format version {version[0]}, and this Timeless reads {VERSION}{advice}"
-        )
+        raise UnusableInput(f"{path} has format version {version[0]}, and this Timeless reads {VERSION}{advice}")
     stream = zlib.decompressobj()
     packed = stream.decompress(data, MAX_UNPACKED + 1)
     if len(packed) > MAX_UNPACKED:

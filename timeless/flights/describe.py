@@ -31,9 +31,7 @@ def plain(value: Any) -> Any:
 
 def text(value: Any) -> str:
     shown = plain(value)
-    return (
-        shown if isinstance(shown, str) and type(value) is not str else json.dumps(shown, ensure_ascii=False)
-    )
+    return shown if isinstance(shown, str) and type(value) is not str else json.dumps(shown, ensure_ascii=False)
 
 
 def _call(call: str, arguments: dict[Any, Any]) -> str:
@@ -51,6 +49,8 @@ def question(source: str, call: str, ask: Any) -> str:
             return f"{method} {origin}{path}{'?' * bool(query)}{query}" + (f"  {text(body)}" if body else "")
         case model.HTTP, int():
             return "the next part of a reply's body"
+        case model.CACHE, {"arguments": list(arguments)}:
+            return " ".join([call, *map(text, arguments)])
         case model.KEY, {"secrets": dict(secrets), **others}:
             return _call(call, secrets | others)
     return _call(call, ask) if type(ask) is dict else call
@@ -63,9 +63,7 @@ def answer(event: Event) -> str:
         case model.DATABASE, {"columns": None, "count": count}:
             return f"{count} changed" if type(count) is int and count >= 0 else "done"
         case model.DATABASE, {"rows": list(rows)}:
-            return f"{len(rows)} row{'s' * (len(rows) != 1)}" + (
-                f": {', '.join(map(text, rows))}" if rows else ""
-            )
+            return f"{len(rows)} row{'s' * (len(rows) != 1)}" + (f": {', '.join(map(text, rows))}" if rows else "")
         case model.HTTP, {"status": status, "body": body}:
             return f"{status}  {text(body)}"
         case model.CLOCK, int(time_ns) if event.call == "time":

@@ -6,12 +6,14 @@ from contextlib import suppress
 from typing import Any
 
 from timeless import sites
+from timeless.flights import values
 from timeless.flights.model import Failure
-from timeless.flights.values import Copier, Unrecordable, loaded_class, thaw
+from timeless.flights.values import IMMUTABLE, Copier, Instance, Unrecordable, loaded_class, thaw
 
 MAX_MESSAGE = 2**16
 MAX_FRAMES = 100
 _MAX_CAUSES = 3
+_OS_FIELDS = ("errno", "strerror", "filename")
 
 # For exceptions whose state lives in C: exception to state; class, arguments and state to exception.
 Adapter = tuple[Callable[[Any], dict[str, Any]], Callable[[Any, tuple[Any, ...], dict[str, Any]], Any]]
@@ -31,16 +33,16 @@ def _bare(cls: Any, args: tuple[Any, ...], state: dict[str, Any]) -> Any:
             native.__init__(error, *args)
     error.args = args
     for name, value in state.items():
-        if name == "filename" and isinstance(error, OSError):
-            error.filename = value
+        if name in _OS_FIELDS and isinstance(error, OSError):
+            setattr(error, name, value)
         else:
             vars(error)[name] = value
     return error
 
 
 def _state(error: BaseException) -> dict[str, Any]:
-    filename = error.filename if isinstance(error, OSError) else None
-    return vars(error) | ({} if filename is None else {"filename": filename})
+    fields = _OS_FIELDS if isinstance(error, OSError) else ()
+    return vars(error) | {name: value for name in fields if (value := getattr(error, name)) is not None}
 
 
 def _adapter(cls: type) -> Adapter:
@@ -66,12 +68,13 @@ def capture(error: BaseException, causes: int = _MAX_CAUSES) -> Failure:
     cls, missing = type(error), object()
     if not isinstance(error, Exception):
         return Failure(cls.__module__, cls.__qualname__, "")
-    args = tuple(_copied(arg, _message(arg) if isinstance(arg, Exception) else None) for arg in error.args)
-    state = {name: _copied(value, missing) for name, value in _adapter(cls)[0](error).items()}
     cause = capture(error.__cause__, causes - 1) if error.__cause__ and causes else None
-    if cause:
+    args = tuple(_copied(arg, None) for arg in error.args)
+    state = {
         # Wrappers tend to keep the exception that they wrap in an attribute too.
-        state |= {name: _CAUSE for name, value in vars(error).items() if value is error.__cause__}
+        name: _CAUSE if cause and value is error.__cause__ else _copied(value, missing)
+        for name, value in _adapter(cls)[0](error).items()
+    }
     state = {name: value for name, value in state.items() if value is not missing}
     return Failure(cls.__module__, cls.__qualname__, _message(error), args, state, cause)
 
@@ -90,9 +93,7 @@ def capture_crash(error: BaseException) -> Failure:
     """An exception that the app let out."""
     error = innermost(error)
     frames = [sites.site(sites.spot(*place)) for place in traceback.walk_tb(error.__traceback__)]
-    frames = [
-        frame for frame in frames if not frame.module.startswith(("timeless.", "recorders.", "virtualizers."))
-    ]
+    frames = [frame for frame in frames if not frame.module.startswith(("timeless.", "recorders.", "virtualizers."))]
     message = _message(error) if isinstance(error, Exception) else ""
     if isinstance(error, BaseExceptionGroup):
         message += "".join(f"; {type(inner).__name__}: {_message(inner)}" for inner in error.exceptions)
@@ -100,19 +101,39 @@ def capture_crash(error: BaseException) -> Failure:
     return Failure(cls.__module__, cls.__qualname__, message, frames=tuple(frames[-MAX_FRAMES:]))
 
 
+def _thawed(value: Any) -> Any:
+    try:
+        return thaw(value)
+    except Unrecordable:
+        if type(value) is Instance and type(value.state) is dict and "raised" in value.state:
+            return Exception(value.state["raised"])  # of a class that only a real connection imports
+        raise
+
+
+def _held(error: Exception) -> dict[str, Any]:
+    """An exception that is a value: a pipeline's result, or the reason of another."""
+    parts = _adapter(type(error))[0](error)
+    return {
+        "raised": _message(error),
+        "args": [arg if type(arg) in IMMUTABLE else None for arg in error.args],
+        "state": {name: value for name, value in parts.items() if type(value) in (*IMMUTABLE, dict)},
+    }
+
+
+values.adapt(Exception, _held, lambda cls, held: _adapter(cls)[1](cls, tuple(held["args"]), held["state"]))
+
+
 def rebuild(failure: Failure) -> BaseException:
     cls = loaded_class(failure.module, failure.type)
     if not issubclass(cls, BaseException):
-        raise Unrecordable(
-            f"the flight names {failure.module}.{failure.type} as an exception, but it is none"
-        )
+        raise Unrecordable(f"the flight names {failure.module}.{failure.type} as an exception, but it is none")
     cause = None
     if failure.cause:
         with suppress(Unrecordable):  # often a transport's own, which a replay never imports
             cause = rebuild(failure.cause)
-    state = {name: cause if value == _CAUSE else thaw(value) for name, value in failure.state.items()}
+    state = {name: cause if value == _CAUSE else _thawed(value) for name, value in failure.state.items()}
     try:
-        error: BaseException = _adapter(cls)[1](cls, thaw(failure.args), state)
+        error: BaseException = _adapter(cls)[1](cls, tuple(map(_thawed, failure.args)), state)
     except (TypeError, ValueError):
         raise Unrecordable(f"a recorded {failure.type} can't be rebuilt") from None
     error.__cause__ = cause

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 from timeless.flights.values import Dropped
 
-DATABASE, HTTP, KEY, OWN = "db", "http", "key", "recorded"
+DATABASE, HTTP, CACHE, MAIL, KEY, OWN = "db", "http", "cache", "mail", "key", "recorded"
+JOB = "job"  # the interface of a flight that no request started
 CLOCK, RANDOM, UUID, MARK, WAIT = "clock", "random", "uuid", "mark", "wait"
 SYSTEM = "system"  # the generator of `secrets` and `SystemRandom`
 SERVER = "server"  # the end of the response and the client's leaving, which take part in the order of events
@@ -67,7 +68,7 @@ class Event(NamedTuple):
 
 
 class Request(NamedTuple):
-    interface: str  # asgi or wsgi
+    interface: str  # asgi, wsgi or job
     method: str
     path: str
     query: str
@@ -100,6 +101,10 @@ class Process(NamedTuple):
     time_zone: str = ""
     hash_seed: str = ""
     python: str = ""
+    id: str = ""
+    startup_calls: bool = True  # whether the start-up recording holds answers, and not only what follows
+    environment: Mapping[str, str] = EMPTY  # these two stand only in the start-up recording
+    libraries: Mapping[str, str] = EMPTY
 
 
 class Summary(NamedTuple):

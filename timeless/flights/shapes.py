@@ -31,11 +31,11 @@ _EVENTS: dict[tuple[str, ...], tuple[Any, Any]] = {
     (model.DATABASE, "execute"): _STATEMENT,
     (model.DATABASE, "executemany"): _STATEMENT,
     (model.HTTP, "request"): (
-        dict.fromkeys(("method", "origin", "path", "query"), str)
-        | {"headers": _HEADERS, "body": (*_BODY, NoneType)},
+        dict.fromkeys(("method", "origin", "path", "query"), str) | {"headers": _HEADERS, "body": (*_BODY, NoneType)},
         {"status": int, "headers": _HEADERS, "body": _BODY, "stream": (int, NoneType)},
     ),
     (model.HTTP, "read"): (int, (int, NoneType)),
+    (model.CACHE,): (({"arguments": list}, NoneType), Any),
     (model.KEY,): (({"secrets": dict}, NoneType), Any),
     (model.CLOCK, "time"): (Any, int),
     (model.CLOCK,): (Any, (int, float)),
@@ -52,9 +52,7 @@ def _fits(value: Any, shape: Any) -> bool:
         case list():
             return type(value) is list and all(_fits(item, shape[0]) for item in value)
         case dict():
-            return type(value) is dict and all(
-                key in value and _fits(value[key], shape[key]) for key in shape
-            )
+            return type(value) is dict and all(key in value and _fits(value[key], shape[key]) for key in shape)
         case Row(shapes=shapes):
             return type(value) is list and len(value) >= len(shapes) and all(map(_fits, value, shapes))
     return shape is Any or is_a(value, shape)
@@ -75,5 +73,8 @@ def check(flight: Flight) -> None:
     for number, event in enumerate(flight.events, start=1):
         if not _is_sound(event, bool(flight.gaps)):
             raise ValueError(f"its event {number} has the wrong shape")
-    if flight.request.interface not in ("asgi", "wsgi", ""):
+    job = {"module": str, "function": str, "inputs": dict}
+    if flight.request.interface == model.JOB and not _fits(dict(flight.request.server), job):
+        raise ValueError("it doesn't say which job it is of")
+    if flight.request.interface not in ("asgi", "wsgi", model.JOB, ""):
         raise ValueError("its request came through an unknown interface")

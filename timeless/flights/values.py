@@ -137,6 +137,8 @@ class Copier:
         if cls in IMMUTABLE:
             self.size += length_hint(value)
             return value
+        if cls is Dropped or cls is Instance:  # copied already
+            return value
         if self.size > self._room:
             raise Unrecordable("a value is too large")
         if depth > MAX_DEPTH:

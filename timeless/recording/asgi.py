@@ -20,9 +20,7 @@ _TOLD = ("asgi", "http_version", "scheme", "root_path", "raw_path", "client", "s
 
 def _ids(scope: Message) -> tuple[str, str]:
     headers = dict(scope["headers"])
-    return headers.get(b"traceparent", b"").decode("latin-1"), headers.get(b"x-request-id", b"").decode(
-        "latin-1"
-    )
+    return headers.get(b"traceparent", b"").decode("latin-1"), headers.get(b"x-request-id", b"").decode("latin-1")
 
 
 def _begin(recorder: Recorder, scope: Message) -> Exchange | None:
@@ -32,9 +30,7 @@ def _begin(recorder: Recorder, scope: Message) -> Exchange | None:
         if exchange:
             told = {name: scope[name] for name in _TOLD if name in scope}
             query, headers = scope.get("query_string", b"").decode("latin-1"), tuple(scope["headers"])
-            exchange.request = Request(
-                "asgi", scope["method"], scope["path"], query, headers, b"", (), False, told
-            )
+            exchange.request = Request("asgi", scope["method"], scope["path"], query, headers, b"", (), False, told)
     except Exception as error:
         counters.fault("the start of a request", error)
         return None
@@ -45,9 +41,7 @@ def _note_route(exchange: Exchange, scope: Message) -> None:
     # FastAPI's own route lacks the prefixes of the routers that included it.
     route = scope.get("fastapi", {}).get("effective_route_context") or scope.get("route")
     if isinstance(template := getattr(route, "path", None), str):
-        mount = scope.get("root_path", "").removeprefix(
-            scope.get("app_root_path", scope.get("root_path", ""))
-        )
+        mount = scope.get("root_path", "").removeprefix(scope.get("app_root_path", scope.get("root_path", "")))
         # A mount's own path is already in `root_path`, with its parameters filled in.
         parameters = scope.get("path_params", {})
         for name, value in parameters.items():

@@ -4,6 +4,7 @@ import functools
 import inspect
 import os
 import sys
+import threading
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar, cast
 
@@ -15,6 +16,8 @@ from timeless.recording.recorder import Recorder
 App = TypeVar("App")
 
 replaying = False  # set by the replayer, which brings its own hooks
+_latest: Recorder | None = None
+_starting = threading.Lock()
 _KEPT_AS_THEY_ARE = {("starlette.applications", "Starlette"), ("flask.app", "Flask")}
 
 
@@ -69,6 +72,25 @@ def _around(app: Any, recorder: Recorder) -> Any:
     return app
 
 
+def _recorder(options: dict[str, Any], scope: dict[str, Any], app_name: Callable[[], str]) -> Recorder:
+    global _latest
+    chosen = settings.read(**options)
+    sites.adopt(scope.get("__name__") or "")
+    plugins.install(plugins.RECORDERS)
+    _latest = Recorder(chosen, app_name)
+    return _latest
+
+
+def for_jobs(scope: dict[str, Any]) -> Recorder | None:
+    """The recorder of this process's app. A worker that has none gets one from the settings."""
+    try:
+        with _starting:
+            return _latest or (_recorder({}, scope, str) if settings.enabled() else None)
+    except UnusableInput as problem:
+        counters.warn(f"not recording, because {problem}")
+        return None
+
+
 def record(
     app: App,
     *,
@@ -95,12 +117,9 @@ def record(
             return app
         if not callable(app):
             raise UnusableInput(f"a {type(app).__name__} is not an ASGI or WSGI app")
-        chosen = settings.read(**options)
         caller = sys._getframe(1)
         scope, function = caller.f_globals, caller.f_code.co_name
-        sites.adopt(scope.get("__name__") or "")
-        plugins.install(plugins.RECORDERS)
-        recorder = Recorder(chosen, lambda: process.app_name(recorded, scope, function))
+        recorder = _recorder(options, scope, lambda: process.app_name(recorded, scope, function))
         recorded: Any = _around(app, recorder)
     except UnusableInput as problem:
         counters.warn(f"not recording, because {problem}")

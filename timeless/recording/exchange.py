@@ -73,9 +73,7 @@ class Exchange(Tape):
     def seal(self) -> None:
         if not self.sealed:
             self.sealed = True
-            self._unfinished = tuple(
-                sorted({lane.name for lane in [*self.open_lanes, *self.cancelled_lanes]})
-            )
+            self._unfinished = tuple(sorted({lane.name for lane in [*self.open_lanes, *self.cancelled_lanes]}))
 
     def release(self) -> None:
         """Lets go of the data: a worker's context can keep a sealed tape alive for good."""
@@ -84,12 +82,9 @@ class Exchange(Tape):
 
     def _event(self, entry: Entry) -> Event:
         began, took = round((entry.began - self.began) * 1e6), round((entry.ended - entry.began) * 1e6)
-        site, answer = entry.spot and sites.site(entry.spot), entry.answer
-        if entry.source == model.HTTP and type(answer) is dict:
-            answer = answer | {"body": b"".join(answer["body"])}
-        return Event(
-            entry.source, entry.call, entry.lane.name, entry.ask, answer, entry.error, site, began, took
-        )
+        site = entry.spot and sites.site(entry.spot)
+        answer = entry.settle(entry.answer) if entry.settle else entry.answer
+        return Event(entry.source, entry.call, entry.lane.name, entry.ask, answer, entry.error, site, began, took)
 
     def flight(self, service: str, release: str, process: Process) -> Flight:
         """Call this once the tape is sealed."""
@@ -98,9 +93,7 @@ class Exchange(Tape):
         workers = tuple(f"{name}." for name in unfinished)
         late = self.entries[self.in_time :]
         entries = self.entries[: self.in_time]
-        entries += (
-            entry for entry in late if entry.lane.name and not f"{entry.lane.name}.".startswith(workers)
-        )
+        entries += (entry for entry in late if entry.lane.name and not f"{entry.lane.name}.".startswith(workers))
         request: Request = self.request._replace(
             headers=header_text(self.request.headers),
             body=b"".join(self.received),
@@ -129,8 +122,6 @@ class Exchange(Tape):
 
 def header_text(headers: Any) -> model.Headers:
     return tuple(
-        (name, value)
-        if isinstance(name, str)
-        else (bytes(name).decode("latin-1"), bytes(value).decode("latin-1"))
+        (name, value) if isinstance(name, str) else (bytes(name).decode("latin-1"), bytes(value).decode("latin-1"))
         for name, value in headers
     )

@@ -12,7 +12,7 @@ from timeless.flights.model import Process
 from timeless.redaction import configuration
 
 
-def _module_name(scope: dict[str, Any]) -> str:
+def module_name(scope: dict[str, Any]) -> str:
     if spec := scope.get("__spec__"):
         return str(spec.name)
     return Path(scope.get("__file__") or "").stem
@@ -22,9 +22,9 @@ def app_name(app: object, scope: dict[str, Any], function: str) -> str:
     """`module:attribute` for an app, given the globals and the function that called `record`."""
     for place in [scope, *map(vars, configuration.app_modules())]:
         names = [name for name, value in list(place.items()) if value is app]
-        if names and (module := _module_name(place)):
+        if names and (module := module_name(place)):
             return f"{module}:{names[0]}"
-    return f"{_module_name(scope)}:{function}()" if function in scope else ""
+    return f"{module_name(scope)}:{function}()" if function in scope else ""
 
 
 def _time_zone() -> str:
@@ -39,7 +39,18 @@ def _time_zone() -> str:
 
 def describe(app: str) -> Process:
     seed = "" if sys.flags.ignore_environment else os.environ.get("PYTHONHASHSEED", "")
-    return Process(app, "", False, _time_zone(), seed if seed.isdigit() else "", platform.python_version())
+    seed = seed if seed.isdigit() else ""
+    return Process(app, "", False, _time_zone(), seed, platform.python_version(), os.urandom(4).hex())
+
+
+def libraries() -> dict[str, str]:
+    """Installed versions, from the names of folders: reading each one's metadata would take seconds."""
+    found: dict[str, str] = {}
+    for folder in filter(os.path.isdir, reversed(sys.path)):
+        with suppress(OSError):
+            entries = (name.removesuffix(".dist-info") for name in os.listdir(folder) if name.endswith(".dist-info"))
+            found |= {name.lower(): version for name, _, version in (entry.partition("-") for entry in entries)}
+    return dict(sorted(found.items()))
 
 
 def commit() -> str:

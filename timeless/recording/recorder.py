@@ -8,8 +8,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from timeless import counters, plugins, tape
-from timeless.flights import container
-from timeless.flights.model import Process
+from timeless.flights import container, model
+from timeless.flights.model import Flight, Process
 from timeless.flights.store import FLIGHT, STARTUP, Store
 from timeless.recording import process
 from timeless.recording.exchange import Exchange
@@ -32,10 +32,9 @@ class Recorder:
             Allowance(settings.max_per_second),
             Allowance(settings.max_per_second),
         )
-        self._ignored = (
-            re.compile("|".join(map(fnmatch.translate, settings.ignore))) if settings.ignore else None
-        )
+        self._ignored = re.compile("|".join(map(fnmatch.translate, settings.ignore))) if settings.ignore else None
         self.ran_lifespan = False
+        self._packed: tuple[dict[str, str], tuple[str, bytes]] | None = None
         # An app and one that it mounts share the start-up of their process.
         lane = tape.current()
         self.startup: Exchange = lane.tape if lane and lane.tape.is_startup else Exchange(is_startup=True)
@@ -97,26 +96,29 @@ class Recorder:
         return service, self._release, process.describe(app)
 
     @cached_property
+    def _startup_flight(self) -> Flight:
+        flight = self._redactor.redact(self.startup.flight(*self._identity), {}, is_startup=True)
+        return flight._replace(process=flight.process._replace(libraries=process.libraries()))
+
     def _startup_file(self) -> tuple[str, bytes]:
-        if not self.startup.entries and not self.startup.gaps:
-            return "", b""
-        return container.pack(
-            self._redactor.redact(self.startup.flight(*self._identity), {}, is_startup=True)
-        )
+        """Packed anew when a module that was imported later reads more of the environment."""
+        flight, environment = self._startup_flight, self._redactor.environment()
+        if self._packed is None or self._packed[0] != environment:
+            flight = flight._replace(process=flight.process._replace(environment=environment))
+            self._packed = environment, container.pack(flight)
+        return self._packed[1]
 
     def _save(self, exchange: Exchange) -> None:
         service, release, described = self._identity
-        startup, startup_data = self._startup_file
-        flight = exchange.flight(
-            service, release, described._replace(startup=startup, lifespan=self.ran_lifespan)
-        )
+        startup, startup_data = self._startup_file()
+        has_calls = any(event.source != model.CLOCK for event in self._startup_flight.events)
+        described = described._replace(startup=startup, lifespan=self.ran_lifespan, startup_calls=has_calls)
+        flight = exchange.flight(service, release, described)
         exchange.release()
-        flight = self._redactor.redact(
-            flight._replace(gaps=(*flight.gaps, *plugins.broken)), exchange.parameters
-        )
+        flight = self._redactor.redact(flight._replace(gaps=(*flight.gaps, *plugins.broken)), exchange.parameters)
         flight_id, data = container.pack(flight)
         # Checked each time, since someone may empty the store while the app runs.
-        if startup and not os.path.exists(self._store.folder / (startup + STARTUP)):
+        if not os.path.exists(self._store.folder / (startup + STARTUP)):
             self._store.write(startup + STARTUP, startup_data)
         self._store.write(flight_id + FLIGHT, data)
         counters.counts["written"] += 1

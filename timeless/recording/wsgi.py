@@ -192,14 +192,10 @@ def _begin(recorder: Recorder, environ: Environ) -> Exchange | None:
 
 def _is_file(body: Any, environ: Environ) -> bool:
     wrapper = environ.get("wsgi.file_wrapper")
-    return (
-        isinstance(body, wrapper) if isinstance(wrapper, type) else bool(wrapper) and hasattr(body, "fileno")
-    )
+    return isinstance(body, wrapper) if isinstance(wrapper, type) else bool(wrapper) and hasattr(body, "fileno")
 
 
-def serve(
-    recorder: Recorder, app: App, environ: Environ, start_response: Callable[..., Any]
-) -> Iterable[bytes]:
+def serve(recorder: Recorder, app: App, environ: Environ, start_response: Callable[..., Any]) -> Iterable[bytes]:
     if tape.in_request():
         return app(environ, start_response)
     exchange = _begin(recorder, environ)
@@ -247,9 +243,7 @@ def serve(
         elif not _is_file(body, environ):
             return (_SizedBody if hasattr(body, "__len__") else _Body)(body, exchange, recorder)
         # Only a file of a stated length passes through us with no change to the response.
-        elif (length := model.header(exchange.headers, "content-length")).isdigit() and (
-            int(length) < tape.MAX_BYTES
-        ):
+        elif (length := model.header(exchange.headers, "content-length")).isdigit() and (int(length) < tape.MAX_BYTES):
             return _FileBody(body, exchange, recorder, int(length))
         else:
             exchange.lacks("the server sent the response's body straight from a file")

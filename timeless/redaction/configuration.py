@@ -35,6 +35,10 @@ def mark(value: Any) -> None:
         _marked.append(text)
 
 
+def marked() -> list[str]:
+    return list(_marked)
+
+
 def app_modules() -> list[ModuleType]:
     """The app's own modules. Its tests are left out, since their constants are sample users."""
     found = []
@@ -77,12 +81,10 @@ def _text(value: Any) -> str:
     return value if cls is str else value.decode("latin-1") if cls is bytes else ""
 
 
-def _is_secret(name: str, value: str) -> bool:
+def is_secret(name: str, value: str) -> bool:
     if name in ("PWD", "OLDPWD") or value.startswith(("/", "./")) or "://" in value:
         return False
-    by_name = (
-        names.kind_of(name) in names.SECRETS or re.search("(?i)(?:^|_)(?:key|pepper)$", name) is not None
-    )
+    by_name = names.kind_of(name) in names.SECRETS or re.search("(?i)(?:^|_)(?:key|pepper)$", name) is not None
     # `SESSION_COOKIE = "sessionid"` names a secret, and isn't one.
     is_label = re.search("(?i)(?:name|cookie|claim|class|classes|backend|engine|param|column)$", name)
     return by_name and not is_label
@@ -98,10 +100,8 @@ def read() -> Configuration:
         if re.search("(?i)(?:host|domain)s?$", name):
             hosts.update(re.findall(r"[\w.-]+", value.lower()))
         hook = re.fullmatch(r"https?://[^/]+/.*?([\w-]{16,})/?", value) if "hook" in name.lower() else None
-        parts = [found for found, kind in forms.scan(value) if kind is Kind.SECRET] + (
-            [hook[1]] if hook else []
-        )
-        if secret := value if _is_secret(name, value) else next(iter(parts), ""):
+        parts = [found for found, kind in forms.scan(value) if kind is Kind.SECRET] + ([hook[1]] if hook else [])
+        if secret := value if is_secret(name, value) else next(iter(parts), ""):
             if len(secret) >= MIN_SECRET:
                 secrets[name] = secret
         elif any(found == value for found, _ in forms.scan(value)):

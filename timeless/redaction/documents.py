@@ -105,9 +105,7 @@ class Part(NamedTuple):
 
 def multipart(body: bytes, boundary: str) -> Iterator[Part]:
     """The parts of a multipart body. What stands before or after them is given as a part with no head."""
-    delimiter = re.compile(
-        rb"(?:\A|\r?\n)--%b(?:--)?[ \t]*(?:\r?\n)?" % re.escape(boundary.encode(errors="replace"))
-    )
+    delimiter = re.compile(rb"(?:\A|\r?\n)--%b(?:--)?[ \t]*(?:\r?\n)?" % re.escape(boundary.encode(errors="replace")))
     edges = [0, *(edge for match in delimiter.finditer(body) for edge in match.span()), len(body)]
     for start, end in zip(edges[::2], edges[1::2], strict=True):
         blank = re.compile(rb"\r?\n\r?\n").search(body, start, end)

@@ -45,15 +45,14 @@ class _Draws:
         parts = words(fold(spelling))
         if len(spelling) < _MIN_LENGTH or not parts:
             return False
-        return self.found_words.issuperset(parts) or (
-            len(spelling) >= 16 and fold(spelling[:16]) in self.found
-        )
+        return self.found_words.issuperset(parts) or (len(spelling) >= 16 and fold(spelling[:16]) in self.found)
 
     def single(self, event: Event) -> Any:
         """The draw's stand-in, or the draw."""
         ledger, drawn = self.ledger, event.answer
         if type(drawn) is bytes and len(drawn) >= 2:
             found = drawn in ledger.finder.blobs or any(map(self._is_found, spellings.of_bytes(drawn)))
+            found = found or any(self._is_found(digest.hex()) for digest in spellings.digests(drawn))
             if event.call == "token_bytes" or found:
                 ledger.note(Kind.SECRET, _WHERE)
                 return ledger.add_bytes(drawn)
@@ -86,9 +85,7 @@ class _Draws:
         text = "".join(characters for characters, _ in drawn)
         # One loop may have drawn several codes, or one that is written in groups.
         folded = fold(text)
-        pieces = [
-            word for word in self.ledger.finder.all_words if len(word) >= _MIN_LENGTH and word in folded
-        ]
+        pieces = [word for word in self.ledger.finder.all_words if len(word) >= _MIN_LENGTH and word in folded]
         is_secret = events[0].ask[1] == SYSTEM or any(map(self._is_found, [text, *pieces]))
         if len(text) < _MIN_LENGTH or not is_secret:
             yield from (event.answer for event in events)
@@ -105,9 +102,7 @@ class _Draws:
 
 
 def replace(events: tuple[Event, ...], ledger: Ledger) -> tuple[Event, ...]:
-    drawn = [
-        (index, event) for index, event in enumerate(events) if event.source in (model.RANDOM, model.UUID)
-    ]
+    drawn = [(index, event) for index, event in enumerate(events) if event.source in (model.RANDOM, model.UUID)]
     if not drawn:
         return events
     draws, result = _Draws(ledger), list(events)
@@ -115,9 +110,7 @@ def replace(events: tuple[Event, ...], ledger: Ledger) -> tuple[Event, ...]:
     for index, event in drawn:
         if _characters(event):
             runs.setdefault((event.lane, event.site), []).append((index, event))
-        elif (
-            event.call in ("urandom", "token_bytes") or event.source == model.UUID or type(event.ask) is list
-        ):
+        elif event.call in ("urandom", "token_bytes") or event.source == model.UUID or type(event.ask) is list:
             result[index] = event._replace(answer=draws.single(event))
     for run in runs.values():
         for (index, event), answer in zip(run, draws.run([event for _, event in run]), strict=True):

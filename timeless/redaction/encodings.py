@@ -53,9 +53,7 @@ def _base64(run: str, rewrite: Rewrite) -> str | None:
     padded = run.endswith("=") or len(run) % 4 == 0
     # Where no character tells the two alphabets apart, padding is the best hint.
     standard = "+" in run or "/" in run or (padded and "-" not in run and "_" not in run)
-    encoded = (base64.b64encode if standard else base64.urlsafe_b64encode)(
-        new.encode(errors="replace")
-    ).decode()
+    encoded = (base64.b64encode if standard else base64.urlsafe_b64encode)(new.encode(errors="replace")).decode()
     bare = run.rstrip("=")
     if len(encoded.rstrip("=")) == len(bare):
         return encoded.rstrip("=") + run[len(bare) :]
@@ -73,9 +71,7 @@ def _run(run: str, rewrite: Rewrite, separators: tuple[str, ...] = ("/", "_", "-
     # It may be one segment of a path, or follow a prefix such as `cursor_`.
     for index, separator in enumerate(separators):
         if separator in run:
-            return separator.join(
-                _run(part, rewrite, separators[index + 1 :]) for part in run.split(separator)
-            )
+            return separator.join(_run(part, rewrite, separators[index + 1 :]) for part in run.split(separator))
     return run
 
 

@@ -12,9 +12,7 @@ Rewrite = Callable[[str], str]
 def _multibyte(byte: str) -> str:
     """A pattern for one UTF-8 character outside ASCII, whose bytes are each written after `byte`."""
     tail = f"{byte}[89abAB][0-9a-fA-F]"
-    return (
-        f"{byte}[c-dC-D][0-9a-fA-F]{tail}|{byte}[eE][0-9a-fA-F](?:{tail}){{2}}|{byte}[fF][0-4](?:{tail}){{3}}"
-    )
+    return f"{byte}[c-dC-D][0-9a-fA-F]{tail}|{byte}[eE][0-9a-fA-F](?:{tail}){{2}}|{byte}[fF][0-4](?:{tail}){{3}}"
 
 
 _JSON = r"""\\u[dD][89abAB][0-9a-fA-F]{2}\\u[0-9a-fA-F]{4}|\\u[0-9a-fA-F]{4}|\\["\\/bfnrt]"""

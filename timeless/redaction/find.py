@@ -33,6 +33,7 @@ class Finding:
     where: str
     sides: Side
     guessed: bool  # from a label in running text, which may as well be the app's own markup
+    first: Side = Side.GIVEN  # where it was met first
 
 
 def _confirmed(text: str, kind: Kind | None) -> Kind | None:
@@ -74,7 +75,7 @@ class Finder(Walk):
             return
         known = self.found.get(text)
         if known is None:
-            self.found[text] = Finding(text, kind, f"{self.place} {name[:64]}".strip(), self.side, guessed)
+            self.found[text] = Finding(text, kind, f"{self.place} {name[:64]}".strip(), self.side, guessed, self.side)
         else:
             known.kind = min(known.kind, kind, key=_RANK.__getitem__)
             known.sides |= self.side
@@ -106,11 +107,7 @@ class Finder(Walk):
         if kind in names.HARMLESS and names.is_quantity(name):
             self.quantities.add(text)
             kind = Kind.ALLOWED  # a long order id can pass for a card
-        elif (
-            kind is Kind.SECRET
-            and (len(text) < 3 or name.lower().endswith(("tokens", "id")))
-            and len(text) < 12
-        ):
+        elif kind is Kind.SECRET and (len(text) < 3 or name.lower().endswith(("tokens", "id"))) and len(text) < 12:
             kind = None  # `max_tokens: 4096` and `session_id: 7`
         if self._heard(text, name, kind):
             self._scan(text, name)

@@ -122,14 +122,7 @@ class Ledger:
     def digests_of(self, texts: list[str]) -> set[str]:
         """The first words of those digests of these values that the flight holds."""
         variants = {
-            data
-            for text in texts
-            for data in (text.encode(errors="replace"), text.lower().encode(errors="replace"))
+            data for text in texts for data in (text.encode(errors="replace"), text.lower().encode(errors="replace"))
         }
         present = [digest for data in variants for digest in self._digests(data) if self._occurs(digest)]
-        return {
-            word[:8]
-            for digest in present
-            for text in spellings.of_bytes(digest)
-            for word in words(fold(text))[:1]
-        }
+        return {word[:8] for digest in present for text in spellings.of_bytes(digest) for word in words(fold(text))[:1]}

@@ -40,9 +40,7 @@ class Personal:
         """How words begin and end, where the app shows that: `MV`, `ma***l`. The flight keeps it anyway."""
         made = "\0".join(self._finder.made)
         alone = {word for word in words.words(made) if len(word) <= 3 and word.isalpha()}
-        initials = {
-            word for word in alone if not word.islower() and fold(word) not in self._finder.given_words
-        }
+        initials = {word for word in alone if not word.islower() and fold(word) not in self._finder.given_words}
         starts = {letter for word in initials if word.isupper() for letter in fold(word)}
         starts.update(fold(word) for word in alone if len(word) == 1 and not word.islower())
         starts.update(map(fold, re.findall(r"(?<!\w)\w{1,2}(?=\*|\.\.\.|…|•)", made)))
@@ -82,21 +80,15 @@ class Personal:
         text = fold(finding.text.strip())
         if text in self._vocabulary.constants:
             # A person's name or address in the code is more likely a sample than something it tests for.
-            return not given or finding.kind in (Kind.PERSONAL, Kind.COOKIE, Kind.IP)
+            return finding.first is not Side.GIVEN or not given or finding.kind in (Kind.PERSONAL, Kind.COOKIE, Kind.IP)
         is_wording = (finding.guessed or not given) and "@" not in text and not re.search(r"\d{4}", text)
-        return (
-            is_wording
-            and all(map(self.says, words.words(text)))
-            and (finding.guessed or not self.is_given(text))
-        )
+        return is_wording and all(map(self.says, words.words(text))) and (finding.guessed or not self.is_given(text))
 
     def _enter(self, real: str, stand_in: str, finding: Finding) -> None:
         if real == stand_in:
             return
         self._ledger.note(finding.kind, finding.where)
-        if len(real) < 2 or (
-            real.isdigit() and (len(real) < 3 or real in self._finder.quantities) and len(real) < 8
-        ):
+        if len(real) < 2 or (real.isdigit() and (len(real) < 3 or real in self._finder.quantities) and len(real) < 8):
             self._ledger.placed[real] = stand_in
         else:
             self._ledger.add(real, stand_in)
@@ -165,10 +157,7 @@ class Personal:
     def _spread_word(self, written: str, finding: Finding) -> None:
         word = fold(written)
         new = self._word(word)
-        if (
-            len(word) >= (_MIN_NUMBER if word.isdigit() else _MIN_WORD)
-            and word not in self._finder.quantities
-        ):
+        if len(word) >= (_MIN_NUMBER if word.isdigit() else _MIN_WORD) and word not in self._finder.quantities:
             self._ledger.table.add(word, new)
             if not written.isascii():
                 self._ledger.add_respelt(written, pour(new, written))
@@ -188,9 +177,7 @@ class Personal:
         """Whether a word of a longer value is a cookie's row id, or an initial that the app shows."""
         if kind is Kind.COOKIE:
             return word.isdigit() and (len(word) < _MIN_NUMBER or word in self._finder.quantities)
-        return (
-            kind in (Kind.NAME, Kind.EMAIL) and len(word) == 1 and word.islower() and word in self._shown[0]
-        )
+        return kind in (Kind.NAME, Kind.EMAIL) and len(word) == 1 and word.islower() and word in self._shown[0]
 
     def _by_word(self, text: str, finding: Finding) -> None:
         ledger, given = self._ledger, Side.GIVEN in finding.sides
@@ -217,12 +204,7 @@ class Personal:
         if at and new_domain != domain and not (given or self.is_given(domain)):
             ledger.masks.add(new_domain)
         # A value of several words never survives whole, although each is the app's own.
-        if (
-            not edits
-            and new_domain == domain
-            and (at or len(kept) > 1)
-            and (given or finding.kind is Kind.MARKED)
-        ):
+        if not edits and new_domain == domain and (at or len(kept) > 1) and (given or finding.kind is Kind.MARKED):
             edits = kept
         new_local = documents.spliced(local, sorted(edits))
         self._enter(text, new_local + at + new_domain, finding)

@@ -7,7 +7,17 @@ import re
 
 from timeless.flights import model
 from timeless.flights.model import Event, Flight, Redaction, Response
-from timeless.redaction import configuration, draws, escapes, fragments, names, spellings, standins, words
+from timeless.redaction import (
+    configuration,
+    draws,
+    environment,
+    escapes,
+    fragments,
+    names,
+    spellings,
+    standins,
+    words,
+)
 from timeless.redaction.find import Finder, Finding
 from timeless.redaction.ledger import Ledger
 from timeless.redaction.names import Kind, Rules
@@ -29,6 +39,7 @@ class Redactor:
         self._erasure_key = erasure_key.encode(errors="surrogateescape")
         self._vocabulary = Vocabulary()
         self._configuration = configuration.Configuration({}, {}, frozenset())
+        self._environment: dict[str, str] = {}
         self._version: tuple[int, ...] = ()
         self._startup: Ledger | None = None
 
@@ -36,7 +47,12 @@ class Redactor:
         if self._version != (version := configuration.version()):
             self._configuration = configuration.read()
             self._vocabulary.refresh()
+            self._environment = environment.read(self._vocabulary, self._rules)
             self._version = version
+
+    def environment(self) -> dict[str, str]:
+        self._refresh()
+        return self._environment
 
     def redact(self, flight: Flight, parameters: dict[str, str], is_startup: bool = False) -> Flight:
         """`parameters` are those of the route, whose names say what the path's segments are."""
@@ -51,16 +67,12 @@ class Redactor:
         if is_startup:
             self._startup = ledger
         rewriter = Rewriter(ledger, self._rules, set(self._configuration.secrets.values()))
-        flight = flight._replace(
-            events=tuple(_with_origin(event, personal, ledger) for event in flight.events)
-        )
+        flight = flight._replace(events=tuple(_with_origin(event, personal, ledger) for event in flight.events))
         # The first walk has reached every value, so with nothing to change the second would be for nothing.
         needed = ledger.table or ledger.placed or finder.blobs or finder.met_uninspectable
         redacted = rewriter.flight(flight) if needed else flight
         response = _with_etag(flight.response, redacted.response, ledger)
-        replaced = tuple(
-            (kind, ledger.table.spread(where)) for kind, where in list(ledger.replaced)[:_MAX_LISTED]
-        )
+        replaced = tuple((kind, ledger.table.spread(where)) for kind, where in list(ledger.replaced)[:_MAX_LISTED])
         return redacted._replace(
             response=response,
             route=flight.route,
@@ -110,9 +122,7 @@ class Redactor:
 
         def order(finding: Finding) -> tuple[bool, bool, bool, int]:
             # A value takes its stand-in from what it is made of: digests last, and parts before wholes.
-            is_digest = bool(digests) and any(
-                word[:8] in digests for word in words.words(words.fold(finding.text))
-            )
+            is_digest = bool(digests) and any(word[:8] in digests for word in words.words(words.fold(finding.text)))
             return (
                 is_digest,
                 not (Side.GIVEN in finding.sides or finding.kind in names.SECRETS),
@@ -134,11 +144,7 @@ class Redactor:
                 fragments.add_pieces(ledger, personal.says)
                 pieces_added = True
             is_token = finding.kind is Kind.MARKED and re.fullmatch(r"(?=.*\d)[^\s@]{12,}", finding.text)
-            if (
-                finding.kind in names.SECRETS
-                or finding.text in settings
-                or (is_token and finding.text.isalnum())
-            ):
+            if finding.kind in names.SECRETS or finding.text in settings or (is_token and finding.text.isalnum()):
                 secrets.add(finding, settings.get(finding.text))
             elif ledger.table.get(finding.text) is None:
                 personal.add(finding)
@@ -157,9 +163,7 @@ class Redactor:
             return "", ()
         kinds = (Kind.EMAIL, Kind.PHONE, Kind.NAME, Kind.NUMBER)
         identifiers = {finding.text for finding in finder.found.values() if finding.kind in kinds}
-        claims = (
-            event.answer for event in events if event.source == model.KEY and type(event.answer) is dict
-        )
+        claims = (event.answer for event in events if event.source == model.KEY and type(event.answer) is dict)
         identifiers.update(str(each["sub"]) for each in claims if type(each.get("sub")) in (str, int))
 
         def tag(text: str) -> bytes:
@@ -173,10 +177,7 @@ def _with_origin(event: Event, personal: Personal, ledger: Ledger) -> Event:
         return event
     finder = Finder(Rules())
     finder.value(event.answer)
-    follows = (
-        all(text in ledger.derived or personal.is_given(text) for text in finder.given)
-        and not finder.binaries
-    )
+    follows = all(text in ledger.derived or personal.is_given(text) for text in finder.given) and not finder.binaries
     return event if follows else event._replace(ask=COMPUTED)
 
 
@@ -189,9 +190,7 @@ def _with_etag(real: Response, redacted: Response, ledger: Ledger) -> Response:
         return redacted
     tag = etag.removeprefix("W/").strip('"')
     for name in spellings.DIGESTS:
-        old, new = (
-            hashlib.new(name, body, usedforsecurity=False).hexdigest() for body in (real.body, redacted.body)
-        )
+        old, new = (hashlib.new(name, body, usedforsecurity=False).hexdigest() for body in (real.body, redacted.body))
         if tag and old.startswith(tag):
             stand_in = new[: len(tag)]
             break
@@ -200,7 +199,5 @@ def _with_etag(real: Response, redacted: Response, ledger: Ledger) -> Response:
             return redacted
         stand_in = words.pour(standins.word(words.fold(tag)), tag)
         ledger.masks.add(stand_in)
-    headers = (
-        (name, value.replace(tag, stand_in) if value == etag else value) for name, value in redacted.headers
-    )
+    headers = ((name, value.replace(tag, stand_in) if value == etag else value) for name, value in redacted.headers)
     return redacted._replace(headers=tuple(headers))

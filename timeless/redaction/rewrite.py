@@ -75,9 +75,7 @@ class Rewriter(Substitution):
 
     def operands(self, event: Event) -> dict[str, Any]:
         result, real = super().operands(event), event.ask["secrets"]
-        texts = {
-            name: value.decode("latin-1") if type(value) is bytes else value for name, value in real.items()
-        }
+        texts = {name: value.decode("latin-1") if type(value) is bytes else value for name, value in real.items()}
         if texts.get("key") in self._settings:
             result["key"] = CONFIGURED
         if event.call == "compare_digest" and real["a"] == real["b"] and not event.ask.get("same"):

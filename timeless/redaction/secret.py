@@ -57,11 +57,7 @@ class Secrets:
         """`{"password": "is too short"}` holds no password, and a comparison with `admin` no secret."""
         parts = words.words(fold(finding.text))
         if finding.kind is Kind.OPERAND and Side.GIVEN not in finding.sides:
-            return (
-                len(parts) == 1
-                and self._personal.is_own(fold(finding.text))
-                and finding.text in self._finder.given
-            )
+            return len(parts) == 1 and self._personal.is_own(fold(finding.text)) and finding.text in self._finder.given
         is_wording = finding.guessed or (finding.sides is Side.MADE and " " in finding.text)
         return is_wording and all(map(self._personal.says, parts)) and finding.text not in self._finder.given
 

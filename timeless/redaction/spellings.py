@@ -52,9 +52,7 @@ def dates_in(text: str) -> list[dt.date]:
         readings = [(numbers[1], named[0], numbers[0])]
     elif len(numbers) >= 3:
         first, second, third = numbers[:3]
-        readings = (
-            [(first, second, third)] if first > 31 else [(third, second, first), (third, first, second)]
-        )
+        readings = [(first, second, third)] if first > 31 else [(third, second, first), (third, first, second)]
     else:
         readings = [(number // 10000, number // 100 % 100, number % 100) for number in numbers[:1]]
     days = []

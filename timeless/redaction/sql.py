@@ -87,11 +87,7 @@ class _Reader:
 
     def _name(self, text: str, opens: bool) -> None:
         word, parts = text.lower(), _parts(text)
-        if (
-            word in ("select", "returning")
-            and self.depth == 0
-            and (word != "select" or not self.statement.results)
-        ):
+        if word in ("select", "returning") and self.depth == 0 and (word != "select" or not self.statement.results):
             self.clause, self.statement.results[:] = "results", [[]]
         elif word == "values" and self.inserted:
             self.clause, self.slot = "values", 0
@@ -138,9 +134,7 @@ class _Reader:
         else:
             quote = text.index("'") + 1 if token["string"] else len(token["tag"]) + 2
             closing = 1 if token["string"] else quote
-            self.statement.literals.append(
-                Literal(start + quote, max(start + quote, end - closing), False, column)
-            )
+            self.statement.literals.append(Literal(start + quote, max(start + quote, end - closing), False, column))
 
 
 @functools.lru_cache(maxsize=1024)

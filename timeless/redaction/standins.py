@@ -54,13 +54,7 @@ def _alphabet(char: str) -> str:
 def _scrambled(text: str, attempt: int, letters: str, digits: str) -> str:
     picks = noise(text, len(text), attempt)
     alphabets = (
-        letters
-        if "a" <= char <= "z"
-        else digits
-        if "0" <= char <= "9"
-        else char
-        if char < "\x80"
-        else _alphabet(char)
+        letters if "a" <= char <= "z" else digits if "0" <= char <= "9" else char if char < "\x80" else _alphabet(char)
         for char in text
     )
     return "".join(alphabet[pick % len(alphabet)] for alphabet, pick in zip(alphabets, picks, strict=True))
@@ -177,9 +171,7 @@ def card(text: str) -> str:
 def iban(text: str) -> str:
     old = bare(text).lower()
     account = word(old[4:])
-    return pour(
-        _into(text, f"{old[:2]}{98 - forms.iban_remainder(f'{old[:2]}00{account}'):02}{account}"), text
-    )
+    return pour(_into(text, f"{old[:2]}{98 - forms.iban_remainder(f'{old[:2]}00{account}'):02}{account}"), text)
 
 
 def ip(text: str) -> str:
@@ -190,12 +182,9 @@ def ip(text: str) -> str:
         head, _, tail = text.lower().partition(":")
         picks = noise(old.packed, len(tail))
         new = "".join(
-            char if char in ":.0%" else "123456789abcdef"[pick % 15]
-            for char, pick in zip(tail, picks, strict=True)
+            char if char in ":.0%" else "123456789abcdef"[pick % 15] for char, pick in zip(tail, picks, strict=True)
         )
-        return (
-            pour(f"{head}:{new}", text) if "." not in tail else re.sub(r"[\d.]+$", lambda v4: ip(v4[0]), text)
-        )
+        return pour(f"{head}:{new}", text) if "." not in tail else re.sub(r"[\d.]+$", lambda v4: ip(v4[0]), text)
     octets, ranges = text.split("."), {1: (1, 9), 2: (10, 90), 3: (100, 155)}
     network = re.match(r"10\.|(?:172|100)\.\d+\.|192\.168\.|169\.254\.|(?:\d+\.){3}", text)
     kept = network[0].count(".") if network and not old.is_global else 0
@@ -203,10 +192,7 @@ def ip(text: str) -> str:
     def candidates() -> Iterator[str]:
         for attempt in itertools.count():
             spans = (ranges[len(octet)] for octet in octets)
-            new = [
-                str(low + pick % size)
-                for (low, size), pick in zip(spans, noise(text, 4, attempt), strict=True)
-            ]
+            new = [str(low + pick % size) for (low, size), pick in zip(spans, noise(text, 4, attempt), strict=True)]
             yield ".".join(octets[:kept] + new[kept:])
 
     def good(candidate: str) -> bool:

@@ -16,9 +16,7 @@ class Table:
     def __init__(self, inherited: "Table | None" = None) -> None:
         self._exact: dict[str, str] = {}
         self._folded: dict[str, str] = {}
-        self._anchors: dict[
-            str, set[tuple[int, int]]
-        ] = {}  # word: offsets and lengths of values that it begins
+        self._anchors: dict[str, set[tuple[int, int]]] = {}  # word: offsets and lengths of values that it begins
         self._glued: list[str] = []
         self._tables: list[Table] = [self, inherited] if inherited else [self]
 

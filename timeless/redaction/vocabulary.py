@@ -49,11 +49,7 @@ def _constants(code: CodeType) -> Iterator[Any]:
         has_docstring = "__doc__" in code.co_names
         yield from filter(str.isupper, code.co_names)  # an enum's members are stored by name
     if has_docstring:
-        texts = (
-            index
-            for index, text in enumerate(constants[:3])
-            if text != code.co_qualname and type(text) is str
-        )
+        texts = (index for index, text in enumerate(constants[:3]) if text != code.co_qualname and type(text) is str)
         first = 0 if code.co_flags & inspect.CO_OPTIMIZED else next(texts, len(constants))
         del constants[first : first + 1]
     while constants:
@@ -77,6 +73,7 @@ class Vocabulary:
     def __init__(self) -> None:
         self.constants: set[str] = set()  # what the app may compare a value with
         self.words: set[str] = set(_PROTOCOL.split())  # what it may say
+        self.variables: set[str] = set()  # the same as written, among them the names of environment variables
         self.hosts: set[str] = set()
         self._read: set[str | Path] = set()
 
@@ -100,6 +97,7 @@ class Vocabulary:
     def add(self, text: str) -> None:
         if len(text) <= 200:
             self.constants.add(fold(text))
+            self.variables.add(text)
         self.hosts.update(_HOST.findall(text.lower()))
         for value, _ in set(forms.scan(text)):
             # An address in the code is the app's own as a whole, but its words are someone's name.

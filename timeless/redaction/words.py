@@ -4,9 +4,7 @@ import re
 import unicodedata
 
 # Scripts without spaces: each character is a word, so that a name is found inside a sentence.
-_UNSPACED = (
-    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0002a6df"
-)
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0002a6df"
 # `\w` leaves out the marks that many scripts write their vowels and accents with.
 _MARKS = "\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u0610-\u061a\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
 _ANY = re.compile(f"(?:[^\\W_{_UNSPACED}]|[{_MARKS}])+|[{_UNSPACED}]")

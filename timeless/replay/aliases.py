@@ -31,12 +31,7 @@ def pairs(stand_in: object, value: object) -> list[Pair]:
     if [len(text) for text in old] != [len(text) for text in new]:
         return []
     wholes = list(zip(old, new, strict=True))
-    parts = [
-        pair
-        for one, other in wholes
-        for pair in zip(words(one), words(other), strict=False)
-        if len(pair[0]) >= 4
-    ]
+    parts = [pair for one, other in wholes for pair in zip(words(one), words(other), strict=False) if len(pair[0]) >= 4]
     return [pair for pair in wholes + parts if pair[0] != pair[1]]
 
 

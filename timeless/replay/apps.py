@@ -8,7 +8,8 @@ import os
 import re
 import sys
 import traceback
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from timeless.errors import UnusableInput
 from timeless.hooks import Function
 
 _NAME = re.compile(r"([\w.-]+):([\w.]+)(\(\))?")
+after_import: list[Callable[[], None]] = []  # what virtualizers do once, before the first flight
 
 
 def _roots() -> list[Path]:
@@ -45,10 +47,7 @@ def _get_code(original: Function) -> Function:
     def get_code(self: Any, name: str) -> Any:
         with suppress(OSError):
             if sites.is_app(name, self.path):
-                age = (
-                    os.stat(importlib.util.cache_from_source(self.path)).st_mtime
-                    - os.stat(self.path).st_mtime
-                )
+                age = os.stat(importlib.util.cache_from_source(self.path)).st_mtime - os.stat(self.path).st_mtime
                 if age < 2:
                     return compile(self.get_data(self.path), self.path, "exec", dont_inherit=True)
         return original(self, name)
@@ -58,29 +57,47 @@ def _get_code(original: Function) -> Function:
 
 def _is_factory(app: Any) -> bool:
     parameters = inspect.signature(app).parameters.values() if inspect.isfunction(app) else None
-    return parameters is not None and all(
-        parameter.default is not parameter.empty for parameter in parameters
-    )
+    return parameters is not None and all(parameter.default is not parameter.empty for parameter in parameters)
 
 
-def load(name: str) -> Any:
-    match = _NAME.fullmatch(name.strip())
-    if match is None:
-        raise UnusableInput(f"the app is named as MODULE:ATTRIBUTE, such as main:app, and {name!r} is not")
-    module, attribute, call = match.groups()
-    sys.path[:0] = map(str, _roots())
+@contextmanager
+def _importing(what: str, module: str) -> Iterator[None]:
     sites.adopt(module)
-    hooks.wrap_method(importlib.machinery.SourceFileLoader, "get_code", _get_code)
     try:
-        app: Any = importlib.import_module(module)
-        for part in attribute.split("."):
-            app = getattr(app, part)
-        app = app() if call or _is_factory(app) else app
+        yield
     except BaseException as error:
         frames = [sites.site(sites.spot(*place)) for place in traceback.walk_tb(error.__traceback__)]
         place = next((f" at {frame}" for frame in reversed(frames) if frame.in_app), "")
         problem = f"{type(error).__name__}{place}: {error}".removesuffix(": ")
-        raise UnusableInput(f"the app {name} can't be imported: {problem}") from None
+        raise UnusableInput(f"{what} can't be imported: {problem}") from None
+
+
+def _app(name: str) -> Any:
+    match = _NAME.fullmatch(name.strip())
+    if match is None:
+        raise UnusableInput(f"the app is named as MODULE:ATTRIBUTE, such as main:app, and {name!r} is not")
+    module, attribute, call = match.groups()
+    with _importing(f"the app {name}", module):
+        app: Any = importlib.import_module(module)
+        for part in attribute.split("."):
+            app = getattr(app, part)
+        app = app() if call or _is_factory(app) else app
     if not callable(app):
         raise UnusableInput(f"{name} is a {type(app).__name__}, and not an ASGI or WSGI app")
+    return app
+
+
+def load(name: str, job_module: str = "") -> Any:
+    """Imports an app, the module of a job, or both. Gives the app."""
+    sys.path[:0] = map(str, _roots())
+    hooks.wrap_method(importlib.machinery.SourceFileLoader, "get_code", _get_code)
+    app = _app(name) if name and name.partition(":")[0] != job_module else None
+    if job_module:
+        with _importing(f"the job's module {job_module}", job_module):
+            if not name and os.environ.get("DJANGO_SETTINGS_MODULE"):
+                importlib.import_module("django").setup()
+            found = getattr(importlib.import_module(job_module), name.partition(":")[2], None)
+        app = app or found
+    for act in after_import:
+        act()
     return app

@@ -1,7 +1,7 @@
 """Plays the ASGI server for one flight."""
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from timeless.flights import model
@@ -98,9 +98,7 @@ async def _request(app: Any, client: Client, state: dict[str, Any]) -> None:
         "method": request.method,
         "path": request.path,
         "query_string": request.query.encode("latin-1", "replace"),
-        "headers": [
-            (name.encode("latin-1"), value.encode("latin-1", "replace")) for name, value in request.headers
-        ],
+        "headers": [(name.encode("latin-1"), value.encode("latin-1", "replace")) for name, value in request.headers],
         "state": dict(state),
     }
     try:
@@ -110,14 +108,14 @@ async def _request(app: Any, client: Client, state: dict[str, Any]) -> None:
         playback.crashed(error)
 
 
-async def _main(app: Any, client: Client, startup: Startup) -> None:
+async def _main(app: Any, client: Client, startup: Startup, run: Callable[..., Any]) -> None:
     playback, running = client.playback, asyncio.get_running_loop()
     flight = playback.flight
     state: dict[str, Any] = {}
-    if flight.process.lifespan:
+    if flight.process.lifespan and app:
         await _start(app, state, startup)
     client.connect(startup)
-    task = asyncio.create_task(_request(app, client, state))
+    task = asyncio.create_task(run(app, client, state))
     if flight.exception and flight.exception.is_cancellation:
         running.call_later(flight.duration / 1e6 + 0.001, task.cancel)
     await asyncio.wait([task])
@@ -127,9 +125,9 @@ async def _main(app: Any, client: Client, startup: Startup) -> None:
         await asyncio.sleep(pause := min(2 * pause, 0.05))
 
 
-def play(app: Any, playback: Playback, startup: Startup) -> model.Response:
+def play(app: Any, playback: Playback, startup: Startup, run: Callable[..., Any] = _request) -> model.Response:
     client, playback.loop = Client(playback), loop.Loop()
     asyncio.set_event_loop(playback.loop)
     with Muted():
-        playback.loop.run_until_complete(_main(app, client, startup))
+        playback.loop.run_until_complete(_main(app, client, startup, run))
     return client.response()

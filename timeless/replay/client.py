@@ -15,15 +15,9 @@ class Client:
         self.playback = playback
         self.status, self.sent, self.sent_all = 0, bytearray(), False
         self.headers: model.Headers = ()
-        events = [
-            (index, event)
-            for index, event in enumerate(playback.flight.events)
-            if event.source == model.SERVER
-        ]
+        events = [(index, event) for index, event in enumerate(playback.flight.events) if event.source == model.SERVER]
         self._ends = [index for index, event in events if event.call == "responded"]
-        self.leaves: Any = next(
-            ((index, event) for index, event in events if event.call != "responded"), None
-        )
+        self.leaves: Any = next(((index, event) for index, event in events if event.call != "responded"), None)
 
     def connect(self, startup: Startup) -> None:
         startup.over, sandbox.starting, playbacks.active = True, False, self.playback
@@ -37,7 +31,7 @@ class Client:
         request = self.playback.flight.request
         length = model.header(request.headers, "content-length") or "0"
         if length != str(len(self.body())) or model.header(request.headers, "transfer-encoding"):
-            self.playback.lack("the code reads more of the request's body than it did when recorded")
+            self.playback.lacks("the code reads more of the request's body than it did when recorded")
 
     @property
     def has_left(self) -> bool:

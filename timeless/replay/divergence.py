@@ -24,9 +24,7 @@ def _changed_headers(recorded: Any, asked: Any) -> tuple[str, str]:
         {f"{name}: {CONFIGURED if name in configured else value}" for name, value in headers}
         for headers in (recorded, asked)
     )
-    return "".join(f"  [{line}]" for line in sorted(old - new)), "".join(
-        f"  [{line}]" for line in sorted(new - old)
-    )
+    return "".join(f"  [{line}]" for line in sorted(old - new)), "".join(f"  [{line}]" for line in sorted(new - old))
 
 
 def _without_keys(ask: Any, due: Event | None) -> Any:
@@ -34,11 +32,7 @@ def _without_keys(ask: Any, due: Event | None) -> Any:
     if type(ask) is not dict or "secrets" not in ask:
         return ask
     recorded = due.ask.get("secrets", {}) if due and type(due.ask) is dict else {}
-    hidden = (
-        {"key": CONFIGURED}
-        if "key" in ask["secrets"] and recorded.get("key", CONFIGURED) == CONFIGURED
-        else {}
-    )
+    hidden = {"key": CONFIGURED} if "key" in ask["secrets"] and recorded.get("key", CONFIGURED) == CONFIGURED else {}
     return ask | {"secrets": ask["secrets"] | hidden}
 
 

@@ -7,7 +7,6 @@ import dataclasses
 import json
 import os
 import pdb
-import platform
 import signal
 import sys
 import threading
@@ -18,11 +17,12 @@ from typing import Any, NoReturn
 
 from timeless import plugins, sites, tape
 from timeless.errors import UnusableInput
-from timeless.flights import container, failures
+from timeless.flights import container, failures, model
 from timeless.flights.model import Flight
 from timeless.recording import entry
 from timeless.redaction import configuration
-from timeless.replay import aliases, apps, asgi, playback, sandbox, wsgi
+from timeless.replay import aliases, apps, asgi, jobs, playback, sandbox, surroundings, wsgi
+from timeless.replay.borrowing import Lender
 from timeless.replay.judge import judge
 from timeless.replay.playback import Playback
 from timeless.replay.results import INCOMPLETE, Result
@@ -44,9 +44,7 @@ def _scrubbed(value: Any, secrets: list[str]) -> Any:
 
 
 def _line(message: dict[str, Any]) -> str:
-    return json.dumps(
-        _scrubbed(message, sorted(configuration.read().secrets.values(), key=len, reverse=True))
-    )
+    return json.dumps(_scrubbed(message, sorted(configuration.read().secrets.values(), key=len, reverse=True)))
 
 
 def _startup_of(flight: Flight, file: str | None) -> Flight:
@@ -59,7 +57,7 @@ def _denied(what: str) -> None:
     lane = tape.current()
     answering = lane.tape if lane else playback.active
     assert answering is not None
-    answering.lack(what)
+    answering.lacks(what)
 
 
 class _Replay:
@@ -69,7 +67,7 @@ class _Replay:
         self._result_file, self._debugging, self._imported = result_file, debugging, imported
         self._ending = threading.RLock()
         flight = aliases.with_local_settings(container.load(task["file"]))
-        self._playback = Playback(flight, self.stop)
+        self._playback = Playback(flight, self.stop, Lender(flight, Path(task["store"])))
         self._startup = Startup(_startup_of(flight, task["startup"]), self.stop)
 
     def run(self, app: Any) -> NoReturn:
@@ -81,7 +79,7 @@ class _Replay:
             signal.alarm(TIME_LIMIT + min(3600, 2 * flight.duration // 10**6))
         self._imported.over, playback.active = True, self._startup
         tape.LANE.set(None)
-        play = asgi.play if flight.request.interface == "asgi" else wsgi.play
+        play: Any = {"asgi": asgi.play, "wsgi": wsgi.play, model.JOB: jobs.play}[flight.request.interface]
         result = judge(self._playback, play(app, self._playback, self._startup))
         if self._debugging and self._playback.error:
             error = failures.innermost(self._playback.error)
@@ -103,17 +101,11 @@ class _Replay:
         flight, notes = self._playback.flight, list(self._playback.matcher.notes)
         if inert := list(dict.fromkeys(self._imported.unanswered + self._startup.unanswered)):
             more = f"; and {len(inert) - _MAX_LISTED} more" if len(inert) > _MAX_LISTED else ""
-            notes.append(
-                f"unrecorded start-up work got inert answers: {'; '.join(inert[:_MAX_LISTED])}{more}"
-            )
+            notes.append(f"unrecorded start-up work got inert answers: {'; '.join(inert[:_MAX_LISTED])}{more}")
         if flight.unfinished:
             notes.append("a task outlived the recording, and what it did afterwards is not checked")
-        if not result.passed and flight.process.python.split(".")[:2] != list(
-            platform.python_version_tuple()[:2]
-        ):
-            notes.append(
-                f"recorded on Python {flight.process.python}, and replayed on {platform.python_version()}"
-            )
+        if not result.passed:
+            notes += surroundings.differences(flight, self._startup.flight.process)
         return notes
 
     def stop(self, result: Result) -> NoReturn:
@@ -133,11 +125,7 @@ class _Replay:
     def _debug_here(result: Result) -> None:
         print(f"{result.verdict}: {result.reason}")
         frames = [frame for frame, _ in traceback.walk_stack(sys._getframe())]
-        own = [
-            frame
-            for frame in frames
-            if sites.is_app(frame.f_globals.get("__name__", ""), frame.f_code.co_filename)
-        ]
+        own = [frame for frame in frames if sites.is_app(frame.f_globals.get("__name__", ""), frame.f_code.co_filename)]
         if own:
             debugger = pdb.Pdb()
             debugger.reset()
@@ -158,14 +146,13 @@ class _Host:
 
     def _import(self) -> tuple[Any, Startup]:
         first = self._job["tasks"][0]
-        playback.active = startup = Startup(
-            _startup_of(container.load(first["file"]), first["startup"]), self._refuse
-        )
+        playback.active = startup = Startup(_startup_of(container.load(first["file"]), first["startup"]), self._refuse)
         entry.replaying = True
+        surroundings.fill_environment(startup.flight.process.environment)
         sandbox.enter(self._scratch, _denied)
         plugins.install(plugins.RECORDERS, plugins.VIRTUALIZERS)
         with tape.On(startup.lane):
-            return apps.load(self._job["app"]), startup
+            return apps.load(self._job["app"], self._job["module"]), startup
 
     def _result_file(self, index: int) -> Path:
         return self._scratch / f"result-{self._job['tasks'][index]['index']}.json"
@@ -185,9 +172,7 @@ class _Host:
     def _collect(self) -> None:
         pid, status = os.wait()
         if (index := self._children.pop(pid, None)) is not None:
-            self._channel.write(
-                json.dumps({"ended": self._job["tasks"][index]["index"], "status": status}) + "\n"
-            )
+            self._channel.write(json.dumps({"ended": self._job["tasks"][index]["index"], "status": status}) + "\n")
 
     def run(self) -> None:
         try:

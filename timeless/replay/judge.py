@@ -56,11 +56,7 @@ def _diff(old: list[str], new: list[str], recorded: Response, actual: Response) 
     if not lines and isinstance(recorded.body, bytes) and isinstance(actual.body, bytes):
         # The difference is in white space or escapes, or a long way down.
         at = next(
-            (
-                at
-                for at, pair in enumerate(zip(recorded.body, actual.body, strict=False))
-                if pair[0] != pair[1]
-            ),
+            (at for at, pair in enumerate(zip(recorded.body, actual.body, strict=False)) if pair[0] != pair[1]),
             None,
         )
         start = max(0, (min(len(recorded.body), len(actual.body)) if at is None else at) - 40)
@@ -69,15 +65,11 @@ def _diff(old: list[str], new: list[str], recorded: Response, actual: Response) 
             f"-{recorded.body[start:][:120]!r}",
             f"+{actual.body[start:][:120]!r}",
         ]
-    return lines[:_MAX_DIFF_LINES] + [f"… {len(lines) - _MAX_DIFF_LINES} more lines"] * (
-        len(lines) > _MAX_DIFF_LINES
-    )
+    return lines[:_MAX_DIFF_LINES] + [f"… {len(lines) - _MAX_DIFF_LINES} more lines"] * (len(lines) > _MAX_DIFF_LINES)
 
 
 def _without_length(response: Response) -> Response:
-    return response._replace(
-        headers=tuple(pair for pair in response.headers if pair[0].lower() != "content-length")
-    )
+    return response._replace(headers=tuple(pair for pair in response.headers if pair[0].lower() != "content-length"))
 
 
 def _causes(playback: Playback, recorded: Response, actual: Response) -> list[str]:
@@ -98,9 +90,7 @@ def judge(playback: Playback, actual: Response) -> Result:
     crash = failures.capture_crash(playback.error) if playback.error else None
     raised = crash and Crash(crash.type, crash.message, str(crash.place or ""))
     if left := playback.leftover():
-        reason = (
-            "a recorded call was not made" if len(left) == 1 else f"{len(left)} recorded calls were not made"
-        )
+        reason = "a recorded call was not made" if len(left) == 1 else f"{len(left)} recorded calls were not made"
         return Result(DIVERGED, reason, divergence=divergence.left_out(left[0]), exception=raised)
     recorded = flight.response
     old, new = comparable(recorded.body, actual.body, recorded.headers)
@@ -112,23 +102,14 @@ def judge(playback: Playback, actual: Response) -> Result:
     parts = {
         "status": recorded.status == actual.status,
         "headers": matcher.same(recorded.headers, actual.headers, "a response header"),
-        "body": matcher.same(recorded.body, actual.body, "the response's body")
-        and recorded.whole == actual.whole,
+        "body": matcher.same(recorded.body, actual.body, "the response's body") and recorded.whole == actual.whole,
         "exception": _same_crash(matcher, flight.exception, crash),
     }
     changed = [name for name, same in parts.items() if not same]
     if not changed:
-        return Result(
-            MASKED if matcher.masked else MATCH, exception=raised, masked=list(dict.fromkeys(matcher.masked))
-        )
-    if (
-        isinstance(recorded.body, Dropped)
-        and flight.redaction.replaced
-        and set(changed) <= {"body", "headers"}
-    ):
-        return Result(
-            INCOMPLETE, f"the flight lacks {recorded.body.reason}, and redaction may have changed it"
-        )
+        return Result(MASKED if matcher.masked else MATCH, exception=raised, masked=list(dict.fromkeys(matcher.masked)))
+    if isinstance(recorded.body, Dropped) and flight.redaction.replaced and set(changed) <= {"body", "headers"}:
+        return Result(INCOMPLETE, f"the flight lacks {recorded.body.reason}, and redaction may have changed it")
     recorded, actual = recorded._replace(body=old), actual._replace(body=old if parts["body"] else new)
     diff = _diff(_lines(recorded, flight.exception), _lines(actual, crash), recorded, actual)
     reason = f"changed: {', '.join(changed)}"

@@ -28,9 +28,7 @@ class Matcher:
     @functools.cached_property
     def _masks(self) -> re.Pattern[str] | None:
         masks = sorted(filter(None, self._flight.redaction.masks), key=len, reverse=True)
-        edged = (
-            rf"(?<![^\W_]){re.escape(mask)}(?![^\W_])" if len(mask) < 8 else re.escape(mask) for mask in masks
-        )
+        edged = (rf"(?<![^\W_]){re.escape(mask)}(?![^\W_])" if len(mask) < 8 else re.escape(mask) for mask in masks)
         return re.compile(f"({'|'.join(edged)})", re.I) if masks else None
 
     @functools.cached_property
@@ -63,11 +61,7 @@ class Matcher:
                 return False
             if span != mask:
                 escapes = _DELIMITERS.search(span) and not _DELIMITERS.search(mask) and (first or literal)
-                if (
-                    escapes
-                    or self.is_from_flight(span, mask == CONFIGURED)
-                    or span in self._flight.redaction.masks
-                ):
+                if escapes or self.is_from_flight(span, mask == CONFIGURED) or span in self._flight.redaction.masks:
                     return False
                 self._used.append(mask)
             position = end + len(literal)
@@ -80,9 +74,7 @@ class Matcher:
         if cls is not type(actual):
             return False
         if cls is dict:
-            return recorded.keys() == actual.keys() and all(
-                self._same(recorded[key], actual[key]) for key in recorded
-            )
+            return recorded.keys() == actual.keys() and all(self._same(recorded[key], actual[key]) for key in recorded)
         if cls in (list, tuple):
             return len(recorded) == len(actual) and all(map(self._same, recorded, actual))
         if cls is Instance:
@@ -94,9 +86,7 @@ class Matcher:
         if recorded == actual:
             return True
         if cls is bytes:
-            return self._text(
-                recorded.decode(errors="surrogateescape"), actual.decode(errors="surrogateescape")
-            )
+            return self._text(recorded.decode(errors="surrogateescape"), actual.decode(errors="surrogateescape"))
         return self._masks is not None and self._text(str(recorded), str(actual))
 
     def same(self, recorded: Any, actual: Any, where: str = "") -> bool:
@@ -115,12 +105,8 @@ class Matcher:
 
     def _key_call(self, event: Event, ask: dict[str, Any], where: str) -> bool:
         recorded, actual = event.ask["secrets"], ask["secrets"]
-        orders = (
-            [actual, {"a": actual["b"], "b": actual["a"]}] if event.call == "compare_digest" else [actual]
-        )
-        if not any(
-            all(self._operand(recorded[name], each.get(name)) for name in recorded) for each in orders
-        ):
+        orders = [actual, {"a": actual["b"], "b": actual["a"]}] if event.call == "compare_digest" else [actual]
+        if not any(all(self._operand(recorded[name], each.get(name)) for name in recorded) for each in orders):
             return False
         return self.same(event.ask | {"secrets": None}, ask | {"secrets": None}, where)
 
@@ -133,13 +119,9 @@ class Matcher:
             notes.append(f"a call recorded for {recorded['origin']} went to {actual['origin']}")
         old, new = comparable(recorded["body"], actual["body"], headers)
         ours = recorded | {"origin": "", "headers": sorted(headers), "body": old}
-        agreed = self.same(
-            ours, actual | {"origin": "", "headers": sorted(actual["headers"]), "body": new}, where
-        )
+        agreed = self.same(ours, actual | {"origin": "", "headers": sorted(actual["headers"]), "body": new}, where)
         if agreed and where:
-            self.notes += notes + ["a credential from configuration was not compared"] * (
-                CONFIGURED in self._used
-            )
+            self.notes += notes + ["a credential from configuration was not compared"] * (CONFIGURED in self._used)
         return agreed
 
     def asks(self, event: Event, source: str, call: str, ask: Any, where: str = "") -> bool:

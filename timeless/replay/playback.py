@@ -1,10 +1,12 @@
 """Answers the app's questions from one flight. The verdict is kept here, where the app can't catch it."""
 
 import asyncio
+import enum
 import re
 import threading
 from collections import defaultdict, deque
 from collections.abc import Awaitable, Callable, Iterator, Mapping
+from contextlib import nullcontext
 from typing import Any, NoReturn
 
 from timeless import sites, tape
@@ -12,7 +14,8 @@ from timeless.flights import failures, model, values
 from timeless.flights.model import Event, Failure, Flight
 from timeless.flights.values import Copier, Unrecordable
 from timeless.redaction.redactor import COMPUTED
-from timeless.replay import aliases, divergence, loop
+from timeless.replay import aliases, caches, divergence, loop
+from timeless.replay.borrowing import Lender
 from timeless.replay.matching import Matcher
 from timeless.replay.reads import Reads
 from timeless.replay.results import DIVERGED, INCOMPLETE, Divergence, Result
@@ -26,12 +29,19 @@ Stop = Callable[[Result], NoReturn]
 active: "Playback | None" = None  # the one that answers for code on no lane
 
 
+class _Miss(enum.Enum):
+    OVER = enum.auto()  # the recording ended before this lane did
+    INERT = enum.auto()
+
+
 def running() -> tuple[Lane, "Playback"]:
     """For a virtualizer: the lane that asks, and what answers it."""
     if lane := tape.current():
         return lane, lane.tape
+    if sites.is_bystander():
+        raise ConnectionRefusedError("a replay sends no logs or traces")
     assert active is not None
-    active.lack("a call was made on a thread that the recording doesn't follow")
+    active.lacks("a call was made on a thread that the recording doesn't follow")
     return active.lane, active
 
 
@@ -39,7 +49,8 @@ class Playback:
     is_startup = sealed = False
     serving = True
 
-    def __init__(self, flight: Flight, stop: Stop) -> None:
+    def __init__(self, flight: Flight, stop: Stop, lender: Lender | None = None) -> None:
+        self._lender, self._owes_ending = lender, False
         self.flight, self.stop = flight, stop
         self.facts: Mapping[str, Any] = flight.facts
         self.lane = Lane(self)
@@ -56,9 +67,7 @@ class Playback:
         for index in ordered:
             self._queues[flight.events[index].lane].append(index)
         self._names: dict[Lane, str] = {self.lane: ""}
-        self._unclaimed = dict.fromkeys(
-            event.lane for event in flight.events if event.lane not in ("", model.SERVER)
-        )
+        self._unclaimed = dict.fromkeys(event.lane for event in flight.events if event.lane not in ("", model.SERVER))
         self._lock = threading.RLock()
 
     # Ways to end
@@ -66,7 +75,7 @@ class Playback:
     def note(self, note: str) -> None:
         self.matcher.notes.append(note)
 
-    def lack(self, reason: str) -> None:
+    def lacks(self, reason: str) -> None:
         self.stop(Result(INCOMPLETE, reason + self._at()))
 
     def diverge(self, reason: str, sides: Divergence | None = None) -> NoReturn:
@@ -125,9 +134,7 @@ class Playback:
         return sum(event.ask == stream and event.answer is not None for event in reads)
 
     def is_unfinished(self, lane: Lane) -> bool:
-        return f"{self._names.get(lane, lane.name)}.".startswith(
-            tuple(f"{name}." for name in self.flight.unfinished)
-        )
+        return f"{self._names.get(lane, lane.name)}.".startswith(tuple(f"{name}." for name in self.flight.unfinished))
 
     def lane_began(self, lane: Lane) -> None:
         self.open_lanes.add(lane)
@@ -147,8 +154,8 @@ class Playback:
 
     # Questions
 
-    def _match(self, lane: Lane, source: str, call: str, ask: Any) -> int | None:
-        """The event that answers this question; None where the recording ended before this lane did."""
+    def _match(self, lane: Lane, source: str, call: str, ask: Any) -> int | Event | _Miss:
+        """The index of the event that answers this question, or what stands in for one."""
         ask = self.copy(ask)
 
         def fits(name: str, where: str = "") -> bool:
@@ -162,13 +169,41 @@ class Playback:
                 return self._queues[name].popleft()
             due = self.peek(lane) if name is not None or lane.name in self._unclaimed else None
             if due is None and self.is_unfinished(lane):
-                return None
+                return _Miss.OVER
+            cache = caches.running_cache()
+            if (warm := self._warm(cache, source, call, ask, due)) is not None:
+                return warm
             if due and type(due.ask) is dict and values.Dropped in map(type, due.ask.values()):
                 if self.flight.redaction.replaced:
-                    self.lack("a call's binary data can't be compared, since redaction may have changed it")
+                    self.lacks("a call's binary data can't be compared, since redaction may have changed it")
             reason = "the code asked something else" if due else "the code made a call that wasn't recorded"
+            if cache:
+                reason += f". The likely cause is {cache}, a cache that was warm in production"
+                reason += ": mark it with @timeless.recorded"
             sides = divergence.between(lane.name, (source, call, ask), due, self.leftover())
         return self.diverge(reason, sides)
+
+    def _warm(self, cache: str, source: str, call: str, ask: Any, due: Event | None) -> "Event | _Miss | None":
+        """For a call that production skipped, since it had made it earlier."""
+        if caches.is_importing():
+            self.note("a module that is imported during the request got inert answers")
+            return _Miss.INERT
+        if cache and source == model.KEY and not self._is_recorded(call):
+            return _Miss.INERT  # a key that is derived once, and here from this machine's own
+        if cache and self._lender and (lent := self._lender.lend(source, call, ask)):
+            self.note(f"{cache} was warm in production, so its calls are answered from the flight {lent[0][:12]}")
+            self._owes_ending = source == model.DATABASE and ask is not None
+            return lent[1]
+        # The borrowed query began a transaction, which production never had to end.
+        if self._owes_ending and call in ("commit", "rollback") and not (due and due.source == model.DATABASE):
+            self._owes_ending = False
+            return _Miss.INERT
+        return None
+
+    def _is_recorded(self, call: str) -> bool:
+        """Whether the running function made such a call in production too, so that its cache was cold."""
+        here = (spot := sites.asker()) and sites.site(spot).function
+        return any(event.call == call and event.site and event.site.function == here for event in self.flight.events)
 
     def _release(self, lane: Lane, index: int) -> Event:
         event = self.flight.events[index]
@@ -179,11 +214,13 @@ class Playback:
         return event
 
     def ask(self, lane: Lane, source: str, call: str, ask: Any) -> Event | None:
-        """The recorded event, in its turn, or the recorded exception. Only a start-up gives None."""
+        """The recorded event, in its turn, or the recorded exception. None asks for an inert answer."""
         with Muted():
             index = self._match(lane, source, call, ask)
-            if index is None:
+            if index is _Miss.OVER:
                 park()
+            if not isinstance(index, int):
+                return index if isinstance(index, Event) else None
             self.turns.wait(index)
             return self._release(lane, index)
 
@@ -192,10 +229,12 @@ class Playback:
         with Muted():
             return self._await(lane, self._match(lane, source, call, ask))
 
-    async def _await(self, lane: Lane, index: int | None) -> Event | None:
+    async def _await(self, lane: Lane, index: int | Event | _Miss) -> Event | None:
         with Muted():
-            if index is None:
-                return await asyncio.get_running_loop().create_future()  # type: ignore[no-any-return]
+            if index is _Miss.OVER:
+                await asyncio.get_running_loop().create_future()
+            if not isinstance(index, int):
+                return index if isinstance(index, Event) else None
             event = self.flight.events[index]
             try:
                 if event.error and event.error.is_cancellation:
@@ -211,13 +250,28 @@ class Playback:
 
     def call(self, lane: Lane, source: str, call: str, ask: Any, run: Callable[[], Any]) -> Any:
         event = self.ask(lane, source, call, ask)
-        return self.thaw(event.answer) if event else run()
+        with Muted() if source == model.KEY else nullcontext():
+            return self.thaw(event.answer) if event else run()
 
-    async def acall(
-        self, lane: Lane, source: str, call: str, ask: Any, run: Callable[[], Awaitable[Any]]
-    ) -> Any:
+    async def acall(self, lane: Lane, source: str, call: str, ask: Any, run: Callable[[], Awaitable[Any]]) -> Any:
         event = await self.aask(lane, source, call, ask)
         return self.thaw(event.answer) if event else await run()
+
+    def _failed_to_connect(self, lane: Lane, source: str) -> bool:
+        ahead = self.peek(lane)
+        return ahead is not None and (ahead.source, ahead.call) == (source, "connect")
+
+    def attempt(self, lane: Lane, source: str, run: Callable[[], Any]) -> Any:
+        if self._failed_to_connect(lane, source):
+            self.ask(lane, source, "connect", None)
+        with Muted():
+            return run()
+
+    async def aattempt(self, lane: Lane, source: str, run: Callable[[], Awaitable[Any]]) -> Any:
+        if self._failed_to_connect(lane, source):
+            await self.aask(lane, source, "connect", None)
+        with Muted():
+            return await run()
 
     # Reads
 
@@ -241,16 +295,10 @@ class Playback:
 
     def _adopt(self, marked: Event, value: Any) -> None:
         """The app made this value by itself, so the real one stands where the flight has its stand-in."""
-        pairs = [
-            pair
-            for pair in aliases.pairs(marked.answer, value)
-            if not self.matcher.is_from_flight(pair[1], True)
-        ]
+        pairs = [pair for pair in aliases.pairs(marked.answer, value) if not self.matcher.is_from_flight(pair[1], True)]
         if pairs:
             self.flight = aliases.applied(self.flight, pairs)
-            self.note(
-                f"the value marked sensitive at {marked.site} is the app's own, so only its shape is compared"
-            )
+            self.note(f"the value marked sensitive at {marked.site} is the app's own, so only its shape is compared")
 
     def skips_sleep(self, lane: Lane, seconds: float) -> bool:
         if sites.reader() is None or any(each.threaded for each in list(self.open_lanes)):

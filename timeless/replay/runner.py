@@ -14,10 +14,21 @@ from typing import Any, NamedTuple
 
 from timeless.errors import UnusableInput
 from timeless.flights import container
-from timeless.flights.model import Flight, Summary
+from timeless.flights.model import JOB, Flight, Summary
 from timeless.flights.store import Store
+from timeless.redaction import configuration
 from timeless.replay import apps
 from timeless.replay.results import INCOMPLETE, Crash, Divergence, Result
+
+
+class Host(NamedTuple):
+    """Flights can share an import if all of this is the same."""
+
+    app: str
+    job_module: str
+    time_zone: str
+    hash_seed: str
+    startup: object
 
 
 class Task(NamedTuple):
@@ -26,7 +37,8 @@ class Task(NamedTuple):
     file: Path
     startup: Path | None
     lacks_startup: bool
-    host: tuple[str, str, str, str]  # flights can share an import if all of this is the same
+    store: Path
+    host: Host
 
 
 Outcome = tuple[Task, Result | UnusableInput]
@@ -47,14 +59,28 @@ def _app(flight: Flight, given: str) -> str:
     raise UnusableInput(f"the flight {named}: pass --app MODULE:ATTRIBUTE")
 
 
-def _answers_the_import(startup: Path) -> bool:
-    return any(not event.lane.startswith("lifespan") for event in container.load(startup).events)
+def _job_module(flight: Flight, app: str) -> str:
+    module = flight.request.server["module"]
+    if apps.is_local(f"{module}:job") or re.split("[.:]", app)[0] == module.partition(".")[0]:
+        return str(module)
+    raise UnusableInput(f"the job {flight.path} is in the module {module}, which is none of this folder")
+
+
+def _import_key(file: Path) -> object:
+    """What an import takes from a start-up recording. Stand-ins differ by process, and their shapes don't."""
+    startup = container.load(file)
+    if any(not event.lane.startswith("lifespan") for event in startup.events):
+        return startup.id
+    return tuple(
+        (name, len(value) if configuration.is_secret(name, value) else re.sub("//.*@", "", value))
+        for name, value in startup.process.environment.items()
+    )
 
 
 class Planner:
     def __init__(self, store: Store, app: str) -> None:
         self._store, self._app = store, app
-        self._answers_the_import = functools.cache(_answers_the_import)  # many flights share one
+        self._import_key = functools.cache(_import_key)  # many flights share one
 
     def task(self, file: Path) -> Task:
         flight = container.load(file)
@@ -62,17 +88,22 @@ class Planner:
             raise UnusableInput(f"{file} is a start-up recording, and not a flight")
         process = flight.process
         startup = self._store.startup(process.startup, file)
-        imports = process.startup if startup and self._answers_the_import(startup) else ""
+        if flight.request.interface == JOB:
+            app = self._app or process.app * apps.is_local(process.app)
+            names = app, _job_module(flight, app)
+        else:
+            names = _app(flight, self._app), ""
         # These go into the host's environment, where a path would make libc read a file.
         zone = process.time_zone if re.fullmatch(r":?[\w<][\w<>+\-:,./]{0,80}", process.time_zone) else "UTC"
         seed = process.hash_seed if re.fullmatch(r"[0-9]{1,10}", process.hash_seed) else "0"
-        host = (_app(flight, self._app), zone.replace("..", ""), str(int(seed) % 2**32), imports)
+        host = Host(*names, zone.replace("..", ""), str(int(seed) % 2**32), startup and self._import_key(startup))
         return Task(
             flight.id,
             flight.summary,
             file.absolute(),
             startup and startup.absolute(),
-            bool(process.startup) and not startup,
+            bool(process.startup) and process.startup_calls and not startup,
+            self._store.folder,
             host,
         )
 
@@ -92,12 +123,24 @@ def _result(file: Path, status: int) -> Result | UnusableInput:
 
 
 def _host(tasks: list[Task], jobs: int, pdb: bool, scratch: Path) -> Iterator[Outcome]:
-    app, zone, seed, _ = tasks[0].host
+    app, module, zone, seed, _ = tasks[0].host
     listed = [
-        {"index": n, "file": str(task.file), "startup": task.startup and str(task.startup)}
+        {
+            "index": n,
+            "file": str(task.file),
+            "startup": task.startup and str(task.startup),
+            "store": str(task.store),
+        }
         for n, task in enumerate(tasks)
     ]
-    job: dict[str, Any] = {"app": app, "tasks": listed, "jobs": jobs, "pdb": pdb, "scratch": str(scratch)}
+    job: dict[str, Any] = {
+        "app": app,
+        "module": module,
+        "tasks": listed,
+        "jobs": jobs,
+        "pdb": pdb,
+        "scratch": str(scratch),
+    }
     (scratch / "job.json").write_text(json.dumps(job))
     # Not with -m: as `__main__`, the host would count as the app's own code.
     start = "from timeless.replay.host import main; main()"
@@ -126,7 +169,7 @@ def _host(tasks: list[Task], jobs: int, pdb: bool, scratch: Path) -> Iterator[Ou
             raise
     if host.returncode == 70:
         raise HostFailed((scratch / "output").read_text(errors="replace")[-4000:])
-    refusal = refusal or f"the app {app} ended its process with exit code {host.returncode}"
+    refusal = refusal or f"the app {app or module} ended its process with exit code {host.returncode}"
     for index, task in waiting.items():
         file = scratch / f"result-{index}.json"
         yield task, _result(file, 0) if file.exists() else UnusableInput(refusal)

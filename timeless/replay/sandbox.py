@@ -17,7 +17,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NoReturn
 
-from timeless import hooks
+from timeless import hooks, sites
 from timeless.hooks import Function
 
 _NETWORK = {
@@ -60,7 +60,9 @@ forking = False
 
 
 def deny(what: str) -> NoReturn:
-    _report(f"the app tried {what}, which a replay denies and no recorder covers")
+    if not sites.is_bystander():
+        through = f" through {library}" if (library := sites.library()) else ""
+        _report(f"the app tried {what}{through}, which a replay denies and no recorder covers")
     raise PermissionError(errno.EACCES, f"a replay denies {what}")
 
 
@@ -81,20 +83,13 @@ def _audit(event: str, args: tuple[Any, ...]) -> None:
             deny(f"to write the file {os.fsdecode(args[0])}")
     elif event in _NETWORK:
         if (address := args[_NETWORK[event]]) is not None:
-            deny(
-                f"to connect to {':'.join(map(str, address[:2])) if isinstance(address, tuple) else address}"
-            )
+            deny(f"to connect to {':'.join(map(str, address[:2])) if isinstance(address, tuple) else address}")
     elif event in _PROCESSES and not (forking and event == "os.fork"):
         deny("to start a process")
     elif event == "sqlite3.connect":
         name = os.fsdecode(args[0])
-        if (
-            name
-            and ":memory:" not in name
-            and "mode=memory" not in name
-            and _is_outside(name.removeprefix("file:"))
-        ):
-            deny(f"to open {name} through sqlite3, without SQLAlchemy")
+        if name and ":memory:" not in name and "mode=memory" not in name and _is_outside(name.removeprefix("file:")):
+            deny(f"to open {name} as a database")
     elif event in _CHANGES:
         paths, folder = _CHANGES[event]
         for path in (args[index] for index in paths):

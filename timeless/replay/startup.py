@@ -20,14 +20,12 @@ class Startup(Playback):
 
     def __init__(self, flight: Flight, stop: Stop) -> None:
         # One lane will do: what a start-up asks rarely depends on who asks.
-        super().__init__(
-            flight._replace(events=tuple(event._replace(lane="") for event in flight.events)), stop
-        )
+        super().__init__(flight._replace(events=tuple(event._replace(lane="") for event in flight.events)), stop)
         self.over = False
         self.unanswered: list[str] = []
         self._used: set[int] = set()
 
-    def lack(self, reason: str) -> None:
+    def lacks(self, reason: str) -> None:
         self.unanswered.append(reason)
 
     def peek(self, lane: Lane) -> Event | None:
@@ -39,7 +37,7 @@ class Startup(Playback):
         ask, events = self.copy(ask), self.flight.events
         fitting = [index for index, event in enumerate(events) if self.matcher.asks(event, source, call, ask)]
         if not fitting:
-            if source == model.HTTP or (source == model.DATABASE and ask):
+            if source in (model.HTTP, model.DATABASE, model.CACHE, model.MAIL) and ask:
                 self.unanswered.append(describe.question(source, call, ask)[:_MAX_SHOWN])
             return None
         self._used.add(index := next((index for index in fitting if index not in self._used), fitting[-1]))

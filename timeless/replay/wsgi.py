@@ -4,6 +4,7 @@ import io
 import sys
 import threading
 import time
+from collections.abc import Callable
 from typing import Any
 
 from timeless.flights import model
@@ -66,12 +67,12 @@ def _request(app: Any, client: Client) -> None:
             body.close()
 
 
-def play(app: Any, playback: Playback, startup: Startup) -> model.Response:
+def play(app: Any, playback: Playback, startup: Startup, run: Callable[..., Any] = _request) -> model.Response:
     client = Client(playback)
     client.connect(startup)
     try:
         with On(playback.lane):
-            _request(app, client)
+            run(app, client)
     except BaseException as error:
         playback.crashed(error)
     client.returned()

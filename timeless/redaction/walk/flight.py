@@ -6,6 +6,7 @@ from timeless.flights import model
 from timeless.flights.model import Event, Failure, Flight
 from timeless.flights.values import Instance
 from timeless.redaction.names import Kind
+from timeless.redaction.walk.caches import CacheWalk
 from timeless.redaction.walk.http import HttpWalk
 from timeless.redaction.walk.queries import QueryWalk
 from timeless.redaction.walk.values import Side
@@ -14,12 +15,12 @@ from timeless.redaction.walk.values import Side
 _BOOKKEEPING = frozenset({model.DATABASE, model.HTTP, model.CLOCK, model.MARK, model.WAIT, model.SERVER})
 
 
-class Walk(HttpWalk, QueryWalk):
-    def failure(self, failure: Failure | None) -> Failure | None:
+class Walk(HttpWalk, QueryWalk, CacheWalk):
+    def failure(self, failure: Failure | None, kind: Kind | None = None) -> Failure | None:
         return failure and failure._replace(
             message=self.text(failure.message),
             args=self.value(failure.args),
-            state={name: self.value(value) for name, value in failure.state.items()},
+            state={name: self.value(value, "", kind) for name, value in failure.state.items()},
             cause=self.failure(failure.cause),
         )
 
@@ -44,6 +45,9 @@ class Walk(HttpWalk, QueryWalk):
             headers, body = self.message(ask["headers"], ask["body"], "outbound request", ask["path"])
             url = {"origin": self.text(ask["origin"]), "path": path, "query": query}
             return ask | url | {"headers": [*map(list, headers)], "body": body}
+        if event.source == model.CACHE:
+            self.place = "cache command"
+            return ask | {"arguments": self.arguments(event.call, ask["arguments"])}
         if event.source == model.KEY:
             plain = self.fields({name: value for name, value in ask.items() if name != "secrets"})
             return {"secrets": self.operands(event)} | plain
@@ -62,7 +66,12 @@ class Walk(HttpWalk, QueryWalk):
             headers, body = self.message(answer["headers"], answer["body"], "outbound reply", parent)
             return answer | {"headers": [*map(list, headers)], "body": body}
         if event.source == model.KEY:
-            return self.value(answer, "", Kind.SECRET if type(answer) in (str, bytes) else None)
+            is_payload = type(event.ask) is dict and event.ask.get("reveals")
+            is_secret = type(answer) in (str, bytes, tuple) and not is_payload
+            return self.value(answer, "", Kind.SECRET if is_secret else None)
+        if event.source == model.CACHE and type(event.ask) is dict:
+            self.place = "cache value"
+            return self.reply(event.call, event.ask["arguments"], answer)
         if event.source == model.MARK:
             self.side, self.place = Side.MARKED, "call of sensitive"
             return self.value(answer, "", Kind.MARKED)
@@ -75,7 +84,11 @@ class Walk(HttpWalk, QueryWalk):
     def event(self, event: Event) -> Event:
         ask, answer = self._ask(event), self._answer(event)
         self.side, self.place = Side.GIVEN, f"error of {event.call}"
-        return event._replace(ask=ask, answer=answer, error=self.failure(event.error))
+        if event.source in (model.DATABASE, model.HTTP) and type(answer) is dict and "error" in answer:
+            answer = answer | {"error": [*answer["error"][:2], *self.value(answer["error"][2:])]}
+        # A bad signature's exception holds the token's payload, which may be compressed.
+        error = self.failure(event.error, Kind.SECRET if event.source == model.KEY else None)
+        return event._replace(ask=ask, answer=answer, error=error)
 
     def flight(self, flight: Flight) -> Flight:
         request, response = flight.request, flight.response

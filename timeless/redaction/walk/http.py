@@ -20,9 +20,7 @@ _PROTOCOL_HEADERS = re.compile(
     "content-(?:type|length|encoding|language|range)|accept.*|connection|date|cache-control|vary|allow|host|server"
     "|transfer-encoding|access-control-(?!allow-origin).*|last-modified|expires|range|sec-.*"
 )
-_SCHEME = re.compile(
-    r"(\s*(?:bearer|basic|token|jwt|api-?key|key|bot|negotiate|dpop|oauth)\s+)(\S.*)", re.I | re.S
-)
+_SCHEME = re.compile(r"(\s*(?:bearer|basic|token|jwt|api-?key|key|bot|negotiate|dpop|oauth)\s+)(\S.*)", re.I | re.S)
 
 
 class HttpWalk(ValueWalk):
@@ -139,6 +137,4 @@ class HttpWalk(ValueWalk):
         return documents.spliced(data, edits)
 
     def _filename(self, match: re.Match[bytes]) -> bytes:
-        return match[1] + self.text(match[2].decode(errors="surrogateescape")).encode(
-            errors="surrogateescape"
-        )
+        return match[1] + self.text(match[2].decode(errors="surrogateescape")).encode(errors="surrogateescape")

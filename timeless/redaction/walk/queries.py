@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from timeless.flights.values import Instance
 from timeless.redaction import documents, names, sql
 from timeless.redaction.names import Kind
 from timeless.redaction.walk.values import ValueWalk
@@ -13,9 +14,7 @@ _WIDE_ESCAPE = re.compile("%[c-f][0-9a-f]%[89ab][0-9a-f]", re.I)
 class QueryWalk(ValueWalk):
     def _column(self, column: sql.Column, statement: sql.Statement) -> Kind | None:
         of_people = column.name.lower() == "name" and len(statement.tables) == 1
-        return self.rules.kind(
-            column.name, column.tables, of_people and names.describes_a_person(statement.names)
-        )
+        return self.rules.kind(column.name, column.tables, of_people and names.describes_a_person(statement.names))
 
     def _literal(self, text: str, name: str, kind: Kind | None) -> str:
         # A LIKE pattern's first sign would make an escape of the two characters after it.
@@ -55,7 +54,7 @@ class QueryWalk(ValueWalk):
             given = [self._parameters(each, statement) for each in given]
         else:
             given = self._parameters(given, statement)
-        return {"sql": documents.spliced(text, edits), "parameters": given}
+        return ask | {"sql": documents.spliced(text, edits), "parameters": given}
 
     def rows(self, answer: dict[str, Any], text: str) -> dict[str, Any]:
         statement, labels = sql.read(text), [column[0] for column in answer["columns"] or ()]
@@ -70,11 +69,10 @@ class QueryWalk(ValueWalk):
             kinds.append(next((kind for kind in found if kind not in (None, Kind.PLAIN)), None))
 
         def row(cells: Any) -> Any:
-            if type(cells) is list and len(cells) == len(labels):
-                return list(map(self.value, cells, labels, kinds))
-            return self.value(cells)
+            if type(cells) in (list, tuple) and len(cells) == len(labels):
+                return type(cells)(map(self.value, cells, labels, kinds))
+            if len(labels) == 1 and type(cells) not in (dict, Instance):
+                return self.value(cells, labels[0], kinds[0])
+            return self.value(cells, next(filter(names.about_people, statement.tables), ""))
 
-        error = (
-            {"error": [*answer["error"][:2], *self.value(answer["error"][2:])]} if "error" in answer else {}
-        )
-        return answer | error | {"rows": [row(cells) for cells in answer["rows"]]}
+        return answer | {"rows": [row(cells) for cells in answer["rows"]]}

@@ -103,14 +103,18 @@ class ValueWalk(abc.ABC):
         except (ValueError, ArithmeticError):
             return new
 
+    def field(self, key: Any) -> Any:
+        """A field's name, which a cache gives as bytes."""
+        return self.key(key) if type(key) is str else self.key(label(key)).encode(errors="surrogateescape")
+
     def fields(self, fields: dict[Any, Any], parent: str = "", kind: Kind | None = None) -> dict[Any, Any]:
-        labels = [key for key in fields if type(key) is str]
-        of_people = "name" in fields and names.describes_a_person(labels)
+        labels = {key: label(key) for key in fields}
+        of_people = "name" in labels.values() and names.describes_a_person(labels.values())
         result = {}
         for key, value in fields.items():
-            if type(key) is str:
-                own = names.inherited(kind, self.rules.kind(key, (parent,), of_people))
-                result[self.key(key)] = self.value(value, key, own)
+            if name := labels[key]:
+                own = names.inherited(kind, self.rules.kind(name, (parent,), of_people))
+                result[self.field(key)] = self.value(value, name, own)
             else:
                 result[self.value(key)] = self.value(value, parent, kind)
         return result
@@ -164,9 +168,7 @@ class ValueWalk(abc.ABC):
             self.dropped.append(f"the {self.place} holds {reason}, which was dropped")
         return Dropped(f"{reason} in the {self.place}", len(data), hashlib.sha256(data).digest() * checkable)
 
-    def _compressed(
-        self, data: bytes, stream: tuple[bytes, int, bool], inspect: Callable[[bytes], Body]
-    ) -> Body:
+    def _compressed(self, data: bytes, stream: tuple[bytes, int, bool], inspect: Callable[[bytes], Body]) -> Body:
         contents, bits, whole = stream
         if encodings.inflated(contents) and contents.startswith((b"\x1f\x8b", b"x\x9c")):
             return self._drop(data, "data that is compressed twice")
@@ -174,6 +176,10 @@ class ValueWalk(abc.ABC):
         if isinstance(new, Dropped):
             return Dropped(new.reason, len(data), new.digest and hashlib.sha256(data).digest())
         return data if new == contents else encodings.deflated(new, bits, whole)
+
+
+def label(key: Any) -> str:
+    return key if type(key) is str else key.decode(errors="surrogateescape") if type(key) is bytes else ""
 
 
 def is_text(data: bytes) -> bool:

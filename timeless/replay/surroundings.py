@@ -1,0 +1,38 @@
+"""Gives the app production's settings where this machine has none, and says how else the two differ."""
+
+import os
+import platform
+import sys
+from collections.abc import Mapping
+
+from timeless.flights.model import Flight, Process
+from timeless.recording import process
+from timeless.redaction import environment
+from timeless.replay import apps
+
+_MAX_LISTED = 5
+
+
+def fill_environment(recorded: Mapping[str, str]) -> None:
+    present = {name.lower() for name in os.environ}
+    for name, value in recorded.items():
+        if environment.is_portable(name) and name.lower() not in present and "\0" not in value:
+            # A flight is foreign data, and may name no module outside this project.
+            if name != "DJANGO_SETTINGS_MODULE" or apps.is_local(f"{value}:settings"):
+                os.environ[name] = value
+
+
+def differences(flight: Flight, recorded: Process) -> list[str]:
+    notes = []
+    if flight.release and (commit := process.commit()) and not commit.startswith(flight.release):
+        notes.append(f"recorded on the release {flight.release[:12]}, and this checkout is at {commit[:12]}")
+    if flight.process.python.split(".")[:2] != list(platform.python_version_tuple()[:2]):
+        notes.append(f"recorded on Python {flight.process.python}, and replayed on {platform.python_version()}")
+    local, loaded = process.libraries(), {name.lower() for name in sys.modules}
+    changed = [name for name, version in recorded.libraries.items() if local.get(name, version) != version]
+    changed.sort(key=lambda name: name.removeprefix("py") not in loaded and name not in loaded)
+    if changed:
+        listed = (f"{name} {recorded.libraries[name]} (here {local[name]})" for name in changed[:_MAX_LISTED])
+        more = f", and {len(changed) - _MAX_LISTED} more" * (len(changed) > _MAX_LISTED)
+        notes.append(f"recorded with {', '.join(listed)}{more}")
+    return notes
