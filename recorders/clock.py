@@ -2,6 +2,8 @@
 
 import datetime
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from types import BuiltinFunctionType, ModuleType
 from typing import Any
 
@@ -74,7 +76,30 @@ def _time_machine(time: ModuleType) -> Any:
     return time_machine
 
 
+@contextmanager
+def _beneath_freezegun(time: ModuleType) -> Iterator[None]:
+    """Our hooks go on the real clocks, also while freezegun hides them, and it must put ours back later."""
+    api = sys.modules.get("freezegun.api")
+    places = [(datetime, "datetime"), (datetime, "date"), *((time, name) for name in dir(time))]
+    known = [(home, name, getattr(home, name)) for home, name in places if hasattr(api, f"real_{name}")]
+    is_frozen = bool(api and api.freeze_factories)
+    for home, name, _ in known if is_frozen else ():
+        setattr(home, name, getattr(api, f"real_{name}"))
+    try:
+        yield
+    finally:
+        for home, name, before in known:
+            setattr(api, f"real_{name}", getattr(home, name))
+            if is_frozen:
+                setattr(home, name, before)
+
+
 def install(time: ModuleType) -> None:
+    with _beneath_freezegun(time):
+        _install(time)
+
+
+def _install(time: ModuleType) -> None:
     machine = _time_machine(time)
     machine._time_machine.patch()
     machine.traveller_stack.insert(0, _Traveller(machine._time_machine.original_time_ns))

@@ -5,6 +5,7 @@ from typing import Any
 
 from timeless import hooks, sites, tape
 from timeless.hooks import Function, Hook
+from timeless.sources import unsupported
 
 
 def _noticing(what: str) -> Hook:
@@ -28,3 +29,8 @@ def install_socket(socket: ModuleType) -> None:
 
 def install_subprocess(subprocess: ModuleType) -> None:
     hooks.wrap_method(subprocess.Popen, "_execute_child", _noticing("started a process"))
+
+
+def install_rq(queue: ModuleType) -> None:
+    """Its jobs pass through Redis as pickles, which can't be redacted."""
+    hooks.wrap_method(queue.Queue, "enqueue_job", unsupported("rq"))

@@ -24,7 +24,7 @@ _OFF_TAPE = tuple(
     waitress gevent eventlet httpcore httpcore2 httpx._client httpx2._client sqlalchemy.pool
     sqlalchemy.engine sqlalchemy.sql.compiler sqlalchemy.util psycopg psycopg2 psycopg_pool asyncpg
     sentry_sdk http.cookiejar opentelemetry ddtrace newrelic prometheus_client structlog loguru
-    fastapi.telemetry time_machine freezegun aiosqlite pymysql redis.connection redis.asyncio.connection urllib3.util
+    fastapi.telemetry time_machine aiosqlite pymysql redis.connection redis.asyncio.connection urllib3.util
     urllib3.connectionpool requests.sessions aiohttp.client aiohttp.connector aiohttp.cookiejar botocore
     django.db.backends asgiref statsd datadog
     """.split()
@@ -34,7 +34,7 @@ _WRAPPERS = ("sentry_sdk.integrations", "opentelemetry.instrumentation", "ddtrac
 # These only pass a read on, so it belongs to whoever called them.
 _GO_BETWEENS = (
     *(*_OURS, "random.", "secrets.", "uuid."),
-    *("django.utils.timezone.", "arrow.", "pendulum."),
+    *("django.utils.timezone.", "arrow.", "pendulum.", "freezegun."),
 )
 # No response depends on the I/O of these: they report on the app, or look at the machine.
 BYSTANDERS = tuple(
@@ -92,20 +92,21 @@ def reader() -> Spot | None:
     return None
 
 
-def _library_modules() -> list[str]:
+def _library_modules(past_the_app: bool = False) -> list[str]:
     """The modules on the stack, from here out to the app's own code, without ours and tracers' wrappers."""
     modules = []
-    frame: FrameType | None = sys._getframe(1)
-    while frame and not is_app(module := frame.f_globals.get("__name__") or "", frame.f_code.co_filename):
-        if not f"{module}.".startswith(_OURS) and not any(part in module for part in _WRAPPERS):
+    for frame in frames():
+        if is_app(module := frame.f_globals.get("__name__") or "", frame.f_code.co_filename):
+            if not past_the_app:
+                break
+        elif not f"{module}.".startswith((*_OURS, *_WRAPPERS)):
             modules.append(f"{module}.")
-        frame = frame.f_back
     return modules
 
 
-def is_bystander() -> bool:
-    """Whether the running I/O is that of a log, a tracer or the like."""
-    return any(module.startswith(BYSTANDERS) for module in _library_modules())
+def is_bystander(muted: bool = False) -> bool:
+    """Whether the running I/O is that of a log, a tracer or the like. A muted one may be the app's own exporter."""
+    return any(module.startswith(BYSTANDERS) for module in _library_modules(muted))
 
 
 def library() -> str:

@@ -6,6 +6,7 @@ import os
 import django
 import pymysql
 from django.conf import settings
+from django.contrib.auth.hashers import PBKDF2PasswordHasher
 
 import timeless
 
@@ -21,7 +22,6 @@ settings.configure(
     STATIC_URL="/static/",
     INSTALLED_APPS=[*(f"django.contrib.{name}" for name in CONTRIB), "rest_framework", "rest_framework.authtoken"],
     DATABASES={"default": json.loads(os.environ["DATABASE"])},
-    PASSWORD_HASHERS=["django.contrib.auth.hashers.MD5PasswordHasher"],
     EMAIL_HOST="127.0.0.1",
     EMAIL_PORT=int(os.environ["MAIL_PORT"]),
     MIDDLEWARE=[
@@ -39,6 +39,7 @@ settings.configure(
     ],
 )
 django.setup()
+PBKDF2PasswordHasher.iterations = 1000
 
 
 def make_urls():

@@ -44,6 +44,7 @@ def form():
 def login():
     session["email"] = request.form["email"]
     flash(f"Welcome, {session['email']}")
+    flash(f"You are following {request.form['username']}!")
     return str(flask_login.login_user(User("7"), remember=True))
 
 

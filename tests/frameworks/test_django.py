@@ -95,7 +95,7 @@ def project(request, tmp_path_factory):
 
 def test_every_flight_replays(project):
     results = project.replay_by_name()
-    assert len(results) == 26
+    assert len(results) == 25
     for result in results.values():
         assert_verdict(result)
     assert results["crash"]["exception"]["type"] == "User.DoesNotExist"

@@ -45,7 +45,10 @@ def test_an_example_replays_with_no_database_and_no_key(tmp_path, name, server, 
         assert client.post("/shelves/top", data={"email": "odalys@larkmoor.net", "text": "Tea"}).status_code == 201
         assert client.get("/shelves/top").json() == ["Tea"]
     (tmp_path / "notes.db").unlink()
-    assert [(result["verdict"], result["route"]) for result in project.replay()] == [("match", route)] * 2
+    added, listed = project.replay()
+    assert_verdict(added)
+    assert_verdict(listed)
+    assert added["route"] == listed["route"] == route
     assert [word for word in (b"odalys", b"4e1b7a6f") if word in project.unpacked()] == []
 
 

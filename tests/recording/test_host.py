@@ -115,9 +115,9 @@ def test_a_test_that_freezes_the_clock_still_does(project, frozen):
         import datetime, freezegun, time_machine, main, timeless
         client = main.app.test_client()
         with {frozen}:
-            print(client.get("/").json[0])
+            print(client.get("/", headers={{"x-request-id": "frozen"}}).json[0])
         print(client.get("/", headers={{"x-request-id": "after"}}).json[0] == str(datetime.date.today()))
         timeless.flush()
     """
     assert project.python(code).split() == ["2001-02-03", "True"]
-    assert_verdict(project.replay_by_name()["after"])
+    assert [result["verdict"] for result in project.replay()] == ["match", "match"]

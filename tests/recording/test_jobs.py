@@ -45,14 +45,14 @@ def consume(messages):
             text = json.dumps([message["email"], str(datetime.datetime.now())])
             if message["id"] == 2:
                 continue
-            db.execute("UPDATE sent SET token = ?", [text])
+            db.execute("UPDATE sent SET note = ?", [text])
 
 async def tick(amount):
     async with timeless.flight("tick"):
         await asyncio.to_thread(lambda: connect().execute("SELECT ?", [amount]).fetchall())
 
 if __name__ == "__main__":
-    connect().execute("CREATE TABLE sent (email, token)")
+    connect().execute("CREATE TABLE sent (email, note)")
     welcome("odalys@larkmoor.net", 1, 2, greeting="Welcome")
     with contextlib.suppress(ZeroDivisionError):
         asyncio.run(counted(3))
@@ -61,7 +61,7 @@ if __name__ == "__main__":
     asyncio.run(tick(5))
     days = 30
     with timeless.flight("nightly"):
-        connect().execute("SELECT * FROM sent WHERE token < ?", [days]).fetchall()
+        connect().execute("SELECT * FROM sent WHERE note < ?", [days]).fetchall()
 """
 JOBS = ["welcome", "async", "method", "message-1", "message-2", "tick", "nightly"]
 
@@ -106,7 +106,7 @@ def test_a_changed_job_is_noticed(project, tmp_path):
         "welcome": ("(email, str(", "(email.upper(), str("),
         "message-2": ('== 2:', '== 3:'),
         "tick": ("[amount]", "[-amount]"),
-        "nightly": ("token <", "token >"),
+        "nightly": ("note <", "note >"),
     }
     assert_edits_diverge(project, tmp_path / "calls", edits)
     changed = project.edited(tmp_path / "result", ("count + 1", "count + 2"))

@@ -39,7 +39,10 @@ NEIGHBOURS = {
     "sentry": (
         """
         import sentry_sdk
-        sentry_sdk.init(UPSTREAM.replace("//", "//dummy@") + "/1", traces_sample_rate=1.0)
+        from sentry_sdk.integrations import fastapi, httpx, starlette
+        ours = [fastapi.FastApiIntegration(), httpx.HttpxIntegration(), starlette.StarletteIntegration()]
+        dsn = UPSTREAM.replace("//", "//dummy@") + "/1"
+        sentry_sdk.init(dsn, traces_sample_rate=1.0, integrations=ours, auto_enabling_integrations=False)
         """,
         lambda reply, arrived: len(arrived) >= 2,
     ),
@@ -72,7 +75,7 @@ NEIGHBOURS = {
     ),
     "freezegun": (
         """
-        import freezegun
+        import freezegun, pydantic.v1  # which can't be imported under it
         freezegun.freeze_time("2001-02-03", real_asyncio=True).start()
         """,
         lambda reply, arrived: reply[2] == 2001,

@@ -25,7 +25,7 @@ def project(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("signing"), "signing", SECRET_KEY="another-key-on-the-laptop")
     derived = hashlib.pbkdf2_hmac("sha256", KEY.encode(), b"webhooks", 10)
     signature = base64.b64encode(hmac.digest(derived, b"paid", "sha256")).decode()
-    project.secrets = [KEY, FERNET_KEY, signature, derived.hex(), "odalys", "larkmoor", "kestrel", "Pangolin"]
+    project.secrets = [KEY, FERNET_KEY, signature, derived.hex(), "odalys", "larkmoor", "kestrel", "Pangolin", "quillfeather"]
     with project.serving(server="gunicorn", SECRET_KEY=KEY, FERNET_KEY=FERNET_KEY) as client:
 
         def send(name, method, path, headers=None, **options):
@@ -36,7 +36,7 @@ def project(tmp_path_factory):
 
         token = send("form", "GET", "/form").text
         send("no-token", "POST", "/login", data={"email": GIVEN["email"]})
-        send("login", "POST", "/login", data={"email": GIVEN["email"], "csrf_token": token})
+        send("login", "POST", "/login", data={"email": GIVEN["email"], "username": "quillfeather", "csrf_token": token})
         assert send("me", "GET", "/me").json()[:2] == ["7", GIVEN["email"]]
         cookies = dict(client.cookies)
         client.cookies.clear()

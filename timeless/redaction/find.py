@@ -23,6 +23,8 @@ _CODE = re.compile(
     r"\d{5,10}|(?=.*\d)(?=.*[a-z])[\w./~-]{20,}|[A-Z2-7]{24,}"
     r"|(?=.{0,20}\d[A-Z])(?=.{0,20}[A-Z]\d)[A-Z\d-]{6,}"
 )
+_MOMENT = re.compile(r"(?:19|20)\d\d-\d\d-\d\d(?:[T ]\d\d:\d\d[\d:.+Z-]*)?")
+_OF_DATES = (Kind.BIRTH, Kind.PERSONAL, Kind.MARKED)
 _RANK = {kind: rank for rank, kind in enumerate(Kind)}
 
 
@@ -39,6 +41,9 @@ class Finding:
 def _confirmed(text: str, kind: Kind | None) -> Kind | None:
     """Some names count only for values that look the part."""
     if kind in names.HARMLESS or text.strip().lower() in _NO_VALUE:
+        return None
+    # `last_login` and `password_changed` hold a time, whatever their names suggest.
+    if kind not in _OF_DATES and _MOMENT.fullmatch(text) and (kind is not Kind.PASSWORD or ":" in text):
         return None
     if kind is Kind.CODE:
         return Kind.SECRET if _CODE.fullmatch(text.strip()) else None
@@ -71,7 +76,7 @@ class Finder(Walk):
 
     def note(self, text: str, kind: Kind | None, name: str = "", guessed: bool = False) -> None:
         kind = _confirmed(text, kind)
-        if kind is None:
+        if kind is None or (kind is Kind.PROSE and (self.side is not Side.GIVEN or " " not in text)):
             return
         known = self.found.get(text)
         if known is None:

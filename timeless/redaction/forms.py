@@ -31,6 +31,7 @@ KEY_PREFIX = re.compile(
 HASH_PREFIX = re.compile(
     r"\$2[abxy]?\$\d\d\$|\$argon2(?:id|i|d)\$(?:v=\d+\$)?m=\d+,t=\d+,p=\d+\$|argon2\$argon2\w+\$v=\d+\$[mtp=\d,]+\$"
     r"|\$?pbkdf2[-_:]sha\d+[$:]\d+\$|scrypt:[\d:]+\$|\$scrypt\$[a-z=\d,]+\$|\$[56]\$(?:rounds=\d+\$)?"
+    r"|(?:md5|sha1)\$|bcrypt(?:_sha256)?\$\$2[aby]\$\d\d\$|scrypt\$\d+\$"
 )
 _KEYS = re.compile(
     r"(?<![\w-])(?:eyJ[\w-]{8,}+\.[\w-]{2,}+\.[\w-]*"

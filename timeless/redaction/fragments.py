@@ -83,3 +83,14 @@ def add_elided(ledger: Ledger) -> None:
                 ledger.table.add(real[:size] + dots[0], stand_in[:size] + dots[0], glued=True)
             if real[-5:] in after and (size := next((n for n in sizes if after.startswith(real[-n:])), 0)):
                 ledger.table.add(real[-size:], stand_in[-size:], any_case=False)
+
+
+def add_starred(ledger: Ledger) -> None:
+    """Django's admin shows how each part of a password hash begins, and stars for the rest."""
+    text = ledger.finder.text_of_all
+    hashes = [pair for pair in ledger.wholes if "$" in pair[0]][-_MAX_WHOLES:] if "***" in text else []
+    for real, stand_in in hashes:
+        for old, new in zip(real.split("$"), stand_in.split("$"), strict=False):
+            for size in range(2, min(len(old), 9)):
+                if f"{old[:size]}***" in text:
+                    ledger.table.add(f"{old[:size]}***", f"{new[:size]}***", any_case=False, glued=size > 5)

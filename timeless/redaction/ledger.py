@@ -3,7 +3,7 @@
 import functools
 import re
 
-from timeless.redaction import spellings, standins
+from timeless.redaction import encodings, spellings, standins
 from timeless.redaction.find import Finder
 from timeless.redaction.names import Kind
 from timeless.redaction.table import Table
@@ -67,7 +67,9 @@ class Ledger:
     def add_secret_words(self, real: str, stand_in: str) -> None:
         if len(real) != len(stand_in):
             return
-        for match in re.finditer("[0-9A-Za-z]{8,}|^[0-9A-Za-z]{4,}|[0-9A-Za-z]{4,}$", real):
+        # A payload that also stands alone is redacted from the inside, since the app reads it.
+        opaque = re.sub("eyJ[\\w+/-]+", lambda run: " " * len(run[0]) if encodings.is_document(run[0]) else run[0], real)
+        for match in re.finditer("[0-9A-Za-z]{8,}|^[0-9A-Za-z]{4,}|[0-9A-Za-z]{4,}$", opaque):
             new = stand_in[match.start() : match.end()]
             if new != match[0] and len(real) >= 12:
                 self.secret_words.setdefault(fold(match[0]), fold(new))

@@ -19,6 +19,7 @@ class Kind(enum.Enum):
     IP = "IP address"
     NAME = "name"
     PERSONAL = "personal"
+    PROSE = "free text"  # every word that isn't the app's own is replaced, but only within this text
     COOKIE = "cookie"  # one whose name says nothing
     CODE = "code"  # a secret only if it looks like a one-time code
     OPERAND = "key operand"
@@ -47,6 +48,7 @@ _CLEARING = (
     "|brand|mode|attempts|strength|currency|country|role|timeout|minutes|seconds|hours|days|field|prefix|header"
 )
 _RULES = [
+    (Kind.PLAIN, "(last|first|failed)_login|password_(changed|updated)"),
     (Kind.PLAIN, "(page|next|prev|previous|continuation|pagination|sync)_?token"),
     (Kind.SECRET, "(password|passwd|pwd|pass|pw)_?(hash|digest|salt)|(hashed|encrypted)_?(password|pw|pwd)"),
     (Kind.PASSWORD, r"[a-z]*pass(word|wd|phrase|code)s?|pwd|pw|pass$|(security|secret)_answer"),
@@ -80,6 +82,7 @@ _RULES = [
         "|medical|health$|health_(conditions?|notes?|records?|data)|allerg(y|ies)|symptoms?|prescriptions?"
         "|treatment|disease|disability|blood|ethnicity|religion",
     ),
+    (Kind.PROSE, "flashes"),  # written by an earlier request, about people whom this one may not look up
     (Kind.CODE, "^code$"),
 ]
 
@@ -132,7 +135,7 @@ def describes_a_person(names: Iterable[str]) -> bool:
 
 def inherited(parent: Kind | None, own: Kind | None) -> Kind | None:
     """The parts of an address are personal too. Those of a `session` or a `user` speak for themselves."""
-    passes_on = (Kind.PERSONAL, Kind.PLACE, Kind.BIRTH, Kind.PHONE, Kind.MARKED, Kind.ALLOWED)
+    passes_on = (Kind.PERSONAL, Kind.PLACE, Kind.BIRTH, Kind.PHONE, Kind.PROSE, Kind.MARKED, Kind.ALLOWED)
     if parent is Kind.MARKED or (own in (None, Kind.CODE) and parent in passes_on):
         return parent
     return own

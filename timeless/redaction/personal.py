@@ -62,6 +62,9 @@ class Personal:
     def add(self, finding: Finding) -> None:
         text = finding.text.strip()
         given = Side.GIVEN in finding.sides
+        if finding.kind is Kind.PROSE:
+            self._prose(words.trimmed(text), finding)
+            return
         if finding.kind is not Kind.MARKED and self._is_the_apps(finding, given):
             return
         if not given and self._ledger.pieces.issuperset(words.words(fold(text))):
@@ -75,6 +78,17 @@ class Personal:
         is_number = standins.bare(text)[-7:] in self._given_numbers
         if pairs and not (given or is_number or any(self.is_given(real) for real, _ in pairs)):
             self._ledger.masks.update(stand_in for real, stand_in in pairs if real in text)
+
+    def _prose(self, text: str, finding: Finding) -> None:
+        known = self._ledger.table.matches(text)
+        covered = {position for start, end, _ in known for position in range(start, end)}
+        unknown = [
+            (*match.span(), pour(standins.word(word), match[0]))
+            for match in words.pattern(text).finditer(text)
+            if match.start() not in covered and not (word := fold(match[0])).isdigit() and not self.says(word)
+        ]
+        if unknown:
+            self._enter(text, documents.spliced(text, sorted(known + unknown)), finding)
 
     def _is_the_apps(self, finding: Finding, given: bool) -> bool:
         text = fold(finding.text.strip())

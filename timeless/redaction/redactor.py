@@ -124,7 +124,7 @@ class Redactor:
             # A value takes its stand-in from what it is made of: digests last, and parts before wholes.
             is_digest = bool(digests) and any(word[:8] in digests for word in words.words(words.fold(finding.text)))
             return (
-                is_digest,
+                is_digest or finding.kind is Kind.PROSE,
                 not (Side.GIVEN in finding.sides or finding.kind in names.SECRETS),
                 finding.kind is not Kind.NAME or finding.text.islower(),  # logins are made of names
                 len(finding.text),
@@ -151,6 +151,7 @@ class Redactor:
         add_blobs(late=True)
         fragments.add_pieces(ledger, personal.says)
         fragments.add_elided(ledger)
+        fragments.add_starred(ledger)
         for name, value in self._configuration.personal.items():
             finding = finder.found.get(value)  # type: ignore[assignment]
             if finding and Side.GIVEN not in finding.sides and (stand_in := ledger.table.get(value)):

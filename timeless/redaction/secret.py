@@ -58,6 +58,12 @@ class Secrets:
         parts = words.words(fold(finding.text))
         if finding.kind is Kind.OPERAND and Side.GIVEN not in finding.sides:
             return len(parts) == 1 and self._personal.is_own(fold(finding.text)) and finding.text in self._finder.given
+        if finding.where.startswith("URL") and finding.kind is Kind.SECRET and len(parts) > 1:
+            if all(map(self._personal.says, parts)):
+                return True  # a placeholder, such as Django's `set-password`
+        if finding.kind is Kind.PASSWORD and not finding.where.startswith("request body"):
+            if finding.text.isdigit() and finding.text in self._finder.quantities and Side.OPERAND not in finding.sides:
+                return True  # the claim `reset_password: 7` names a user
         is_wording = finding.guessed or (finding.sides is Side.MADE and " " in finding.text)
         return is_wording and all(map(self._personal.says, parts)) and finding.text not in self._finder.given
 

@@ -38,7 +38,7 @@ def running() -> tuple[Lane, "Playback"]:
     """For a virtualizer: the lane that asks, and what answers it."""
     if lane := tape.current():
         return lane, lane.tape
-    if sites.is_bystander():
+    if sites.is_bystander(muted=True):
         raise ConnectionRefusedError("a replay sends no logs or traces")
     assert active is not None
     active.lacks("a call was made on a thread that the recording doesn't follow")

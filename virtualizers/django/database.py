@@ -29,6 +29,7 @@ class _Connection:
 
 def _connect(self: Any) -> None:
     """What `connect` leaves behind. Its handshake and its signal were off the tape."""
+    self.get_connection_params()  # which also takes in options such as the transaction mode
     self.in_atomic_block = self.needs_rollback = self.closed_in_transaction = self.errors_occurred = False
     self.savepoint_ids, self.atomic_blocks, self.run_on_commit = [], [], []
     self.connection, self.autocommit = _Connection(), self.settings_dict["AUTOCOMMIT"]

@@ -68,7 +68,8 @@ class Walk(HttpWalk, QueryWalk, CacheWalk):
         if event.source == model.KEY:
             is_payload = type(event.ask) is dict and event.ask.get("reveals")
             is_secret = type(answer) in (str, bytes, tuple) and not is_payload
-            return self.value(answer, "", Kind.SECRET if is_secret else None)
+            is_notice = type(answer) is bytes and answer.startswith(b'[["__json_message"')  # Django's flashes
+            return self.value(answer, "", Kind.SECRET if is_secret else Kind.PROSE if is_notice else None)
         if event.source == model.CACHE and type(event.ask) is dict:
             self.place = "cache value"
             return self.reply(event.call, event.ask["arguments"], answer)
