@@ -1,11 +1,15 @@
 # Each target does its own set-up. All it takes is Python 3.11 or later.
 PYTHON ?= python3
 PACKAGES := timeless recorders virtualizers sdk_examples
+NEWEST ?= python3.15
 PYTEST := -m pytest -n 2 --dist loadfile
 BIN := .venv/bin
-OLD := .venv-sqlalchemy20
+OTHER := .venv-newest
+# What depends on the version of Python or of SQLAlchemy.
+VERSIONED := tests/sources tests/frameworks/test_django.py tests/recording/test_host.py tests/recording/test_jobs.py \
+	tests/replay -k 'not twenty and not mysql and not test_models'
 
-.PHONY: demo test test-sqlalchemy20 lint bytecode
+.PHONY: demo test test-newest lint bytecode
 
 demo: .venv/demo.installed bytecode
 	@$(BIN)/timeless demo
@@ -13,9 +17,10 @@ demo: .venv/demo.installed bytecode
 test: .venv/dev.installed bytecode
 	$(BIN)/python $(PYTEST)
 
-# In an environment of its own, so that .venv stays on the pinned version.
-test-sqlalchemy20: $(OLD)/installed bytecode
-	$(OLD)/bin/python $(PYTEST) tests/sources/test_sqlalchemy.py
+# The newest Python, with the oldest SQLAlchemy.
+test-newest: $(OTHER)/installed
+	@$(OTHER)/bin/python -m compileall -q $(PACKAGES)
+	$(OTHER)/bin/python $(PYTEST) $(VERSIONED)
 
 lint: .venv/dev.installed
 	$(BIN)/ruff check .
@@ -27,15 +32,18 @@ lint: .venv/dev.installed
 bytecode:
 	@$(PYTHON) -m compileall -q $(PACKAGES)
 
-%/bin/pip:
-	$(PYTHON) -m venv $*
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+$(OTHER)/bin/pip:
+	$(NEWEST) -m venv $(OTHER)
 
 .venv/demo.installed .venv/dev.installed: .venv/%.installed: pyproject.toml constraints.txt | $(BIN)/pip
 	$(BIN)/pip install --quiet --disable-pip-version-check --compile -c constraints.txt -e '.[$*]'
 	@touch $@
 
-$(OLD)/installed: pyproject.toml constraints.txt | $(OLD)/bin/pip
-	grep -iv '^sqlalchemy==' constraints.txt > $(OLD)/constraints.txt
-	$(OLD)/bin/pip install --quiet --disable-pip-version-check --compile -c $(OLD)/constraints.txt \
+$(OTHER)/installed: pyproject.toml constraints.txt | $(OTHER)/bin/pip
+	grep -iv '^sqlalchemy==' constraints.txt > $(OTHER)/constraints.txt
+	$(OTHER)/bin/pip install --quiet --disable-pip-version-check --compile -c $(OTHER)/constraints.txt \
 		-e '.[dev]' 'sqlalchemy==2.0.59'
 	@touch $@

@@ -24,13 +24,12 @@ def _feed(lane: Lane, mac: Any, data: Any) -> None:
 
 
 def _init(original: Function) -> Function:
-    def init(self: Any, key: Any, msg: Any = None, *args: Any, **kwargs: Any) -> None:
+    def init(self: Any, key: Any, msg: Any = None, digestmod: Any = "") -> None:
         lane = tape.current()
-        if lane is None:
-            original(self, key, msg, *args, **kwargs)
-            return
         with tape.Muted():
-            original(self, key, msg, *args, **kwargs)
+            original(self, key, msg, hooks.unhooked(digestmod))
+        if lane is None:
+            return
         _inputs(lane, self)[:] = [bytes(key)]
         _feed(lane, self, b"" if msg is None else msg)
 
@@ -80,5 +79,6 @@ def install(hmac: ModuleType) -> None:
     for name, hook in (("__init__", _init), ("update", _update), ("copy", _copy), ("hexdigest", _hexdigest)):
         hooks.wrap_method(hmac.HMAC, name, hook)
     hooks.wrap_method(hmac.HMAC, "digest", key_call("hmac", _ask))
+    hooks.swap_code(hmac.digest, lambda real: lambda key, msg, digest: real(key, msg, hooks.unhooked(digest)))
     hooks.swap_code(hmac.digest, key_call("hmac", _one_shot))
     hooks.rebind(hmac, "compare_digest", key_call("compare_digest", _compare))

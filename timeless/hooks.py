@@ -101,6 +101,7 @@ def _like_builtin(original: Function, replacement: Function, home: ModuleType) -
     members = {
         "__call__": staticmethod(replacement),
         "__module__": home.__name__,
+        "_timeless": True,
         "__reduce__": lambda self: name,
         "__repr__": lambda self: repr(original),
     }
@@ -109,12 +110,20 @@ def _like_builtin(original: Function, replacement: Function, home: ModuleType) -
     return builtin
 
 
-def rebind(home: ModuleType, name: str, hook: Hook) -> None:
-    """Replace a C function in its module. `rebind_aliases` then finds its other names."""
+def rebind(home: ModuleType, name: str, hook: Hook, only_in: list[ModuleType] | None = None) -> None:
+    """Replace a C function in its module, and in some others. Without those, `rebind_aliases` finds all its names."""
     original = getattr(home, name)
     builtin = _like_builtin(original, hook(original), home)
     setattr(home, name, builtin)
-    _unswept[id(original)] = builtin
+    if only_in is None:
+        _unswept[id(original)] = builtin
+    for scope in map(vars, only_in or ()):
+        scope.update({alias: builtin for alias, value in list(scope.items()) if value is original})
+
+
+def unhooked(function: Any) -> Any:
+    """The C function for which `rebind` made a replacement."""
+    return vars(function)["__wrapped__"] if type(function).__dict__.get("_timeless") else function
 
 
 def rebind_aliases() -> None:

@@ -204,8 +204,10 @@ VIEWS = {
     "keys": lambda user: {f"by {user.name}": 1, user.name.replace(" ", "_"): 2},
     "xml": lambda user: Response(f"<p><who>{html.escape(user.name)}</who></p>", media_type="text/xml"),
     "download": lambda user: Response(headers={"content-disposition": f"attachment; filename={user.username}.csv"}),
-    "keyed": lambda user: {"token": sha256(f"{user.id}:{SECRET_KEY}")[:43], "seen": len(user.remark)},
+    "keyed": lambda user: {"token": hashlib.sha3_256(SECRET_KEY.encode()).hexdigest()[:43], "seen": len(user.remark)},
     "alias": lambda user: {"email": f"u{user.id * 7919}@relay{user.id * 31}.net"},
+    "salted": lambda user: "em-" + sha256(user.email.replace(".", "", 1) + SECRET_KEY),
+    "composed": lambda user: hashlib.md5(f"{user.id}/{user.name}/{user.email}".encode()).hexdigest(),
     "marked": lambda user: f"noted: {timeless.sensitive(user.remark)}",
     "computed": lambda user: timeless.sensitive(f"{user.id * 7919:08d}-{user.remark[::-1]}"),
 }
@@ -263,6 +265,7 @@ DRAWS = {
     "urlsafe": lambda: secrets.token_urlsafe(32),
     "urandom": lambda: base64.b32encode(os.urandom(20)).decode(),
     "uuid": lambda: str(uuid.uuid4()),
+    "uuidcut": lambda: str(uuid.uuid4())[:30],
     "uuidhex": lambda: uuid.uuid4().hex,
 }
 
@@ -308,6 +311,11 @@ def remember(remember: Annotated[str, Cookie()], db: Db):
 @app.post("/check/{kind}")
 def check(kind: str, body: Json, db: Db):
     return db.get(Issued, kind).code == body["code"]
+
+
+@app.get("/by-start")
+def by_start(x_api_key: Annotated[str, Header()], db: Db):
+    return db.scalar(text("SELECT count(*) FROM (SELECT '' AS api_key) WHERE api_key = :a"), {"a": x_api_key[:8]})
 
 
 @app.get("/key/{how}")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.harness import Project, assert_verdict
+from tests.harness import Project
 
 APP = """
 import datetime, random, time, uuid

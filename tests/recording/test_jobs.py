@@ -104,7 +104,7 @@ def test_an_input_that_could_not_be_recorded_is_named_once_it_is_used(project):
 def test_a_changed_job_is_noticed(project, tmp_path):
     edits = {
         "welcome": ("(email, str(", "(email.upper(), str("),
-        "message-2": ('== 2:', '== 3:'),
+        "message-2": ("== 2:", "== 3:"),
         "tick": ("[amount]", "[-amount]"),
         "nightly": ("note <", "note >"),
     }

@@ -57,9 +57,9 @@ BORN, REMARK = "1987-03-19", "owes Zebulon forty quid"
 EVERYONE = ["plain", "upper", "slug", "page", "link", "ascii", "redirect", "crash", "dotted", "initials"]
 VIEWS = (
     "title joined handle mailbox length age born gravatar digests encoded repr uuid5 csv gzip missing marked"
-    " computed lower split short starred cut hash login surname ends cursor keys xml download"
+    " salted composed computed lower split short starred cut hash login surname ends cursor keys xml download"
 ).split()
-DRAWS = "padded offset digits letters randint choices hex urlsafe urandom uuid uuidhex".split()
+DRAWS = "padded offset digits letters randint choices hex urlsafe urandom uuid uuidcut uuidhex".split()
 CARD, IBAN = "4539 1488 0343 6467", "GB29 NWBK 6016 1331 9268 19"
 BY_FORM = {
     "email": "wilhelmina.q@stonecrop.io",
@@ -85,6 +85,7 @@ BY_NAME = {
     "account_number": 73920184655,
     "latitude": 55.948612,
     "shoe_size": "eleventy",
+    "sudo_code": "923852",
 }
 KEPT = {
     "order_id": "202612250000017",
@@ -108,7 +109,7 @@ OTHERS = {
     "duplicate", "duplicate-caught", "invalid-email", "short-password", "missing-field", "sorted", "search",
     "search-part", "page-two", "by-email", "directory", "concatenated", "literal", "product", "open-session",
     "read-session", "relay", "pay", "call-me", "where", "multipart", "inflate", "kept", "pattern",
-    "remember", "check", "last-four", "camouflaged",
+    "remember", "check", "last-four", "camouflaged", "by-start",
 }  # fmt: skip
 CASES = [
     *sorted(OTHERS),
@@ -155,7 +156,7 @@ def drive(client):
         for view in EVERYONE + VIEWS * (who == "latin"):
             status = {"redirect": 307, "crash": 500, "missing": 500}.get(view, 200)
             response = send(f"{view}-{who}", f"/users/{number}/{view}", status=status)
-            if view in ("hash", "computed", "uuid5"):
+            if view in ("hash", "computed", "uuid5", "salted", "composed"):
                 planted[f"{view}-{who}"].append(response.json().rstrip("*"))
     planted["marked-latin"].append("Zebulon")
     planted["born-latin"] += ["19/03/1987", "March 19, 1987"]
@@ -216,6 +217,7 @@ def drive(client):
     numbers = {"ssn": "219-09-4871", "phone": "+14155550173", "iban": BY_FORM["iban"]}
     send("last-four", "/last-four", *numbers.values(), json=numbers)
     send("camouflaged", "/echo", "81.2.69.142", json={"hits": {"ip:81.2.69.142": 3}})
+    send("by-start", "/by-start", "Pq7Rt2Vx", headers={"x-api-key": "Pq7Rt2Vx9Km4Ln8Bd3Fs6Gh1"})
     send("kept", "/echo", json=KEPT)
     send("pattern", "/echo", "MBR-771204", json={"text": "member MBR-771204 called"})
     bare = [CARD.replace(" ", ""), IBAN.replace(" ", "")]
@@ -384,7 +386,7 @@ def test_erasure_tags_link_one_persons_flights(run):
 EDITS = {
     "initials-latin": ("word[0] for word in user.name.split()", "word[1] for word in user.name.split()"),
     "short-latin": ("[-1][0]}.", "[-1][0]}!"),
-    "keyed": ('sha256(f"{user.id}:{SECRET_KEY}")[:43]', "user.password_hash[-43:]"),
+    "keyed": ("hashlib.sha3_256(SECRET_KEY.encode()).hexdigest()[:43]", "user.password_hash[-43:]"),
     "alias": ('f"u{user.id * 7919}@', 'f"{user.role[:5]}-@'),
     "hash-latin": ('user.password_hash.split("$")[-1][:6]', "user.role"),
     "plain-greek": ("[user.name, user.email, user.profile]", "[other_name(user), user.email, user.profile]"),

@@ -11,7 +11,7 @@ from timeless.redaction.environment import stand_in
 from timeless.redaction.names import Rules
 
 APP = """
-import os
+import os, pydantic.v1
 from cryptography.fernet import Fernet
 from fastapi import FastAPI, Header
 from pydantic import EmailStr, PostgresDsn, SecretStr
@@ -25,7 +25,10 @@ class Settings(BaseSettings, env_prefix="SHOP_", env_file=".env"):
     owner: EmailStr
     page_size: int
 
-settings, box = Settings(), Fernet(os.environ["BOX"])
+class Older(pydantic.v1.BaseSettings):
+    region: str
+
+settings, older, box = Settings(), Older(), Fernet(os.environ["BOX"])
 app = timeless.record(FastAPI(), release="0123456789abcdef")
 
 @app.get("/")
@@ -37,6 +40,7 @@ PRODUCTION = {
     "SHOP_DATABASE": "postgresql://shop:glacier@db.internal/shop",
     "SHOP_OWNER": "gwendolyn@harbourmail.org",
     "BOX": "q7LmW2xRt9VbN4kYp6HZq7LmW2xRt9VbN4kYp6H8aBc=",
+    "REGION": "north",
     "UNRELATED": "of another program",
 }
 API_KEY = "opensesame-walnut"

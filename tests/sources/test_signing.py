@@ -25,7 +25,17 @@ def project(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("signing"), "signing", SECRET_KEY="another-key-on-the-laptop")
     derived = hashlib.pbkdf2_hmac("sha256", KEY.encode(), b"webhooks", 10)
     signature = base64.b64encode(hmac.digest(derived, b"paid", "sha256")).decode()
-    project.secrets = [KEY, FERNET_KEY, signature, derived.hex(), "odalys", "larkmoor", "kestrel", "Pangolin", "quillfeather"]
+    project.secrets = [
+        KEY,
+        FERNET_KEY,
+        signature,
+        derived.hex(),
+        "odalys",
+        "larkmoor",
+        "kestrel",
+        "Pangolin",
+        "quillfeather",
+    ]
     with project.serving(server="gunicorn", SECRET_KEY=KEY, FERNET_KEY=FERNET_KEY) as client:
 
         def send(name, method, path, headers=None, **options):

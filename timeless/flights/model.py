@@ -9,6 +9,7 @@ from timeless.flights.values import Dropped
 DATABASE, HTTP, CACHE, MAIL, KEY, OWN = "db", "http", "cache", "mail", "key", "recorded"
 JOB = "job"  # the interface of a flight that no request started
 CLOCK, RANDOM, UUID, MARK, WAIT = "clock", "random", "uuid", "mark", "wait"
+DIGEST = "digest"  # what the app hashed, which redaction reads and then drops
 SYSTEM = "system"  # the generator of `secrets` and `SystemRandom`
 SERVER = "server"  # the end of the response and the client's leaving, which take part in the order of events
 READS = frozenset({CLOCK, RANDOM, UUID, MARK, WAIT})  # sources that a replay may read more or less often

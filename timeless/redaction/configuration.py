@@ -3,7 +3,7 @@
 import os
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from types import ModuleType
 from typing import Any, NamedTuple
 
@@ -79,6 +79,10 @@ def _text(value: Any) -> str:
     if cls.__module__ == "pydantic.networks":
         return str(value)
     return value if cls is str else value.decode("latin-1") if cls is bytes else ""
+
+
+def values_of(wanted: Container[str]) -> set[str]:
+    return {text for name, value in _settings() if type(name) is str and name in wanted and (text := _text(value))}
 
 
 def is_secret(name: str, value: str) -> bool:

@@ -61,6 +61,8 @@ class _Draws:
                 new = uuid.UUID(standins.uuid(str(drawn)))
                 ledger.note(Kind.SECRET, _WHERE)
                 ledger.add_bytes(drawn.bytes, new.bytes)
+                for size in (size for size in range(16, 36) if str(drawn)[:size] in ledger.finder.found):
+                    ledger.add_secret(str(drawn)[:size], str(new)[:size])  # cut to fit a column
                 return new
         elif event.call == "below" and type(drawn) is int and 1000 <= event.ask[0] < 2**4096:
             return self._number(drawn, event.ask[0], event.ask[1] == SYSTEM)

@@ -77,19 +77,26 @@ def stand_in(name: str, value: str, kind: Kind | None) -> str:
     return _scrambled(value) if kind not in names.HARMLESS or _SECRET_NAME.search(name) else _without_tokens(value)
 
 
-def _settings_classes() -> Iterator[Any]:
-    waiting = [module.BaseSettings] if (module := sys.modules.get("pydantic_settings")) else []
+def _settings_classes() -> Iterator[tuple[Any, list[str]]]:
+    """For each settings class of pydantic 2 or 1: its `.env` files, and the names of its variables."""
+    homes = ("pydantic_settings", "pydantic.env_settings", "pydantic.v1.env_settings")
+    waiting = [vars(sys.modules[home]).get("BaseSettings") for home in homes if home in sys.modules]
     while waiting:
-        yield (cls := waiting.pop())
-        waiting += cls.__subclasses__()
+        cls: Any = waiting.pop()
+        if hasattr(cls, "model_config"):
+            prefix = cls.model_config.get("env_prefix", "")
+            yield cls.model_config.get("env_file"), [prefix + field for field in cls.model_fields]
+        elif cls:
+            fields = cls.__fields__.values()
+            yield cls.__config__.env_file, [name for field in fields for name in field.field_info.extra["env_names"]]
+        waiting += cls.__subclasses__() if cls else []
 
 
 def _from_files() -> dict[str, Any]:
     """Files that stand in for the environment without being loaded into it."""
     found: dict[str, Any] = {}
-    for cls in _settings_classes():
-        files = cls.model_config.get("env_file") or ()
-        for file in filter(os.path.isfile, files if isinstance(files, list | tuple) else [files]):
+    for files, _ in _settings_classes():
+        for file in filter(os.path.isfile, files if isinstance(files, list | tuple) else [files or ""]):
             found |= sys.modules["dotenv"].dotenv_values(file)
     for module in configuration.app_modules():
         for value in list(vars(module).values()):
@@ -99,15 +106,18 @@ def _from_files() -> dict[str, Any]:
     return found | getattr(getattr(decouple, "repository", None), "data", {})
 
 
+def _without_marked(value: str) -> str:
+    for marked in configuration.marked():
+        value = value.replace(marked, _scrambled(marked))
+    return value
+
+
 def read(vocabulary: Vocabulary, rules: Rules) -> dict[str, str]:
     patterns = [pattern for library, pattern in _READ_BY.items() if library in sys.modules]
-    for cls in _settings_classes():
-        prefix = cls.model_config.get("env_prefix", "")
-        patterns += (f"{re.escape(prefix + field)}(?:__.*)?" for field in cls.model_fields)
+    patterns += (f"{re.escape(name)}(?:__.*)?" for _, variables in _settings_classes() for name in variables)
     wanted = re.compile("|".join(patterns), re.I)
-    marked = set(configuration.marked())
     return {
-        name: stand_in(name, value, Kind.MARKED if value in marked else rules.kind(name))
+        name: stand_in(name, _without_marked(value), rules.kind(name))
         for name, value in sorted((_from_files() | dict(os.environ)).items())
         if is_portable(name) and (name in vocabulary.variables or wanted.fullmatch(name))
         if isinstance(value, str) and len(value) <= MAX_VALUE

@@ -114,6 +114,8 @@ class Finder(Walk):
             kind = Kind.ALLOWED  # a long order id can pass for a card
         elif kind is Kind.SECRET and (len(text) < 3 or name.lower().endswith(("tokens", "id"))) and len(text) < 12:
             kind = None  # `max_tokens: 4096` and `session_id: 7`
+        elif kind is Kind.SECRET and "." in text and text.replace(".", "").isdigit():
+            kind = None  # what is left of a rate limit's `tokens`
         if self._heard(text, name, kind):
             self._scan(text, name)
         return text

@@ -68,7 +68,9 @@ class Ledger:
         if len(real) != len(stand_in):
             return
         # A payload that also stands alone is redacted from the inside, since the app reads it.
-        opaque = re.sub("eyJ[\\w+/-]+", lambda run: " " * len(run[0]) if encodings.is_document(run[0]) else run[0], real)
+        opaque = re.sub(
+            "eyJ[\\w+/-]+", lambda run: " " * len(run[0]) if encodings.is_document(run[0]) else run[0], real
+        )
         for match in re.finditer("[0-9A-Za-z]{8,}|^[0-9A-Za-z]{4,}|[0-9A-Za-z]{4,}$", opaque):
             new = stand_in[match.start() : match.end()]
             if new != match[0] and len(real) >= 12:

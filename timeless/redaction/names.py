@@ -83,7 +83,8 @@ _RULES = [
         "|treatment|disease|disability|blood|ethnicity|religion",
     ),
     (Kind.PROSE, "flashes"),  # written by an earlier request, about people whom this one may not look up
-    (Kind.CODE, "^code$"),
+    (Kind.PLAIN, "(status|error|exit|response|country|area|product|item|bar|hs|sic|currency|reason)_?code"),
+    (Kind.CODE, "code$"),
 ]
 
 

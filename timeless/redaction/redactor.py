@@ -18,6 +18,7 @@ from timeless.redaction import (
     standins,
     words,
 )
+from timeless.redaction.digests import KEYED_BY, Digests
 from timeless.redaction.find import Finder, Finding
 from timeless.redaction.ledger import Ledger
 from timeless.redaction.names import Kind, Rules
@@ -57,12 +58,17 @@ class Redactor:
     def redact(self, flight: Flight, parameters: dict[str, str], is_startup: bool = False) -> Flight:
         """`parameters` are those of the route, whose names say what the path's segments are."""
         self._refresh()
+        hashed = [event for event in flight.events if event.source == model.DIGEST]
+        flight = flight._replace(events=tuple(event for event in flight.events if event.source != model.DIGEST))
         finder = self._find(flight, parameters)
+        computed = Digests(hashed, self._configuration.secrets, finder)
+        if computed.keys:
+            flight = flight._replace(facts={**flight.facts, KEYED_BY: sorted(computed.keys)})
         ledger = Ledger(finder, self._startup)
         settings = self._find_settings(finder)
         real_events = flight.events
         flight = flight._replace(events=draws.replace(real_events, ledger))
-        personal = self._decide(flight, ledger, settings)
+        personal = self._decide(flight, ledger, settings, computed)
         flight = flight._replace(events=draws.rederive(flight.events, ledger))
         if is_startup:
             self._startup = ledger
@@ -109,7 +115,7 @@ class Redactor:
                     finder.found[value] = Finding(value, Kind.SECRET, f"setting {name}", sides, False)
         return settings
 
-    def _decide(self, flight: Flight, ledger: Ledger, settings: dict[str, str]) -> Personal:
+    def _decide(self, flight: Flight, ledger: Ledger, settings: dict[str, str], computed: Digests) -> Personal:
         finder = ledger.finder
         hosts = {
             *self._configuration.hosts,
@@ -118,7 +124,7 @@ class Redactor:
         today = dt.datetime.fromtimestamp(flight.time_ns // 10**9, dt.UTC).date()
         personal = Personal(ledger, self._vocabulary, hosts, today)
         secrets = Secrets(ledger, self._vocabulary, personal)
-        digests = ledger.digests_of(list(finder.found))
+        digests = ledger.digests_of(list(finder.found)) | computed.starts
 
         def order(finding: Finding) -> tuple[bool, bool, bool, int]:
             # A value takes its stand-in from what it is made of: digests last, and parts before wholes.
@@ -143,11 +149,16 @@ class Redactor:
                 # What the app made of a given value isn't a value of its own.
                 fragments.add_pieces(ledger, personal.says)
                 pieces_added = True
+            if order(finding)[0] and computed.starts:
+                fragments.add_pieces(ledger, personal.says)
+                computed.add(ledger)
             is_token = finding.kind is Kind.MARKED and re.fullmatch(r"(?=.*\d)[^\s@]{12,}", finding.text)
             if finding.kind in names.SECRETS or finding.text in settings or (is_token and finding.text.isalnum()):
                 secrets.add(finding, settings.get(finding.text))
             elif ledger.table.get(finding.text) is None:
                 personal.add(finding)
+        fragments.add_pieces(ledger, personal.says)
+        computed.add(ledger)
         add_blobs(late=True)
         fragments.add_pieces(ledger, personal.says)
         fragments.add_elided(ledger)

@@ -1,5 +1,7 @@
 """Chooses stand-ins for secrets, which are replaced whole."""
 
+import bisect
+import functools
 import re
 
 from timeless.redaction import documents, encodings, forms, standins, words
@@ -12,6 +14,7 @@ from timeless.redaction.vocabulary import Vocabulary
 from timeless.redaction.walk.values import Side
 from timeless.redaction.words import fold, pour
 
+_MIN_START = 6
 _NEEDS_A_STAND_IN = Side.GIVEN | Side.MADE | Side.MARKED
 
 
@@ -19,11 +22,14 @@ class Secrets:
     def __init__(self, ledger: Ledger, vocabulary: Vocabulary, personal: Personal) -> None:
         self._ledger, self._finder = ledger, ledger.finder
         self._vocabulary, self._personal = vocabulary, personal
+        self._begun: set[str] = set()
 
     def add(self, finding: Finding, setting: str | None) -> None:
         ledger, text = self._ledger, finding.text
         if ledger.table.get(text) is not None or (setting is None and self._is_the_apps(finding)):
             return
+        if setting is None and finding.kind is not Kind.PASSWORD:
+            self._add_beginnings(text)
         parts = [] if setting else self._parts(finding)
         stand_in, invented = self._stand_in(finding, parts)
         given = Side.GIVEN in finding.sides or (setting is None and self._is_given(text))
@@ -38,6 +44,26 @@ class Secrets:
         if setting and stand_in != CONFIGURED and Side.OPERAND not in finding.sides:
             ledger.settings[setting] = stand_in
         self._enter(finding, stand_in)
+
+    @functools.cached_property
+    def _long_words(self) -> list[tuple[str, str]]:
+        """The words of the generated secrets, in order, each with its secret."""
+        kinds = (Kind.SECRET, Kind.OPERAND)
+        texts = (text for text, finding in self._finder.found.items() if finding.kind in kinds)
+        return sorted((word, text) for text in texts for word in words.words(fold(text)) if len(word) > _MIN_START)
+
+    def _add_beginnings(self, text: str) -> None:
+        """An API key is looked up by its first characters, which take their stand-in from the whole key."""
+        ledger = self._ledger
+        for word in (word for word in words.words(fold(text)) if _MIN_START <= len(word) <= 2 * _MIN_START):
+            index = bisect.bisect_right(self._long_words, (word, "\U0010ffff"))
+            for longer, secret in self._long_words[index : index + 1]:
+                if longer.startswith(word) and secret not in self._begun and len(longer) > 2 * _MIN_START:
+                    self._begun.add(secret)
+                    self.add(self._finder.found[secret], None)
+            for whole, stand_in in ledger.secret_words.items() if ledger.may_search() else ():
+                if whole.startswith(word) and whole != word:
+                    ledger.table.add(word, stand_in[: len(word)])
 
     def _parts(self, finding: Finding) -> list[tuple[int, int, str]]:
         """The values that a token is made of: known ones, and those that the app has cut out of it."""
@@ -61,8 +87,8 @@ class Secrets:
         if finding.where.startswith("URL") and finding.kind is Kind.SECRET and len(parts) > 1:
             if all(map(self._personal.says, parts)):
                 return True  # a placeholder, such as Django's `set-password`
-        if finding.kind is Kind.PASSWORD and not finding.where.startswith("request body"):
-            if finding.text.isdigit() and finding.text in self._finder.quantities and Side.OPERAND not in finding.sides:
+        if finding.kind is Kind.PASSWORD and not finding.where.startswith("request "):
+            if finding.text.isdigit() and finding.text in self._finder.quantities:
                 return True  # the claim `reset_password: 7` names a user
         is_wording = finding.guessed or (finding.sides is Side.MADE and " " in finding.text)
         return is_wording and all(map(self._personal.says, parts)) and finding.text not in self._finder.given
