@@ -98,5 +98,6 @@ def install(sqlalchemy: ModuleType) -> None:
     hooks.wrap_method(proxy, "cursor", _cursor)
     proxy.commit, proxy.rollback = _ending("commit"), _ending("rollback")
     hooks.wrap_method(proxy, "_reset", muted)
+    hooks.wrap_method(sqlalchemy.pool.base._ConnectionRecord, "checkin", muted)
     hooks.wrap_method(sqlalchemy.Engine, "raw_connection", connecting(DATABASE))
     hooks.wrap_method(sqlalchemy.engine.default.DefaultDialect, "_set_connection_characteristics", _options)
