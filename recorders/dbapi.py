@@ -12,13 +12,14 @@ from timeless.flights import failures, values
 from timeless.flights.model import DATABASE
 from timeless.hooks import Function, Hook
 from timeless.sources import nothing, source
-from timeless.tape import Entry, Lane, Muted
+from timeless.tape import LANE, Entry, Lane, Muted
 
 Text = Callable[[Any, Any], Any]  # a cursor and a composed statement, to the statement's text
 STATEMENTS, FETCHES = ("execute", "executemany", "executescript"), ("fetchone", "fetchmany", "fetchall")
 _PARAMETERS = ("parameters", "params", "params_seq", "vars", "vars_list", "args")
 _DRIVERS = ("sqlite3", "psycopg", "psycopg2", "pymysql", "asyncpg")
 _NUMBERED_SAVEPOINT = re.compile(r"s\d+_x\d+|__asyncpg_savepoint_\w+__")  # by thread, or by a process's count
+_INSERT = re.compile(r"(?i)\s*(?:insert|replace|with)")
 _entries: WeakKeyDictionary[Any, Entry] = WeakKeyDictionary()
 
 
@@ -58,6 +59,13 @@ def with_parameters(args: Any, kwargs: Any, change: Function) -> tuple[Any, Any]
 
     named = {name: changed(value) if name in _PARAMETERS else value for name, value in kwargs.items()}
     return (*args[:1], *map(changed, args[1:2]), *args[2:]), named
+
+
+def _copying(recording: tape.Tape, seen: list[Any], rows: Any) -> Iterator[Any]:
+    for row in rows:
+        if recording.has_room(values.VALUE_BYTES):
+            seen.append(recording.copy(_listed(row)))
+        yield row
 
 
 def _columns(cursor: Any) -> Any:
@@ -106,21 +114,17 @@ class Cursors:
 
     def _statement(self, call: str, text: Text | None, original: Function) -> Function:
         def begin(lane: Lane, cursor: Any, args: Any, kwargs: Any) -> tuple[Entry, Any, Any]:
-            recording, ask, seen = lane.tape, None, []
-
-            def copying(rows: Any) -> Iterator[Any]:
-                for row in rows:
-                    seen.extend([recording.copy(_listed(row))] * recording.has_room(16))
-                    yield row
-
-            _entries.pop(cursor, None)
-            with recording.contained("the database"):
+            recording, ask = lane.tape, None
+            seen: list[Any] = []
+            try:
                 if call == "executemany":
                     ask = asked(cursor, call, *with_parameters(args, kwargs, lambda _: []), text)
-                    args, kwargs = with_parameters(args, kwargs, copying)
+                    args, kwargs = with_parameters(args, kwargs, functools.partial(_copying, recording, seen))
                 else:
                     ask = asked(cursor, call, args, kwargs, text)
-            entry = recording.asking(lane, DATABASE, call, ask)
+            except Exception as error:
+                recording.faulted("the database", error)
+            entry = _entries[cursor] = recording.asking(lane, DATABASE, call, ask)
             if call == "executemany" and type(entry.ask) is dict and not entry.ask["parameters"]:
                 entry.ask["parameters"] = seen
             return entry, args, kwargs
@@ -134,13 +138,12 @@ class Cursors:
                     "count": cursor.rowcount,
                 }
                 # After any other statement, the last id is some other request's.
-                if type(entry.ask) is dict and re.match(r"(?i)\s*(?:insert|replace|with)", entry.ask["sql"]):
+                if type(entry.ask) is dict and _INSERT.match(entry.ask["sql"]):
                     answer["last_id"] = getattr(cursor, "lastrowid", None)
-                entry.answer, _entries[cursor] = answer, entry
+                entry.answer = answer
 
         def sync(cursor: Any, *args: Any, **kwargs: Any) -> Any:
-            lane = tape.current()
-            if lane is None:
+            if (lane := LANE.get()) is None or lane.tape.sealed:
                 return original(cursor, *args, **kwargs)
             entry, args, kwargs = begin(lane, cursor, args, kwargs)
             with entry:
@@ -169,11 +172,11 @@ class Cursors:
         call = original.__name__
 
         def note(lane: Lane, cursor: Any, result: Any, error: Exception | None = None) -> None:
-            with lane.tape.contained("the database"), Muted():
+            with lane.tape.contained("the database"):
                 entry, is_one = _entries.get(cursor), call not in ("fetchmany", "fetchall")
                 rows = [] if result is None else [result] if is_one else result
-                if entry is None or entry.lane.tape is not lane.tape:
-                    if rows:
+                if entry is None or entry.lane.tape is not lane.tape or entry.error or entry.answer is None:
+                    if rows and not lane.tape.overflowed:
                         lane.tape.lacks("the app fetched the rows of a statement that it ran before the request")
                     return
                 answer = entry.answer
@@ -190,8 +193,7 @@ class Cursors:
                 add_rows(answer, rows, lane.tape)
 
         def sync(cursor: Any, *args: Any, **kwargs: Any) -> Any:
-            lane = tape.current()
-            if lane is None:
+            if (lane := LANE.get()) is None or lane.tape.sealed:
                 return original(cursor, *args, **kwargs)
             try:
                 with Muted():

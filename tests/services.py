@@ -93,6 +93,28 @@ def redis():
 
 
 @contextmanager
+def s3():
+    """SeaweedFS. Gives the environment that reaches its bucket `flights`."""
+    ports = [free_port() for _ in range(8)]
+    with tempfile.TemporaryDirectory(prefix="timeless-s3-") as folder:
+        identity = {"name": "test", "credentials": [{"accessKey": "dummy", "secretKey": "dummy"}], "actions": ["Admin"]}
+        Path(folder, "s3.json").write_text(json.dumps({"identities": [identity]}))
+        parts = (f"-{part}.port{kind}" for part in ("s3", "master", "volume", "filer") for kind in ("", ".grpc"))
+        options = f"-dir={folder} -ip=127.0.0.1 -ip.bind=127.0.0.1 -s3 -s3.config={folder}/s3.json -s3.port.iceberg=0"
+        small = "-master.volumeSizeLimitMB=8 -volume.max=20 -master.telemetry=false -master.raftHashicorp -master.electionTimeout=1s"
+        command = [_program("weed"), "server", *options.split(), *small.split(), *map("{}={}".format, parts, ports)]
+        with _running(command, ports[0], cwd=folder):
+            import boto3
+
+            url, keys = f"http://127.0.0.1:{ports[0]}", {"aws_access_key_id": "dummy", "aws_secret_access_key": "dummy"}
+            client = boto3.client("s3", "us-east-1", endpoint_url=url, **keys)
+            client.create_bucket(Bucket="flights")
+            client.put_object(Bucket="flights", Key="ready", Body=b"yes")
+            client.close()
+            yield {"AWS_ENDPOINT_URL": url} | {name.upper(): value for name, value in keys.items()}
+
+
+@contextmanager
 def mail():
     """Gives a port, and the list of the messages that have arrived."""
     from aiosmtpd.controller import Controller

@@ -18,13 +18,17 @@ def stats() -> dict[str, int]:
     return dict(counts)
 
 
-def warn(message: str) -> None:
+def say(message: str) -> None:
+    with suppress(Exception):  # the app's log filter may need a request that isn't there
+        log.warning("timeless: %s", message)
+
+
+def warn(message: str, detail: str = "") -> None:
     """Log a message at most once a minute, so that a lasting fault can't flood the log."""
     now = time.monotonic()
     if now - _last_logged.get(message, -QUIET_SECONDS) >= QUIET_SECONDS:
         _last_logged[message] = now
-        with suppress(Exception):  # the app's log filter may need a request that isn't there
-            log.warning("timeless: %s", message)
+        say(message + detail)
 
 
 def fault(where: str, error: BaseException) -> str:

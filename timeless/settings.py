@@ -17,13 +17,15 @@ from timeless.errors import UnusableInput
 
 @dataclass(frozen=True)
 class Settings:
-    store: Path = Path(".timeless")
+    store: Path | str = Path(".timeless")  # text for a URL
     sample: float = 1.0
     errors: bool = True
     max_per_second: float = 100.0
     ignore: tuple[str, ...] = ()
     redact: tuple[str, ...] = ()
+    strict: bool = False
     slow: float = 30.0
+    max_size: int = 10**9
     service: str = ""
     release: str = ""
     app: str = ""
@@ -73,17 +75,39 @@ def _patterns(value: Any) -> tuple[str, ...]:
 def _rules(value: Any) -> tuple[str, ...]:
     rules = _patterns(value)
     for rule in rules:
-        if rule.startswith("re:"):
-            re.compile(rule[3:])
+        if pattern := re.fullmatch(r"!?(?:/[^:]*:)?re:(.*)", rule, re.S):
+            re.compile(pattern[1])
     return rules
 
 
-def _store(value: Any) -> Path:
+def _amount(value: Any, units: Mapping[str, float], example: str) -> float:
+    match = re.fullmatch(r"(\d+(?:\.\d+)?) ?([a-z]*)", str(value).strip().lower())
+    if match is None or match[2] not in units:
+        raise ValueError(f"expected an amount such as {example}")
+    return float(match[1]) * units[match[2]]
+
+
+def size(value: Any) -> int:
+    """In bytes."""
+    units = {"": 1, "b": 1}
+    for power, letter in enumerate("kmgt", start=1):
+        units |= {letter: 1000**power, f"{letter}b": 1000**power, f"{letter}ib": 1024**power}
+    return int(_amount(value, units, "500MB or 2GB"))
+
+
+def age(value: Any) -> float:
+    """In seconds."""
+    return _amount(value, {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}, "90m, 12h or 30d")
+
+
+def _store(value: Any) -> Path | str:
     place = _text(os.fspath(value) if isinstance(value, os.PathLike) else value)
     if not place or "\0" in place:
         raise ValueError("expected a folder")
+    if url := re.fullmatch(r"(?i)s3://([\w.-]+(?:/[^?#]*)?)", place):
+        return f"s3://{url[1].rstrip('/')}"
     if "://" in place:
-        raise ValueError("expected a folder; this version has no remote stores")
+        raise ValueError("expected a folder, or a URL such as s3://bucket/prefix")
     return Path(os.path.expanduser(place))
 
 
@@ -94,7 +118,9 @@ _PARSERS: dict[str, Callable[[Any], Any]] = {
     "max_per_second": _positive,
     "ignore": _patterns,
     "redact": _rules,
+    "strict": _switch,
     "slow": _positive,
+    "max_size": size,
     "service": _text,
     "release": _text,
     "app": _text,
@@ -115,9 +141,9 @@ def _checked(values: Mapping[str, Any], origin: Callable[[str], str]) -> dict[st
     return {name: _parsed(_PARSERS[name], value, origin(name)) for name, value in values.items()}
 
 
-def folder(given: str, origin: str) -> Path:
+def folder(given: str, origin: str) -> Path | str:
     """A store that is named somewhere else than in the settings."""
-    store: Path = _parsed(_store, given, origin)
+    store: Path | str = _parsed(_store, given, origin)
     return store
 
 
@@ -152,7 +178,7 @@ def _from_project() -> dict[str, Any]:
     except (OSError, ValueError) as error:
         raise UnusableInput(f"{file} can't be read: {error}") from None
     values = _checked(table, lambda name: f"{name} in [tool.timeless] of {file}")
-    if "store" in values:
+    if isinstance(values.get("store"), Path):
         values["store"] = file.parent / values["store"]
     return values
 
@@ -173,5 +199,6 @@ def read(**given: Any) -> Settings:
     values = {name: value for place in places for name, value in place.items()}
     values["redact"] = tuple(dict.fromkeys(rule for place in places for rule in place.get("redact", ())))
     # The app may change its working directory later.
-    values["store"] = values.get("store", Settings.store).absolute()
+    if isinstance(store := values.get("store", Settings.store), Path):
+        values["store"] = store.absolute()
     return Settings(**values)

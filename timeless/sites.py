@@ -69,12 +69,14 @@ def is_app(module: str, file: str) -> bool:
 
 
 installed_apps: set[str] = set()
+_app_files: dict[str, bool] = {}
 
 
 def adopt(module: str) -> None:
     """Count a package as the app's, even where it is installed among the libraries."""
     installed_apps.add(module.partition(".")[0])
     is_app.cache_clear()
+    _app_files.clear()
 
 
 def spot(frame: FrameType, line: int | None = None) -> Spot:
@@ -129,10 +131,18 @@ def frames() -> Iterator[FrameType]:
 
 def asker() -> Spot | None:
     """The nearest line of the app's own code on the stack."""
-    for frame in frames():
-        if is_app(frame.f_globals.get("__name__") or "", frame.f_code.co_filename):
+    # The same as a search of `frames`, which this is on the request's path to spare.
+    frame: FrameType | None = sys._getframe(1)
+    while frame:
+        if (found := _app_files.get(file := frame.f_code.co_filename)) is None:
+            found = is_app(frame.f_globals.get("__name__") or "", file)
+            if not file.startswith("<"):
+                _app_files[file] = found
+        if found:
             return spot(frame)
-    return CALLER.get()
+        frame = frame.f_back
+    beyond = (each for each in frames() if is_app(each.f_globals.get("__name__") or "", each.f_code.co_filename))
+    return next(map(spot, beyond), CALLER.get())
 
 
 def _mark(file: str, line: int) -> int:

@@ -2,20 +2,23 @@
 
 import time
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from contextvars import ContextVar, Token
 from types import CoroutineType, FunctionType, TracebackType
 from typing import Any, Protocol
+from weakref import WeakKeyDictionary
 
 from timeless import counters, sites
 from timeless.flights import failures
 from timeless.flights.model import Failure
 from timeless.flights.values import Copier, Dropped, Unrecordable
 
-MAX_BYTES = 8 * 2**20
-_EVENT_BYTES = 200
+MAX_BYTES = 4 * 2**20  # for one tape
+MAX_SHARED_BYTES = 16 * 2**20  # for all the tapes of a process, beyond what each has to itself
+OWN_BYTES = 16 * 2**10
+_EVENT_BYTES = 300
+_claims: WeakKeyDictionary["Tape", int] = WeakKeyDictionary()
 _NAMED = (CoroutineType, FunctionType)
-_monotonic = time.monotonic
+monotonic = time.monotonic  # without the recorder's hook
 
 
 class Lane:
@@ -116,21 +119,23 @@ class Entry:
         self.answer: Any = None
         self.error: Failure | None = None
         self.settle: Callable[[Any], Any] | None = None  # finishes a streamed answer, once the tape is sealed
-        self.began = self.ended = _monotonic()
+        self.began = self.ended = monotonic()
 
     def __enter__(self) -> "Entry":
         self._token = LANE.set(None)
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, trace: TracebackType | None) -> None:
-        self.ended = _monotonic()
+        self.ended = monotonic()
         tape = self.lane.tape
         if error is not None:
             with tape.contained(self.source):
                 self.error = failures.capture(error)
         tape.add(self)
-        with suppress(ValueError):  # as in `On`
+        try:  # noqa: SIM105 (as in `On`)
             LANE.reset(self._token)
+        except ValueError:
+            pass
 
 
 class _Contained:
@@ -145,7 +150,7 @@ class _Contained:
     def __exit__(self, kind: object, error: BaseException | None, trace: object) -> bool:
         if not isinstance(error, Exception):
             return False
-        self._tape.lacks(counters.fault(self._where, error))
+        self._tape.faulted(self._where, error)
         return True
 
 
@@ -156,7 +161,7 @@ class Tape:
         self.sealed = False
         self.is_startup = is_startup
         self.serving = not is_startup  # until the app returns
-        self.began = _monotonic()
+        self.began = monotonic()
         self.entries: list[Entry] = []
         self.gaps: list[str] = []
         self.facts: dict[str, Any] = {}
@@ -166,11 +171,15 @@ class Tape:
         self.crash: Failure | None = None
         self.route = ""
         self.parameters: dict[str, Any] = {}
-        self.size = 0
+        self.size, self._room = 0, OWN_BYTES
+        self.overflowed = False
 
     def contained(self, where: str) -> _Contained:
         """Guards our own code: a fault in it costs the flight, and never the request."""
         return _Contained(self, where)
+
+    def faulted(self, where: str, error: Exception) -> None:
+        self.lacks(counters.fault(where, error))
 
     def lacks(self, what: str) -> None:
         if what not in self.gaps and len(self.gaps) < 20:
@@ -178,14 +187,29 @@ class Tape:
 
     def has_room(self, size: int) -> bool:
         """Claims room for more data. Once a claim has failed, every later one does."""
-        if self.sealed:
-            return False
-        if self.size + size > MAX_BYTES:
-            self.size = MAX_BYTES + 1
-            self.lacks(f"the request passed the limit of {MAX_BYTES >> 20} MB for a flight")
+        if self.sealed or self.overflowed:
             return False
         self.size += size
-        return True
+        return self.size <= self._room or self._grow()
+
+    def _grow(self) -> bool:
+        room = min(MAX_BYTES, self.size + self.size // 4)
+        if self.size > MAX_BYTES:
+            self.lacks(f"the request passed the limit of {MAX_BYTES >> 20} MB for a flight")
+        elif sum(list(_claims.data.values())) - _claims.get(self, 0) + room > MAX_SHARED_BYTES:  # type: ignore[attr-defined]
+            self.lacks(f"the requests in progress passed the limit of {MAX_SHARED_BYTES >> 20} MB for all together")
+        else:
+            _claims[self] = self._room = room
+            return True
+        # It can't be replayed any more, and a body that is cut short can't be redacted by its names.
+        self.overflowed = True
+        self.drop_data()
+        return False
+
+    def drop_data(self) -> None:
+        self.entries, self.scratch, self.size = [], {}, 0
+        if self._room > OWN_BYTES:
+            _claims.pop(self, None)
 
     def add(self, entry: Entry) -> None:
         if self.has_room(_EVENT_BYTES):
@@ -193,16 +217,19 @@ class Tape:
 
     def copy(self, value: Any) -> Any:
         """A copy that the app can't change any more, or a marker and a gap."""
-        copier = Copier(MAX_BYTES - self.size)
-        with self.contained("the copy of a value"):
-            try:
-                value = copier.copy(value)
-            except Unrecordable as error:
-                if self.has_room(copier.size):
-                    self.lacks(str(error))
-            else:
-                if self.has_room(copier.size):
-                    return value
+        if value is None or type(value) in (int, float, bool):
+            return value
+        copier = Copier(0 if self.overflowed else MAX_BYTES - self.size)
+        try:
+            value = copier.copy(value)
+        except Unrecordable as error:
+            if self.has_room(copier.size):
+                self.lacks(str(error))
+        except Exception as error:
+            self.faulted("the copy of a value", error)
+        else:
+            if self.has_room(copier.size):
+                return value
         return Dropped("a value that could not be recorded", 0, b"")
 
     def asking(self, lane: Lane, source: str, call: str, ask: Any) -> Entry:
@@ -241,12 +268,15 @@ class Tape:
     def read(self, lane: Lane, source: str, call: str, ask: Any, draw: Callable[[], Any]) -> Any:
         """Take a reading, such as the time, that a replay is free to skip or add to."""
         spot = sites.reader()
-        with Muted():
+        token = LANE.set(None)
+        try:
             result = draw()
             if spot is not None:
-                entry = Entry(lane, source, call, ask and self.copy(ask), spot)
-                entry.answer = result if type(result) in (int, float) else self.copy(result)
+                entry = Entry(lane, source, call, self.copy(ask), spot)
+                entry.answer = self.copy(result)
                 self.add(entry)
+        finally:
+            LANE.reset(token)
         return result
 
     def crashed(self, error: BaseException) -> None:

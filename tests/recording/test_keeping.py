@@ -135,7 +135,7 @@ def test_a_request_past_the_size_limit_is_served_and_its_flight_says_so(project)
     result = project.replay_by_name()["huge"]
     assert (result["verdict"], result["reason"]) == (
         "incomplete",
-        "the request passed the limit of 8 MB for a flight",
+        "the request passed the limit of 4 MB for a flight",
     )
 
 

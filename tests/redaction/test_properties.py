@@ -21,8 +21,8 @@ from tests.redaction.flights import flight, query, redacted, texts_of
 from timeless.flights import model
 from timeless.flights.model import Event, Failure
 from timeless.redaction import documents, encodings, escapes, forms, sql, standins
-from timeless.redaction.names import Rules
 from timeless.redaction.rewrite import Substitution
+from timeless.redaction.rules import Rules
 from timeless.redaction.table import Table
 from timeless.redaction.words import fold, pour
 

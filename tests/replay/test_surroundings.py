@@ -8,7 +8,7 @@ from tests.flights.files import written
 from tests.harness import Project, assert_verdict
 from timeless.flights import container
 from timeless.redaction.environment import stand_in
-from timeless.redaction.names import Rules
+from timeless.redaction.rules import Rules
 
 APP = """
 import os, pydantic.v1

@@ -1,31 +1,30 @@
 """What the commands share: their options, and a terminal in which a flight's text stays text."""
 
-import functools
 import json
+import os
 import re
 import sys
 from typing import Any
 
 import click
-from rich.console import Console
-from rich.text import Text
 
 from timeless import settings
 from timeless.flights import describe
+from timeless.flights import store as stores
 from timeless.flights.model import Summary
 from timeless.flights.store import Store
 
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print only JSON.")
-store_option = click.option("--store", metavar="FOLDER", help="Where the flights are. Default: .timeless")
+store_option = click.option("--store", metavar="PLACE", help="A folder, or s3://bucket/prefix. Default: .timeless")
 
 Part = str | tuple[str, str]  # text, with a style or without
 
 
 def store(given: str | None) -> Store:
     """A flag wins over the environment and the project's settings."""
-    return Store(settings.folder(given, "--store") if given else settings.read().store)
+    return stores.at(settings.folder(given, "--store") if given else settings.read().store)
 
 
 def safe(text: str) -> str:
@@ -36,14 +35,21 @@ def clipped(text: str, width: int = 160) -> str:
     return text if len(text) <= width else text[: width - 1] + "…"
 
 
-@functools.cache
-def _console() -> Console:
-    return Console(soft_wrap=True, highlight=False)
+def flights(count: int) -> str:
+    return f"{count:,} flight{'s' * (count != 1)}"
+
+
+def _styled(text: str, style: str) -> str:
+    words = style.split()
+    color = next((word for word in words if word not in ("bold", "dim")), None)
+    return (
+        click.style(text, color, bold="bold" in words or None, dim="dim" in words or None) if text and words else text
+    )
 
 
 def say(*parts: Part) -> None:
-    line = Text.assemble(*(safe(part) if isinstance(part, str) else (safe(part[0]), part[1]) for part in parts))
-    _console().print(line)
+    line = "".join(safe(part) if isinstance(part, str) else _styled(safe(part[0]), part[1]) for part in parts)
+    click.echo(line, color=False if os.environ.get("NO_COLOR") else None)
 
 
 def problem(message: object) -> None:

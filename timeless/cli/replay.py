@@ -4,12 +4,11 @@ import dataclasses
 import os
 import sys
 from collections import Counter
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 import click
-from rich.console import Console
-from rich.progress import track
 
 from timeless import settings
 from timeless.cli import output
@@ -98,6 +97,7 @@ def report(outcomes: list[tuple[Task, Result]], unusable: int = 0) -> None:
 
 def plan(store: Store, files: list[Path], app: str) -> tuple[list[Task], list[str]]:
     """The flights that can be replayed, oldest first, and what is wrong with the others."""
+    store.fetch(files)
     planner, tasks, problems = runner.Planner(store, app), {}, []
     for file in files:
         try:
@@ -110,11 +110,10 @@ def plan(store: Store, files: list[Path], app: str) -> tuple[list[Task], list[st
 
 def run(tasks: list[Task], jobs: int, pdb: bool = False) -> tuple[list[tuple[Task, Result]], list[str]]:
     """The results, oldest first, and why the other flights have none."""
-    console = Console(stderr=True)
-    outcomes = runner.replay(tasks, jobs, pdb)
-    if sys.stderr.isatty() and not pdb:
-        outcomes = iter(track(outcomes, "Replaying", total=len(tasks), console=console, transient=True))
-    ordered = sorted(outcomes, key=lambda outcome: outcome[0].summary.time_ns)
+    replays, is_shown = runner.replay(tasks, jobs, pdb), sys.stderr.isatty() and not pdb
+    bar = click.progressbar(replays, len(tasks), "Replaying", file=sys.stderr) if is_shown else nullcontext(replays)
+    with bar as outcomes:
+        ordered = sorted(outcomes, key=lambda outcome: outcome[0].summary.time_ns)
     return (
         [(task, result) for task, result in ordered if isinstance(result, Result)],
         [str(problem) for _, problem in ordered if isinstance(problem, UnusableInput)],
@@ -153,5 +152,5 @@ def replay(
     for problem in dict.fromkeys(problems):
         output.problem(problem)
     if not files:
-        output.problem(f"there are no flights in {', '.join(names) or place.folder}")
+        output.problem(f"there are no flights in {', '.join(names) or place.place}")
     return 2 if problems else 0 if outcomes and all(result.passed for _, result in outcomes) else 1

@@ -167,12 +167,14 @@ def show(name: str, full: bool, store: str | None, as_json: bool) -> None:
 
     FLIGHT is an id, a unique prefix of one, a request or trace id, or a path.
     """
-    files = output.store(store).find(name)
+    place = output.store(store)
+    files = place.find(name)
     if not files:
         raise UnusableInput(f"there are no flights in {name}")
     if len(files) > 1:
         ids = ", ".join(file.stem[:12] for file in files[:10])
         raise UnusableInput(f"{name} stands for {len(files)} flights, so choose one: {ids}")
+    place.fetch(files)
     flight = container.load(files[0])
     if as_json:
         output.print_json(_json(flight))

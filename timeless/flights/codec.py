@@ -14,7 +14,7 @@ import msgpack
 from timeless.flights.values import ADDRESSES, Dropped, Instance
 
 MAX_DEPTH = 3 * 64 + 16  # a value at its own limit, where each level may take three here
-MAX_VALUES = 2**22  # a byte of msgpack can become a list, so a limit on bytes doesn't bound memory
+MAX_VALUES = 2**20  # a byte of msgpack can become a list, so a limit on bytes doesn't bound memory
 _TOO_DEEP, _UNKNOWN = "its values are nested too deep", "it holds a value of an unknown type"
 _TOO_MANY = f"it holds more than the limit of {MAX_VALUES:,} values"
 
@@ -86,6 +86,8 @@ _NESTED = frozenset({list, tuple, set, frozenset, dict, MappingProxyType, Instan
 
 
 def _tagged(value: Any) -> Any:
+    if type(value) is MappingProxyType:
+        return dict(value)
     tag, encode = _ENCODERS[type(value)]
     return [tag, *encode(value)]
 
@@ -106,9 +108,15 @@ def prepared(value: Any) -> Any:
     return value
 
 
-def encode(value: Any) -> bytes:
-    data: bytes = msgpack.packb(prepared(value), default=_tagged, strict_types=True, unicode_errors="surrogatepass")
+def encode_prepared(value: Any) -> bytes:
+    data: bytes = msgpack.packb(
+        value, default=_tagged, strict_types=True, unicode_errors="surrogatepass", buf_size=8192
+    )
     return data
+
+
+def encode(value: Any) -> bytes:
+    return encode_prepared(prepared(value))
 
 
 def _untagged(items: list[Any]) -> Any:
@@ -144,7 +152,7 @@ def _reader(data: bytes) -> Any:
 
     def counted(items: Any) -> Any:
         nonlocal room
-        room -= len(items) + 1
+        room -= len(items) + 3
         if room < 0:
             raise ValueError(_TOO_MANY)
         return items
@@ -153,6 +161,8 @@ def _reader(data: bytes) -> Any:
         list_hook=lambda items: _untagged(counted(items)),
         object_hook=counted,
         unicode_errors="surrogatepass",
+        strict_map_key=False,
+        max_array_len=MAX_VALUES,
         max_buffer_size=len(data),
     )
     reader.feed(data)

@@ -14,18 +14,22 @@ from timeless.flights.model import Flight, Summary
 
 MAGIC = b"TMLS"
 VERSION = 1
-MAX_UNPACKED = 32 * 2**20
+MAX_UNPACKED = 16 * 2**20
+_sha256 = hashlib.sha256  # without the recorder's hook
 ID = re.compile(r"[0-9a-f]{32}")
 
 
 def _id(packed: bytes) -> str:
-    return hashlib.sha256(packed).hexdigest()[:32]
+    return _sha256(packed).hexdigest()[:32]
 
 
 def pack(flight: Flight) -> tuple[str, bytes]:
     """A flight's id, and the contents of its file."""
-    packed = codec.encode(schema.to_document(flight))
-    return _id(packed), MAGIC + bytes([VERSION]) + zlib.compress(packed)
+    packed = codec.encode_prepared(schema.to_document(flight))
+    # Setting up zlib's full tables takes longer than compressing a usual flight.
+    bits, memory = (13, 5) if len(packed) < 16384 else (15, 8)
+    stream = zlib.compressobj(2, zlib.DEFLATED, bits, memory)
+    return _id(packed), MAGIC + bytes([VERSION]) + stream.compress(packed) + stream.flush()
 
 
 @contextmanager
@@ -44,7 +48,11 @@ def _reading(path: Path) -> Iterator[None]:
 
 def _unpacked(path: Path) -> bytes:
     with path.open("rb") as file:
-        magic, version, data = file.read(len(MAGIC)), file.read(1), file.read(MAX_UNPACKED)
+        magic, version, data = (
+            file.read(len(MAGIC)),
+            file.read(1),
+            file.read(min(os.fstat(file.fileno()).st_size, MAX_UNPACKED)),
+        )
     if magic != MAGIC or not version:
         raise UnusableInput(f"{path} is not a flight" + ("" if magic else ": the file is empty"))
     if version[0] != VERSION:

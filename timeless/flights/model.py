@@ -93,6 +93,7 @@ class Redaction(NamedTuple):
     settings: Mapping[str, str] = EMPTY  # stand-ins for secret settings, by the setting's name
     erasure_key: str = ""
     erasure_tags: tuple[bytes, ...] = ()
+    kept: tuple[str, ...] = ()  # where a sensitive value keeps a word, since that is also the app's own
 
 
 class Process(NamedTuple):
@@ -122,6 +123,12 @@ class Summary(NamedTuple):
     release: str
     request_id: str
     trace_id: str
+    startup: str = ""
+    is_slow: bool = False
+
+    @property
+    def failed(self) -> bool:
+        return self.status >= 500 or bool(self.exception) or self.is_slow
 
 
 class Flight(NamedTuple):
@@ -143,6 +150,7 @@ class Flight(NamedTuple):
     facts: Mapping[str, Any]  # what a source needs to know before its first event
     redaction: Redaction
     process: Process
+    is_slow: bool = False
 
     @property
     def method(self) -> str:
@@ -174,6 +182,8 @@ class Flight(NamedTuple):
             self.release,
             header(headers, "x-request-id"),
             trace_id(header(headers, "traceparent")),
+            self.process.startup,
+            self.is_slow,
         )
 
 
@@ -182,7 +192,10 @@ NO_RESPONSE = Response(0, (), b"", False)
 
 
 def header(headers: Any, name: str) -> str:
-    return next((value for key, value in headers if key.lower() == name), "")
+    for key, value in headers:
+        if key.lower() == name:
+            return value  # type: ignore[no-any-return]
+    return ""
 
 
 def trace_id(traceparent: str) -> str:

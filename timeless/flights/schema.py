@@ -6,9 +6,11 @@ import typing
 from collections.abc import Mapping
 from typing import Any
 
-from timeless.flights import shapes
+from timeless.flights import model, shapes
+from timeless.flights.codec import prepared
 from timeless.flights.model import Event, Failure, Flight, Site, Summary
 
+_OURS = {model.DATABASE, model.HTTP, model.CLOCK, model.UUID}  # whose maps have text keys, as good as always
 _POSITIONAL = (Event, Site)  # these are many, so their field names aren't repeated
 
 
@@ -16,24 +18,41 @@ def _is_record(cls: Any) -> bool:
     return isinstance(cls, type) and hasattr(cls, "_fields")
 
 
-def _flat(value: Any) -> Any:
-    """Flattens the model's own records and tuples. The app's values inside them stay as they are."""
-    cls = type(value)
-    if cls is Event:
-        return [*value[:5], _flat(value.error), value.site and list(value.site), *value[7:]]
-    if cls is Site:
-        return list(value)
-    if cls is Failure:
-        return {name: _flat(item) for name, item in value._asdict().items()} | {"args": list(value.args)}
-    if _is_record(cls):
-        return {name: _flat(item) for name, item in value._asdict().items()}
-    return [_flat(item) for item in value] if cls is tuple else value
+def _failure(failure: Failure) -> dict[str, Any]:
+    return failure._asdict() | {
+        "args": prepared(list(failure.args)),
+        "state": prepared(failure.state),
+        "cause": failure.cause and _failure(failure.cause),
+        "frames": list(map(list, failure.frames)),
+    }
+
+
+def _event(event: Event) -> list[Any]:
+    source, call, lane, ask, answer, error, site, began, took = event
+    if source not in _OURS:
+        ask, answer = prepared(ask), prepared(answer)
+    return [source, call, lane, ask, answer, error and _failure(error), site and list(site), began, took]
 
 
 def to_document(flight: Flight) -> dict[str, Any]:
-    document: dict[str, Any] = {"summary": _flat(flight.summary)} | _flat(flight)
+    """Flattens the model's own records and tuples. The app's values inside them stay as they are."""
+    request, response, redaction = flight.request._asdict(), flight.response._asdict(), flight.redaction._asdict()
+    request["headers"], response["headers"] = list(map(list, request["headers"])), list(map(list, response["headers"]))
+    request["chunks"], redaction["replaced"] = list(request["chunks"]), list(map(list, redaction["replaced"]))
+    for name in ("masks", "erasure_tags", "kept"):
+        redaction[name] = list(redaction[name])
+    document: dict[str, Any] = {"summary": flight.summary._asdict()} | flight._asdict()
     del document["id"]
-    return document
+    return document | {
+        "request": request,
+        "response": response,
+        "exception": flight.exception and _failure(flight.exception),
+        "events": list(map(_event, flight.events)),
+        "gaps": list(flight.gaps),
+        "unfinished": list(flight.unfinished),
+        "redaction": redaction,
+        "process": flight.process._asdict(),
+    }
 
 
 @functools.cache

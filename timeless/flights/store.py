@@ -1,70 +1,112 @@
 """A folder of flights."""
 
 import os
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from timeless.errors import UnusableInput
-from timeless.flights import container
-from timeless.flights.model import Summary
+from timeless.flights import container, index
+from timeless.flights.index import Listed
 
-FLIGHT, STARTUP = ".flight", ".startup"
+FLIGHT, STARTUP, PARTIAL = ".flight", ".startup", ".partial"
 
 
-class Listed(NamedTuple):
-    id: str
-    file: Path
-    summary: Summary
+class Stored(NamedTuple):
+    name: str  # below the store
+    size: int
+    modified: int  # nanoseconds
 
 
 def _refuse(error: OSError) -> None:
     """Flights that were passed over in silence would count as having passed."""
-    if not isinstance(error, FileNotFoundError) and os.path.basename(error.filename) != "lost+found":
-        raise UnusableInput(f"{error.filename} can't be read as a folder of flights: {error.strerror}")
+    if not isinstance(error, FileNotFoundError) and os.path.basename(error.filename.rstrip("/")) != "lost+found":
+        raise UnusableInput(f"{error.filename.rstrip('/')} can't be read as a folder of flights: {error.strerror}")
+
+
+def at(place: Path | str) -> "Store":
+    if isinstance(place, Path):
+        return Store(place)
+    from timeless.flights.bucket import Bucket
+
+    return Bucket(place)
 
 
 class Store:
+    """Commands read files below `folder`. A remote store brings each there when it is first needed."""
+
+    is_remote = False
+
     def __init__(self, folder: Path) -> None:
-        self.folder = folder
+        self._folder, self.place = folder, str(folder)
+
+    @property
+    def folder(self) -> Path:
+        return self._folder
 
     def write(self, name: str, data: bytes) -> None:
         """A reader sees the whole file or none of it."""
-        partial = os.path.join(self.folder, f".{name}.{os.getpid()}")
+        partial, flags = f"{self.place}/.{name}.{os.getpid()}{PARTIAL}", os.O_WRONLY | os.O_CREAT | os.O_TRUNC
+        try:
+            descriptor = os.open(partial, flags | getattr(os, "O_BINARY", 0), 0o666)
+        except FileNotFoundError:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            descriptor = os.open(partial, flags | getattr(os, "O_BINARY", 0), 0o666)
         try:
             try:
-                self._put(partial, data)
-            except FileNotFoundError:
-                self.folder.mkdir(parents=True, exist_ok=True)
-                self._put(partial, data)
-            os.replace(partial, os.path.join(self.folder, name))
+                while data:
+                    data = data[os.write(descriptor, data) :]
+            finally:
+                os.close(descriptor)
+            os.replace(partial, f"{self.place}/{name}")
         except OSError:
-            if os.path.exists(partial):
-                os.unlink(partial)
+            self.delete([os.path.basename(partial)])
             raise
 
-    @staticmethod
-    def _put(path: str, data: bytes) -> None:
-        with open(path, "wb") as file:
-            file.write(data)
+    def write_all(self, files: list[tuple[str, bytes]]) -> list[OSError | None]:
+        return [self._try(name, data) for name, data in files]
+
+    def _try(self, name: str, data: bytes) -> OSError | None:
+        try:
+            self.write(name, data)
+        except OSError as error:
+            return error
+        return None
+
+    def has(self, name: str) -> bool:
+        return os.path.exists(f"{self.place}/{name}")
+
+    def delete(self, names: Iterable[str]) -> None:
+        for name in names:
+            with suppress(FileNotFoundError):  # another process got there first
+                os.unlink(f"{self.place}/{name}")
+
+    def fetch(self, files: Iterable[Path]) -> None:
+        """Makes files below `folder` readable."""
+
+    def _entries(self, below: str, suffixes: tuple[str, ...]) -> Iterator[Stored]:
+        try:
+            with os.scandir(f"{self.place}/{below}") as entries:
+                for entry in entries:
+                    if entry.is_dir(follow_symlinks=False):
+                        yield from self._entries(f"{below}{entry.name}/", suffixes)
+                    elif entry.name.lower().endswith(suffixes) and not entry.name.startswith("._"):  # as macOS adds
+                        with suppress(FileNotFoundError):
+                            status = entry.stat()
+                            yield Stored(below + entry.name, status.st_size, status.st_mtime_ns)
+        except OSError as error:
+            _refuse(error)
+
+    def entries(self, *suffixes: str) -> Iterator[Stored]:
+        return self._entries("", suffixes)
 
     def files(self, suffix: str = FLIGHT) -> list[Path]:
-        return sorted(
-            Path(folder, name)
-            for folder, _, names in os.walk(self.folder, onerror=_refuse)
-            for name in names
-            if name.lower().endswith(suffix) and not name.startswith("._")  # macOS adds those to archives
-        )
+        return [self.folder / name for name in sorted(entry.name for entry in self.entries(suffix))]
 
     def listing(self) -> tuple[list[Listed], list[UnusableInput]]:
         """The flights, oldest first, and what is wrong with each file that isn't one."""
-        flights, problems = {}, []
-        for file in self.files():
-            try:
-                flight_id, summary = container.load_summary(file)
-                flights[flight_id] = Listed(flight_id, file, summary)
-            except UnusableInput as problem:
-                problems.append(problem)
-        return sorted(flights.values(), key=lambda listed: listed.summary.time_ns), problems
+        return index.listing(self)
 
     def find(self, name: str) -> list[Path]:
         """The files that a path, an id, a unique prefix of one, or a request or trace id stands for."""
@@ -77,17 +119,20 @@ class Store:
             raise UnusableInput(f"{name}: no such file")
         if not wanted:
             raise UnusableInput("a flight's name can't be empty")
-        by_id = {file.stem: file for file in self.files() if file.name.startswith(wanted)}
+        if container.ID.fullmatch(wanted) and self.has(wanted + FLIGHT):
+            return [self.folder / (wanted + FLIGHT)]
+        named = (entry.name for entry in self.entries(FLIGHT) if os.path.basename(entry.name).startswith(wanted))
+        by_id = {Path(each).stem: each for each in named}
         if len(by_id) == 1 and len(wanted) >= 8:
-            return list(by_id.values())
+            return [self.folder / each for each in by_id.values()]
         flights = self.listing()[0]
-        traced = [f.file for f in flights if wanted in (f.summary.request_id.lower(), f.summary.trace_id)]
-        by_id |= {f.id: f.file for f in flights if f.id.startswith(wanted)}
+        traced = [f.name for f in flights if wanted in (f.summary.request_id.lower(), f.summary.trace_id)]
+        by_id |= {f.id: f.name for f in flights if f.id.startswith(wanted)}
         if not traced and len(by_id) > 1:
             raise UnusableInput(f"{name} is the start of {len(by_id)} ids: give more of it")
         if not traced and not by_id:
-            raise UnusableInput(f"{name} is no file, and no id, request id or trace id in {self.folder}")
-        return traced or list(by_id.values())
+            raise UnusableInput(f"{name} is no file, and no id, request id or trace id in {self.place}")
+        return [self.folder / each for each in traced or by_id.values()]
 
     def startup(self, startup_id: str, flight: Path) -> Path | None:
         """The start-up recording that a flight names: beside the flight, or anywhere in the store."""
@@ -96,4 +141,7 @@ class Store:
         beside = flight.with_name(startup_id + STARTUP)
         if beside.exists():
             return beside
-        return next((file for file in self.files(STARTUP) if file.stem == startup_id), None)
+        name = startup_id + STARTUP
+        found = [self.folder / name] if self.has(name) else [each for each in self.files(STARTUP) if each.name == name]
+        self.fetch(found)
+        return next(iter(found), None)

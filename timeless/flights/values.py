@@ -15,6 +15,7 @@ from types import ModuleType
 from typing import Any
 
 MAX_DEPTH = 64
+VALUE_BYTES = 48  # what holding one small value costs
 
 
 class Unrecordable(Exception):
@@ -133,7 +134,7 @@ class Copier:
 
     def copy(self, value: Any, depth: int = 0) -> Any:
         cls = type(value)
-        self.size += 16
+        self.size += VALUE_BYTES
         if cls in IMMUTABLE:
             self.size += length_hint(value)
             return value
@@ -144,6 +145,12 @@ class Copier:
         if depth > MAX_DEPTH:
             raise Unrecordable(f"a value is nested more than {MAX_DEPTH} deep")
         depth += 1
+        if cls is dict and IMMUTABLE.issuperset(map(type, chain(value, value.values()))):
+            self.size += sum(map(length_hint, value.values()), 2 * VALUE_BYTES * len(value))
+            return value.copy()
+        if (cls is list or cls is tuple) and IMMUTABLE.issuperset(map(type, value)):
+            self.size += sum(map(length_hint, value), VALUE_BYTES * len(value))
+            return value[:] if self.size <= self._room else self.copy(value, depth)
         if cls is dict:
             copy = {self.copy(key, depth): self.copy(item, depth) for key, item in value.items()}
         elif cls in SEQUENCES:
@@ -160,7 +167,7 @@ def flat_size(rows: list[Any]) -> int | None:
     """The size of rows that need no copying, which is nearly all of them, at the speed of C."""
     if not IMMUTABLE.issuperset(map(type, chain.from_iterable(rows))):
         return None
-    return sum(map(length_hint, chain.from_iterable(rows))) + 16 * sum(map(len, rows))
+    return sum(map(length_hint, chain.from_iterable(rows))) + VALUE_BYTES * sum(map(len, rows))
 
 
 def loaded_class(module: str, name: str) -> type:

@@ -28,16 +28,21 @@ def _begin(recorder: Recorder, scope: Message) -> Exchange | None:
         root = scope.get("root_path", "")
         exchange = recorder.begin(root, scope["path"].removeprefix(root), lambda: _ids(scope))
         if exchange:
-            told = {name: scope[name] for name in _TOLD if name in scope}
-            query, headers = scope.get("query_string", b"").decode("latin-1"), tuple(scope["headers"])
-            exchange.request = Request("asgi", scope["method"], scope["path"], query, headers, b"", (), False, told)
+            exchange.first = {**scope, "headers": tuple(scope["headers"])}  # before the app changes it
     except Exception as error:
         counters.fault("the start of a request", error)
         return None
     return exchange
 
 
-def _note_route(exchange: Exchange, scope: Message) -> None:
+def _complete(exchange: Exchange, scope: Message) -> None:
+    """Only for a request that is kept."""
+    first = exchange.first
+    told, query = (
+        {name: first[name] for name in _TOLD if name in first},
+        first.get("query_string", b"").decode("latin-1"),
+    )
+    exchange.request = Request("asgi", first["method"], first["path"], query, first["headers"], b"", (), False, told)
     # FastAPI's own route lacks the prefixes of the routers that included it.
     route = scope.get("fastapi", {}).get("effective_route_context") or scope.get("route")
     if isinstance(template := getattr(route, "path", None), str):
@@ -53,6 +58,8 @@ def _note_sent(exchange: Exchange, message: Message) -> None:
     kind = message["type"]
     if kind == "http.response.body":
         exchange.send(message.get("body", b""))
+        if not message.get("more_body", False):
+            exchange.responded()
     elif kind == "http.response.start":
         headers = message.get("headers", ())
         if not isinstance(headers, list | tuple):
@@ -81,19 +88,21 @@ async def _request(recorder: Recorder, app: App, scope: Message, receive: Receiv
     async def recording_receive() -> Message:
         with Muted():
             message = await receive()
-        with exchange.contained("the request's body"):
+        try:
             if message["type"] == "http.request":
                 exchange.receive(message.get("body", b""))
                 exchange.received_all = not message.get("more_body", False)
             elif message["type"] == "http.disconnect":
                 client_left("disconnect")
+        except Exception as error:
+            exchange.faulted("the request's body", error)
         return message
 
     async def recording_send(message: Message) -> None:
-        with exchange.contained("the response"):
+        try:
             _note_sent(exchange, message)
-            if message["type"] == "http.response.body" and not message.get("more_body", False):
-                exchange.responded()
+        except Exception as error:
+            exchange.faulted("the response", error)
         try:
             with Muted():
                 await send(message)
@@ -111,9 +120,7 @@ async def _request(recorder: Recorder, app: App, scope: Message, receive: Receiv
         exchange.crashed(error)
         raise
     finally:
-        with exchange.contained("the route"):
-            _note_route(exchange, scope)
-        recorder.finish(exchange)
+        recorder.finish(exchange, scope, _complete)
 
 
 async def _lifespan(recorder: Recorder, app: App, scope: Message, receive: Receive, send: Send) -> None:

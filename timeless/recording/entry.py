@@ -100,7 +100,9 @@ def record(
     max_per_second: float | None = None,
     ignore: Iterable[str] | None = None,
     redact: Iterable[str] | None = None,
+    strict: bool | None = None,
     slow: float | None = None,
+    max_size: int | str | None = None,
     service: str | None = None,
     release: str | None = None,
 ) -> App:

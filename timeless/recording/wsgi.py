@@ -127,7 +127,7 @@ class _Body:
     def close(self) -> None:
         exchange, first = self._exchange, self._is_first_close()
         try:
-            with On(exchange.lane):
+            with On(exchange.lane if first else None):
                 if hasattr(self._body, "close"):
                     self._body.close()
         except BaseException as error:

@@ -7,7 +7,8 @@ from email.message import Message
 from typing import NamedTuple, TypeVar
 
 from timeless.redaction import names
-from timeless.redaction.names import Kind, Rules
+from timeless.redaction.names import Kind
+from timeless.redaction.rules import Rules
 
 Text = TypeVar("Text", str, bytes)
 STRING, NUMBER, KEY = "string", "number", "key"

@@ -47,13 +47,15 @@ class _Draws:
             return False
         return self.found_words.issuperset(parts) or (len(spelling) >= 16 and fold(spelling[:16]) in self.found)
 
+    def _is_used(self, drawn: bytes) -> bool:
+        spelt = [*spellings.of_bytes(drawn), *(digest.hex() for digest in spellings.digests(drawn))]
+        return drawn in self.ledger.finder.blobs or any(map(self._is_found, spelt))
+
     def single(self, event: Event) -> Any:
         """The draw's stand-in, or the draw."""
         ledger, drawn = self.ledger, event.answer
         if type(drawn) is bytes and len(drawn) >= 2:
-            found = drawn in ledger.finder.blobs or any(map(self._is_found, spellings.of_bytes(drawn)))
-            found = found or any(self._is_found(digest.hex()) for digest in spellings.digests(drawn))
-            if event.call == "token_bytes" or found:
+            if event.call == "token_bytes" or self._is_used(drawn):
                 ledger.note(Kind.SECRET, _WHERE)
                 return ledger.add_bytes(drawn)
         elif type(drawn) is uuid.UUID and event.call not in ("uuid3", "uuid5"):

@@ -5,13 +5,30 @@ import binascii
 import re
 import zlib
 
+from timeless.redaction import words
 from timeless.redaction.escapes import Rewrite
 
 MAX_INFLATED = 8 * 2**20
 _RUN = re.compile(r"[A-Za-z0-9+/_-]{10,}={0,2}")
-_HEX = re.compile(r"(?:[2-7c-fC-F][0-9a-fA-F])(?:[0-9a-fA-F]{2}){5,}")
+_HEX = re.compile(r"(?:[2-7c-fC-F][0-9a-fA-F])(?:[0-9a-fA-F]{2}){7,}")
+# Base64 of text has letters of both cases. Values too short to be sure of that are spelt out in advance.
+MIN_DECODED = 12
+_MIXED = re.compile(r"[A-Z](?:(?<=[a-z].)|[0-9+/_-]{0,8}[a-z][A-Za-z0-9+/_-]{2})")
+_TITLED = re.compile("(?:[A-Z]?[a-z]{2,}|[0-9]+)(?:[/_-](?:[A-Z]?[a-z]{2,}|[0-9]+))*")
+_HEX_RUN = re.compile("[0-9a-fA-F]{16,}")
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
 _TO_STANDARD = str.maketrans("-_", "+/")
+
+
+def may_wrap(text: str) -> bool:
+    if len(text) < 10:
+        return False
+    if b"hhhhhhhhhhhhhhhh" in text.encode("ascii", "replace").translate(words.HEX_CLASSES):
+        if any(_readable(bytes.fromhex(run[: len(run) & ~1])) for run in _HEX_RUN.findall(text)):
+            return True
+    if not _MIXED.search(text):
+        return False
+    return any(_MIXED.search(run) and not _TITLED.fullmatch(run) for run in _RUN.findall(text))
 
 
 def _readable(data: bytes) -> str | None:
@@ -61,7 +78,7 @@ def _base64(run: str, rewrite: Rewrite) -> str | None:
 
 
 def _run(run: str, rewrite: Rewrite, separators: tuple[str, ...] = ("/", "_", "-")) -> str:
-    if len(run) < 10:
+    if not may_wrap(run):
         return run
     if (new := _hex(run, rewrite) or _base64(run, rewrite)) is not None:
         return new

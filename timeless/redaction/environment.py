@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from timeless.redaction import configuration, forms, names, standins, words
-from timeless.redaction.names import Kind, Rules
+from timeless.redaction.names import Kind
+from timeless.redaction.rules import Rules
 from timeless.redaction.vocabulary import Vocabulary
 
 MAX_VALUE = 16384

@@ -9,12 +9,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from timeless.flights.values import Dropped
-from timeless.redaction import forms, names
-from timeless.redaction.names import Kind, Rules
+from timeless.redaction import forms, names, screen
+from timeless.redaction.names import Kind
+from timeless.redaction.rules import Rules
 from timeless.redaction.table import Table
 from timeless.redaction.walk.flight import Walk
 from timeless.redaction.walk.values import Side, is_text
-from timeless.redaction.words import fold, words
+from timeless.redaction.words import fold, word_set
 
 _NO_VALUE = frozenset({"", "true", "false", "null", "none", "undefined"})
 _ROW_ID = re.compile(r"[\d.-]+|[0-9a-f]{8}(?:-?[0-9a-f]{4}){4}[0-9a-f]{8}", re.I)
@@ -25,6 +26,12 @@ _CODE = re.compile(
 )
 _MOMENT = re.compile(r"(?:19|20)\d\d-\d\d-\d\d(?:[T ]\d\d:\d\d[\d:.+Z-]*)?")
 _OF_DATES = (Kind.BIRTH, Kind.PERSONAL, Kind.MARKED)
+_NUMBERED = re.compile(r'"([^"]*)": ?\[?"?([\d.-]+)')
+_NAMELESS, _UNNAMED = (None, Kind.PLAIN), (None, Kind.PLAIN, Kind.CODE, Kind.COOKIE)
+_is_quiet = functools.lru_cache(maxsize=2048)(screen.is_quiet)
+_may_be_sensitive = functools.lru_cache(maxsize=4096)(
+    lambda key: key.lower() == "name" or names.kind_of(key) not in _NAMELESS
+)
 _RANK = {kind: rank for rank, kind in enumerate(Kind)}
 
 
@@ -70,12 +77,16 @@ class Finder(Walk):
         self.made: list[str] = []
         self.met_uninspectable = False
         self.codes: set[str] = set()  # what stands under the name `code`, whatever it looks like
+        self._is_usual = not rules.strict and not rules.patterns
+        self._documents: list[str] = []
         self._allowed: set[str] = set()
         self._unnamed: set[str] = set()
         self._scanned: set[tuple[str, Side]] = set()
 
     def note(self, text: str, kind: Kind | None, name: str = "", guessed: bool = False) -> None:
         kind = _confirmed(text, kind)
+        if kind is not None and any(pattern.fullmatch(text) for pattern in self.rules.exceptions):
+            return
         if kind is None or (kind is Kind.PROSE and (self.side is not Side.GIVEN or " " not in text)):
             return
         known = self.found.get(text)
@@ -93,16 +104,60 @@ class Finder(Walk):
             self._unnamed.add(text)
         if kind in (Kind.CODE, Kind.ALLOWED):
             (self.codes if kind is Kind.CODE else self._allowed).add(text)
-        self.note(text, kind, name)
+        if kind is not None:
+            self.note(text, kind, name)
         if kind in (Kind.ALLOWED, Kind.PASSWORD) or (text, self.side) in self._scanned:
             return False
         self._scanned.add((text, self.side))
         return True
 
+    def _is_unknown_text(self, text: str) -> bool:
+        is_data = self.side is Side.GIVEN and self.place != "connection" and not self.place.startswith("error")
+        return is_data and not _ROW_ID.fullmatch(text) and any(map(str.isalpha, text))
+
+    def _took(self, texts: list[str], joined: str) -> bool:
+        if not (self._is_usual and screen.is_flat(joined) and screen.is_quiet(joined)):
+            return False
+        (self.given if self.side is Side.GIVEN else self.made).extend(texts)
+        self._unnamed.update(texts)
+        return True
+
+    def passes(self, texts: list[str], name: str = "") -> bool:
+        taken = self._took(texts, "\0".join(texts))
+        if taken and names.is_quantity(name):
+            self.quantities.update(texts)
+        return taken
+
+    def document(self, text: str, outline: screen.Outline) -> str | None:
+        named = set(filter(_may_be_sensitive, outline.keys))
+        pairs = outline.strings_under(named) if named else []
+        if self.rules.has_names or pairs is None or any(key.lower() == "name" for key in named):
+            return None
+        # A value that stands under a harmless name as well is taken for the sensitive one only.
+        texts = [*outline.strings.difference(value for _, value in pairs), *outline.numbers]
+        if not self._took(texts, "\0".join(texts)):
+            return None
+        for key, value in pairs:
+            self.text(value, key, names.kind_of(key))
+        self._documents.append(text)
+        return text
+
+    def count_quantities(self) -> None:
+        """Those of the documents that were taken whole. Only a flight with something to replace needs them."""
+        for text in self._documents:
+            self.quantities.update(value for key, value in _NUMBERED.findall(text) if names.is_quantity(key))
+
     def leaf(self, text: str, name: str, kind: Kind | None) -> str:
         if text.isdigit():
             return self.exact(text, name, kind)
-        if self._heard(text, name, kind):
+        if kind in names.HARMLESS and len(text) <= 128 and self._is_usual and _is_quiet(text):
+            (self.given if self.side is Side.GIVEN else self.made).append(text)
+            self._unnamed.add(text)
+            if kind is Kind.ALLOWED:
+                self._allowed.add(text)
+        elif self._heard(text, name, kind):
+            if self.rules.strict and kind in _UNNAMED and self._is_unknown_text(text):
+                self.note(text, Kind.TEXT, name)
             self._scan(text, name)
             for label, value in forms.labelled(text):
                 self.note(value, self.rules.kind(label), label, guessed=True)
@@ -116,7 +171,7 @@ class Finder(Walk):
             kind = None  # `max_tokens: 4096` and `session_id: 7`
         elif kind is Kind.SECRET and "." in text and text.replace(".", "").isdigit():
             kind = None  # what is left of a rate limit's `tokens`
-        if self._heard(text, name, kind):
+        if self._heard(text, name, kind) and (len(text) >= 6 or self.rules.patterns):
             self._scan(text, name)
         return text
 
@@ -127,6 +182,12 @@ class Finder(Walk):
         for pattern in self.rules.patterns:
             for match in pattern.finditer(text):
                 self.note(match[0], Kind.MARKED, name)
+
+    def key(self, text: str) -> str:
+        if self.rules.strict and re.fullmatch(r"[\w.\[\]-]{1,40}", text):
+            self._unnamed.add(text)  # in strict mode too, a field's name is structure
+            return text
+        return self.leaf(text, "", None)
 
     def binary(self, data: bytes, kind: Kind | None) -> bytes | None:
         if data.isascii() and is_text(data):
@@ -159,6 +220,7 @@ class Finder(Walk):
 
     def sides_with(self, value: str) -> Side:
         sides = [side for text, side in self._scanned if value in text]
+        sides += [Side.GIVEN] * (not sides and value in self.given_text)
         return functools.reduce(operator.or_, sides or [Side.MADE])
 
     # What the flight says, for the decisions that follow
@@ -172,12 +234,16 @@ class Finder(Walk):
         return "\0".join([self.given_text, *self.made])
 
     @functools.cached_property
+    def folded_text(self) -> str:
+        return fold(self.text_of_all)
+
+    @functools.cached_property
     def given_words(self) -> set[str]:
-        return set(words(fold(self.given_text)))
+        return word_set(fold(self.given_text))
 
     @functools.cached_property
     def all_words(self) -> set[str]:
-        return self.given_words.union(words(fold("\0".join(self.made))))
+        return self.given_words | word_set(fold("\0".join(self.made)))
 
     @functools.cached_property
     def loose_words(self) -> set[str]:
@@ -187,7 +253,7 @@ class Finder(Walk):
         for text, finding in self.found.items():
             if finding.kind is Kind.SECRET and not finding.guessed and len(text) >= 12:
                 tokens.add(text, "\0", any_case=False)
-        return set(words(fold(tokens.spread("\0".join(self._unnamed - self.found.keys())))))
+        return word_set(fold(tokens.spread("\0".join(self._unnamed - self.found.keys()))))
 
 
 def _is_utf8(data: bytes) -> bool:

@@ -2,8 +2,10 @@
 
 import ipaddress
 import re
+import string
 from collections.abc import Iterator
 
+from timeless.redaction import words
 from timeless.redaction.names import Kind
 
 # Each pattern starts at a word's edge and repeats within bounds, so that a scan is linear.
@@ -42,7 +44,17 @@ _KEYS = re.compile(
 _PEM = re.compile(r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----\s*([A-Za-z0-9+/=\s]{32,})")
 _BEARER = re.compile(r"\bBearer ((?=[\w.~+/-]{0,80}\d)[\w.~+/-]{12,}=*)")
 _USERINFO = re.compile(r"://[^\s:/@]{0,128}:([^\s/@]{1,256})@")
-_DIGITS = re.compile(r"\d\d\d")
+_KEY_SIGNS = (
+    *"k_live_ k_test_ whsec_ sk- ghp_ gho_ ghu_ ghs_ ghr_ _pat_ pat- pat_ xox AKIA ASIA AIza SG. hf_ npm_ ya29.".split(),
+    *("eyJ", "$", "scrypt:", "pbkdf2", "PRIVATE KEY", "Bearer "),
+)
+_KEY_SIGN = re.compile("|".join(map(re.escape, _KEY_SIGNS)))
+_CLASSES = bytes.maketrans(
+    (string.digits + string.ascii_uppercase + string.ascii_lowercase).encode(), b"0" * 10 + b"A" * 26 + b"a" * 26
+)
+_OTHER_DIGIT, _PLUS = re.compile(r"[^\D0-9]"), re.compile(r"\+[1-9]")
+_LOCAL = re.compile(rb"\) ?000[-.]0000|[-.]000[-.]0000")
+_GROUPED = re.compile(rb"-(?<=0000-)(?<![0aA-]0000-)0000")
 
 
 def luhn(digits: str) -> int:
@@ -81,30 +93,35 @@ def is_someones_address(text: str) -> bool:
 
 
 def scan(text: str) -> Iterator[tuple[str, Kind]]:
-    """Every value in a text that gives itself away."""
+    """Every value in a text that gives itself away. A pattern runs only where a plain search allows a match."""
     if len(text) < 6:
         return
     if "@" in text:
         yield from ((password, Kind.SECRET) for password in _USERINFO.findall(text))
         emails = EMAIL.findall(_USERINFO.sub("://", text))
         yield from ((email, Kind.EMAIL) for email in emails if not email.endswith(_FILE_ENDINGS))
-    if len(text) >= 19:
+    if len(text) >= 19 and (any(map(text.__contains__, _KEY_SIGNS)) if len(text) > 200 else _KEY_SIGN.search(text)):
         yield from ((key, Kind.SECRET) for key in _KEYS.findall(text))
-        if "PRIVATE KEY" in text:
-            yield from ((key.strip(), Kind.SECRET) for key in _PEM.findall(text))
-        if "Bearer " in text:
-            yield from ((token, Kind.SECRET) for token in _BEARER.findall(text))
-    if text.count(".") >= 3:
+        yield from ((key.strip(), Kind.SECRET) for key in _PEM.findall(text))
+        yield from ((token, Kind.SECRET) for token in _BEARER.findall(text))
+    data = (text if text.isascii() else _OTHER_DIGIT.sub("0", text)).encode("ascii", "replace")
+    if b"hhhh:" in data.translate(words.HEX_CLASSES):
+        yield from ((found, Kind.IP) for found in _IPV6.findall(text) if is_someones_address(found))
+    shape = data.translate(_CLASSES)
+    if b"0.0.0" in shape or b"0.00.0" in shape or b"0.000.0" in shape:
         for match in _IPV4.finditer(text):
             is_version = _PRODUCT.search(text[max(0, match.start() - 24) : match.start()])
             if is_someones_address(match[0]) and not is_version:
                 yield match[0], Kind.IP
-    if "::" in text or text.count(":") >= 7:
-        yield from ((found, Kind.IP) for found in _IPV6.findall(text) if is_someones_address(found))
-    if "+" in text or _DIGITS.search(text):
+    if (b"+0" in shape and _PLUS.search(text)) or (
+        (b"000.0000" in shape or b"000-0000" in shape) and _LOCAL.search(shape)
+    ):
         yield from ((phone, Kind.PHONE) for phone in _PHONE.findall(text))
+    if b"000-00-0000" in shape:
         yield from ((number, Kind.NUMBER) for number in _SSN.findall(text))
+    if b"0000000000000" in shape or b"0000 0000" in shape or (b"0000-0000" in shape and _GROUPED.search(shape)):
         yield from ((match[0], Kind.NUMBER) for match in _CARD.finditer(text) if is_card(match[0]))
+    if b"AA00" in shape:
         yield from ((iban, Kind.NUMBER) for iban in IBAN.findall(text) if is_iban(iban))
 
 

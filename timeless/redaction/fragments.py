@@ -55,7 +55,10 @@ def add_pieces(ledger: Ledger, is_own: Callable[[str], bool]) -> None:
     if not ledger.secret_words and not ledger.personal_words:
         return
     secret, personal = _piece_of(ledger.secret_words), _piece_of(ledger.personal_words)
-    for word in finder.all_words - finder.quantities:
+    # A piece shares its first three or its last three characters with a value's word. Few words do.
+    known = [*ledger.secret_words, *ledger.personal_words]
+    starts, ends = {word[:3] for word in known}, {word[-3:] for word in known}
+    for word in [word for word in finder.all_words - finder.quantities if word[:3] in starts or word[-3:] in ends]:
         if len(word) < 3 or word in ledger.personal_words or is_own(word) or table.get(word) is not None:
             continue
         made = word not in finder.given_words

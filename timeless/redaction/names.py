@@ -1,7 +1,6 @@
 """Finds sensitive values by the name of their field, column or header."""
 
 import enum
-import fnmatch
 import functools
 import re
 from collections.abc import Iterable
@@ -20,11 +19,13 @@ class Kind(enum.Enum):
     NAME = "name"
     PERSONAL = "personal"
     PROSE = "free text"  # every word that isn't the app's own is replaced, but only within this text
+    TEXT = "text"  # in strict mode, whatever no rule allows
     COOKIE = "cookie"  # one whose name says nothing
     CODE = "code"  # a secret only if it looks like a one-time code
     OPERAND = "key operand"
     PLAIN = "plain"  # cleared by its last word, so it doesn't take its parent's kind
     ALLOWED = "allowed"  # by the user's own exception
+    __hash__ = object.__hash__  # an enum's own is written in Python
 
 
 SECRETS = frozenset({Kind.PASSWORD, Kind.SECRET, Kind.OPERAND})
@@ -140,33 +141,3 @@ def inherited(parent: Kind | None, own: Kind | None) -> Kind | None:
     if parent is Kind.MARKED or (own in (None, Kind.CODE) and parent in passes_on):
         return parent
     return own
-
-
-class Rules:
-    """The built-in names, after the user's own: `nickname`, `users.bio`, `!token`, `re:ACC-\\d+`."""
-
-    def __init__(self, rules: Iterable[str] = ()) -> None:
-        self.patterns: list[re.Pattern[str]] = []
-        self._names: list[tuple[str, Kind]] = []
-        for rule in rules:
-            if rule.startswith("re:"):
-                self.patterns.append(re.compile(rule[3:]))
-            elif rule.startswith("!"):
-                self._names.insert(0, (_plain(rule[1:]), Kind.ALLOWED))
-            else:
-                self._names.append((_plain(rule), Kind.MARKED))
-
-    def kind(self, name: str, within: Iterable[str] = (), of_people: bool = False) -> Kind | None:
-        """The kind of a field, given the tables or the parent field that it is in."""
-        if self._names:
-            spellings = [_plain(name), *(_plain(f"{parent}.{name}") for parent in within)]
-            for pattern, kind in self._names:
-                if any(fnmatch.fnmatchcase(spelling, pattern) for spelling in spellings):
-                    return kind
-        if name[:4].lower() == "name":
-            return kind_of(name, of_people or any(map(about_people, within)))
-        return kind_of(name)
-
-
-def _plain(name: str) -> str:
-    return re.sub(r"[-_ ]", "", name).lower()

@@ -9,7 +9,7 @@ from timeless.redaction import documents, forms, fragments, spellings, standins,
 from timeless.redaction.find import Finding
 from timeless.redaction.ledger import Ledger
 from timeless.redaction.names import Kind
-from timeless.redaction.vocabulary import Vocabulary
+from timeless.redaction.vocabulary import Vocabulary, domains_of
 from timeless.redaction.walk.values import Side
 from timeless.redaction.words import fold, pour
 
@@ -28,8 +28,7 @@ class Personal:
 
     @functools.cached_property
     def _own_domains(self) -> set[str]:
-        labels = (host.split(".") for host in (*self._hosts, *self._vocabulary.hosts))
-        return {".".join(parts[start:]) for parts in labels for start in range(len(parts) - 1)}
+        return {domain for host in self._hosts for domain in domains_of(host)}
 
     @functools.cached_property
     def _structure(self) -> set[str]:
@@ -94,7 +93,11 @@ class Personal:
         text = fold(finding.text.strip())
         if text in self._vocabulary.constants:
             # A person's name or address in the code is more likely a sample than something it tests for.
-            return finding.first is not Side.GIVEN or not given or finding.kind in (Kind.PERSONAL, Kind.COOKIE, Kind.IP)
+            return (
+                finding.first is not Side.GIVEN
+                or not given
+                or finding.kind in (Kind.PERSONAL, Kind.TEXT, Kind.COOKIE, Kind.IP)
+            )
         is_wording = (finding.guessed or not given) and "@" not in text and not re.search(r"\d{4}", text)
         return is_wording and all(map(self.says, words.words(text))) and (finding.guessed or not self.is_given(text))
 
@@ -180,7 +183,7 @@ class Personal:
             self._ledger.table.add(written, pour(new, written), any_case=False)
 
     def _domain(self, domain: str, finding: Finding) -> str:
-        if fold(domain) in self._own_domains:
+        if fold(domain) in self._own_domains or fold(domain) in self._vocabulary.domains:
             return domain
         name, dot, ending = domain.rpartition(".")
         new = self._ledger.table.get(domain) or pour(standins.word(fold(name)), name) + dot + ending
@@ -206,7 +209,8 @@ class Personal:
             edit = (*match.span(), pour(self._word(word), match[0]))
             unsourced = not (given or word in self._finder.given_words or match[0] in ledger.derived)
             if finding.kind is not Kind.MARKED or len(match[0]) < len(text):
-                if self.is_own(word) or (unsourced and (len(word) < 3 or self.says(word)) and word.isascii()):
+                is_own = self.says(word) if finding.kind is Kind.TEXT else self.is_own(word)
+                if is_own or (unsourced and (len(word) < 3 or self.says(word)) and word.isascii()):
                     kept.append(edit)
                     ledger.personal_words.pop(word, None)
                     continue
@@ -218,8 +222,16 @@ class Personal:
         if at and new_domain != domain and not (given or self.is_given(domain)):
             ledger.masks.add(new_domain)
         # A value of several words never survives whole, although each is the app's own.
-        if not edits and new_domain == domain and (at or len(kept) > 1) and (given or finding.kind is Kind.MARKED):
-            edits = kept
+        if (
+            finding.kind is not Kind.TEXT
+            and not edits
+            and new_domain == domain
+            and (at or len(kept) > 1)
+            and (given or finding.kind is Kind.MARKED)
+        ):
+            edits, kept = kept, []
+        if kept and given and finding.kind not in (Kind.TEXT, Kind.COOKIE):
+            ledger.kept[finding.where] = None
         new_local = documents.spliced(local, sorted(edits))
         self._enter(text, new_local + at + new_domain, finding)
         if len(new_local) == len(local):

@@ -2,7 +2,6 @@
 
 import datetime as dt
 import hashlib
-import hmac
 import re
 
 from timeless.flights import model
@@ -11,6 +10,7 @@ from timeless.redaction import (
     configuration,
     draws,
     environment,
+    erasure,
     escapes,
     fragments,
     names,
@@ -21,9 +21,10 @@ from timeless.redaction import (
 from timeless.redaction.digests import KEYED_BY, Digests
 from timeless.redaction.find import Finder, Finding
 from timeless.redaction.ledger import Ledger
-from timeless.redaction.names import Kind, Rules
+from timeless.redaction.names import Kind
 from timeless.redaction.personal import Personal
 from timeless.redaction.rewrite import Rewriter
+from timeless.redaction.rules import Rules
 from timeless.redaction.secret import Secrets
 from timeless.redaction.vocabulary import Vocabulary
 from timeless.redaction.walk.values import Side
@@ -35,18 +36,20 @@ _MAX_LISTED = 200
 class Redactor:
     """One per process. It runs on the writer's thread."""
 
-    def __init__(self, rules: tuple[str, ...] = (), erasure_key: str = "") -> None:
-        self._rules = Rules(rules)
-        self._erasure_key = erasure_key.encode(errors="surrogateescape")
+    def __init__(self, rules: tuple[str, ...] = (), erasure_key: str = "", strict: bool = False) -> None:
+        self._rules, self._erasure_key = Rules(rules, strict), erasure_key
         self._vocabulary = Vocabulary()
         self._configuration = configuration.Configuration({}, {}, frozenset())
         self._environment: dict[str, str] = {}
+        self._secrets: dict[str, str] = {}
         self._version: tuple[int, ...] = ()
         self._startup: Ledger | None = None
+        self._nothing = Redaction(erasure_key=erasure.key_id(erasure_key))
 
     def _refresh(self) -> None:
         if self._version != (version := configuration.version()):
             self._configuration = configuration.read()
+            self._secrets = {name: escapes.plain(value) for name, value in self._configuration.secrets.items()}
             self._vocabulary.refresh()
             self._environment = environment.read(self._vocabulary, self._rules)
             self._version = version
@@ -58,22 +61,29 @@ class Redactor:
     def redact(self, flight: Flight, parameters: dict[str, str], is_startup: bool = False) -> Flight:
         """`parameters` are those of the route, whose names say what the path's segments are."""
         self._refresh()
-        hashed = [event for event in flight.events if event.source == model.DIGEST]
-        flight = flight._replace(events=tuple(event for event in flight.events if event.source != model.DIGEST))
+        sources, hashed = {event.source for event in flight.events}, []
+        if model.DIGEST in sources:
+            hashed = [event for event in flight.events if event.source == model.DIGEST]
+            flight = flight._replace(events=tuple(event for event in flight.events if event.source != model.DIGEST))
         finder = self._find(flight, parameters)
         computed = Digests(hashed, self._configuration.secrets, finder)
         if computed.keys:
             flight = flight._replace(facts={**flight.facts, KEYED_BY: sorted(computed.keys)})
-        ledger = Ledger(finder, self._startup)
         settings = self._find_settings(finder)
+        has_findings = finder.found or finder.blobs or finder.met_uninspectable or computed.keys
+        if not (has_findings or is_startup or self._startup or sources & {model.RANDOM, model.MARK, model.KEY}):
+            return flight._replace(redaction=self._nothing) if self._erasure_key else flight
+        finder.count_quantities()
+        ledger = Ledger(finder, self._startup, is_startup)
         real_events = flight.events
         flight = flight._replace(events=draws.replace(real_events, ledger))
         personal = self._decide(flight, ledger, settings, computed)
         flight = flight._replace(events=draws.rederive(flight.events, ledger))
-        if is_startup:
+        if is_startup and (ledger.table or ledger.blobs):
             self._startup = ledger
-        rewriter = Rewriter(ledger, self._rules, set(self._configuration.secrets.values()))
-        flight = flight._replace(events=tuple(_with_origin(event, personal, ledger) for event in flight.events))
+        rewriter = Rewriter(ledger, finder.rules, set(self._configuration.secrets.values()))
+        if model.MARK in sources:
+            flight = flight._replace(events=tuple(_with_origin(event, personal, ledger) for event in flight.events))
         # The first walk has reached every value, so with nothing to change the second would be for nothing.
         needed = ledger.table or ledger.placed or finder.blobs or finder.met_uninspectable
         redacted = rewriter.flight(flight) if needed else flight
@@ -87,17 +97,22 @@ class Redactor:
                 replaced,
                 tuple(sorted(ledger.masks)),
                 ledger.settings,
-                *self._erasure_tags(finder, real_events),
+                self._nothing.erasure_key,
+                erasure.tags(self._erasure_key, finder, real_events),
+                tuple(ledger.kept)[:_MAX_LISTED],
             ),
         )
 
     def _find(self, flight: Flight, parameters: dict[str, str]) -> Finder:
-        finder = Finder(self._rules)
+        rules = self._rules.at(flight.path)
+        finder = Finder(rules)
         finder.structure([flight.route])
         finder.place = "URL"
+        for segment in self._rules.segments(flight.path):
+            finder.note(escapes.plain(segment), Kind.MARKED)
         for name, value in parameters.items():
             parent = flight.route.partition(name)[0]
-            finder.note(escapes.plain(value), self._rules.kind(name, (parent,)), name)
+            finder.note(escapes.plain(value), rules.kind(name, (parent,)), name)
             if names.is_quantity(name):
                 finder.quantities.add(value)
         finder.flight(flight)
@@ -106,8 +121,7 @@ class Redactor:
     def _find_settings(self, finder: Finder) -> dict[str, str]:
         """Secret settings are found wherever they stand. Returns their names, by value."""
         settings = {}
-        for name, setting in self._configuration.secrets.items():
-            value = escapes.plain(setting)
+        for name, value in self._secrets.items():
             if value in finder.text_of_all:
                 settings[value] = name
                 if value not in finder.found:
@@ -130,7 +144,7 @@ class Redactor:
             # A value takes its stand-in from what it is made of: digests last, and parts before wholes.
             is_digest = bool(digests) and any(word[:8] in digests for word in words.words(words.fold(finding.text)))
             return (
-                is_digest or finding.kind is Kind.PROSE,
+                is_digest or finding.kind in (Kind.PROSE, Kind.TEXT),
                 not (Side.GIVEN in finding.sides or finding.kind in names.SECRETS),
                 finding.kind is not Kind.NAME or finding.text.islower(),  # logins are made of names
                 len(finding.text),
@@ -144,12 +158,12 @@ class Redactor:
 
         add_blobs(late=False)
         pieces_added = False
-        for finding in sorted(finder.found.values(), key=order):
-            if order(finding)[1] and not pieces_added:
+        for rank, finding in sorted(((order(each), each) for each in finder.found.values()), key=lambda pair: pair[0]):
+            if rank[1] and not pieces_added:
                 # What the app made of a given value isn't a value of its own.
                 fragments.add_pieces(ledger, personal.says)
                 pieces_added = True
-            if order(finding)[0] and computed.starts:
+            if rank[0] and computed.starts:
                 fragments.add_pieces(ledger, personal.says)
                 computed.add(ledger)
             is_token = finding.kind is Kind.MARKED and re.fullmatch(r"(?=.*\d)[^\s@]{12,}", finding.text)
@@ -157,8 +171,9 @@ class Redactor:
                 secrets.add(finding, settings.get(finding.text))
             elif ledger.table.get(finding.text) is None:
                 personal.add(finding)
-        fragments.add_pieces(ledger, personal.says)
-        computed.add(ledger)
+        if computed.starts:
+            fragments.add_pieces(ledger, personal.says)
+            computed.add(ledger)
         add_blobs(late=True)
         fragments.add_pieces(ledger, personal.says)
         fragments.add_elided(ledger)
@@ -168,20 +183,6 @@ class Redactor:
             if finding and Side.GIVEN not in finding.sides and (stand_in := ledger.table.get(value)):
                 ledger.settings[name] = stand_in
         return personal
-
-    def _erasure_tags(self, finder: Finder, events: tuple[Event, ...]) -> tuple[str, tuple[bytes, ...]]:
-        """Keyed tags of whole identifiers, by which a person's flights can be found again."""
-        if not self._erasure_key:
-            return "", ()
-        kinds = (Kind.EMAIL, Kind.PHONE, Kind.NAME, Kind.NUMBER)
-        identifiers = {finding.text for finding in finder.found.values() if finding.kind in kinds}
-        claims = (event.answer for event in events if event.source == model.KEY and type(event.answer) is dict)
-        identifiers.update(str(each["sub"]) for each in claims if type(each.get("sub")) in (str, int))
-
-        def tag(text: str) -> bytes:
-            return hmac.digest(self._erasure_key, text.strip().lower().encode(errors="replace"), "sha256")[:8]
-
-        return tag("").hex(), tuple(sorted(set(map(tag, identifiers))))
 
 
 def _with_origin(event: Event, personal: Personal, ledger: Ledger) -> Event:

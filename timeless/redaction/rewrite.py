@@ -4,10 +4,11 @@ import re
 from typing import Any
 
 from timeless.flights.model import Event
-from timeless.redaction import names
+from timeless.redaction import names, screen
 from timeless.redaction.configuration import CONFIGURED
 from timeless.redaction.ledger import Ledger
-from timeless.redaction.names import Kind, Rules
+from timeless.redaction.names import Kind
+from timeless.redaction.rules import Rules
 from timeless.redaction.table import Table
 from timeless.redaction.walk.flight import Walk
 from timeless.redaction.walk.values import Side
@@ -32,6 +33,23 @@ class Substitution(Walk):
     def exact(self, text: str, name: str, kind: Kind | None) -> str:
         return self._table.get(text) or text
 
+    def passes(self, texts: list[str], name: str = "") -> bool:
+        joined = "\0".join(texts)
+        return not self._table.may_match(joined) and screen.is_flat(joined)
+
+    def document(self, text: str, outline: screen.Outline) -> str | None:
+        strings = outline.strings - outline.keys
+        if not self.passes([*outline.keys, *outline.numbers]) or not screen.is_flat(joined := "\0".join(strings)):
+            return None
+        if not self._table.may_match(joined):
+            return text
+        new = {old: self.leaf(old, "", None) for old in strings}
+        if any(len(stand_in) != len(old) for old, stand_in in new.items()):
+            return None  # that may need escapes
+        parts = list(outline.parts)
+        parts[1::2] = [new.get(old, old) for old in parts[1::2]]
+        return '"'.join(parts)
+
     def key(self, text: str) -> str:
         """A field's name is structure, unless it is itself a value, as in a map of emails."""
         new = self.leaf(text, "", None)
@@ -45,9 +63,15 @@ class Rewriter(Substitution):
         super().__init__(ledger.table, rules)
         self._ledger, self._settings = ledger, settings
 
+    def passes(self, texts: list[str], name: str = "") -> bool:
+        return self._ledger.placed.keys().isdisjoint(texts) and super().passes(texts)
+
+    def document(self, text: str, outline: screen.Outline) -> str | None:
+        return super().document(text, outline) if self._ledger.placed.keys().isdisjoint(outline.parts) else None
+
     def _placed(self, text: str, kind: Kind | None) -> str | None:
         finding = self._ledger.finder.found.get(text)
-        if finding is None or kind in names.HARMLESS:
+        if finding is None or (kind in names.HARMLESS and finding.kind is not Kind.TEXT):
             return None
         # The user `admin` with the password `admin` keeps the name and loses the password.
         if (finding.kind in names.SECRETS) != (kind in names.SECRETS) and kind is not Kind.COOKIE:

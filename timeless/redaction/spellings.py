@@ -2,12 +2,16 @@
 
 import base64
 import datetime as dt
+import functools
 import hashlib
 import re
 from collections.abc import Iterator
 
+from timeless import hooks
+
 Pair = tuple[str, str]  # a real spelling, and its stand-in
 DIGESTS = ("md5", "sha1", "sha256", "sha512", "sha384", "sha224")
+_MAKERS = [hooks.unhooked(getattr(hashlib, name)) for name in DIGESTS]
 _MONTHS = "January February March April May June July August September October November December".split()
 _DATE_FORMS = (
     *("{y}-{m:02}-{d:02}", "{y}/{m:02}/{d:02}", "{y}.{m:02}.{d:02}", "{y}{m:02}{d:02}", "{y}, {m}, {d}"),
@@ -20,10 +24,15 @@ _DATE_FORMS = (
 
 
 def of_bytes(data: bytes) -> list[str]:
-    encodings = (base64.b64encode, base64.urlsafe_b64encode, base64.b32encode)
-    spellings = [data.hex(), *(encode(data).decode().rstrip("=") for encode in encodings)]
+    digits, standard = data.hex(), base64.b64encode(data).decode().rstrip("=")
+    spellings = [
+        digits,
+        standard,
+        standard.replace("+", "-").replace("/", "_"),
+        base64.b32encode(data).decode().rstrip("="),
+    ]
     if len(data) == 16:
-        spellings.append("-".join(re.fullmatch("(.{8})(.{4})(.{4})(.{4})(.*)", data.hex()).groups()))  # type: ignore[union-attr]
+        spellings.append(f"{digits[:8]}-{digits[8:12]}-{digits[12:16]}-{digits[16:20]}-{digits[20:]}")
     return spellings
 
 
@@ -31,8 +40,13 @@ def encoded(real: bytes, stand_in: bytes) -> Iterator[Pair]:
     return zip(of_bytes(real), of_bytes(stand_in), strict=False)
 
 
+@functools.lru_cache(maxsize=256)
+def _remembered(data: bytes) -> list[bytes]:
+    return [make(data, usedforsecurity=False).digest() for make in _MAKERS]
+
+
 def digests(data: bytes) -> list[bytes]:
-    return [hashlib.new(name, data, usedforsecurity=False).digest() for name in DIGESTS]
+    return _remembered(data) if len(data) <= 256 else _remembered.__wrapped__(data)
 
 
 def _written(day: dt.date) -> list[str]:

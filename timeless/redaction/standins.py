@@ -69,6 +69,11 @@ def _first(candidates: Iterator[str], good: Callable[[str], bool]) -> str:
 
 def word(text: str, taken: Callable[[str], bool] = lambda _: False) -> str:
     """For folded text: letters for letters, digits for digits, and everything else as it is."""
+    new = _usual_word(text) if len(text) <= 256 else _word(text)
+    return _word(text, taken) if taken(new) else new
+
+
+def _word(text: str, taken: Callable[[str], bool] = lambda _: False) -> str:
     letters = "abcdef" if _HEX.fullmatch(text) and not text.isalpha() else string.ascii_lowercase
     digits = "234567" if _BASE32.fullmatch(text) and not text.isdigit() else string.digits
     decimal = _DECIMAL.fullmatch(text)
@@ -82,6 +87,9 @@ def word(text: str, taken: Callable[[str], bool] = lambda _: False) -> str:
             yield new
 
     return _first(candidates(), lambda new: new != text and not taken(new))
+
+
+_usual_word = functools.lru_cache(maxsize=4096)(_word)  # the same people and tokens come again and again
 
 
 def symbols(text: str) -> str:
@@ -127,12 +135,14 @@ def binary(real: bytes, as_hex: bool) -> bytes:
 
 def _into(mould: str, characters: str) -> str:
     """Lays characters out among another text's punctuation."""
+    if mould.isalnum():
+        return characters
     supply = iter(characters)
     return "".join(next(supply) if char.isalnum() else char for char in mould)
 
 
 def bare(text: str) -> str:
-    return "".join(filter(str.isalnum, text))
+    return text if text.isalnum() else "".join(filter(str.isalnum, text))
 
 
 def uuid(text: str) -> str:
@@ -154,9 +164,8 @@ def phone(text: str) -> str:
     return _into(text, old[:-7] + _first(candidates, lambda new: new != old[-7:] and new[1:3] != "11"))
 
 
-def card(text: str) -> str:
-    """Keeps the brand, the checksum and the last four digits."""
-    old = bare(text)
+@functools.lru_cache(maxsize=64)
+def _card(old: str) -> str:
     kept = 4 if old[0] in "26" else 2
 
     def candidates() -> Iterator[str]:
@@ -165,7 +174,12 @@ def card(text: str) -> str:
             completions = (f"{old[:kept]}{middle}{digit}{old[-4:]}" for digit in string.digits)
             yield next(new for new in completions if not forms.luhn(new))
 
-    return _into(text, _first(candidates(), old.__ne__))
+    return _first(candidates(), old.__ne__)
+
+
+def card(text: str) -> str:
+    """Keeps the brand, the checksum and the last four digits."""
+    return _into(text, _card(bare(text)))
 
 
 def iban(text: str) -> str:

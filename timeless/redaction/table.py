@@ -1,6 +1,7 @@
 """The replacements of one flight, and how they spread through a text."""
 
 import re
+import sys
 from collections.abc import Iterator
 
 from timeless.redaction import documents, words
@@ -18,6 +19,7 @@ class Table:
         self._folded: dict[str, str] = {}
         self._anchors: dict[str, set[tuple[int, int]]] = {}  # word: offsets and lengths of values that it begins
         self._glued: list[str] = []
+        self._shortest = sys.maxsize  # of those
         self._tables: list[Table] = [self, inherited] if inherited else [self]
 
     def __bool__(self) -> bool:
@@ -36,6 +38,7 @@ class Table:
             self._anchors.setdefault(first[0], set()).add((first.start(), len(real)))
         if (glued or not first) and len(self._glued) < _MAX_GLUED:
             self._glued.append(real)
+            self._shortest = min(self._shortest, len(real))
 
     def get(self, text: str) -> str | None:
         """The stand-in for exactly this value."""
@@ -46,6 +49,15 @@ class Table:
                 return words.pour(stand_in, text)
         return None
 
+    def may_match(self, text: str) -> bool:
+        found = words.words(fold(text)) if len(text) < 4096 else words.word_set(fold(text))
+        for table in self._tables:
+            if not table._anchors.keys().isdisjoint(found) or (
+                len(text) >= table._shortest and any(map(text.__contains__, table._glued))
+            ):
+                return True
+        return False
+
     def _candidates(self, text: str) -> Iterator[tuple[int, int]]:
         folded = fold(text)
         pattern = words.pattern(folded)
@@ -53,8 +65,6 @@ class Table:
             for real in table._glued:
                 if real in text:
                     yield from (match.span() for match in re.finditer(re.escape(real), text))
-            if table._anchors.keys().isdisjoint(pattern.findall(folded)):
-                continue
             for match in pattern.finditer(folded):
                 for offset, length in table._anchors.get(match[0], ()):
                     start = match.start() - offset
@@ -71,7 +81,9 @@ class Table:
         return found
 
     def spread(self, text: str) -> str:
-        return documents.spliced(text, self.matches(text))
+        if text in self._exact:
+            return self._exact[text]
+        return documents.spliced(text, self.matches(text)) if self.may_match(text) else text
 
 
 def _stands_alone(text: str, start: int, end: int) -> bool:

@@ -39,6 +39,11 @@ within xml you your zero
 """
 
 
+def domains_of(host: str) -> list[str]:
+    parts = host.split(".")
+    return [".".join(parts[start:]) for start in range(len(parts) - 1)]
+
+
 def _constants(code: CodeType) -> Iterator[Any]:
     constants = list(code.co_consts)
     # Docstrings are full of sample users.
@@ -74,7 +79,7 @@ class Vocabulary:
         self.constants: set[str] = set()  # what the app may compare a value with
         self.words: set[str] = set(_PROTOCOL.split())  # what it may say
         self.variables: set[str] = set()  # the same as written, among them the names of environment variables
-        self.hosts: set[str] = set()
+        self.domains: set[str] = set()
         self._read: set[str | Path] = set()
 
     def refresh(self) -> None:
@@ -98,7 +103,7 @@ class Vocabulary:
         if len(text) <= 200:
             self.constants.add(fold(text))
             self.variables.add(text)
-        self.hosts.update(_HOST.findall(text.lower()))
+        self.domains.update(domain for host in _HOST.findall(text.lower()) for domain in domains_of(host))
         for value, _ in set(forms.scan(text)):
             # An address in the code is the app's own as a whole, but its words are someone's name.
             self.constants.add(fold(value))

@@ -9,6 +9,8 @@ _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\u
 _MARKS = "\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u0610-\u061a\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
 _ANY = re.compile(f"(?:[^\\W_{_UNSPACED}]|[{_MARKS}])+|[{_UNSPACED}]")
 _ASCII = re.compile("[0-9A-Za-z]+")
+_SPACES = str.maketrans({code: chr(code) if chr(code).isalnum() else " " for code in range(128)})
+HEX_CLASSES = bytes.maketrans(b"0123456789abcdefABCDEFh", b"h" * 22 + b"x")  # for finding runs of hex digits
 _FOLD = str.maketrans({"İ": "i", "ς": "σ", "Σ": "σ"})
 
 
@@ -17,7 +19,15 @@ def pattern(text: str) -> re.Pattern[str]:
 
 
 def words(text: str) -> list[str]:
-    return pattern(text).findall(text)
+    return text.translate(_SPACES).split() if len(text) > 100 and text.isascii() else pattern(text).findall(text)
+
+
+def word_set(text: str) -> set[str]:
+    """In slices, since a list of all the words of a long text takes ten times its memory."""
+    found: set[str] = set()
+    for part in re.findall(r"(?s).{1,65536}[^\W_]*", text) if len(text) > 65536 else [text]:
+        found.update(words(part))
+    return found
 
 
 def fold(text: str) -> str:
@@ -33,6 +43,8 @@ def _capital(new: str, old: str) -> str:
 def pour(stand_in: str, mould: str) -> str:
     """A stand-in in the letter case, and with the pluses and spaces, of the text that it replaces."""
     if len(stand_in) != len(mould):
+        return stand_in
+    if mould.isascii() and mould == mould.lower() and "+" not in mould and " " not in mould:
         return stand_in
     if mould.isascii() and mould.isupper():  # in hex, a letter may stand in for a digit
         stand_in = stand_in.upper()

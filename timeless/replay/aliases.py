@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from timeless.flights.model import Flight
 from timeless.redaction import configuration
 from timeless.redaction.find import Finder
-from timeless.redaction.names import Rules
 from timeless.redaction.rewrite import Substitution
+from timeless.redaction.rules import Rules
 from timeless.redaction.spellings import Pair
 from timeless.redaction.table import Table
 from timeless.redaction.words import words

@@ -8,7 +8,7 @@ from typing import Any
 
 from timeless import sites
 from timeless.errors import UnusableInput
-from timeless.flights import container, model
+from timeless.flights import container, index, model
 from timeless.flights.model import Event, Flight
 from timeless.flights.store import Store
 from timeless.replay.matching import Matcher
@@ -34,10 +34,15 @@ class Lender:
     def _earlier(self) -> list[Flight]:
         """The latest first, since a cache may have been filled again."""
         ours, found = self._flight, []
-        listed = [each for each in self._store.listing()[0] if each.summary.time_ns < ours.time_ns]
+        listed = [
+            each for each in index.listing(self._store, may_write=False)[0] if each.summary.time_ns < ours.time_ns
+        ]
         for each in listed[: -MAX_SEARCHED - 1 : -1]:
             with suppress(UnusableInput):
-                if ours.process.id and (flight := container.load(each.file)).process.id == ours.process.id:
+                if (
+                    ours.process.id
+                    and (flight := container.load(self._store.folder / each.name)).process.id == ours.process.id
+                ):
                     found.append(flight)
         return found
 

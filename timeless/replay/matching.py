@@ -12,7 +12,7 @@ from timeless.flights.values import Dropped, Instance
 from timeless.redaction import encodings
 from timeless.redaction.configuration import CONFIGURED
 from timeless.redaction.find import Finder
-from timeless.redaction.names import Rules
+from timeless.redaction.rules import Rules
 from timeless.redaction.words import fold
 
 _DELIMITERS = re.compile(r'["&\r\n]')

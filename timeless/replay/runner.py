@@ -145,7 +145,11 @@ def _host(tasks: list[Task], jobs: int, pdb: bool, scratch: Path) -> Iterator[Ou
     # Not with -m: as `__main__`, the host would count as the app's own code.
     start = "from timeless.replay.host import main; main()"
     command = [sys.executable, "-P", "-c", start, str(scratch / "job.json")]
-    environment = os.environ | {"TZ": zone, "PYTHONHASHSEED": seed, "TMPDIR": str(scratch)}
+    environment = os.environ | {
+        "TZ": zone,
+        "PYTHONHASHSEED": seed,
+        "TMPDIR": str(scratch),
+    }
     waiting, refusal = dict(enumerate(tasks)), ""
     with (
         (scratch / "output").open("wb") as output,

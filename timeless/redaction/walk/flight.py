@@ -3,7 +3,7 @@
 from typing import Any
 
 from timeless.flights import model
-from timeless.flights.model import Event, Failure, Flight
+from timeless.flights.model import Event, Failure, Flight, Request, Response
 from timeless.flights.values import Instance
 from timeless.redaction.names import Kind
 from timeless.redaction.walk.caches import CacheWalk
@@ -13,6 +13,11 @@ from timeless.redaction.walk.values import Side
 
 # Besides statements and requests, these sources ask only in our own terms, such as a stream's number.
 _BOOKKEEPING = frozenset({model.DATABASE, model.HTTP, model.CLOCK, model.MARK, model.WAIT, model.SERVER})
+_EMPTY = {(model.DATABASE, "commit"), (model.DATABASE, "rollback"), (model.HTTP, "read"), (model.CLOCK, "time")}
+_PROTOCOL = frozenset(
+    """asgi http_version scheme server SERVER_PORT SERVER_PROTOCOL REMOTE_PORT wsgi.url_scheme wsgi.input_terminated
+    module function block""".split()
+)
 
 
 class Walk(HttpWalk, QueryWalk, CacheWalk):
@@ -83,29 +88,39 @@ class Walk(HttpWalk, QueryWalk, CacheWalk):
         return self.value(answer, name, None if type(answer) in (dict, Instance) else self.rules.kind(name))
 
     def event(self, event: Event) -> Event:
+        if event.error is None and (event.source, event.call) in _EMPTY:
+            return event
         ask, answer = self._ask(event), self._answer(event)
         self.side, self.place = Side.GIVEN, f"error of {event.call}"
         if event.source in (model.DATABASE, model.HTTP) and type(answer) is dict and "error" in answer:
             answer = answer | {"error": [*answer["error"][:2], *self.value(answer["error"][2:])]}
         # A bad signature's exception holds the token's payload, which may be compressed.
         error = self.failure(event.error, Kind.SECRET if event.source == model.KEY else None)
-        return event._replace(ask=ask, answer=answer, error=error)
+        return Event(*event[:3], ask, answer, error, *event[6:])
+
+    def _told(self, request: Request, path: str) -> dict[str, Any]:
+        """What the server said of the connection, or a job's inputs."""
+        told = dict(request.server)
+        for name in told.keys() - _PROTOCOL:
+            if name == "raw_path" and told[name] == request.path.encode(errors="replace"):
+                told[name] = path.encode(errors="replace")
+            elif name == "client" and type(told[name]) is tuple:
+                told[name] = (*map(self.value, told[name][:1]), *told[name][1:])
+            elif told[name]:
+                told[name] = self.value(told[name])
+        return told
 
     def flight(self, flight: Flight) -> Flight:
         request, response = flight.request, flight.response
         self.side, self.place = Side.GIVEN, "URL"
         path, query = self.text(request.path), self.form(request.query, request.path)
         self.place = "connection"
-        told = {name: self.value(value) for name, value in request.server.items()}
+        told = self._told(request, path)
         headers, body = self.message(request.headers, request.body, "request", request.path)
-        request = request._replace(path=path, query=query, headers=headers, body=body, server=told)
+        request = Request(*request[:2], path, query, headers, body, request.chunks, request.whole, told)
         events = tuple(map(self.event, flight.events))
         self.side = Side.MADE
         headers, body = self.message(response.headers, response.body, "response")
         self.place = "exception"
-        return flight._replace(
-            request=request,
-            events=events,
-            response=response._replace(headers=headers, body=body),
-            exception=self.failure(flight.exception),
-        )
+        response = Response(response.status, headers, body, response.whole)
+        return Flight(*flight[:7], request, response, self.failure(flight.exception), events, *flight[11:])

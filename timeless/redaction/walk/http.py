@@ -2,13 +2,13 @@
 
 import base64
 import codecs
+import functools
 import hashlib
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import Any
 from urllib.parse import unquote_plus
 
-from timeless.flights import model
 from timeless.flights.model import Body, Headers
 from timeless.flights.values import Dropped
 from timeless.redaction import documents, encodings, escapes, names
@@ -19,12 +19,22 @@ from timeless.redaction.walk.values import Side, ValueWalk, is_text
 _PROTOCOL_HEADERS = re.compile(
     "content-(?:type|length|encoding|language|range)|accept.*|connection|date|cache-control|vary|allow|host|server"
     "|transfer-encoding|access-control-(?!allow-origin).*|last-modified|expires|range|sec-.*"
+    "|traceparent"
 )
 _SCHEME = re.compile(r"(\s*(?:bearer|basic|token|jwt|api-?key|key|bot|negotiate|dpop|oauth)\s+)(\S.*)", re.I | re.S)
+_is_protocol = functools.lru_cache(maxsize=512)(_PROTOCOL_HEADERS.fullmatch)
+
+
+@functools.lru_cache(maxsize=64)
+def _media(header: str) -> tuple[str, str, str | None]:
+    content = documents.media_type(header)
+    return content.get_content_subtype(), content.get_content_charset("utf-8"), content.get_boundary()
 
 
 class HttpWalk(ValueWalk):
     def form(self, text: str, parent: str = "") -> str:
+        if not text:
+            return text
         labels = [unquote_plus(part.partition("=")[0]) for part in text.split("&")]
         of_people = "name" in labels and names.describes_a_person(labels)
 
@@ -38,7 +48,7 @@ class HttpWalk(ValueWalk):
                 escapes.rewritten(value, escapes.URL, lambda plain: self.text(plain, name, kind)),
             )
 
-        return text and documents.pairs(text, "&", pair)
+        return documents.pairs(text, "&", pair)
 
     def _cookie(self, label: str, value: str) -> tuple[str, str]:
         name = label.strip()
@@ -61,9 +71,9 @@ class HttpWalk(ValueWalk):
 
     def header(self, name: str, value: str) -> str:
         lower = name.lower()
-        kind = self.rules.kind(lower)
-        if kind is not Kind.MARKED and _PROTOCOL_HEADERS.fullmatch(lower):
+        if _is_protocol(lower) and not (self.rules.has_names and self.rules.kind(lower) is Kind.MARKED):
             return value
+        kind = self.rules.kind(lower)
         if lower == "cookie":
             return documents.pairs(value, ";", self._cookie)
         if lower == "set-cookie":
@@ -71,15 +81,16 @@ class HttpWalk(ValueWalk):
             return documents.pairs(cookie, ";", self._cookie) + semicolon + attributes
         return self._credential(value, lower, kind) if kind is Kind.SECRET else self.text(value, lower, kind)
 
-    def message(self, headers: Iterable[Any], body: Any, what: str, parent: str = "") -> tuple[Headers, Any]:
+    def message(self, headers: Sequence[Any], body: Any, what: str, parent: str = "") -> tuple[Headers, Any]:
         self.place = f"{what} header"
-        self.structure(name for name, _ in headers)
-        new_headers = tuple((name, self.header(name, value)) for name, value in headers)
+        named = {name.lower(): value for name, value in reversed(headers)}
+        self.structure(named)
+        new_headers = tuple([(name, self.header(name, value)) for name, value in headers])
         self.place = f"{what} body"
         if type(body) is not bytes or not body:
             return new_headers, body
-        media = model.header(headers, "content-type")
-        if model.header(headers, "content-encoding").strip().lower() in ("", "identity"):
+        media = named.get("content-type", "")
+        if named.get("content-encoding", "").strip().lower() in ("", "identity"):
             new = self._body(body, media, parent)
         elif stream := encodings.inflated(body):
             new = self._compressed(body, stream, lambda contents: self._body(contents, media, parent))
@@ -94,9 +105,8 @@ class HttpWalk(ValueWalk):
         return new_headers, new
 
     def _body(self, data: bytes, media: str, parent: str) -> Body:
-        content = documents.media_type(media)
-        subtype, charset = content.get_content_subtype(), content.get_content_charset("utf-8")
-        if boundary := content.get_boundary():
+        subtype, charset, boundary = _media(media)
+        if boundary:
             return self._multipart(data, boundary, parent)
         if charset != "utf-8":
             try:

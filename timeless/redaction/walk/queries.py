@@ -1,6 +1,11 @@
 """The walk through SQL statements and their rows."""
 
+import datetime as dt
+import operator
 import re
+import uuid
+from contextlib import suppress
+from decimal import Decimal
 from typing import Any
 
 from timeless.flights.values import Instance
@@ -8,6 +13,7 @@ from timeless.redaction import documents, names, sql
 from timeless.redaction.names import Kind
 from timeless.redaction.walk.values import ValueWalk
 
+_SCALARS = frozenset({str, int, float, bool, type(None), Decimal, uuid.UUID, dt.date, dt.datetime})
 _WIDE_ESCAPE = re.compile("%[c-f][0-9a-f]%[89ab][0-9a-f]", re.I)
 
 
@@ -56,23 +62,46 @@ class QueryWalk(ValueWalk):
             given = self._parameters(given, statement)
         return ask | {"sql": documents.spliced(text, edits), "parameters": given}
 
-    def rows(self, answer: dict[str, Any], text: str) -> dict[str, Any]:
-        statement, labels = sql.read(text), [column[0] for column in answer["columns"] or ()]
-        self.structure(labels)
+    def _kinds(self, text: str, labels: tuple[str, ...]) -> list[Kind | None]:
+        statement = sql.read(text)
         statement = statement._replace(names=statement.names.union(labels))
         sources = statement.results if len(statement.results) == len(labels) else [[] for _ in labels]
-        kinds = []
+        kinds: list[Kind | None] = []
         for label, columns in zip(labels, sources, strict=True):
             if not any(label.rstrip("_0123456789") == column.name for column in columns):
                 columns = [*columns, sql.Column(label, statement.tables)]
             found = [self._column(column, statement) for column in columns]
             kinds.append(next((kind for kind in found if kind not in (None, Kind.PLAIN)), None))
+        return kinds
+
+    def _cells(self, cells: tuple[Any, ...], label: str, kind: Kind | None) -> Any:
+        """One column. Most hold nothing of interest, which shows in all their cells at once."""
+        if kind is None and _SCALARS.issuperset(map(type, cells)):
+            with suppress(ValueError):  # an integer with too many digits for text
+                if self.passes([str(cell) for cell in cells if cell is not None], label):
+                    return cells
+        return [self.value(cell, label, kind) for cell in cells]
+
+    def rows(self, answer: dict[str, Any], text: str) -> dict[str, Any]:
+        labels, rows = tuple(column[0] for column in answer["columns"] or ()), answer["rows"]
+        self.structure(labels)
+        if not rows:
+            return answer
+        kinds = self.rules.remembered((text, labels), len(text), lambda: self._kinds(text, labels))
+        if labels and {*map(type, rows)} == {list} and {*map(len, rows)} == {len(labels)}:
+            columns = list(zip(*rows, strict=True))
+            new = list(map(self._cells, columns, labels, kinds))
+            return (
+                answer
+                if all(map(operator.is_, new, columns))
+                else answer | {"rows": [*map(list, zip(*new, strict=True))]}
+            )
 
         def row(cells: Any) -> Any:
             if type(cells) in (list, tuple) and len(cells) == len(labels):
                 return type(cells)(map(self.value, cells, labels, kinds))
             if len(labels) == 1 and type(cells) not in (dict, Instance):
                 return self.value(cells, labels[0], kinds[0])
-            return self.value(cells, next(filter(names.about_people, statement.tables), ""))
+            return self.value(cells, next(filter(names.about_people, sql.read(text).tables), ""))
 
-        return answer | {"rows": [row(cells) for cells in answer["rows"]]}
+        return answer | {"rows": [row(cells) for cells in rows]}

@@ -3,6 +3,7 @@
 import abc
 import datetime as dt
 import enum
+import functools
 import hashlib
 import json
 import re
@@ -13,8 +14,9 @@ from typing import Any
 
 from timeless.flights.model import Body
 from timeless.flights.values import ADDRESSES, SEQUENCES, Dropped, Instance
-from timeless.redaction import documents, encodings, escapes, names
-from timeless.redaction.names import Kind, Rules
+from timeless.redaction import documents, encodings, escapes, names, screen
+from timeless.redaction.names import Kind
+from timeless.redaction.rules import Rules
 
 MAX_BINARY = 1024
 _MAX_WRAPPING = 8
@@ -27,6 +29,7 @@ _CONTAINERS = re.compile(
 )
 _WIDE = re.compile(rb"(?:[ -~]\x00){6}")  # UTF-16
 _NOT_TEXT = re.compile(rb"[\x00-\x08\x0e-\x1a]")
+_is_flat = functools.lru_cache(maxsize=2048)(screen.is_flat)
 
 
 class Side(enum.Flag):
@@ -37,6 +40,7 @@ class Side(enum.Flag):
     SENT = enum.auto()  # an outbound request, which may carry credentials from configuration
     OPERAND = enum.auto()
     MARKED = enum.auto()
+    __hash__ = object.__hash__  # an enum's own is written in Python
 
 
 class ValueWalk(abc.ABC):
@@ -62,6 +66,14 @@ class ValueWalk(abc.ABC):
 
     def binary(self, data: bytes, kind: Kind | None) -> bytes | None:
         """A replacement for bytes that aren't text, if they have one as a whole."""
+        return None
+
+    def passes(self, texts: list[str], name: str = "") -> bool:
+        """Takes many values under a harmless name at once. False has them visited one by one."""
+        return False
+
+    def document(self, text: str, outline: screen.Outline) -> str | None:
+        """Takes a simple JSON document at once. None has it visited value by value."""
         return None
 
     def structure(self, identifiers: Iterable[str]) -> None:
@@ -122,6 +134,12 @@ class ValueWalk(abc.ABC):
     def text(self, text: str, name: str = "", kind: Kind | None = None) -> str:
         if not text or self._wrapping > _MAX_WRAPPING:
             return text and self.leaf(text, name, kind)
+        if text[0] in "{[":
+            if kind in (None, Kind.PLAIN) and (outline := screen.outline(text)):
+                if (new := self.document(text, outline)) is not None:
+                    return new
+        elif _is_flat(text) if len(text) <= 128 else screen.is_flat(text):
+            return self.leaf(text, name, kind)
         self._wrapping += 1
         try:
             if kind is not Kind.PASSWORD and documents.is_json(text):
@@ -146,7 +164,7 @@ class ValueWalk(abc.ABC):
                 new = self.exact(old, span.name, span.kind)
                 return new if _JSON_NUMBER.fullmatch(new) else json.dumps(new)
             if span.role == documents.KEY:
-                return escapes.through(old, escapes.JSON, self.key)
+                return escapes.through(old, escapes.JSON, self.key) if "\\" in old else self.key(old)
             return escapes.rewritten(old, escapes.JSON, lambda plain: self.text(plain, span.name, span.kind))
 
         spans = documents.json_spans(text, name, kind, self.rules)

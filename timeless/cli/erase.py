@@ -1,0 +1,91 @@
+"""`timeless prune` and `timeless forget`."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from timeless import retention, settings
+from timeless.cli import output
+from timeless.errors import UnusableInput
+from timeless.flights.store import FLIGHT, Store
+
+_LISTED = 20
+_dry_run = click.option("--dry-run", is_flag=True, help="Only say what would be deleted.")
+
+
+def _read_with(parse: Callable[[str], Any]) -> Callable[[object, object, str | None], Any]:
+    def read(context: object, parameter: object, text: str | None) -> Any:
+        try:
+            return None if text is None else parse(text)
+        except ValueError as error:
+            raise click.BadParameter(str(error)) from None
+
+    return read
+
+
+def _delete(store: Store, names: list[str]) -> None:
+    try:
+        store.delete(names)
+    except OSError as error:
+        raise UnusableInput(f"{error.filename} can't be deleted: {error.strerror}") from None
+    store.listing()  # which takes their summaries out of the index
+
+
+@click.command()
+@click.option(
+    "--max-age", "--older-than", "age", metavar="30d", callback=_read_with(settings.age), help="Delete older flights."
+)
+@click.option(
+    "--max-size", "size", metavar="1GB", callback=_read_with(settings.size), help="Then the oldest, until the rest fit."
+)
+@_dry_run
+@output.store_option
+@output.json_option
+def prune(age: float | None, size: int | None, dry_run: bool, store: str | None, as_json: bool) -> None:
+    """Keep the store within an age and a size. With neither, a folder is brought down to the max_size setting."""
+    place = output.store(store)
+    if age is None and size is None:
+        if place.is_remote:
+            raise UnusableInput("give --max-age, --max-size or both")
+        size = settings.read().max_size or None
+    gone = retention.to_prune(place, age, size)
+    if not dry_run:
+        _delete(place, [entry.name for entry in gone])
+    flights, freed = [Path(entry.name).stem for entry in gone if entry.name.endswith(FLIGHT)], sum(e.size for e in gone)
+    if as_json:
+        output.print_json({"deleted": flights, "bytes": freed, "dry_run": dry_run})
+    else:
+        output.say(f"{'Would delete' if dry_run else 'Deleted'} {output.flights(len(flights))}, {freed:,} bytes.")
+
+
+@click.command()
+@click.argument("identifier")
+@_dry_run
+@output.store_option
+@output.json_option
+def forget(identifier: str, dry_run: bool, store: str | None, as_json: bool) -> int:
+    """Erase the flights that hold a person's email, phone number, name, IP address or signed-in id.
+
+    It needs TIMELESS_ERASURE_KEY. Exits 1 if some flights could not be searched.
+    """
+    place = output.store(store)
+    found, unsearched, searched = retention.search(place, identifier)
+    if not dry_run:
+        _delete(place, found)
+    if as_json:
+        missed = [{"id": Path(name).stem, "reason": reason} for name, reason in unsearched.items()]
+        ids = [Path(name).stem for name in found]
+        output.print_json({"deleted": ids, "searched": searched, "unsearched": missed, "dry_run": dry_run})
+        return 1 if unsearched else 0
+    for name in found:
+        output.say((name, "cyan"))
+    output.say(f"{'Would erase' if dry_run else 'Erased'} {len(found)} of the {searched} files that were searched.")
+    if unsearched:
+        output.say((f"{len(unsearched)} could not be searched, and may still hold this person:", "bold yellow"))
+    for name, reason in list(unsearched.items())[:_LISTED]:
+        output.say(f"  {name} {reason}")
+    if len(unsearched) > _LISTED:
+        output.say(f"  and {len(unsearched) - _LISTED} more, which --json lists")
+    return 1 if unsearched else 0
