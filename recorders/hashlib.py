@@ -48,9 +48,10 @@ def _constructor(algorithm: str, seen: Seen) -> Hook:
 
 
 def install(hashlib: ModuleType, seen: Seen = _note) -> None:
+    own = configuration.app_modules()
     for algorithm in ("md5", "sha1", "sha256", "sha512"):
         # Libraries keep the real ones, which hmac knows by their identity.
-        hooks.rebind(hashlib, algorithm, _constructor(algorithm, seen), only_in=configuration.app_modules())
+        hooks.rebind(hashlib, algorithm, _constructor(algorithm, seen), only_in=own)
     for name, question in (("pbkdf2_hmac", _pbkdf2), ("scrypt", _scrypt)):
         if hasattr(hashlib, name):  # both need OpenSSL
             hooks.rebind(hashlib, name, key_call(name, question))

@@ -101,7 +101,7 @@ def s3():
         Path(folder, "s3.json").write_text(json.dumps({"identities": [identity]}))
         parts = (f"-{part}.port{kind}" for part in ("s3", "master", "volume", "filer") for kind in ("", ".grpc"))
         options = f"-dir={folder} -ip=127.0.0.1 -ip.bind=127.0.0.1 -s3 -s3.config={folder}/s3.json -s3.port.iceberg=0"
-        small = "-master.volumeSizeLimitMB=8 -volume.max=20 -master.telemetry=false -master.raftHashicorp -master.electionTimeout=1s"
+        small = "-master.volumeSizeLimitMB=8 -volume.max=20 -master.telemetry=false -master.electionTimeout=1s"
         command = [_program("weed"), "server", *options.split(), *small.split(), *map("{}={}".format, parts, ports)]
         with _running(command, ports[0], cwd=folder):
             import boto3

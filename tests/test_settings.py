@@ -24,7 +24,7 @@ def project(tmp_path, monkeypatch):
 
 def test_the_defaults(tmp_path):
     assert settings.enabled()
-    assert settings.read() == Settings(tmp_path / ".timeless", 1.0, True, 100, (), (), 30, "", "", "")
+    assert settings.read() == Settings(tmp_path / ".timeless", 1.0, True, 100, (), (), False, 30, 10**9, "", "", "")
 
 
 def test_the_environment_wins_over_arguments_and_those_over_the_file(project, monkeypatch):
@@ -74,7 +74,7 @@ def test_variables_as_people_write_them(monkeypatch, name, text, value):
         *(("slow", value) for value in (0, "inf", "30s")),
         ("max_per_second", -1),
         ("errors", "maybe"),
-        *(("store", value) for value in ("", "s3://bucket", "a\0", 1)),
+        *(("store", value) for value in ("", "ftp://bucket", "a\0", 1)),
         *(("ignore", value) for value in (1, [1], {"a": "b"})),
         *(("redact", [rule]) for rule in ("re:(", "re:a{99999999999999999999}")),
         ("release", 1.10),

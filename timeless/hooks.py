@@ -137,12 +137,13 @@ def rebind_aliases() -> None:
         return
     ours = {id(vars(builtin)) for builtin in new.values()}
     holders = gc.get_referrers(*(vars(builtin)["__wrapped__"] for builtin in new.values()))
+    ours |= {id(cell) for builtin in new.values() for cell in getattr(builtin.__call__, "__closure__", None) or ()}  # type: ignore[operator]
     unowned = []
     for holder in holders:
         if type(holder) is dict and id(holder) not in ours and "__module__" not in holder:
             if "__spec__" not in holder or not sites.is_off_tape(holder["__name__"]):
                 holder.update({key: new[id(old)] for key, old in list(holder.items()) if id(old) in new})
-        elif type(holder) in (dict, tuple, CellType):
+        elif type(holder) in (dict, tuple, CellType) and id(holder) not in ours:
             unowned.append(holder)
     for owner in gc.get_referrers(*unowned, *_closures(unowned)):
         if type(owner) is FunctionType and not sites.is_off_tape(owner.__globals__.get("__name__", "")):
@@ -155,7 +156,7 @@ def rebind_aliases() -> None:
 
 def _closures(holders: list[Any]) -> list[Any]:
     cells = [holder for holder in holders if type(holder) is CellType]
-    return [owner for owner in gc.get_referrers(*cells) if type(owner) is tuple]
+    return [owner for owner in gc.get_referrers(*cells) if type(owner) is tuple] if cells else []
 
 
 def _rebind_in_function(function: FunctionType, new: dict[int, Function]) -> None:

@@ -1,5 +1,7 @@
 """Answers SQLAlchemy from the flight, through a connection that stands in for the pool's."""
 
+import sys
+from contextlib import suppress
 from types import ModuleType
 from typing import Any
 
@@ -7,6 +9,7 @@ from recorders.sqlalchemy import FACTS, dialect_name, options_question
 from timeless import hooks
 from timeless.flights.model import DATABASE, Event
 from timeless.hooks import Function
+from timeless.replay import apps
 from timeless.replay.playback import running
 from virtualizers import dbapi
 
@@ -75,6 +78,13 @@ def _teach(dialect: Any, facts: Any) -> None:
     vars(dialect).setdefault("default_isolation_level", None)
 
 
+def _configure_mappers() -> None:
+    """Once, and not in each flight's first query."""
+    if orm := sys.modules.get("sqlalchemy.orm"):
+        with suppress(Exception):  # then that query fails, as it would in production
+            orm.configure_mappers()
+
+
 def install(sqlalchemy: ModuleType) -> None:
     await_only = getattr(sqlalchemy.util.concurrency, "await_", None) or sqlalchemy.util.await_only
 
@@ -94,6 +104,7 @@ def install(sqlalchemy: ModuleType) -> None:
         if (ask := options_question(characteristics))["options"]:
             connection.connection.ask("configure", ask)
 
+    apps.after_import.append(_configure_mappers)
     dbapi.Cursors(ask=lambda cursor, call, ask: cursor.connection.ask(call, ask)).hook(_Cursor)
     hooks.wrap_method(sqlalchemy.Engine, "raw_connection", lambda _: raw_connection)
     dialect = sqlalchemy.engine.default.DefaultDialect

@@ -55,7 +55,7 @@ def test_a_start_up_recording_is_not_replayed(empty):
 
 
 def test_an_invalid_setting_exits_2(empty):
-    done = empty.timeless("ls", TIMELESS_STORE="s3://bucket")
+    done = empty.timeless("ls", TIMELESS_STORE="ftp://bucket")
     assert done.returncode == 2
     assert done.stderr.startswith("timeless: TIMELESS_STORE is invalid")
 

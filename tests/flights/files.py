@@ -7,8 +7,8 @@ import timeless
 from timeless.flights import codec, container
 
 SAMPLES = Path(__file__).parent / "samples"
-SAMPLE = SAMPLES / "ed5942540b5a11fa99781bcf16e54ab8.flight"
-STARTUP = SAMPLES / "766071f1b10797a29a0c527e344672f8.startup"
+SAMPLE = SAMPLES / "1a761c01966f71f8702cc27c7d3707c0.flight"
+STARTUP = SAMPLES / "d6ec38287083ceae26a6df0f706972d0.startup"
 
 
 def sample():

@@ -210,7 +210,7 @@ def test_a_file_that_unpacks_to_gigabytes_is_refused_before_it_has(load):
     data = b"TMLS\x01" + first + block * 4096
     tracemalloc.start()
     try:
-        with pytest.raises(ValueError, match="unpacks to more than the limit of 32 MB"):
+        with pytest.raises(ValueError, match="unpacks to more than the limit of 16 MB"):
             load(data)
         assert tracemalloc.get_traced_memory()[1] < 128 * 2**20
     finally:
@@ -219,5 +219,5 @@ def test_a_file_that_unpacks_to_gigabytes_is_refused_before_it_has(load):
 
 def test_a_small_file_of_very_many_values_is_refused(load):
     row = b"\xdc\xff\xff" + b"\x01" * 0xFFFF
-    with pytest.raises(ValueError, match="more than the limit of 4,194,304 values"):
+    with pytest.raises(ValueError, match="more than the limit of 1,048,576 values"):
         load(after_the_summary(b"\xdc\x00\x80" + row * 128))

@@ -107,7 +107,7 @@ def _groups(flights: list[Listed]) -> list[dict[str, Any]]:
 
 def _rows(place: Store, flights: list[Listed]) -> Iterator[dict[str, Any]]:
     folder = os.path.join(place.place, "")
-    for flight_id, name, _, summary in flights:
+    for flight_id, name, summary in flights:
         row = output.summary_json(flight_id, summary)
         row["exception"], row["file"] = summary.exception or None, folder + name
         yield row

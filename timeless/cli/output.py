@@ -48,8 +48,9 @@ def _styled(text: str, style: str) -> str:
 
 
 def say(*parts: Part) -> None:
-    line = "".join(safe(part) if isinstance(part, str) else _styled(safe(part[0]), part[1]) for part in parts)
-    click.echo(line, color=False if os.environ.get("NO_COLOR") else None)
+    in_color = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+    pairs = ((part, "") if isinstance(part, str) else part for part in parts)
+    print("".join(_styled(safe(text), style * in_color) for text, style in pairs))
 
 
 def problem(message: object) -> None:

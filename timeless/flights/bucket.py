@@ -13,7 +13,7 @@ from typing import Any
 
 from timeless.errors import UnusableInput
 from timeless.flights import container
-from timeless.flights.store import Store, Stored
+from timeless.flights.store import FLIGHT, Store, Stored
 
 _AT_ONCE = 16
 _SECOND = dt.timedelta(seconds=1)
@@ -128,3 +128,6 @@ class Bucket(Store):
         for each in found:
             if each["path"].lower().endswith(suffixes) and ".." not in each["path"].split("/"):
                 yield Stored(each["path"], each["size"], int(each["last_modified"].timestamp()) * 10**9)
+
+    def versions(self, suffix: str = FLIGHT) -> dict[str, int]:
+        return {entry.name: entry.modified + entry.size for entry in self.entries(suffix)}

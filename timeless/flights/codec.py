@@ -152,7 +152,7 @@ def _reader(data: bytes) -> Any:
 
     def counted(items: Any) -> Any:
         nonlocal room
-        room -= len(items) + 3
+        room -= len(items) + 6
         if room < 0:
             raise ValueError(_TOO_MANY)
         return items

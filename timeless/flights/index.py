@@ -23,7 +23,6 @@ _FETCHED_AT_ONCE = 1000
 class Listed(NamedTuple):
     id: str
     name: str  # of its file, below the store
-    size: int
     summary: Summary
 
 
@@ -33,14 +32,14 @@ def _file(store: "Store") -> Path:
     return folder / f"{hashlib.sha256(os.fsencode(place)).hexdigest()[:24]}.index"
 
 
-def _read(file: Path) -> dict[str, Any]:
-    """By name: the size and time of the file, the id, and the summary."""
+def _read(file: Path) -> Any:
+    """For each flight, oldest first: its id, its file's name and version, and its summary."""
     with suppress(OSError, ValueError, msgpack.UnpackException):
-        return dict(msgpack.unpackb(file.read_bytes(), use_list=False, unicode_errors="surrogatepass"))
-    return {}
+        return msgpack.unpackb(file.read_bytes(), use_list=False, unicode_errors="surrogatepass")
+    return ()
 
 
-def _write(file: Path, rows: dict[str, Any]) -> None:
+def _write(file: Path, rows: list[Any]) -> None:
     with suppress(OSError):
         file.parent.mkdir(0o700, parents=True, exist_ok=True)
         partial = file.with_suffix(f".{os.getpid()}")
@@ -49,26 +48,26 @@ def _write(file: Path, rows: dict[str, Any]) -> None:
 
 
 def _listing(store: "Store", may_write: bool) -> tuple[list[Listed], list[UnusableInput]]:
-    known, rows, new, problems = _read(file := _file(store)), {}, [], []
-    for entry in store.entries(".flight"):
-        if (row := known.get(entry.name)) and row[0] == entry.size and row[1] == entry.modified:
-            rows[entry.name] = row
-        else:
-            new.append(entry)
-    is_changed = len(rows) != len(known)
-    for start in range(0, len(new), _FETCHED_AT_ONCE):
-        batch = sorted(new[start : start + _FETCHED_AT_ONCE])
-        store.fetch(store.folder / entry.name for entry in batch)
-        for entry in batch:
+    known, new, problems = _read(file := _file(store)), store.versions(), []
+    rows = [row for row in known if new.get(row[1]) == row[2] and new.pop(row[1], None) is not None]
+    is_changed, names = len(rows) != len(known), sorted(new)
+    for start in range(0, len(names), _FETCHED_AT_ONCE):
+        files = {name: store.folder / name for name in names[start : start + _FETCHED_AT_ONCE]}
+        store.fetch(files.values())
+        for name, each in files.items():
             try:
-                rows[entry.name], is_changed = (*entry[1:], *container.load_summary(store.folder / entry.name)), True
+                flight_id, summary = container.load_summary(each)
             except UnusableInput as problem:
                 problems.append(problem)
-    if is_changed and may_write and (known or len(rows) >= WORTH_CACHING):
-        _write(file, rows)
-    make = tuple.__new__  # the constructors of named tuples are written in Python
-    by_id: Any = {row[2]: make(Listed, (row[2], name, row[0], make(Summary, row[3]))) for name, row in rows.items()}
-    return sorted(by_id.values(), key=lambda listed: listed[3][0]), problems
+            else:
+                rows.append((flight_id, name, new[name], summary))
+                is_changed = True
+    if is_changed:
+        rows.sort(key=lambda row: row[3][0])
+        if may_write and (known or len(rows) >= WORTH_CACHING):
+            _write(file, rows)
+    make: Any = tuple.__new__  # the constructors of named tuples are written in Python
+    return list({row[0]: make(Listed, (row[0], row[1], make(Summary, row[3]))) for row in rows}.values()), problems
 
 
 def listing(store: "Store", may_write: bool = True) -> tuple[list[Listed], list[UnusableInput]]:
@@ -76,4 +75,5 @@ def listing(store: "Store", may_write: bool = True) -> tuple[list[Listed], list[
     try:
         return _listing(store, may_write)
     finally:
+        gc.freeze()
         gc.enable()

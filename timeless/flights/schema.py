@@ -85,6 +85,9 @@ def _typed(value: Any, expected: Any, name: str) -> Any:
 
 
 def to_summary(document: Any) -> Summary:
+    if type(document) is dict and {name: type(value) for name, value in document.items()} == _fields(Summary):
+        if max(abs(document[name]) for name in ("time_ns", "duration", "status")) < 2**64:
+            return Summary(**document)  # the short way, for a listing of many
     summary: Summary = _typed(document, Summary, "summary")
     return summary
 

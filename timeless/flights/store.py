@@ -85,24 +85,29 @@ class Store:
     def fetch(self, files: Iterable[Path]) -> None:
         """Makes files below `folder` readable."""
 
-    def _entries(self, below: str, suffixes: tuple[str, ...]) -> Iterator[Stored]:
+    def _scan(self, below: str, suffixes: tuple[str, ...]) -> Iterator[tuple[str, os.DirEntry[str]]]:
         try:
             with os.scandir(f"{self.place}/{below}") as entries:
                 for entry in entries:
                     if entry.is_dir(follow_symlinks=False):
-                        yield from self._entries(f"{below}{entry.name}/", suffixes)
-                    elif entry.name.lower().endswith(suffixes) and not entry.name.startswith("._"):  # as macOS adds
-                        with suppress(FileNotFoundError):
-                            status = entry.stat()
-                            yield Stored(below + entry.name, status.st_size, status.st_mtime_ns)
+                        yield from self._scan(f"{below}{entry.name}/", suffixes)
+                    elif (name := entry.name).lower().endswith(suffixes) and name[:2] != "._":  # macOS adds those
+                        yield below + name, entry
         except OSError as error:
             _refuse(error)
 
     def entries(self, *suffixes: str) -> Iterator[Stored]:
-        return self._entries("", suffixes)
+        for name, entry in self._scan("", suffixes):
+            with suppress(FileNotFoundError):
+                status = entry.stat()
+                yield Stored(name, status.st_size, status.st_mtime_ns)
+
+    def versions(self, suffix: str = FLIGHT) -> dict[str, int]:
+        """By name, a number that changes when a file is replaced. This is far quicker to get than its time."""
+        return {name: entry.inode() for name, entry in self._scan("", (suffix,))}
 
     def files(self, suffix: str = FLIGHT) -> list[Path]:
-        return [self.folder / name for name in sorted(entry.name for entry in self.entries(suffix))]
+        return [self.folder / name for name in sorted(self.versions(suffix))]
 
     def listing(self) -> tuple[list[Listed], list[UnusableInput]]:
         """The flights, oldest first, and what is wrong with each file that isn't one."""
@@ -121,7 +126,7 @@ class Store:
             raise UnusableInput("a flight's name can't be empty")
         if container.ID.fullmatch(wanted) and self.has(wanted + FLIGHT):
             return [self.folder / (wanted + FLIGHT)]
-        named = (entry.name for entry in self.entries(FLIGHT) if os.path.basename(entry.name).startswith(wanted))
+        named = (each for each in self.versions() if each.rpartition("/")[2].startswith(wanted))
         by_id = {Path(each).stem: each for each in named}
         if len(by_id) == 1 and len(wanted) >= 8:
             return [self.folder / each for each in by_id.values()]

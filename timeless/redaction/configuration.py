@@ -8,11 +8,10 @@ from types import ModuleType
 from typing import Any, NamedTuple
 
 from timeless import sites
-from timeless.redaction import forms, names
-from timeless.redaction.names import Kind
 
 CONFIGURED = "<configured>"  # stands where a key or credential from configuration was
 MIN_SECRET = 8
+_TEST_MODULE = r"(?:^|\.)(?:tests?|conftest|test_\w*|\w*_test)(?:\.|$)"
 _MAX_MARKED = 256
 _marked: list[str] = []
 
@@ -44,8 +43,7 @@ def app_modules() -> list[ModuleType]:
     found = []
     for name, module in list(sys.modules.items()):
         file = vars(module).get("__file__") if type(module) is ModuleType else None
-        is_test = re.search(r"(?:^|\.)(?:tests?|conftest|test_\w*|\w*_test)(?:\.|$)", name)
-        if isinstance(file, str) and not is_test and sites.is_app(name, file):
+        if isinstance(file, str) and sites.is_app(name, file) and not re.search(_TEST_MODULE, name):
             found.append(module)
     return found
 
@@ -86,6 +84,8 @@ def values_of(wanted: Container[str]) -> set[str]:
 
 
 def is_secret(name: str, value: str) -> bool:
+    from timeless.redaction import names  # `record` loads this module, and the patterns can wait for a flight
+
     if name in ("PWD", "OLDPWD") or value.startswith(("/", "./")) or "://" in value:
         return False
     by_name = names.kind_of(name) in names.SECRETS or re.search("(?i)(?:^|_)(?:key|pepper)$", name) is not None
@@ -95,6 +95,8 @@ def is_secret(name: str, value: str) -> bool:
 
 
 def read() -> Configuration:
+    from timeless.redaction import forms, names
+
     secrets = {f"sensitive value {index + 1}": value for index, value in enumerate(_marked)}
     personal, hosts = {}, set()
     for name, setting in _settings():
@@ -104,7 +106,7 @@ def read() -> Configuration:
         if re.search("(?i)(?:host|domain)s?$", name):
             hosts.update(re.findall(r"[\w.-]+", value.lower()))
         hook = re.fullmatch(r"https?://[^/]+/.*?([\w-]{16,})/?", value) if "hook" in name.lower() else None
-        parts = [found for found, kind in forms.scan(value) if kind is Kind.SECRET] + ([hook[1]] if hook else [])
+        parts = [found for found, kind in forms.scan(value) if kind is names.Kind.SECRET] + ([hook[1]] if hook else [])
         if secret := value if is_secret(name, value) else next(iter(parts), ""):
             if len(secret) >= MIN_SECRET:
                 secrets[name] = secret

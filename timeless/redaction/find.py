@@ -14,9 +14,10 @@ from timeless.redaction.names import Kind
 from timeless.redaction.rules import Rules
 from timeless.redaction.table import Table
 from timeless.redaction.walk.flight import Walk
-from timeless.redaction.walk.values import Side, is_text
+from timeless.redaction.walk.values import Side, TooMuch, is_text
 from timeless.redaction.words import fold, word_set
 
+MAX_FINDINGS = 10_000
 _NO_VALUE = frozenset({"", "true", "false", "null", "none", "undefined"})
 _ROW_ID = re.compile(r"[\d.-]+|[0-9a-f]{8}(?:-?[0-9a-f]{4}){4}[0-9a-f]{8}", re.I)
 # Digits, a long token, or letters and digits in no order. `E11000` and `SAVE20` are none of these.
@@ -91,6 +92,8 @@ class Finder(Walk):
             return
         known = self.found.get(text)
         if known is None:
+            if len(self.found) >= MAX_FINDINGS:
+                raise TooMuch(f"the request passed the limit of {MAX_FINDINGS:,} sensitive values")
             self.found[text] = Finding(text, kind, f"{self.place} {name[:64]}".strip(), self.side, guessed, self.side)
         else:
             known.kind = min(known.kind, kind, key=_RANK.__getitem__)

@@ -45,8 +45,8 @@ _PEM = re.compile(r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----\s*([A-Za-z0-9+/=\s]{
 _BEARER = re.compile(r"\bBearer ((?=[\w.~+/-]{0,80}\d)[\w.~+/-]{12,}=*)")
 _USERINFO = re.compile(r"://[^\s:/@]{0,128}:([^\s/@]{1,256})@")
 _KEY_SIGNS = (
-    *"k_live_ k_test_ whsec_ sk- ghp_ gho_ ghu_ ghs_ ghr_ _pat_ pat- pat_ xox AKIA ASIA AIza SG. hf_ npm_ ya29.".split(),
-    *("eyJ", "$", "scrypt:", "pbkdf2", "PRIVATE KEY", "Bearer "),
+    *"k_live_ k_test_ whsec_ sk- ghp_ gho_ ghu_ ghs_ ghr_ _pat_ pat- pat_ xox AKIA ASIA AIza SG. hf_".split(),
+    *("npm_", "ya29.", "eyJ", "$", "scrypt:", "pbkdf2", "PRIVATE KEY", "Bearer "),
 )
 _KEY_SIGN = re.compile("|".join(map(re.escape, _KEY_SIGNS)))
 _CLASSES = bytes.maketrans(

@@ -3,6 +3,8 @@
 import datetime as dt
 import hashlib
 import re
+from collections.abc import Mapping
+from typing import Any
 
 from timeless.flights import model
 from timeless.flights.model import Event, Flight, Redaction, Response
@@ -27,7 +29,7 @@ from timeless.redaction.rewrite import Rewriter
 from timeless.redaction.rules import Rules
 from timeless.redaction.secret import Secrets
 from timeless.redaction.vocabulary import Vocabulary
-from timeless.redaction.walk.values import Side
+from timeless.redaction.walk.values import Side, TooMuch
 
 COMPUTED = "computed"  # the question of a `sensitive` call whose value nothing in the flight leads to
 _MAX_LISTED = 200
@@ -61,6 +63,19 @@ class Redactor:
     def redact(self, flight: Flight, parameters: dict[str, str], is_startup: bool = False) -> Flight:
         """`parameters` are those of the route, whose names say what the path's segments are."""
         self._refresh()
+        try:
+            return self._redact(flight, parameters, is_startup)
+        except TooMuch as limit:
+            bare = flight._replace(
+                request=flight.request._replace(body=b"", chunks=(), server=_without_inputs(flight.request.server)),
+                response=flight.response._replace(body=b""),
+                exception=flight.exception and flight.exception._replace(message=""),
+                events=(),
+                gaps=(*flight.gaps, str(limit)),
+            )
+        return self._redact(bare, parameters, is_startup)
+
+    def _redact(self, flight: Flight, parameters: dict[str, str], is_startup: bool) -> Flight:
         sources, hashed = {event.source for event in flight.events}, []
         if model.DIGEST in sources:
             hashed = [event for event in flight.events if event.source == model.DIGEST]
@@ -183,6 +198,10 @@ class Redactor:
             if finding and Side.GIVEN not in finding.sides and (stand_in := ledger.table.get(value)):
                 ledger.settings[name] = stand_in
         return personal
+
+
+def _without_inputs(told: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: {} if name == "inputs" else value for name, value in told.items()}
 
 
 def _with_origin(event: Event, personal: Personal, ledger: Ledger) -> Event:

@@ -22,7 +22,7 @@ def _path(pattern: str) -> re.Pattern[str]:
 
 
 class Rules:
-    """`nickname`, `users.bio`, `re:ACC-\\d+`, `/invite/{code}`, `/clinic/*`, `/clinic/*:notes`; `!` makes an exception."""
+    """`nickname`, `users.bio`, `re:ACC-\\d+`, `/invite/{code}`, `/clinic/*`, `/clinic/*:notes`, or `!` before one."""
 
     def __init__(self, rules: Iterable[str] = (), strict: bool = False) -> None:
         self.strict = strict

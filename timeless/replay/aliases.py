@@ -35,11 +35,10 @@ def pairs(stand_in: object, value: object) -> list[Pair]:
     return [pair for pair in wholes + parts if pair[0] != pair[1]]
 
 
-def with_local_settings(flight: Flight) -> Flight:
+def with_local_settings(flight: Flight, local: configuration.Configuration) -> Flight:
     """So that `header == settings.API_KEY` holds here as it did there."""
     if not flight.redaction.settings:
         return flight
-    local = configuration.read()
     known = local.secrets | local.personal
     return applied(
         flight,

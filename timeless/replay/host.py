@@ -4,6 +4,8 @@ It reads a job from the file that it is given, and writes one line of JSON for e
 """
 
 import dataclasses
+import gc
+import importlib
 import json
 import os
 import pdb
@@ -12,6 +14,7 @@ import sys
 import threading
 import traceback
 import warnings
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -44,12 +47,19 @@ def _scrubbed(value: Any, secrets: list[str]) -> Any:
 
 
 def _line(message: dict[str, Any]) -> str:
-    return json.dumps(_scrubbed(message, sorted(configuration.read().secrets.values(), key=len, reverse=True)))
+    is_bare = "result" in message and not any(value for name, value in message["result"].items() if name != "verdict")
+    # Read anew, since the request may have imported more settings.
+    secrets = () if is_bare else configuration.read().secrets.values()
+    return json.dumps(_scrubbed(message, sorted(secrets, key=len, reverse=True)))
 
 
 def _startup_of(flight: Flight, file: str | None) -> Flight:
     recording = container.load(file) if file else flight._replace(events=())
     return recording._replace(facts={**flight.facts, **recording.facts})
+
+
+def _is_the_apps(module: str) -> bool:
+    return sites.is_app(module, getattr(sys.modules.get(module), "__file__", None) or "<built in>")
 
 
 def _denied(what: str) -> None:
@@ -65,8 +75,8 @@ class _Replay:
 
     def __init__(self, task: dict[str, Any], imported: Startup, result_file: Path, debugging: bool) -> None:
         self._result_file, self._debugging, self._imported = result_file, debugging, imported
-        self._ending = threading.RLock()
-        flight = aliases.with_local_settings(container.load(task["file"]))
+        self._ending, self._module_count = threading.RLock(), len(sys.modules)
+        flight = aliases.with_local_settings(container.load(task["file"]), surroundings.local_settings())
         self._playback = Playback(flight, self.stop, Lender(flight, Path(task["store"])))
         self._startup = Startup(_startup_of(flight, task["startup"]), self.stop)
 
@@ -116,6 +126,8 @@ class _Replay:
             result = Result(INCOMPLETE, "; ".join(gaps))
         result.notes = list(dict.fromkeys(result.notes + self._notes(result)))
         self._result_file.write_text(_line({"result": dataclasses.asdict(result)}))
+        libraries = [name for name in list(sys.modules)[self._module_count :] if not _is_the_apps(name)]
+        self._result_file.with_suffix(".imports").write_text("\n".join(libraries))
         if self._debugging:
             self._debug_here(result)
         sys.stdout.flush()
@@ -169,9 +181,18 @@ class _Host:
         finally:
             os._exit(0)
 
-    def _collect(self) -> None:
+    def _import_too(self, index: int, startup: Startup) -> None:
+        """The libraries that one flight imported on its way, so that the next ones don't have to."""
+        with suppress(FileNotFoundError), tape.On(startup.lane):
+            for module in self._result_file(index).with_suffix(".imports").read_text().split():
+                with suppress(Exception):  # then each flight meets that itself
+                    importlib.import_module(module)
+
+    def _collect(self, startup: Startup | None = None) -> None:
         pid, status = os.wait()
         if (index := self._children.pop(pid, None)) is not None:
+            if startup:
+                self._import_too(index, startup)
             self._channel.write(json.dumps({"ended": self._job["tasks"][index]["index"], "status": status}) + "\n")
 
     def run(self) -> None:
@@ -183,9 +204,11 @@ class _Host:
         if not hasattr(os, "fork"):
             self._replay(0, app, startup)
         sandbox.forking = True
+        surroundings.local_settings()
+        gc.freeze()  # or each fork's collector would touch, and so copy, the whole heap
         for index in range(len(self._job["tasks"])):
             while len(self._children) >= self._job["jobs"]:
-                self._collect()
+                self._collect(startup)
             with warnings.catch_warnings(action="ignore"):  # about threads, which a replay has no use for
                 pid = os.fork()
             if pid == 0:

@@ -1,5 +1,6 @@
 """Gives the app production's settings where this machine has none, and says how else the two differ."""
 
+import functools
 import os
 import platform
 import sys
@@ -7,7 +8,7 @@ from collections.abc import Mapping
 
 from timeless.flights.model import Flight, Process
 from timeless.recording import process
-from timeless.redaction import environment
+from timeless.redaction import configuration, environment
 from timeless.replay import apps
 
 _MAX_LISTED = 5
@@ -20,6 +21,12 @@ def fill_environment(recorded: Mapping[str, str]) -> None:
             # A flight is foreign data, and may name no module outside this project.
             if name != "DJANGO_SETTINGS_MODULE" or apps.is_local(f"{value}:settings"):
                 os.environ[name] = value
+
+
+@functools.cache
+def local_settings() -> configuration.Configuration:
+    """Read once, before the first fork."""
+    return configuration.read()
 
 
 def differences(flight: Flight, recorded: Process) -> list[str]:

@@ -19,6 +19,7 @@ from timeless.redaction.names import Kind
 from timeless.redaction.rules import Rules
 
 MAX_BINARY = 1024
+MAX_JSON_VALUES = 100_000
 _MAX_WRAPPING = 8
 _NUMBERS = (int, float, Decimal)
 _JSON_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?")
@@ -30,6 +31,10 @@ _CONTAINERS = re.compile(
 _WIDE = re.compile(rb"(?:[ -~]\x00){6}")  # UTF-16
 _NOT_TEXT = re.compile(rb"[\x00-\x08\x0e-\x1a]")
 _is_flat = functools.lru_cache(maxsize=2048)(screen.is_flat)
+
+
+class TooMuch(Exception):
+    """Redacting this flight would take more time and memory than the app can spare."""
 
 
 class Side(enum.Flag):
@@ -135,6 +140,8 @@ class ValueWalk(abc.ABC):
         if not text or self._wrapping > _MAX_WRAPPING:
             return text and self.leaf(text, name, kind)
         if text[0] in "{[":
+            if len(text) > MAX_JSON_VALUES and text.count(",") > MAX_JSON_VALUES:
+                raise TooMuch(f"the {self.place} passed the limit of {MAX_JSON_VALUES:,} values in one JSON document")
             if kind in (None, Kind.PLAIN) and (outline := screen.outline(text)):
                 if (new := self.document(text, outline)) is not None:
                     return new
