@@ -25,7 +25,9 @@ MEMORY = {
     "a JSON body of 3.5 MB with 50,000 emails": ("body", 50_000),
 }
 SUMMARY = dict.fromkeys("method path route exception place service release request_id trace_id".split(), "")
-HEAD = b"\x82" + codec.encode({"summary": SUMMARY | {"time_ns": 1, "duration": 1, "status": 200, "incomplete": False}})[1:]
+HEAD = (
+    b"\x82" + codec.encode({"summary": SUMMARY | {"time_ns": 1, "duration": 1, "status": 200, "incomplete": False}})[1:]
+)
 SHUTDOWN = "import asyncio, time, app, driver, timeless; asyncio.run(driver.call(timeless.record(app.app), 'ping')); print(time.time())"
 
 
@@ -41,7 +43,10 @@ def contained(*pieces):
 def bad_files():
     yield "unpacks to 2 GB", contained(*[bytes(2**20)] * 2048)
     yield "is nested a million deep", contained(HEAD, b"\xa1x", b"\x91" * 10**6, b"\xc0")
-    yield "holds fifteen million empty arrays", contained(HEAD, b"\xa1x\x9f", *[b"\xdd\0\x0f\0\0" + b"\x90" * 0xF0000] * 15)
+    yield (
+        "holds fifteen million empty arrays",
+        contained(HEAD, b"\xa1x\x9f", *[b"\xdd\0\x0f\0\0" + b"\x90" * 0xF0000] * 15),
+    )
     yield "claims four billion items", contained(HEAD, b"\xa1x\xdd\xff\xff\xff\xff")
 
 

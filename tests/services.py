@@ -101,7 +101,7 @@ def s3():
         Path(folder, "s3.json").write_text(json.dumps({"identities": [identity]}))
         parts = (f"-{part}.port{kind}" for part in ("s3", "master", "volume", "filer") for kind in ("", ".grpc"))
         options = f"-dir={folder} -ip=127.0.0.1 -ip.bind=127.0.0.1 -s3 -s3.config={folder}/s3.json -s3.port.iceberg=0"
-        small = "-master.volumeSizeLimitMB=8 -volume.max=20 -master.telemetry=false -master.electionTimeout=1s"
+        small = "-master.volumeSizeLimitMB=8 -volume.max=20 -master.telemetry=false -master.peers=none"
         command = [_program("weed"), "server", *options.split(), *small.split(), *map("{}={}".format, parts, ports)]
         with _running(command, ports[0], cwd=folder):
             import boto3
@@ -109,7 +109,7 @@ def s3():
             url, keys = f"http://127.0.0.1:{ports[0]}", {"aws_access_key_id": "dummy", "aws_secret_access_key": "dummy"}
             client = boto3.client("s3", "us-east-1", endpoint_url=url, **keys)
             client.create_bucket(Bucket="flights")
-            client.put_object(Bucket="flights", Key="ready", Body=b"yes")
+            client.put_object(Bucket="flights", Key="warm/up", Body=b"the first write waits for a volume")
             client.close()
             yield {"AWS_ENDPOINT_URL": url} | {name.upper(): value for name, value in keys.items()}
 

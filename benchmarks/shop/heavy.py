@@ -29,7 +29,13 @@ async def app(scope, receive, send):
         database.execute("SELECT ? AS id", [number]).fetchall()
     await send({"type": "http.response.start", "status": 200, "headers": []})
     for _ in range({"download": size // len(CHUNK), "stream": size}.get(scene, 0)):
-        await send({"type": "http.response.body", "body": b"data: 1\n\n" if scene == "stream" else CHUNK + b" ", "more_body": True})
+        await send(
+            {
+                "type": "http.response.body",
+                "body": b"data: 1\n\n" if scene == "stream" else CHUNK + b" ",
+                "more_body": True,
+            }
+        )
         await asyncio.sleep(0)
     await send({"type": "http.response.body"})
 

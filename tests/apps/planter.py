@@ -94,7 +94,11 @@ for number in range(int(sys.argv[1])):
     case = [rng.choice(list(table)) for table in (main.INPUTS, VALUES, main.SPELLINGS, main.OUTPUTS)]
     content, environ = plant(*case[:2], VALUES[case[1]]())
     environ |= {"REQUEST_METHOD": "POST", "PATH_INFO": "/", "HTTP_ACCEPT": " ".join(case)}
-    environ |= {"HTTP_X_REQUEST_ID": f"n{number}", "CONTENT_LENGTH": str(len(content)), "wsgi.input": io.BytesIO(content)}
+    environ |= {
+        "HTTP_X_REQUEST_ID": f"n{number}",
+        "CONTENT_LENGTH": str(len(content)),
+        "wsgi.input": io.BytesIO(content),
+    }
     with contextlib.suppress(LookupError):
         main.app(environ, lambda *_: None)
     planted[f"n{number}"] = [" ".join(case), *main.made]

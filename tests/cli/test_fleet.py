@@ -56,7 +56,7 @@ def drive(project, service):
     with place.serving(server="gunicorn", TIMELESS_SERVICE=service, TIMELESS_RELEASE=f"{service}-1") as client:
         traced = {"traceparent": f"00-{TRACE}-00f067aa0ba902b7-01"}
         client.post("/people/1", json=PERSON if service == "shop" else {"email": "ODALYS@larkmoor.net"}, headers=traced)
-        client.post("/people/2", json={"email": "other@larkmoor.net"}, headers=named(f"{service}-other"))
+        client.post("/people/2", json={"email": "ottoline@larkmoor.net"}, headers=named(f"{service}-other"))
         client.get("/me", headers={"authorization": jwt.encode({"sub": f"{service}-7"}, KEY)})
         for path in ["/noisy"] * 3 + ["/rare", "/busy"] * (service == "shop"):
             client.get(path)

@@ -143,7 +143,7 @@ def test_a_flight_past_a_limit_is_incomplete_and_says_why(tmp_path):
         "values": "100,000 values in one JSON document",
         "": "16 MB for all together",
     }
-    assert [word for word in (b"larkmoor", b"Odalys") if word in project.unpacked()] == []
+    assert [word for word in (b"p77@", b"Odalys") if word in project.unpacked()] == []
 
 
 def test_a_kept_failure_logs_the_command_that_replays_it(tmp_path):

@@ -20,7 +20,7 @@ def add(area, word):
     body = request.json
     db.execute("INSERT INTO pets (breed, motto) VALUES (?, ?)", (body["breed"], body["motto"]))
     row = db.execute("SELECT id, breed, motto FROM pets ORDER BY id DESC").fetchone()
-    return [row, word, request.headers["x-tenant"], body["motto"].upper().split(), body["state"] == "open", body]
+    return [row, word, request.headers["x-shelf"], body["motto"].upper().split(), body["state"] == "open", body]
 """
 BODY = {
     "breed": "Schnauzer",
@@ -36,7 +36,7 @@ CASES = {
     "none": ({}, {"harbourmail"}),
     "field": ({"TIMELESS_REDACT": "details.vet.remark, !email"}, {"limps"}),
     "column": ({"TIMELESS_REDACT": "pets.breed, !re:desk@.*"}, {"schnauzer"}),
-    "header-and-pattern": ({"TIMELESS_REDACT": r"X-Tenant, re:TCK-\d{6}"}, {"wombat", "771204", "harbourmail"}),
+    "header-and-pattern": ({"TIMELESS_REDACT": r"X-Shelf, re:TCK-\d{6}"}, {"wombat", "771204", "harbourmail"}),
     "path": (
         {"TIMELESS_REDACT": "/clinic/{pet}, /clinic/*:motto, /shop/*:breed, !/clinic/*:email"},
         {"quokka", "squirrels"},
@@ -51,7 +51,7 @@ CASES = {
 def project(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("rules"), APP)
     for name, (settings, _) in CASES.items():
-        request = f"post('/clinic/quokka', json={json.dumps(BODY)}, headers={named(name, x_tenant='wombat')})"
+        request = f"post('/clinic/quokka', json={json.dumps(BODY)}, headers={named(name, x_shelf='wombat')})"
         project.python(f"import main; assert main.app.test_client().{request}.status_code == 200", **settings)
     project.results = project.replay_by_name()
     return project

@@ -49,6 +49,8 @@ def _decoded(escape: str) -> str:
 
 
 def _encoded(char: str, like: str) -> str:
+    if char.isascii() and char.isalnum():
+        return char
     data, capitals = char.encode(errors="surrogatepass"), any(letter in "ABCDEF" for letter in like)
     if like[0] == "%" or like[1:2] == "x":
         prefix, digits = ("%", not any(c in "abcdef" for c in like)) if like[0] == "%" else ("\\x", capitals)
@@ -85,10 +87,14 @@ def through(text: str, style: re.Pattern[str], rewrite: Rewrite) -> str:
     if len(new) != len(old):
         return _spliced(pieces, old, new, style)
     result, position = [], 0
+    escapes_plus = style is URL or ("+" not in old and any(written[:1] == "%" for written, _ in pieces[1::2]))
     for written, plain in pieces:
         part = new[position : position + len(plain)]
         position += len(plain)
-        result.append(written if part == plain else part if written == plain else _encoded(part, written))
+        if part == plain or written != plain:
+            result.append(written if part == plain else _encoded(part, written))
+        else:  # base64 may have gained a plus
+            result.append(part.replace("+", "%2B") if escapes_plus else part)
     return "".join(result)
 
 

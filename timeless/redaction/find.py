@@ -159,7 +159,7 @@ class Finder(Walk):
             if kind is Kind.ALLOWED:
                 self._allowed.add(text)
         elif self._heard(text, name, kind):
-            if self.rules.strict and kind in _UNNAMED and self._is_unknown_text(text):
+            if self.rules.strict and kind in _UNNAMED and name != "x-request-id" and self._is_unknown_text(text):
                 self.note(text, Kind.TEXT, name)
             self._scan(text, name)
             for label, value in forms.labelled(text):

@@ -28,6 +28,8 @@ class Secrets:
         ledger, text = self._ledger, finding.text
         if ledger.table.get(text) is not None or (setting is None and self._is_the_apps(finding)):
             return
+        if setting is None and finding.sides is Side.MADE and encodings.within(text, text, ledger.table.spread) != text:
+            return  # the app has encoded a known value, which is replaced inside
         if setting is None and finding.kind is not Kind.PASSWORD:
             self._add_beginnings(text)
         parts = [] if setting else self._parts(finding)

@@ -124,7 +124,8 @@ class HttpWalk(ValueWalk):
         return self._drop(data, "binary data that can't be inspected")
 
     def _text_body(self, text: str, subtype: str, parent: str) -> str:
-        if subtype == "x-www-form-urlencoded" and not documents.is_json(text):
+        # Clients give this type to any body that has none.
+        if subtype == "x-www-form-urlencoded" and re.search("=[^=&]", text) and not documents.is_json(text):
             return self.form(text, parent)
         if subtype == "csv":
             self.table(text)
