@@ -25,10 +25,13 @@ MEMORY = {
     "a JSON body of 3.5 MB with 50,000 emails": ("body", 50_000),
 }
 SUMMARY = dict.fromkeys("method path route exception place service release request_id trace_id".split(), "")
-HEAD = (
-    b"\x82" + codec.encode({"summary": SUMMARY | {"time_ns": 1, "duration": 1, "status": 200, "incomplete": False}})[1:]
-)
-SHUTDOWN = "import asyncio, time, app, driver, timeless; asyncio.run(driver.call(timeless.record(app.app), 'ping')); print(time.time())"
+SUMMARY |= {"time_ns": 1, "duration": 1, "status": 200, "incomplete": False}
+HEAD = b"\x82" + codec.encode({"summary": SUMMARY})[1:]
+SHUTDOWN = """
+import asyncio, time, app, driver, timeless
+asyncio.run(driver.call(timeless.record(app.app), "ping"))
+print(time.time())
+"""
 
 
 def heavy(place, tool, *arguments):

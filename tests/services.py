@@ -58,7 +58,7 @@ def _program(name):
 @contextmanager
 def _running(command, port, **options):
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen(command, env=clean_environment(), **quiet | options) as server:
+    with subprocess.Popen(command, **{"env": clean_environment()} | quiet | options) as server:
 
         def listening():
             assert server.poll() is None, f"{command[0]} has ended"
@@ -103,7 +103,8 @@ def s3():
         options = f"-dir={folder} -ip=127.0.0.1 -ip.bind=127.0.0.1 -s3 -s3.config={folder}/s3.json -s3.port.iceberg=0"
         small = "-master.volumeSizeLimitMB=8 -volume.max=20 -master.telemetry=false -master.peers=none"
         command = [_program("weed"), "server", *options.split(), *small.split(), *map("{}={}".format, parts, ports)]
-        with _running(command, ports[0], cwd=folder):
+        # A second volume would make a new server wait 15 s for others to join it.
+        with _running(command, ports[0], cwd=folder, env=clean_environment(WEED_MASTER_VOLUME_GROWTH_COPY_1=1)):
             import boto3
 
             url, keys = f"http://127.0.0.1:{ports[0]}", {"aws_access_key_id": "dummy", "aws_secret_access_key": "dummy"}
