@@ -220,7 +220,7 @@ class Cursors:
         return coroutine if inspect.iscoroutinefunction(original) else sync
 
 
-@functools.cache
+@functools.lru_cache(maxsize=64)
 def iterable(cls: Any, fetching: Hook) -> Any:
     """A subclass of a cursor class that is written in C, whose iteration can't be hooked in place."""
     if not isinstance(cls, type) or "_timeless" in vars(cls):

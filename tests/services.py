@@ -58,7 +58,7 @@ def _program(name):
 @contextmanager
 def _running(command, port, **options):
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen(command, **{"env": clean_environment()} | quiet | options) as server:
+    with subprocess.Popen(command, env=clean_environment(), **quiet | options) as server:
 
         def listening():
             assert server.poll() is None, f"{command[0]} has ended"
@@ -103,14 +103,16 @@ def s3():
         options = f"-dir={folder} -ip=127.0.0.1 -ip.bind=127.0.0.1 -s3 -s3.config={folder}/s3.json -s3.port.iceberg=0"
         small = "-master.volumeSizeLimitMB=8 -volume.max=20 -master.telemetry=false -master.peers=none"
         command = [_program("weed"), "server", *options.split(), *small.split(), *map("{}={}".format, parts, ports)]
-        # A second volume would make a new server wait 15 s for others to join it.
-        with _running(command, ports[0], cwd=folder, env=clean_environment(WEED_MASTER_VOLUME_GROWTH_COPY_1=1)):
+        with _running(command, ports[0], cwd=folder):
             import boto3
 
             url, keys = f"http://127.0.0.1:{ports[0]}", {"aws_access_key_id": "dummy", "aws_secret_access_key": "dummy"}
             client = boto3.client("s3", "us-east-1", endpoint_url=url, **keys)
             client.create_bucket(Bucket="flights")
-            client.put_object(Bucket="flights", Key="warm/up", Body=b"the first write waits for a volume")
+            # A new server takes a write or two, and then holds the next until it has been up for 15 s.
+            for number in range(8):
+                client.put_object(Bucket="flights", Key=f"warm/{number}", Body=b"up")
+                time.sleep(0.2)
             client.close()
             yield {"AWS_ENDPOINT_URL": url} | {name.upper(): value for name, value in keys.items()}
 

@@ -109,7 +109,7 @@ OTHERS = {
     "duplicate", "duplicate-caught", "invalid-email", "short-password", "missing-field", "sorted", "search",
     "search-part", "page-two", "by-email", "directory", "concatenated", "literal", "product", "open-session",
     "read-session", "relay", "pay", "call-me", "where", "multipart", "inflate", "kept", "pattern",
-    "remember", "check", "last-four", "camouflaged", "by-start",
+    "remember", "check", "last-four", "camouflaged", "by-start", "numbered-name",
 }  # fmt: skip
 CASES = [
     *sorted(OTHERS),
@@ -218,6 +218,7 @@ def drive(client):
     send("last-four", "/last-four", *numbers.values(), json=numbers)
     send("camouflaged", "/echo", "81.2.69.142", json={"hits": {"ip:81.2.69.142": 3}})
     send("by-start", "/by-start", "Pq7Rt2Vx", headers={"x-api-key": "Pq7Rt2Vx9Km4Ln8Bd3Fs6Gh1"})
+    send("numbered-name", "/echo", "Quillfeather", json={"customer": {"name2": "Quillfeather"}})
     send("kept", "/echo", json=KEPT)
     send("pattern", "/echo", "MBR-771204", json={"text": "member MBR-771204 called"})
     bare = [CARD.replace(" ", ""), IBAN.replace(" ", "")]

@@ -65,6 +65,14 @@ def test_no_secret_or_unrelated_setting_is_stored(project):
     assert [value for value in planted if value.encode() in project.unpacked()] == []
 
 
+def test_a_secret_in_the_laptops_own_file_wins_over_its_stand_in(project, tmp_path):
+    copy = project.edited(
+        tmp_path, ("app = t", "assert settings.api_key.get_secret_value() == 'the-laptops-key'\napp = t")
+    )
+    (tmp_path / ".env").write_text("SHOP_API_KEY=the-laptops-key\nSHOP_TITLE=Development\n")
+    assert_verdict(*copy.replay())
+
+
 def with_process(project, folder, **changes):
     """A copy of the project whose start-up recording says something else of its process."""
     copy, (flight,) = project.edited(folder), project.flights()

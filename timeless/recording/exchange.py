@@ -66,7 +66,7 @@ class Exchange(Tape):
 
     def responded(self) -> None:
         self.sent_all = True
-        if self.lane.spawned:
+        if self.lane and self.lane.spawned:
             self.happened("responded")
 
     def end(self) -> None:

@@ -5,6 +5,7 @@ import inspect
 import json
 import sys
 from collections.abc import Callable
+from contextvars import ContextVar
 from types import FrameType
 from typing import Any, TypeVar, cast
 
@@ -81,6 +82,9 @@ class _Run:
             recorder.finish(exchange)
 
 
+_blocks: ContextVar[tuple[_Run, ...]] = ContextVar("timeless.blocks", default=())  # threads may share a `flight`
+
+
 def _of_block(frame: FrameType) -> dict[str, Any]:
     from timeless import blocks  # it parses source, which few apps need
 
@@ -132,14 +136,15 @@ class flight:
         return cast(F, functools.wraps(function)(coroutine if inspect.iscoroutinefunction(function) else sync))
 
     def _enter(self, frame: FrameType) -> None:
-        self._run = _Run(self._name, frame.f_globals, lambda: _of_block(frame)).__enter__()
+        _blocks.set((*_blocks.get(), _Run(self._name, frame.f_globals, lambda: _of_block(frame)).__enter__()))
 
     def __enter__(self) -> None:
         self._enter(sys._getframe(1))
 
     def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
-        self._run.__exit__(kind, error, trace)
-        del self._run
+        if runs := _blocks.get():  # a generator's block may end in another context than it began in
+            _blocks.set(runs[:-1])
+            runs[-1].__exit__(kind, error, trace)
 
     async def __aenter__(self) -> None:
         self._enter(sys._getframe(1))

@@ -31,7 +31,7 @@ _NUMBERED = re.compile(r'"([^"]*)": ?\[?"?([\d.-]+)')
 _NAMELESS, _UNNAMED = (None, Kind.PLAIN), (None, Kind.PLAIN, Kind.CODE, Kind.COOKIE)
 _is_quiet = functools.lru_cache(maxsize=2048)(screen.is_quiet)
 _may_be_sensitive = functools.lru_cache(maxsize=4096)(
-    lambda key: key.lower() == "name" or names.kind_of(key) not in _NAMELESS
+    lambda key: key[:4].lower() == "name" or names.kind_of(key) not in _NAMELESS
 )
 _RANK = {kind: rank for rank, kind in enumerate(Kind)}
 
@@ -134,7 +134,7 @@ class Finder(Walk):
     def document(self, text: str, outline: screen.Outline) -> str | None:
         named = set(filter(_may_be_sensitive, outline.keys))
         pairs = outline.strings_under(named) if named else []
-        if self.rules.has_names or pairs is None or any(key.lower() == "name" for key in named):
+        if self.rules.has_names or pairs is None or any(key[:4].lower() == "name" for key in named):
             return None
         # A value that stands under a harmless name as well is taken for the sensitive one only.
         texts = [*outline.strings.difference(value for _, value in pairs), *outline.numbers]

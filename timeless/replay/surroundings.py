@@ -1,10 +1,12 @@
 """Gives the app production's settings where this machine has none, and says how else the two differ."""
 
 import functools
+import importlib.util
 import os
 import platform
 import sys
 from collections.abc import Mapping
+from contextlib import suppress
 
 from timeless.flights.model import Flight, Process
 from timeless.recording import process
@@ -14,13 +16,24 @@ from timeless.replay import apps
 _MAX_LISTED = 5
 
 
+def _dotenv() -> Mapping[str, str | None]:
+    if importlib.util.find_spec("dotenv") is None:
+        return {}
+    import dotenv
+
+    with suppress(AttributeError, OSError, UnicodeError):  # another distribution has a module of this name
+        return dotenv.dotenv_values(dotenv.find_dotenv(usecwd=True), encoding="utf-8-sig")
+    return {}
+
+
 def fill_environment(recorded: Mapping[str, str]) -> None:
-    present = {name.lower() for name in os.environ}
+    present, own = {name.lower() for name in os.environ}, _dotenv()
     for name, value in recorded.items():
         if environment.is_portable(name) and name.lower() not in present and "\0" not in value:
             # A flight is foreign data, and may name no module outside this project.
             if name != "DJANGO_SETTINGS_MODULE" or apps.is_local(f"{value}:settings"):
-                os.environ[name] = value
+                # A key of this machine's is sure to be well-formed, and a stand-in for a PEM file is not.
+                os.environ[name] = (configuration.is_secret(name, value) and own.get(name)) or value
 
 
 @functools.cache
