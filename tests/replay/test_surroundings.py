@@ -66,9 +66,8 @@ def test_no_secret_or_unrelated_setting_is_stored(project):
 
 
 def test_a_secret_in_the_laptops_own_file_wins_over_its_stand_in(project, tmp_path):
-    copy = project.edited(
-        tmp_path, ("app = t", "assert settings.api_key.get_secret_value() == 'the-laptops-key'\napp = t")
-    )
+    check = "assert settings.api_key.get_secret_value() == 'the-laptops-key'"
+    copy = project.edited(tmp_path, ("app = timeless", f"{check}\napp = timeless"))
     (tmp_path / ".env").write_text("SHOP_API_KEY=the-laptops-key\nSHOP_TITLE=Development\n")
     assert_verdict(*copy.replay())
 
