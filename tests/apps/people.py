@@ -1,4 +1,4 @@
-"""Does with personal data and secrets what ordinary apps do. It spells out one planted value only."""
+"""Does with personal data and secrets what ordinary apps do. It spells out two planted values only."""
 
 import base64
 import gzip
@@ -37,7 +37,7 @@ VAULT = timeless.sensitive(json.loads(os.environ["VAULT"]))
 hasher = argon2.PasswordHasher(time_cost=1, memory_cost=8, parallelism=1)
 engine = create_engine("sqlite:///people.db")
 http = httpx.Client(base_url=UPSTREAM, trust_env=False)
-state = {}
+state, SEEDED = {}, "xyzzy9"
 
 
 class Base(DeclarativeBase):

@@ -5,7 +5,7 @@ import pytest
 from tests.harness import Project, assert_edits_diverge, assert_verdict
 
 WORKER = """
-import asyncio, contextlib, datetime, sqlite3, uuid
+import asyncio, contextlib, dataclasses, datetime, sqlite3, uuid
 import timeless
 from timeless import flight
 
@@ -38,6 +38,18 @@ class Mailer:
     def sign(self):
         return self.sender
 
+@dataclasses.dataclass
+class Order:
+    size: int
+
+@timeless.flight("own-class")
+def doubled(order):
+    return Order(2 * order.size)
+
+@timeless.flight("generator")
+def sizes():
+    yield 3
+
 def consume(messages):
     import json
     for message in messages:
@@ -59,11 +71,12 @@ if __name__ == "__main__":
     assert (Mailer().send(1), Mailer().sign()) == (2, "shop")
     consume([{"id": 1, "email": "first@larkmoor.net"}, {"id": 2, "email": "second@harbourmail.org"}])
     asyncio.run(tick(5))
+    assert (doubled(Order(1)), list(sizes())) == (Order(2), [3])
     days = 30
     with timeless.flight("nightly"):
         connect().execute("SELECT * FROM sent WHERE note < ?", [days]).fetchall()
 """
-JOBS = ["welcome", "async", "method", "message-1", "message-2", "tick", "nightly"]
+JOBS = ["welcome", "async", "method", "message-1", "message-2", "tick", "nightly", "own-class"]
 
 
 @pytest.fixture(scope="module")
@@ -81,7 +94,7 @@ def test_a_job_runs_again(project, name):
 
 
 def test_a_job_inside_another_is_part_of_its_flight(project):
-    assert project.results.keys() == {*JOBS, "needs-self"}
+    assert project.results.keys() == {*JOBS, "needs-self", "generator"}
 
 
 def test_a_crash_is_a_failure_and_replays(project):
@@ -99,6 +112,10 @@ def test_inputs_are_redacted_and_a_block_holds_only_its_own(project):
 def test_an_input_that_could_not_be_recorded_is_named_once_it_is_used(project):
     assert_verdict(project.results["needs-self"], "incomplete")
     assert "uses its input `self`" in project.results["needs-self"]["reason"]
+
+
+def test_a_result_that_could_not_be_recorded_is_never_a_match(project):
+    assert_verdict(project.results["generator"], "incomplete")
 
 
 def test_a_changed_job_is_noticed(project, tmp_path):

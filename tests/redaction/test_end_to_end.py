@@ -110,6 +110,7 @@ OTHERS = {
     "search-part", "page-two", "by-email", "directory", "concatenated", "literal", "product", "open-session",
     "read-session", "relay", "pay", "call-me", "where", "multipart", "inflate", "kept", "pattern",
     "remember", "check", "last-four", "camouflaged", "by-start", "numbered-name",
+    "billing", "seeded-password",
 }  # fmt: skip
 CASES = [
     *sorted(OTHERS),
@@ -219,6 +220,8 @@ def drive(client):
     send("camouflaged", "/echo", "81.2.69.142", json={"hits": {"ip:81.2.69.142": 3}})
     send("by-start", "/by-start", "Pq7Rt2Vx", headers={"x-api-key": "Pq7Rt2Vx9Km4Ln8Bd3Fs6Gh1"})
     send("numbered-name", "/echo", "Quillfeather", json={"customer": {"name2": "Quillfeather"}})
+    send("billing", "/echo", "Quillfeather", json={"billing_details": {"name": "Ottoline Quillfeather"}})
+    send("seeded-password", "/echo", "xyzzy9", json={"password": "xyzzy9"})
     send("kept", "/echo", json=KEPT)
     send("pattern", "/echo", "MBR-771204", json={"text": "member MBR-771204 called"})
     bare = [CARD.replace(" ", ""), IBAN.replace(" ", "")]

@@ -170,12 +170,15 @@ def flat_size(rows: list[Any]) -> int | None:
     return sum(map(length_hint, chain.from_iterable(rows))) + VALUE_BYTES * sum(map(len, rows))
 
 
+script = "__main__"  # the module as which a replay imports the file that production ran as a script
+
+
 def loaded_class(module: str, name: str) -> type:
     """Finds a class without importing or running anything, since its name came from a file."""
     for cls in _adapters:  # a C class may not be where its name says
         if (cls.__module__, cls.__qualname__) == (module, name):
             return cls
-    found: Any = sys.modules.get(module)
+    found: Any = sys.modules.get(script if module == "__main__" else module)
     for part in name.split("."):
         found = vars(found).get(part) if isinstance(found, ModuleType | type) else None
     if not isinstance(found, type):

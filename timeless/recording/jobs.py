@@ -77,7 +77,9 @@ class _Run:
             else:
                 with exchange.contained("a job's result"):
                     exchange.status, exchange.headers = 200, HEADERS
-                    exchange.send(body_of(self.result))
+                    if type(result := _copied(self.result)) is Dropped:
+                        exchange.lacks(f"the job's result can't be compared, since {result.reason}")
+                    exchange.send(body_of(result))
                     exchange.responded()
             recorder.finish(exchange)
 

@@ -106,7 +106,9 @@ def _snake(name: str) -> str:
 @functools.lru_cache(maxsize=4096)
 def about_people(name: str) -> bool:
     """Whether a table, a path or a parent field holds people: `app_users` does, and `user_groups` doesn't."""
-    return re.search(f"(?:^|_)(?:{_PEOPLE})s?$|user$|users$", _snake(name)) is not None
+    return (
+        re.search(f"(?:^|_)(?:{_PEOPLE})s?(?:_details?|_info|_data|_address)?$|user$|users$", _snake(name)) is not None
+    )
 
 
 @functools.lru_cache(maxsize=4096)

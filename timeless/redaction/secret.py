@@ -137,6 +137,8 @@ class Secrets:
         parts = words.words(fold(text))
         is_own = len(parts) == 1 and self._personal.is_own(fold(text)) and self._personal.says(parts[0])
         is_own = is_own and finding.kind is not Kind.MARKED and (text.isalpha() or len(text) < 8)
+        if finding.kind is Kind.PASSWORD and fold(text) in self._vocabulary.constants:
+            is_own = is_own and text.isalpha() and len(text) <= 8  # a role is a word; a seeded password is not
         is_small = len(text) < (8 if stand_in == CONFIGURED else 4)
         if is_own or is_small or (len(text) < 8 and text in self._finder.quantities):
             ledger.placed[text] = stand_in

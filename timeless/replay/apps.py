@@ -15,6 +15,7 @@ from typing import Any
 
 from timeless import hooks, sites
 from timeless.errors import UnusableInput
+from timeless.flights import values
 from timeless.hooks import Function
 
 _NAME = re.compile(r"([\w.-]+):([\w.]+)(\(\))?")
@@ -91,6 +92,7 @@ def load(name: str, job_module: str = "") -> Any:
     """Imports an app, the module of a job, or both. Gives the app."""
     sys.path[:0] = map(str, _roots())
     hooks.wrap_method(importlib.machinery.SourceFileLoader, "get_code", _get_code)
+    values.script = job_module or name.partition(":")[0]
     app = _app(name) if name and name.partition(":")[0] != job_module else None
     if job_module:
         with _importing(f"the job's module {job_module}", job_module):

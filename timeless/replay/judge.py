@@ -74,7 +74,9 @@ def _without_length(response: Response) -> Response:
 
 def _causes(playback: Playback, recorded: Response, actual: Response) -> list[str]:
     """Hidden state that may explain a difference."""
-    old, new = (re.findall(r"\w+", describe.text(response.body)) for response in (recorded, actual))
+    old, new = (
+        re.findall(r"\w+", f"{response.headers} {describe.text(response.body)}") for response in (recorded, actual)
+    )
     if old == new or sorted(old) != sorted(new):
         return []
     causes = ["the response has the same items in another order"]
