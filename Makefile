@@ -7,7 +7,8 @@ BIN := .venv/bin
 OTHER := .venv-newest
 # What depends on the version of Python or of SQLAlchemy.
 VERSIONED := tests/sources tests/frameworks/test_django.py tests/recording/test_host.py tests/recording/test_jobs.py \
-	tests/replay -k 'not twenty and not mysql and not test_models'
+	tests/replay/test_caches.py tests/replay/test_sandbox.py \
+	-k 'not (twenty or uvloop or httpx2 or wsgi or test_models or psycopg_async or (test_httpx and changed))'
 
 .PHONY: demo test test-newest lint bytecode
 

@@ -19,5 +19,7 @@ def _run_sync(original: Function) -> Function:
 
 
 def install(backend: ModuleType) -> None:
-    cls = backend.AsyncIOBackend
-    cls.run_sync_in_worker_thread = staticmethod(_run_sync(cls.run_sync_in_worker_thread))
+    if cls := getattr(backend, "AsyncIOBackend", None):
+        cls.run_sync_in_worker_thread = staticmethod(_run_sync(cls.run_sync_in_worker_thread))
+    else:  # anyio 3
+        vars(backend)["run_sync_in_worker_thread"] = _run_sync(backend.run_sync_in_worker_thread)

@@ -122,7 +122,7 @@ class _Replay:
         """Ends the process, so that the app gets no exception to catch."""
         self._ending.acquire()
         tape.LANE.set(None)
-        if gaps := self._playback.flight.gaps:
+        if gaps := [*self._playback.flight.gaps, *plugins.broken]:  # a hook may have failed during the request
             result = Result(INCOMPLETE, "; ".join(gaps))
         result.notes = list(dict.fromkeys(result.notes + self._notes(result)))
         self._result_file.write_text(_line({"result": dataclasses.asdict(result)}))
