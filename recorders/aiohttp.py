@@ -46,7 +46,7 @@ def _wait(original: Function) -> Function:
         except BaseException as error:
             if answer:
                 with recording.contained("aiohttp"):
-                    answer["error"] = list(failures.capture(error, causes=0)[:5])
+                    answer["error"] = failures.capture_midway(error)
             raise
         if answer and answer["chunks"][-1]:
             answer["chunks"].append(0)

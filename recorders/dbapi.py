@@ -181,7 +181,7 @@ class Cursors:
                     return
                 answer = entry.answer
                 if error and not isinstance(error, StopIteration | StopAsyncIteration):
-                    answer["error"] = list(failures.capture(error, causes=0)[:5])
+                    answer["error"] = failures.capture_midway(error)
                     return
                 # A server-side cursor describes itself, and SQLite counts, only once it has fetched.
                 answer["columns"] = answer["columns"] or _columns(cursor) or None

@@ -72,7 +72,7 @@ class _Tee:
             result = getattr(self._file, call)(*args)
         except Exception as error:
             with self._tape.contained("http.client"):
-                self._answer["error"] = list(failures.capture(error, causes=0)[:5])
+                self._answer["error"] = failures.capture_midway(error)
             raise
         with self._tape.contained("http.client"):
             data = bytes(memoryview(args[0])[: result or 0]) if call == "readinto" else result or b""

@@ -129,9 +129,13 @@ def frames() -> Iterator[FrameType]:
         frame = parent.gr_frame if parent is not None and greenlets else None
 
 
+def app_frames() -> Iterator[FrameType]:
+    return (frame for frame in frames() if is_app(frame.f_globals.get("__name__") or "", frame.f_code.co_filename))
+
+
 def asker() -> Spot | None:
     """The nearest line of the app's own code on the stack."""
-    # The same as a search of `frames`, which this is on the request's path to spare.
+    # The same as the first of `app_frames`, without the cost of generators on the request's path.
     frame: FrameType | None = sys._getframe(1)
     while frame:
         if (found := _app_files.get(file := frame.f_code.co_filename)) is None:
@@ -141,8 +145,7 @@ def asker() -> Spot | None:
         if found:
             return spot(frame)
         frame = frame.f_back
-    beyond = (each for each in frames() if is_app(each.f_globals.get("__name__") or "", each.f_code.co_filename))
-    return next(map(spot, beyond), CALLER.get())
+    return next(map(spot, app_frames()), CALLER.get())
 
 
 def _mark(file: str, line: int) -> int:

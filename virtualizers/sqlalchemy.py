@@ -95,8 +95,8 @@ def install(sqlalchemy: ModuleType) -> None:
         if facts and name not in facts:
             playback.note(f"the app is set up for {name}, and the flight used {', '.join(facts)}")
         _teach(self.dialect, facts.get(name, {}))
-        connection, ahead = _Connection(self.dialect, await_only), playback.peek(lane)
-        if ahead and (ahead.source, ahead.call) == (DATABASE, "connect"):
+        connection = _Connection(self.dialect, await_only)
+        if playback.failed_to_connect(lane, DATABASE):
             connection.ask("connect")
         return connection
 

@@ -79,6 +79,11 @@ def capture(error: BaseException, causes: int = _MAX_CAUSES) -> Failure:
     return Failure(cls.__module__, cls.__qualname__, _message(error), args, state, cause)
 
 
+def capture_midway(error: BaseException) -> list[Any]:
+    """An exception in the middle of an answer's rows or body, as that answer holds it: the fields of a Failure."""
+    return list(capture(error, causes=0)[:5])
+
+
 _CAUSE = "<cause>"
 
 

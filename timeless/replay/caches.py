@@ -4,7 +4,6 @@ import ast
 import functools
 import linecache
 import sys
-from collections.abc import Iterator
 from contextlib import suppress
 from types import FrameType, ModuleType
 from typing import Any
@@ -73,17 +72,9 @@ def _is_written_by_hand(frame: FrameType) -> bool:
     return False
 
 
-def _app_frames() -> Iterator[FrameType]:
-    return (
-        frame
-        for frame in sites.frames()
-        if sites.is_app(frame.f_globals.get("__name__") or "", frame.f_code.co_filename)
-    )
-
-
 def running_cache() -> str:
     """The cache function, if any, on whose behalf the running call is made."""
-    for frame in _app_frames():
+    for frame in sites.app_frames():
         if _is_decorated(frame) or _is_written_by_hand(frame):
             site = sites.site(sites.spot(frame, frame.f_code.co_firstlineno))
             return f"`{site.function}` ({site.file}:{site.line})"

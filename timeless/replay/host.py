@@ -136,12 +136,10 @@ class _Replay:
     @staticmethod
     def _debug_here(result: Result) -> None:
         print(f"{result.verdict}: {result.reason}")
-        frames = [frame for frame, _ in traceback.walk_stack(sys._getframe())]
-        own = [frame for frame in frames if sites.is_app(frame.f_globals.get("__name__", ""), frame.f_code.co_filename)]
-        if own:
+        if frame := next(sites.app_frames(), None):
             debugger = pdb.Pdb()
             debugger.reset()
-            debugger.interaction(own[0], None)
+            debugger.interaction(frame, None)
 
 
 class _Host:

@@ -257,18 +257,18 @@ class Playback:
         event = await self.aask(lane, source, call, ask)
         return self.thaw(event.answer) if event else await run()
 
-    def _failed_to_connect(self, lane: Lane, source: str) -> bool:
+    def failed_to_connect(self, lane: Lane, source: str) -> bool:
         ahead = self.peek(lane)
         return ahead is not None and (ahead.source, ahead.call) == (source, "connect")
 
     def attempt(self, lane: Lane, source: str, run: Callable[[], Any]) -> Any:
-        if self._failed_to_connect(lane, source):
+        if self.failed_to_connect(lane, source):
             self.ask(lane, source, "connect", None)
         with Muted():
             return run()
 
     async def aattempt(self, lane: Lane, source: str, run: Callable[[], Awaitable[Any]]) -> Any:
-        if self._failed_to_connect(lane, source):
+        if self.failed_to_connect(lane, source):
             await self.aask(lane, source, "connect", None)
         with Muted():
             return await run()
