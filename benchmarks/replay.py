@@ -37,6 +37,8 @@ with shop() as place:
     row("replay of one flight", f"{one:.2f} s, {one / imports:.2f} × the app's import of {imports:.2f} s")
     further = (every - one) / FURTHER
     row("each further flight", f"{1000 * further:.0f} ms, {further / live:.1f} × a live {1000 * live:.1f} ms")
+    spread = (median(lambda: place.run(*replay[:-2])[1], 3) - one) / FURTHER
+    row("the same on all cores, as by default", f"{1000 * spread:.0f} ms, {spread / live:.1f} ×")
 
     flight, many = timeless.load(files[0]), place.folder / "many"
     many.mkdir()

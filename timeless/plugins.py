@@ -21,8 +21,10 @@ def install(*groups: str) -> None:
     chosen: dict[str, list[EntryPoint]] = {}
     every = entry_points()
     for group in groups:
-        entries = every.select(group=group)
-        chosen |= {name: list(entries.select(name=name)) for name in entries.names}
+        named: dict[str, list[EntryPoint]] = {}
+        for entry in every.select(group=group):
+            named.setdefault(entry.name, []).append(entry)
+        chosen |= named
     if not chosen:
         broken.append("no recorder was found: the timeless-replay distribution is not installed")
     for name in sorted(chosen):

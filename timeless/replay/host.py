@@ -4,6 +4,7 @@ It reads a job from the file that it is given, and writes one line of JSON for e
 """
 
 import dataclasses
+import functools
 import gc
 import importlib
 import json
@@ -33,6 +34,7 @@ from timeless.replay.startup import Startup
 
 TIME_LIMIT = 60  # seconds for one flight, beyond twice what it took in production
 _MAX_LISTED = 3
+_load_once = functools.cache(container.load)  # forks inherit the start-up recording that the host read
 
 
 def _scrubbed(value: Any, secrets: list[str]) -> Any:
@@ -54,7 +56,7 @@ def _line(message: dict[str, Any]) -> str:
 
 
 def _startup_of(flight: Flight, file: str | None) -> Flight:
-    recording = container.load(file) if file else flight._replace(events=())
+    recording = _load_once(file) if file else flight._replace(events=())
     return recording._replace(facts={**flight.facts, **recording.facts})
 
 
