@@ -1,0 +1,59 @@
+"""What earlier compiles worked out, kept outside the project. It can always be rebuilt."""
+
+import functools
+import hashlib
+import marshal
+import os
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from sparda.summary import Block, Span, Summary
+
+_KEPT_GRAPHS = 3
+
+
+@functools.cache
+def _compiler_version() -> str:
+    here = Path(__file__).parent
+    files = sorted(path for pattern in ("*.py", "*/*.py", "*/*/*.sketch") for path in here.glob(pattern))
+    return hashlib.sha256(repr([(path, path.stat().st_mtime_ns) for path in files]).encode()).hexdigest()
+
+
+class Cache:
+    """With no root, it lasts only as long as this object."""
+
+    def __init__(self, root: Path | None = None) -> None:
+        folder = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "timeless")
+        self._file = root and folder / f"{hashlib.sha256(os.fsencode(root)).hexdigest()[:24]}.sparda"
+        self.bodies: dict[str, dict[Span, bytes]] = {}  # by a file's digest
+        self.searches: dict[str, dict[bytes, tuple[str, ...]]] = {}  # the same, then by pattern
+        self.graphs: dict[str, Any] = {}  # by the hash of all sources
+        self.jobs: dict[str, tuple[bytes, bytes]] = {}  # of the latest compile: what each read, and its result
+        self.ledger: list[tuple[Any, str]] = []  # each thing that was read, with its digest at that time
+        self.sql: dict[str, tuple[bytes, bytes]] = {}  # the tables and blind spots of the latest SQL files
+        self.is_changed = False
+        self._summaries: dict[str, Summary] = {}
+        with suppress(OSError, ValueError, EOFError, TypeError):
+            stored = self._file.read_bytes() if self._file else b""
+            # marshal trusts its input, so a damaged file must not reach it.
+            if stored[:32] == hashlib.sha256(_compiler_version().encode() + stored[32:]).digest():
+                self.bodies, self.searches, self.graphs, self.jobs, self.ledger, self.sql = marshal.loads(stored[32:])
+
+    def summary(self, digest: str, parse: Callable[[], Callable[[Span], Block]]) -> Summary:
+        if digest not in self._summaries:
+            self._summaries[digest] = Summary(self.bodies.setdefault(digest, {}), parse)
+        return self._summaries[digest]
+
+    def save(self, digests: Collection[str]) -> None:
+        """Keeps what concerns these files. A cache that can't be written only costs time."""
+        if not (self._file and self.is_changed):
+            return
+        bodies, searches = ({key: value for key, value in each.items() if key in digests or key[0] == "<"} for each in (self.bodies, self.searches))
+        data = marshal.dumps((bodies, searches, dict(list(self.graphs.items())[-_KEPT_GRAPHS:]), self.jobs, self.ledger, self.sql))
+        with suppress(OSError):
+            self._file.parent.mkdir(0o700, parents=True, exist_ok=True)
+            partial = self._file.with_suffix(f".{os.getpid()}")
+            partial.write_bytes(hashlib.sha256(_compiler_version().encode() + data).digest() + data)
+            partial.replace(self._file)

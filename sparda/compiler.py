@@ -1,0 +1,84 @@
+"""Compiles sources into a graph."""
+
+import gc
+import pickle
+import threading
+from typing import NamedTuple
+
+from sparda.facts import BlindSpot, Graph, Table
+from sparda.sources import Sources
+from sparda.summary import Unreadable
+
+_one_at_a_time = threading.Lock()  # terms and formulas are interned for the whole process
+
+
+class Compiled(NamedTuple):
+    """A graph in pickled pieces, so that the gate can skip those that an edit left alone."""
+
+    routes: list[bytes]
+    tables: list[bytes]
+    blind_spots: bytes
+    source_hash: str
+
+    def graph(self, without: "Compiled | None" = None) -> Graph:
+        """`without` leaves out the routes that are the same there, unless the tables differ."""
+        same = set(without.routes) if without and without.tables == self.tables else set()
+        routes = [route for packed in self.routes if packed not in same for route in pickle.loads(packed)]
+        routes.sort(key=lambda route: (route.app, route.path, route.method, route.rank))
+        tables = [table for packed in self.tables for table in pickle.loads(packed)]
+        return Graph(tuple(routes), tuple(sorted(tables)), pickle.loads(self.blind_spots), self.source_hash)
+
+
+def _sql_files(sources: Sources) -> tuple[list[Table], list[BlindSpot]]:
+    from sparda import sql
+    from sparda.schema import Schema
+
+    schema, spots = Schema("sql"), []
+    for path in _sql_paths(sources):
+        schema.file = path
+        try:
+            text = sql.upwards(sources.read(path).decode("utf-8-sig", "replace"))
+            spots += [BlindSpot("sql", path, path, line, "", "a statement that declares a table doesn't parse") for line in sql.declare(schema, text)[:1]]
+        except Unreadable as problem:
+            spots.append(BlindSpot("unreadable-file", path, path, 1, sources.digests[path][:16], str(problem)))
+    return schema.tables(), spots
+
+
+def _sql_paths(sources: Sources) -> list[str]:
+    found = (path for path in sources.digests if path.lower().endswith(".sql") and sources.is_product(path))
+    return [path for path in found if not path.lower().endswith(("down.sql", "rollback.sql"))]
+
+
+def _compile(sources: Sources) -> Compiled:
+    from sparda import openapi
+    from sparda.python.frontend import compile_python
+
+    routes, tables, spots = compile_python(sources)
+    if not routes:
+        routes, unread = openapi.compile_specs(sources)
+        spots += unread
+    if paths := _sql_paths(sources):
+        key = repr([(path, sources.digests[path]) for path in paths])
+        if key not in (known := sources.cache.sql):
+            declared, unread = _sql_files(sources)
+            known.clear()
+            known[key] = pickle.dumps(declared), pickle.dumps(unread)
+        tables.append(known[key][0])
+        spots += pickle.loads(known[key][1])
+    return Compiled(routes, tables, pickle.dumps(tuple(sorted(set(spots)))), sources.hash)
+
+
+def compiled(sources: Sources) -> Compiled:
+    cache = sources.cache
+    if not (found := cache.graphs.pop(sources.hash, None)):
+        # A compile makes millions of objects and frees none, so the collector would only search in vain.
+        was_collecting, cache.is_changed = gc.isenabled(), True
+        gc.disable()
+        try:
+            with _one_at_a_time:
+                found = tuple(_compile(sources))
+        finally:
+            if was_collecting:
+                gc.enable()
+    cache.graphs[sources.hash] = found
+    return Compiled(*found)

@@ -1,0 +1,114 @@
+"""What the compiler knows of an app. The rules, the gate and `ubg.json` are all made from this."""
+
+from typing import Any, NamedTuple
+
+# What a test is about. The first two say who the caller is.
+CREDENTIAL, CALLER, SCOPE, CHECK, UNREAD = "credential", "caller", "scope", "check", "unread"
+METHOD, CONFIG, ORDINARY = "method", "config", "ordinary"
+PROTECTIVE = frozenset({CREDENTIAL, CALLER, SCOPE, CHECK, UNREAD})
+
+DB_READ, DB_WRITE, HTTP_CALL, RESPONSE = "db_read", "db_write", "http_call", "response"
+FS_READ, FS_WRITE, ENTROPY = "fs_read", "fs_write", "entropy"
+ANY = "ANY"  # the method of a route that takes them all
+SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
+TLS = "the peer's certificate is verified"
+CSRF = "the CSRF token is checked"
+
+
+class Test(NamedTuple):
+    """One variable of a route's conditions."""
+
+    text: str
+    kind: str
+    subject: str = ""  # where it compares something with a constant: that thing,
+    relation: str = ""  # `==`, `<` or `<=`,
+    value: Any = None  # and the constant
+    anonymous: bool | None = None  # its value for a caller with no credential, under the default settings
+
+
+class Step(NamedTuple):
+    name: str
+    file: str
+    line: int
+
+
+class Guard(NamedTuple):
+    """A place at which a request can be refused."""
+
+    at: Step
+    condition: str  # of going on, as `Logic.dump` writes it over the route's tests
+    kind: str
+
+
+class Effect(NamedTuple):
+    kind: str
+    op: str
+    target: str  # a table, a host, or a part of the response
+    condition: str
+    file: str
+    line: int
+    path: tuple[Step, ...] = ()
+    transaction: int = 0  # writes with the same number stand or fall together
+    observable: bool = False
+    compensable: bool = False
+    raw: tuple[str, ...] = ()  # the columns that get unvalidated input
+    excuse: str = ""  # why it may need no guard: login or sign-up
+    apart: tuple[str, ...] = ()  # the tables whose writes can still fail once this stands
+
+
+class BlindSpot(NamedTuple):
+    kind: str
+    name: str
+    file: str
+    line: int
+    hash: str  # of the code that wasn't followed
+    why: str = ""
+
+
+class Route(NamedTuple):
+    method: str
+    path: str
+    app: str  # the file that creates its app
+    framework: str
+    handler: Step
+    inputs: tuple[dict[str, Any], ...] = ()
+    returns: dict[str, Any] | None = None  # a JSON schema
+    validated: bool = False
+    tests: tuple[Test, ...] = ()
+    guards: tuple[Guard, ...] = ()
+    effects: tuple[Effect, ...] = ()
+    blind_spots: tuple[BlindSpot, ...] = ()
+    rank: int = 0  # how many earlier routes of its app have the same method and path
+
+    @property
+    def label(self) -> str:
+        return f"{self.method} {self.path}"
+
+
+class Invariant(NamedTuple):
+    type: str  # primary_key, not_null, unique, check, default or foreign_key
+    fields: tuple[str, ...]
+    detail: str = ""  # a check's expression, or the table that a key refers to
+    cascades: bool = False
+
+
+class Table(NamedTuple):
+    """A table as one source declares it."""
+
+    name: str
+    source: str  # model, migration or sql
+    file: str
+    line: int
+    columns: tuple[str, ...] = ()
+    invariants: tuple[Invariant, ...] = ()
+    dropped: tuple[str, ...] = ()  # constraints that a migration drops, and that no file was seen to create
+
+
+class Graph(NamedTuple):
+    routes: tuple[Route, ...]
+    tables: tuple[Table, ...]
+    blind_spots: tuple[BlindSpot, ...]  # those that belong to no one route
+    source_hash: str
+
+    def all_blind_spots(self) -> list[BlindSpot]:
+        return sorted({*self.blind_spots, *(spot for route in self.routes for spot in route.blind_spots)})

@@ -1,0 +1,165 @@
+"""Boolean formulas as reduced ordered decision diagrams: two that mean the same are the same number."""
+
+import sys
+from collections.abc import Callable, Collection, Iterator, Mapping
+
+Formula = int
+FALSE, TRUE = 0, 1
+MAX_NODES = 2_000_000
+Cube = tuple[tuple[int, bool], ...]
+
+
+class TooComplex(Exception):
+    """The analysis ran past one of its limits. The message names it."""
+
+
+class Logic:
+    """A later variable sits nearer the root, so adding a new test to a path costs one step."""
+
+    def __init__(self) -> None:
+        self.clear()
+
+    def clear(self) -> None:
+        self.nodes: list[tuple[int, Formula, Formula]] = [(-1, 0, 0), (-1, 1, 1)]
+        self.marked = [False, False]  # whether a formula mentions a marked variable
+        self.limit = MAX_NODES
+        self._marks: list[bool] = []
+        self._unique: dict[tuple[int, Formula, Formula], Formula] = {}
+        self._both: dict[tuple[Formula, Formula], Formula] = {}
+        self._negations = {FALSE: TRUE, TRUE: FALSE}
+        self._supports: dict[Formula, frozenset[int]] = {FALSE: frozenset(), TRUE: frozenset()}
+        self._forced: dict[Formula, frozenset[tuple[int, bool]]] = {FALSE: frozenset(), TRUE: frozenset()}
+        sys.setrecursionlimit(max(sys.getrecursionlimit(), 5000))
+
+    def variable(self, marked: bool = False) -> Formula:
+        self._marks.append(marked)
+        return self.literal(len(self._marks) - 1)
+
+    def literal(self, variable: int) -> Formula:
+        return self._node(variable, FALSE, TRUE)
+
+    def _node(self, variable: int, low: Formula, high: Formula) -> Formula:
+        if low == high:
+            return low
+        key = (variable, low, high)
+        if (found := self._unique.get(key)) is None:
+            if len(self.nodes) > self.limit:
+                raise TooComplex("its conditions are too entangled")
+            found = self._unique[key] = len(self.nodes)
+            self.nodes.append(key)
+            self.marked.append(self._marks[variable] or self.marked[low] or self.marked[high])
+        return found
+
+    def negate(self, formula: Formula) -> Formula:
+        if (found := self._negations.get(formula)) is None:
+            variable, low, high = self.nodes[formula]
+            found = self._negations[formula] = self._node(variable, self.negate(low), self.negate(high))
+            self._negations[found] = formula
+        return found
+
+    def both(self, one: Formula, other: Formula) -> Formula:
+        if one > other:
+            one, other = other, one
+        if one <= TRUE or one == other:
+            return one and other
+        if (found := self._both.get((one, other))) is None:
+            (a, a_low, a_high), (b, b_low, b_high) = self.nodes[one], self.nodes[other]
+            if a > b:
+                b_low = b_high = other
+            elif b > a:
+                a, a_low, a_high = b, one, one
+            found = self._both[one, other] = self._node(a, self.both(a_low, b_low), self.both(a_high, b_high))
+        return found
+
+    def either(self, one: Formula, other: Formula) -> Formula:
+        if one == FALSE or other == FALSE:
+            return one or other
+        return self.negate(self.both(self.negate(one), self.negate(other)))
+
+    def without(self, one: Formula, other: Formula) -> Formula:
+        return self.both(one, self.negate(other))
+
+    def pick(self, test: Formula, then: Formula, otherwise: Formula) -> Formula:
+        return self.either(self.both(test, then), self.without(otherwise, test))
+
+    def implies(self, one: Formula, other: Formula) -> bool:
+        return self.without(one, other) == FALSE
+
+    def support(self, formula: Formula) -> frozenset[int]:
+        if (found := self._supports.get(formula)) is None:
+            variable, low, high = self.nodes[formula]
+            found = self._supports[formula] = self.support(low).union(self.support(high), (variable,))
+        return found
+
+    def forced(self, formula: Formula) -> frozenset[tuple[int, bool]]:
+        """The variables that have one value wherever the formula holds."""
+        if (found := self._forced.get(formula)) is None:
+            variable, low, high = self.nodes[formula]
+            found = self.forced(low) & self.forced(high) if low and high else self.forced(low or high) | {(variable, not low)}
+            self._forced[formula] = found
+        return found
+
+    def fold(self, formula: Formula, join: Callable[[int, Formula, Formula], Formula]) -> Formula:
+        """Rebuilds a formula from its leaves up."""
+        done = {FALSE: FALSE, TRUE: TRUE}
+
+        def visit(node: Formula) -> Formula:
+            if (found := done.get(node)) is None:
+                variable, low, high = self.nodes[node]
+                found = done[node] = join(variable, visit(low), visit(high))
+            return found
+
+        return visit(formula)
+
+    def exists(self, formula: Formula, variables: Collection[int]) -> Formula:
+        """What holds of the other variables, for some value of these."""
+        if self.support(formula).isdisjoint(variables):
+            return formula
+        return self.fold(
+            formula, lambda at, low, high: self.either(low, high) if at in variables else self._node(at, low, high)
+        )
+
+    def given(self, formula: Formula, values: Mapping[int, bool]) -> Formula:
+        if self.support(formula).isdisjoint(values):
+            return formula
+        return self.fold(
+            formula, lambda at, low, high: (low, high)[values[at]] if at in values else self._node(at, low, high)
+        )
+
+    def cubes(self, formula: Formula) -> Iterator[Cube]:
+        """Conjunctions, each as short as it can be, whose disjunction is the formula."""
+        rest = formula
+        while rest != FALSE:
+            cube, node = [], rest
+            while node != TRUE:
+                variable, low, high = self.nodes[node]
+                cube.append((variable, high != FALSE))
+                node = high or low
+            for literal in list(cube):
+                if self.given(formula, {at: value for at, value in cube if at != literal[0]}) == TRUE:
+                    cube.remove(literal)
+            yield tuple(cube)
+            covered = TRUE
+            for variable, value in cube:
+                covered = (self.both if value else self.without)(covered, self.literal(variable))
+            rest = self.without(rest, covered)
+
+    def dump(self, formula: Formula) -> str:
+        """As `variable,low,high;...`, where 0 and 1 are false and true, and n + 2 is the nth entry."""
+        entries: list[str] = []
+
+        def add(variable: int, low: int, high: int) -> int:
+            entries.append(f"{variable},{low},{high}")
+            return len(entries) + 1
+
+        self.fold(formula, add)
+        return ";".join(entries) or str(formula)
+
+    def load(self, text: str, variables: list[Formula]) -> Formula:
+        if "," not in text:
+            return (FALSE, TRUE)[int(text)]
+        built = [FALSE, TRUE]
+        for entry in text.split(";"):
+            variable, low, high = map(int, entry.split(","))
+            built.append(self.pick(variables[variable], built[high], built[low]))
+        return built[-1]

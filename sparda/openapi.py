@@ -1,0 +1,1 @@
+def compile_specs(s): return [], []

@@ -1,0 +1,1 @@
+"""Python: its lowering, and what its frameworks and libraries do."""

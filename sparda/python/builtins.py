@@ -1,0 +1,333 @@
+"""Python's built-in functions and types, and the parts of its standard library that only pass values on."""
+
+import http
+import re
+from functools import reduce
+
+from sparda.logic import FALSE, TRUE
+from sparda.python import catalog
+from sparda.python.catalog import hook
+from sparda.resolver import calls, conditions, expressions, objects, rows, statements, terms
+from sparda.resolver.machine import Call, Machine
+from sparda.resolver.terms import ABSENT, NONE, Term, const, logic, plain
+
+# A value means the same after these.
+_TIDYING = frozenset("lower upper casefold strip lstrip rstrip encode decode copy get_secret_value isoformat".split())
+_OF_TEXT = _TIDYING - {"encode", "decode"} | {"startswith", "endswith", "replace", "removeprefix", "removesuffix", "split", "title"}
+_STATUS = re.compile(r"HTTP_(\d{3})_")
+
+
+def constant(owner: str, name: str) -> Term | None:
+    if match := _STATUS.match(name):
+        return const(int(match[1]))
+    if owner == "http.HTTPStatus" and name in http.HTTPStatus.__members__:
+        return const(http.HTTPStatus[name].value)
+    return terms.NO if name == "TYPE_CHECKING" else None
+
+
+def setting(name: Term, default: Term = NONE) -> Term | None:
+    text = catalog.text_of(name)
+    return terms.config(text, default, bool(conditions.CREDENTIAL_NAME.search(text))) if text else None
+
+
+@hook("os decouple", "getenv config")
+def _getenv(m: Machine, call: Call) -> Term | None:
+    return setting(call.get(0, "key"), call.get(1, "default"))
+
+
+@hook("builtins", "str int float bytes iter")
+@hook("uuid", "UUID")
+@hook("copy", "copy deepcopy")
+@hook("fastapi", "jsonable_encoder")
+@hook("json orjson", "dumps")
+@hook("dataclasses", "asdict")
+@hook("django flask_babel", "gettext gettext_lazy lazy_gettext _ force_str force_bytes")
+@hook("asgiref", "sync_to_async async_to_sync")
+@hook("asyncio", "create_task ensure_future wait_for shield run")
+def _same(m: Machine, call: Call) -> Term | None:
+    value = call.get(0, default=const(""))
+    if call.name in ("int", "UUID") and value.taint & terms.INPUT:
+        m.frame.risk = m.frame.risk or (m.path, value)
+    return value
+
+
+@hook("typing", "cast")
+def _cast(m: Machine, call: Call) -> Term:
+    return m.language.cast(m, call.get(1), call.get(0))
+
+
+@hook("builtins", "list tuple set frozenset sorted reversed")
+def _collect(m: Machine, call: Call) -> Term:
+    value = call.get(0, default=terms.EMPTY)
+    if value.kind == "dict":
+        return terms.listing(terms.entries(value))
+    if value.kind == "generator":
+        return value.parts[0]  # type: ignore[no-any-return]
+    return terms.listing(reversed(value.parts)) if call.name == "reversed" and value.kind == "list" else value
+
+
+@hook("builtins", "dict")
+def _dict(m: Machine, call: Call) -> Term | None:
+    source = call.get(0, default=terms.NO_KEYWORDS)
+    pairs = terms.items(source)
+    if source.kind == "list" and all(pair.kind == "list" and len(pair.parts) == 2 for pair in pairs):
+        source = terms.table(dict(pair.parts for pair in pairs))
+    if not call.keywords:
+        return source
+    start = terms.entries(source) if source.kind == "dict" else {const("**"): source}
+    return terms.table(start | terms.entries(terms.mapping(call.keywords)))
+
+
+@hook("builtins", "bool")
+def _bool(m: Machine, call: Call) -> Term:
+    return terms.boolean(conditions.truth(call.get(0)))
+
+
+@hook("builtins", "len")
+def _len(m: Machine, call: Call) -> Term:
+    value = call.get(0)
+    if value.kind == "list" and not any(part.kind in ("choice", "splat") for part in value.parts):
+        return const(len(value.parts))
+    rows.consume(m, [value])
+    return terms.spread(value, lambda each: const(len(plain(each))) if type(plain(each)) is str else terms.computed("length", each))
+
+
+@hook("builtins", "any all")
+def _quantify(m: Machine, call: Call) -> Term:
+    found = statements.elements(m, call.get(0))
+    test = logic.both if call.name == "any" else logic.without
+    some = reduce(logic.either, (test(formula, conditions.truth(item)) for formula, item in found), FALSE)
+    return terms.boolean(some if call.name == "any" else logic.negate(some))
+
+
+@hook("builtins", "next")
+def _next(m: Machine, call: Call) -> Term:
+    found = statements.elements(m, call.get(0))
+    return terms.among([*found, (TRUE, call.get(1))] if len(call.arguments) > 1 or not found else found)
+
+
+@hook("builtins", "enumerate zip")
+def _paired(m: Machine, call: Call) -> Term | None:
+    if call.name == "zip" and all(each.kind == "list" for each in call.arguments):
+        return terms.listing(map(terms.listing, zip(*(each.parts for each in call.arguments), strict=False)))
+    others = [terms.computed("each", each) for each in call.arguments[1:]]
+    pairs = [
+        (formula, terms.listing([terms.computed("index"), item] if call.name == "enumerate" else [item, *others]))
+        for formula, item in statements.elements(m, call.get(0))
+    ]
+    return terms.listing(terms.choose(formula, pair, ABSENT) for formula, pair in pairs)
+
+
+@hook("builtins", "map filter")
+def _mapped(m: Machine, call: Call) -> Term:
+    applied = ("call", ("term", call.get(0)), (("name", "an item"),), (), m.frame.line) if call.get(0) is not NONE else ("name", "an item")
+    source = (("name", "an item"), ("term", call.get(1)))
+    node = ("each", applied, (source,)) if call.name == "map" else ("each", source[0], (source, (None, applied)))
+    return expressions.value(m, node)
+
+
+@hook("builtins", "getattr hasattr")
+def _getattr(m: Machine, call: Call) -> Term | None:
+    def get(owner: Term, name: Term) -> Term:
+        if type(text := plain(name)) is not str:
+            return terms.computed("field", owner, name, adds=owner.taint & terms.CALLER)
+        found = objects.attribute(m, owner, text)
+        if len(call.arguments) < 3 and call.name == "getattr":
+            return found
+        # All that a function or a class of the app has is known, unless it descends from a library's.
+        cls = owner if owner.kind == "class" else objects.class_of(owner) if owner.kind == "object" else None
+        is_closed = owner.kind in ("function", "const", "module") or (cls and catalog.package(cls) in ("", "builtins"))
+        is_missing = owner is NONE or found is terms.UNKNOWN or (is_closed and found is conditions.attribute(owner, text))
+        if call.name == "hasattr":
+            return terms.NO if is_missing else found if found.kind == "attr" else terms.YES
+        return call.get(2) if is_missing else _or_default(found, call.get(2))
+
+    return m.over(call.get(0), lambda owner: m.over(call.get(1), lambda name: get(owner, name)))
+
+
+def _or_default(found: Term, default: Term) -> Term:
+    if found.kind != "attr" or conditions.truth(default) == FALSE:
+        return found
+    return terms.choose(conditions.atom(f"{found} is missing"), default, found)
+
+
+@hook("builtins", "setattr")
+def _setattr(m: Machine, call: Call) -> Term:
+    objects.store(m, call.get(0), catalog.text_of(call.get(1)) or "**", call.get(2))
+    return NONE
+
+
+_TYPES = {"list": ("list", "tuple", "set"), "dict": ("dict",)}
+
+
+@hook("builtins", "isinstance issubclass")
+def _isinstance(m: Machine, call: Call) -> Term:
+    def test(value: Term, kind: Term) -> int:
+        if kind.kind == "op":
+            return reduce(logic.either, (test(value, each) for each in kind.parts[1:]), FALSE)
+        name = catalog.last_name(kind) if kind.kind == "library" else ""
+        if value.kind in ("const", "list", "dict", "function"):
+            return int(name in _TYPES.get(value.kind, (type(plain(value)).__name__,)))
+        cls = value if value.kind == "class" else objects.class_of(value)
+        if cls and (kind.kind == "class" or catalog.package(kind) == "builtins" or name in catalog.bases(cls)):
+            return int(kind.parts[0] in cls.parts[0].lineage or name in catalog.bases(cls) - {""})
+        if value.kind == "object" and name == catalog.last_name(value) != "":
+            return TRUE
+        return conditions.atom(f"{value} is a {name or 'kind of object'}")
+
+    kinds = terms.items(call.get(1)) or [call.get(1)]
+    return terms.boolean(conditions.over(call.get(0), lambda value: reduce(logic.either, (test(value, k) for k in kinds))))
+
+
+@hook("builtins", "type")
+def _type(m: Machine, call: Call) -> Term | None:
+    return objects.class_of(call.get(0))
+
+
+@hook("builtins", "callable")
+def _callable(m: Machine, call: Call) -> Term | None:
+    kind = call.get(0).kind
+    return terms.YES if kind in ("function", "class", "bound") else terms.NO if kind in ("const", "list", "dict") else None
+
+
+@hook("builtins", "super")
+def _super(m: Machine, call: Call) -> Term | None:
+    function = m.frame.function
+    if not (function and function.owner and function.parameters):
+        return None
+    owner = call.get(0, default=terms.make("class", function.owner))
+    instance = call.get(1, default=m.frame.scope.names.get(function.parameters[0][0], NONE))
+    return terms.make("super", owner, instance) if owner.kind == "class" else None
+
+
+@hook("builtins", "staticmethod classmethod property")
+@hook("functools django werkzeug", "cached_property")
+@hook("sqlalchemy", "hybrid_property declared_attr")
+def _descriptor(m: Machine, call: Call) -> Term:
+    return terms.make({"staticmethod": "static", "classmethod": "classmethod"}.get(call.name, "property"), call.get(0))
+
+
+@hook("functools", "partial")
+def _partial(m: Machine, call: Call) -> Term:
+    return terms.make("partial", call.get(0), terms.listing(call.arguments[1:]), terms.mapping(call.keywords))
+
+
+@hook("functools", "wraps update_wrapper")
+def _wraps(m: Machine, call: Call) -> Term:
+    def link(wrapper: Term, wrapped: Term) -> Term:
+        if m.is_setting_up and wrapper is not wrapped:
+            m.fields[wrapper] = m.fields.get(wrapped, {}) | m.fields.get(wrapper, {}) | {"__wrapped__": wrapped}
+        return wrapper
+
+    if call.name == "wraps":
+        return calls.native(lambda _, arguments, __: link(arguments[0], call.get(0)))
+    return link(call.get(0), call.get(1))
+
+
+@hook("functools", "reduce")
+def _reduce(m: Machine, call: Call) -> Term | None:
+    found = [*call.arguments[2:], *terms.items(call.get(1))]
+    return reduce(lambda a, b: calls.call(m, call.get(0), [a, b], {}), found) if found and call.get(1).kind == "list" else None
+
+
+@hook("operator", "or_ and_")
+def _operator(m: Machine, call: Call) -> Term:
+    return expressions.operate(m, "|" if call.name == "or_" else "&", call.get(0), call.get(1))
+
+
+@hook("contextlib", "suppress")
+def _suppress(m: Machine, call: Call) -> Term:
+    return terms.make("op", "suppress", *call.arguments)
+
+
+@hook("asyncio", "gather")
+def _gather(m: Machine, call: Call) -> Term:
+    return terms.listing(call.arguments)
+
+
+@hook("contextvars", "get set")
+def _context_variable(m: Machine, call: Call) -> Term | None:
+    if call.name == "set":
+        m.set_field(call.receiver, "value", call.get(0))
+    return objects.attribute(m, call.receiver, "value")
+
+
+def mutate(m: Machine, owner: Term, call: Call) -> tuple[Term, Term] | None:
+    """A collection after a method has changed it, and what the method gave."""
+    name, first = call.name, call.get(0, default=terms.NO_KEYWORDS)
+    if owner.kind == "dict":
+        pairs = terms.entries(owner)
+        if name == "update":
+            more = terms.entries(first) if first.kind == "dict" else {const("**"): first}
+            return terms.table(pairs | more | terms.entries(terms.mapping(call.keywords))), NONE
+        if name == "pop":
+            return terms.table({k: v for k, v in pairs.items() if k is not first}), objects.lookup(owner, first, call.get(1))
+        if name == "setdefault":
+            value = objects.lookup(owner, first, call.get(1))
+            return terms.table(pairs | {first: value}), value
+    elif name in ("append", "add", "extend", "update"):
+        return terms.listing(owner.parts + ((first,) if name in ("append", "add") else expressions.spilled(first))), NONE
+    elif name == "insert":
+        at = index if type(index := plain(first)) is int else len(owner.parts)
+        return terms.listing((*owner.parts[:at], call.get(1), *owner.parts[at:])), NONE
+    elif name in ("remove", "discard"):
+        return terms.listing(part for part in owner.parts if part is not first), NONE
+    return (terms.make(owner.kind), NONE) if name == "clear" else None
+
+
+def _of_constant(text: str, call: Call) -> Term | None:
+    given = [tuple(map(plain, each.parts)) if each.kind == "list" else plain(each) for each in call.arguments]
+    if call.name == "format":
+        pieces, positions = re.split(r"\{(\w*)[^{}]*\}", text), iter(range(len(text)))
+        fields = [call.get(int(key or next(positions))) if not key or key.isdigit() else call.get(None, key) for key in pieces[1::2]]
+        return expressions.text([part for pair in zip(map(const, pieces[::2]), [*fields, const("")], strict=True) for part in pair])
+    if call.name == "join" and call.get(0).kind == "list":
+        return expressions.text([part for item in terms.items(call.get(0)) for part in (const(text), item)][1:])
+    if call.name in _OF_TEXT and None not in given and len(text) < 1000:
+        try:
+            result = getattr(text, call.name)(*given)
+        except (AttributeError, TypeError, ValueError):
+            return None
+        return terms.listing(map(const, result)) if type(result) is list else const(result)
+    return None
+
+
+def method(m: Machine, call: Call) -> Term | None:
+    """Of text, a collection, or a value that acts like one."""
+    owner, name = call.receiver, call.name
+    if type(text := plain(owner)) is str and (found := _of_constant(text, call)):
+        return found
+    if owner.kind == "dict":
+        pairs = terms.entries(owner)
+        rest = pairs.pop(const("**"), None)
+        if name == "get":
+            return m.narrowed(objects.lookup(owner, call.get(0), call.get(1, "default")))
+        if name in ("items", "keys", "values"):
+            shown = [terms.listing(pair) if name == "items" else pair[name == "values"] for pair in pairs.items()]
+            there = [terms.choose(conditions.is_there(value), each, ABSENT) for each, value in zip(shown, pairs.values(), strict=True)]
+            return terms.listing([*there, *([terms.make("splat", rest)] if rest else [])])
+    if owner.kind == "list" and name == "index":
+        cases = [(conditions.equal(part, call.get(0)), const(index)) for index, part in enumerate(owner.parts)]
+        found = terms.among([*cases, (TRUE, ABSENT)])
+        m.require(conditions.is_there(found), catalog.library("builtins.ValueError"))
+        return m.narrowed(found)
+    if name in ("issubset", "issuperset", "isdisjoint", "intersection") and call.arguments:
+        return overlap(m, name, owner, call.get(0))
+    if name in _TIDYING and not catalog.origin(owner).partition(".")[0] in ("jwt", "jose"):
+        return owner
+    if name in ("get", "getlist", "pop") and type(key := plain(call.get(0))) is str and owner.kind != "list":
+        if not catalog.origin(owner) or owner.kind == "call" and owner.taint & terms.INPUT:
+            return _or_default(objects.attribute(m, owner, key), call.get(1, "default"))
+    return None
+
+
+def overlap(m: Machine, name: str, one: Term, other: Term) -> Term | None:
+    """Sets of roles or scopes, item by item where one side is known."""
+    if name == "issuperset" or (name != "issubset" and one.kind != "list"):
+        one, other = other, one
+    if one.kind != "list":
+        return None
+    found = [(formula, item, conditions.contains(other, item)) for formula, item in statements.elements(m, one)]
+    keep = logic.both if name in ("intersection", "isdisjoint") else logic.without
+    left = terms.listing(terms.choose(keep(formula, held), item, ABSENT) for formula, item, held in found)
+    return left if name in ("intersection", "difference") else terms.boolean(logic.negate(conditions.truth(left)))

@@ -1,0 +1,121 @@
+"""Libraries that verify: tokens, signatures and passwords. Each thing that they check is a test of its own."""
+
+from functools import reduce
+
+from sparda import facts
+from sparda.logic import FALSE, TRUE, Formula
+from sparda.python import catalog
+from sparda.python.catalog import hook
+from sparda.resolver import conditions, rows, terms
+from sparda.resolver.machine import Call, Machine
+from sparda.resolver.terms import CALLER, NONE, Term, const, logic, plain
+
+_REGISTERED = {"exp": "expiry", "nbf": "start", "aud": "audience", "iss": "issuer"}
+
+
+def claims() -> Term:
+    return terms.make("caller", "token", None, adds=CALLER)
+
+
+def _key(key: Term) -> str:
+    """A key that is written in the code never enters the graph."""
+    settings = sorted({each.parts[0] for each in terms.inside(key) if each.kind == "config"})
+    return " or ".join(settings) or ("a key from the request" if key.taint & terms.INPUT and key.kind != "call" else "the app's key")
+
+
+def _verified(what: str, key: Term) -> Formula:
+    if plain(key, True) in ("", None):
+        return TRUE
+    return conditions.atom(f"the {what} is verified with {_key(key)}", facts.CREDENTIAL)
+
+
+def _checked(holds: Formula, text: str) -> Formula:
+    return logic.either(logic.negate(holds), conditions.atom(text, facts.CHECK))
+
+
+@hook("jwt jose", "decode decode_complete")
+def _decode(m: Machine, call: Call) -> Term:
+    token, options = call.get(0, "jwt", "token"), call.get(3, "options")
+
+    def is_on(name: str, default: Formula) -> Formula:
+        if options is not NONE and options.kind != "dict":
+            return conditions.truth(terms.computed(name, options))
+        value = terms.named(options).get(name, terms.ABSENT)
+        return conditions.over(value, lambda each: default if each is terms.ABSENT else conditions.truth(each))
+
+    signed = is_on("verify_signature", TRUE)
+    algorithms = [str(catalog.text_of(each)).lower() for each in terms.items(call.get(2, "algorithms"))]
+    is_forgeable = "none" in algorithms or call.get(2, "algorithms").taint & terms.INPUT
+    is_verified = FALSE if is_forgeable else signed
+    tests = [logic.either(logic.negate(is_verified), _verified("token's signature", call.get(1, "key")))]
+    for claim, word in _REGISTERED.items():
+        if claim in ("exp", "nbf") or call.get(None, word) is not NONE:
+            tests.append(_checked(is_on(f"verify_{claim}", signed if call.origin.startswith("jwt") else TRUE), f"the token's {word} is checked"))
+    tests += [_checked(TRUE, f"the token has {each}") for each in terms.items(terms.named(options).get("require"))]
+    m.require(reduce(logic.both, tests), catalog.library(f"{call.origin.partition('.')[0]}.InvalidTokenError"))
+    return terms.choose(is_verified, claims(), token if token.taint else terms.computed("claims", token))
+
+
+@hook("jose", "get_unverified_claims")
+def _unverified(m: Machine, call: Call) -> Term:
+    return call.get(0)
+
+
+@hook("itsdangerous django", "loads unsign unsign_object")
+def _unsign(m: Machine, call: Call) -> Term | None:
+    key = catalog.made_with(call.receiver).get(0, "secret_key", default=const("django")) if "itsdangerous" in call.origin else const("django")
+    is_timed = logic.negate(conditions.equal(call.get(1 if "itsdangerous" in call.origin else None, "max_age"), NONE))
+    is_timed = TRUE if is_timed > TRUE else is_timed
+    m.require(logic.both(_verified("signature", key), _checked(is_timed, "the signature's age is checked")), catalog.library("itsdangerous.BadSignature"))
+    return claims()
+
+
+@hook("stripe svix standardwebhooks", "construct_event verify_header verify")
+def _webhook(m: Machine, call: Call) -> Term:
+    key = call.get(2, "secret") if call.origin.startswith("stripe") else catalog.made_with(call.receiver).get(0)
+    m.require(_verified("webhook's signature", key), catalog.library("stripe.SignatureVerificationError"))
+    return terms.make("input", "body", adds=terms.INPUT)
+
+
+@hook("hmac secrets django werkzeug", "compare_digest constant_time_compare safe_str_cmp")
+def _compare(m: Machine, call: Call) -> Term:
+    return terms.boolean(conditions.matches_secret(call.get(0), call.get(1)))
+
+
+@hook("hmac", "new digest HMAC hexdigest")
+@hook("hashlib", "sha1 sha256 sha512 md5 blake2b digest hexdigest")
+def _digest(m: Machine, call: Call) -> Term:
+    """However it is spelt, it depends on its key and on the part of the request that it covers."""
+    if call.name.endswith("digest") and not call.arguments:
+        return call.receiver
+    inputs = [each for value in call.values for each in terms.inside(value) if each.kind in ("input", "config", "row", "caller")]
+    taint = reduce(int.__or__, (value.taint for value in call.values), 0)
+    return terms.computed("digest", *sorted(set(inputs), key=repr), adds=taint & terms.SECRET | terms.SECRET * call.origin.startswith("hmac"))
+
+
+def password_matches(stored: Term) -> Formula:
+    def test(each: Term) -> Formula:
+        if each.kind == "const":
+            return FALSE  # a dummy hash, which evens out the time
+        row = next((part for part in terms.inside(each) if part.kind in ("row", "caller")), each)
+        whose = "the caller's" if row.taint & CALLER else f"a row of {model.table}'s" if (model := rows.model_of(row)) else "the"
+        return conditions.atom(f"{whose} password matches", facts.CREDENTIAL, "password", row)
+
+    return conditions.over(stored, test)
+
+
+@hook("passlib pwdlib argon2", "verify verify_and_update")
+@hook("bcrypt werkzeug flask_bcrypt django", "checkpw check_password_hash check_password")
+def _password(m: Machine, call: Call) -> Term:
+    is_hash_first = call.name == "check_password_hash" or call.origin.startswith("argon2")
+    stored = call.receiver if rows.model_of(call.receiver) else call.get(0 if is_hash_first else 1, "hash", "hashed_password", "pwhash", "encoded")
+    holds = password_matches(stored)
+    if call.origin.startswith("argon2"):
+        m.require(holds, catalog.library("argon2.VerifyMismatchError"))
+    return terms.listing([terms.boolean(holds), catalog.opaque(call)]) if call.name == "verify_and_update" else terms.boolean(holds)
+
+
+@hook("pyotp", "verify")
+@hook("django", "check_token")
+def _one_time(m: Machine, call: Call) -> Term:
+    return terms.boolean(conditions.atom("the one-time code is verified", facts.CREDENTIAL))

@@ -1,0 +1,191 @@
+"""The routes of Django and REST framework."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from sparda import facts
+from sparda.facts import BlindSpot, Route, Step
+from sparda.logic import TRUE, Formula
+from sparda.python import catalog, dynamic, intrinsics, models, routing, web
+from sparda.python.catalog import hook
+from sparda.python.routing import VERBS, is_a, path_of
+from sparda.resolver import calls, conditions, objects, statements, terms
+from sparda.resolver.machine import MARK, Call, Machine
+from sparda.resolver.terms import NONE, Term, const, logic, plain
+from sparda.resolver.trace import Plan
+
+_PARAMETER = re.compile(r"<(?:(\w+):)?(\w*)>")
+_REGEX_TOKEN = re.compile(r"\\.|\[(?:\\.|[^\]])*\]|\(\?P<\w+>|\(\??|.", re.S)
+_COLLECTION = {"get": "list", "post": "create"}
+_MEMBER = {"get": "retrieve", "put": "update", "patch": "partial_update", "delete": "destroy"}
+
+
+@hook("django", "path re_path url")
+def _pattern(m: Machine, call: Call) -> Term:
+    at = m.step or Step("", "", 0)
+    return terms.make("pattern", call.get(0, "route"), call.get(1, "view"), call.get(2, "kwargs"), call.name != "path", at.file, at.line)
+
+
+@hook("django", "include")
+@hook("rest_framework", "format_suffix_patterns")
+def _include(m: Machine, call: Call) -> Term:
+    given = call.get(0, "arg")
+    if given.kind == "list" and len(given.parts) == 2 and type(plain(given.parts[1])) is str:
+        given = given.parts[0]
+    return m.language.load(m, m.frame.scope.module, name) if (name := catalog.text_of(given)) else given
+
+
+@hook("django", "i18n_patterns static staticfiles_urlpatterns")
+def _patterns(m: Machine, call: Call) -> Term:
+    return terms.listing(call.arguments if call.name == "i18n_patterns" else ())
+
+
+def _readable(regex: str) -> str:
+    """With `<name>` for each group that captures."""
+    pieces, depth = [], 0
+    for token in _REGEX_TOKEN.findall(regex.removeprefix("^").removesuffix("$").removesuffix("\\Z")):
+        if depth:
+            depth += token.startswith("(") - (token == ")")
+        elif token == "(" or token.startswith("(?P<"):
+            pieces.append(f"<{token[4:-1]}>")
+            depth = 1
+        else:
+            pieces.append(token[1] if token[0] == "\\" and not token[1:].isalnum() else token)
+    return "".join(pieces)
+
+
+class _Level(NamedTuple):
+    app: str
+    prefix: str = "/"
+    keywords: Term = terms.NO_KEYWORDS
+    condition: Formula = TRUE
+    depth: int = 0
+
+
+class Routes:
+    def __init__(self, m: Machine) -> None:
+        self._m = m
+        self.reached: set[Term] = set()
+        self.blind_spots: list[BlindSpot] = []
+
+    def of_app(self, urls: Term, at: Step) -> Iterator[Plan]:
+        return self._patterns(urls, _Level(at.file), at)
+
+    def _patterns(self, given: Term, level: _Level, at: Step) -> Iterator[Plan]:
+        m, level = self._m, level._replace(depth=level.depth + 1)
+        if given.kind == "module":
+            given = objects.defined(m, given.parts[0], "urlpatterns") or terms.UNKNOWN
+        if given.kind == "attr" and given.parts[1] == "urls" and any(name.endswith("Router") for name in catalog.bases(given.parts[0].parts[0] if given.parts[0].kind == "object" else NONE)):
+            yield from self._router(given.parts[0], level)
+        elif given.kind in ("list", "choice") and level.depth < routing.MAX_NESTING:
+            for part in given.parts if given.kind == "list" else [given]:
+                for condition, each in terms.arms(part):
+                    inner = level._replace(condition=logic.both(level.condition, condition))
+                    yield from self._patterns(each.parts[0] if each.kind in ("splat", "many") else each, inner, at)
+        elif given.kind == "pattern":
+            rule, view, keywords, is_regex, *where = given.parts
+            text = _readable(path_of(rule)) if is_regex else path_of(rule)
+            level = level._replace(prefix=level.prefix + text, keywords=terms.table(terms.entries(level.keywords) | terms.entries(keywords)))
+            for each in terms.present(view):
+                is_included = each.kind in ("list", "module") or catalog.last_name(each) == "urls" or (each.kind == "library" and not re.search(r"\.views?\b", each.parts[0]))
+                yield from (self._patterns if is_included else self._plans)(each, level, Step("urls", *where))
+        elif given is not terms.ABSENT:
+            name = f"{level.prefix} ({catalog.origin(given) or 'computed patterns'})"
+            self.blind_spots.append(BlindSpot("unread-routes", name, at.file, at.line, "", "these patterns come from a library, or are made at run time"))
+
+    def _lookup(self, cls: Term) -> str:
+        names = (objects.member(self._m, cls.parts[0], name) for name in ("lookup_url_kwarg", "lookup_field") if cls.kind == "class")
+        return next(filter(None, map(catalog.text_of, names)), "pk")
+
+    def _nesting(self, router: Term) -> str:
+        made = routing.options(self._m, router)
+        if "Nested" not in made.name:
+            return ""
+        parent, prefix, name = made.get(0, "parent_router"), made.get(1, "parent_prefix"), path_of(made.get(None, "lookup"))
+        cls = next((each.call.get(1, "viewset") for each in routing.log(self._m, parent) if each.call.get(0, "prefix") is prefix), NONE)
+        return f"{self._nesting(parent)}{_readable(path_of(prefix))}/<{name or 'nested_1'}_{self._lookup(cls)}>/"
+
+    def _router(self, router: Term, level: _Level) -> Iterator[Plan]:
+        m = self._m
+        self.reached.add(router)
+        end = "" if plain(routing.options(m, router).get(None, "trailing_slash")) is False else "/"
+        for call, _, condition, at in routing.log(m, router):
+            if call.name != "register":
+                continue
+            cls, start = call.get(1, "viewset"), self._nesting(router) + _readable(path_of(call.get(0, "prefix")))
+            inner = level._replace(condition=logic.both(level.condition, condition))
+            if cls.kind != "class" or not objects.member(m, cls.parts[0], "as_view"):
+                yield from self._plans(cls, inner._replace(prefix=level.prefix + start + end), at)
+                continue
+            member = f"{start}/<{self._lookup(cls)}>"
+            entries = [(start, _COLLECTION, {}), (member, _MEMBER, {})]
+            for name, function in sorted({name: value for each in reversed(cls.parts[0].lineage) for name, value in objects.members(m, each).items()}.items()):
+                if "action_methods" in (fields := m.fields.get(function, {})):
+                    actions = {method.lower(): name for method in routing.methods_of(fields["action_methods"])}
+                    actions |= {method: routing.innermost(m, other).parts[0].name for method, other in terms.named(fields["others"]).items()}
+                    rule = f"{member if plain(fields['detail']) else start}/{_readable(catalog.text_of(fields['url_path']) or name)}"
+                    entries.append((rule, actions, terms.named(fields["options"])))
+            for rule, actions, options in entries:
+                if own := {method: const(name) for method, name in actions.items() if objects.member(m, cls.parts[0], name)}:
+                    view = calls.method(m, cls, "as_view", [terms.mapping(own)], {"detail": const(rule.startswith(member)), **options})
+                    yield from self._plans(view, inner._replace(prefix=level.prefix + (rule + end).lstrip("/")), at)
+
+    def _plans(self, view: Term, level: _Level, at: Step) -> Iterator[Plan]:
+        m, fields = self._m, self._m.fields.get(view, {})
+        handlers = {facts.ANY: ""}
+        if cls := fields.get("view_class"):
+            allowed = routing.methods_of(fields.get("methods") or objects.member(m, cls.parts[0], "http_method_names"))
+            actions = {method: plain(name) for method, name in terms.named(fields.get("actions", NONE)).items()}
+            found = actions or {verb: verb for verb in VERBS if objects.member(m, cls.parts[0], verb)}
+            handlers = {method.upper(): name for method, name in found.items() if method.upper() in allowed} or handlers
+        middleware = intrinsics.stated_setting(m, "MIDDLEWARE") or terms.EMPTY
+        for method, name in handlers.items():
+            route = Route(method, level.prefix, level.app, "django", routing.place(m, view, at, name))
+            parts = [view, level.keywords, middleware, terms.boolean(level.condition)]
+            yield Plan(route, parts, lambda m, route=route: _request(m, route, view, level, middleware))  # type: ignore[misc]
+
+
+def _foreign_parts(m: Machine, view: Term) -> None:
+    """A view or a mixin of a library that isn't modelled."""
+    cls = m.fields.get(view, {}).get("view_class")
+    for base in cls.parts[0].foreign if cls else ():
+        if not catalog.is_known(catalog.package(base)):
+            dynamic.passes(m, base, "base class")
+    if (inner := routing.innermost(m, view)).kind in ("call", "library", "attr", "op"):
+        owners = [each.parts[0] for each in terms.inside(inner) if each.kind == "class"]
+        digest = "".join(each.scope.module.summary.digest(("class", each.name, (), (), each.body, 0)) for each in owners)
+        m.blind("library-view", catalog.origin(inner).removesuffix(".as_view") or "a view", "this view is a library's, or descends from one", terms.checksum(digest) * bool(digest))
+
+
+def _request(m: Machine, route: Route, view: Term, level: _Level, middleware: Term) -> Route:
+    found = _PARAMETER.findall(route.path)
+    given = web.path_parameters([name or str(index) for index, (_, name) in enumerate(found)])
+    keywords = {name: value for name, value in given.items() if not name.isdigit()}
+    arguments = terms.listing(() if keywords else given.values())
+    method = conditions.METHOD if route.method == facts.ANY else const(route.method)
+    web.begin(m, method=method, path=const(route.path), user=web.caller(models.model(m, intrinsics.user_model(m))))
+    routing.registered(m, level.condition)
+    _foreign_parts(m, view)
+    layers: list[Term] = []
+    databases = terms.named(intrinsics.stated_setting(m, "DATABASES") or NONE)
+    is_atomic = plain(terms.named(databases.get("default", NONE)).get("ATOMIC_REQUESTS"))
+
+    def serve(m: Machine, *_: object) -> Term:
+        m.emit(MARK, "begin") if is_atomic else None
+        passed = [web.request(), terms.listing(reversed(layers)), view, arguments, terms.mapping(keywords | terms.named(level.keywords))]
+        return calls.method(m, catalog.library("django"), "_serve", passed, {})
+
+    app = calls.native(serve)
+    for condition, name in reversed(statements.elements(m, middleware)):
+        kind = intrinsics.dotted(m, catalog.text_of(name) or "")
+        if catalog.last_name(kind) == "CsrfViewMiddleware":
+            m.fork(((condition, lambda: web.check_csrf(m, method)), (logic.negate(condition), lambda: None)))
+        if kind.kind == "function" or (kind.kind == "class" and objects.member(m, kind.parts[0], "__call__")):
+            layer = calls.call(m, kind, [app], {})
+            app = terms.choose(condition, layer, app)
+            layers.append(terms.choose(condition, layer, terms.ABSENT))
+        elif not catalog.is_known(catalog.package(kind)):
+            m.blind("library", catalog.package(kind) or "middleware", "what this middleware does isn't modelled")
+    calls.call(m, app, [web.request()], {})
+    return route._replace(inputs=routing.path_inputs(found))

@@ -1,0 +1,168 @@
+"""What a sketch can't say in Python. It imports these from `sparda`."""
+
+from typing import Any
+
+from sparda import facts
+from sparda.python import builtins, catalog, credentials, dynamic, exposure, models, records, web
+from sparda.python.catalog import hook
+from sparda.resolver import calls, conditions, objects, rows, statements, terms
+from sparda.resolver.machine import Call, Machine
+from sparda.resolver.terms import NONE, Term, const, plain
+
+_DEFAULTS = {"AUTH_USER_MODEL": const("auth.User")}
+
+
+def stated_setting(m: Machine, name: str) -> Term | None:
+    language: Any = m.language
+    if not language.settings:
+        return None
+    m.frame.reads.add(("name", language.settings.parts[0].path, name))
+    return objects.defined(m, language.settings.parts[0], name)
+
+
+def django_setting(m: Machine, name: str) -> Term:
+    value = stated_setting(m, name) or _DEFAULTS.get(name, NONE)
+    if value.kind == "config" or (value.kind in ("list", "dict") and value.parts):
+        return value
+    return builtins.setting(const(name), value) or value
+
+
+def dotted(m: Machine, name: str) -> Term:
+    """What `package.module.name` means, seen from the settings."""
+    language: Any = m.language
+    module, _, member = name.rpartition(".")
+    importer = language.settings.parts[0] if language.settings and m.frame.scope.module.is_sketch else m.frame.scope.module
+    return objects.attribute(m, language.load(m, importer, module), member) if module else terms.UNKNOWN
+
+
+def user_model(m: Machine) -> Term:
+    return m.derived("user model", lambda: models.named(m, None, django_setting(m, "AUTH_USER_MODEL")) or objects.attribute(m, catalog.library("django"), "User"))
+
+
+@hook("sparda django", "get_user_model")
+def _user_model(m: Machine, call: Call) -> Term:
+    return user_model(m) if not m.is_setting_up else models.named(m, None, django_setting(m, "AUTH_USER_MODEL")) or terms.UNKNOWN
+
+
+@hook("sparda django werkzeug", "import_string")
+def _import_string(m: Machine, call: Call) -> Term | None:
+    value = call.get(0)
+    return dotted(m, name.replace(":", ".")) if (name := catalog.text_of(value)) else value if value.kind == "class" else None
+
+
+@hook("importlib builtins", "import_module __import__")
+def _import_module(m: Machine, call: Call) -> Term:
+    def load(name: Term) -> Term:
+        if text := catalog.text_of(name):
+            return m.language.load(m, m.frame.scope.module, text)
+        return terms.computed("a module", name)
+
+    return m.over(call.get(0, "name"), load)
+
+
+@hook("sparda", "setting")
+def _setting(m: Machine, call: Call) -> Term:
+    return stated_setting(m, plain(call.get(0))) or call.get(1)
+
+
+@hook("sparda", "the_request the_session the_claims the_user unknown")
+def _given(m: Machine, call: Call) -> Term:
+    if call.name == "the_user":
+        return web.caller(models.model(m, user_model(m)))
+    return {"the_request": web.request(), "the_session": web.session(), "the_claims": credentials.claims()}.get(call.name) or terms.computed("unknown", *call.arguments)
+
+
+@hook("sparda", "live")
+def _live(m: Machine, call: Call) -> Term:
+    return terms.make("live", call.get(0))
+
+
+@hook("sparda", "authenticated checked")
+def _test(m: Machine, call: Call) -> Term:
+    return terms.boolean(conditions.authenticated() if call.name == "authenticated" else conditions.atom(plain(call.get(0)), facts.CHECK))
+
+
+@hook("sparda", "password_matches")
+def _password_matches(m: Machine, call: Call) -> Term:
+    return terms.boolean(credentials.password_matches(call.get(0)))
+
+
+@hook("sparda", "well_formed")
+def _well_formed(m: Machine, call: Call) -> Term:
+    return terms.boolean(conditions.atom("the input is well formed"))
+
+
+@hook("sparda", "validated")
+def _validated(m: Machine, call: Call) -> Term:
+    return records.validated(call.get(0))
+
+
+@hook("sparda", "mark")
+def _mark(m: Machine, call: Call) -> Term:
+    m.frame.events.append(statements.mark(m, plain(call.get(0))))
+    return NONE
+
+
+@hook("sparda", "respond")
+def _respond(m: Machine, call: Call) -> Term:
+    return exposure.respond(m, call.get(0))
+
+
+@hook("sparda", "is_foreign")
+def _is_foreign(m: Machine, call: Call) -> Term:
+    return terms.spread(call.get(0), lambda each: const(each.kind not in ("class", "function") and not objects.class_of(each)))
+
+
+@hook("sparda", "passes")
+def _passes(m: Machine, call: Call) -> Term:
+    dynamic.passes(m, call.get(0), plain(call.get(1)))
+    return terms.YES
+
+
+@hook("sparda", "members")
+def _members(m: Machine, call: Call) -> Term:
+    """The app's members of an object's class whose names start so, without that start."""
+    cls, start = objects.class_of(call.get(0)), plain(call.get(1))
+    lineage = [each for each in cls.parts[0].lineage if not each.scope.module.is_sketch] if cls else []
+    found = {name: value for each in reversed(lineage) for name, value in objects.members(m, each).items()}
+    return terms.mapping({name.removeprefix(start): value for name, value in found.items() if name.startswith(start)})
+
+
+def _is_written_only(field: Term, extra: Term | None) -> bool:
+    return bool(plain(catalog.made_with(field).get(None, "write_only")) or plain(terms.named(extra or NONE).get("write_only")))
+
+
+@hook("sparda", "represent")
+def _represent(m: Machine, call: Call) -> Term:
+    """What a serializer of REST framework sends of a row."""
+    serializer, row = call.arguments
+    if not (cls := objects.class_of(serializer)):
+        return row
+    meta = objects.member(m, cls.parts[0], "Meta")
+
+    def option(name: str) -> Term:
+        return (meta and meta.kind == "class" and objects.member(m, meta.parts[0], name)) or NONE
+
+    everything = terms.named(_members(m, Call(NONE, [serializer, const("")], {})) or NONE)
+    declared = {name: value for name, value in everything.items() if value.kind == "object" and (catalog.last_name(value).endswith("Field") or "Serializer" in catalog.bases(value.parts[0]))}
+    names = [name for each in terms.items(option("fields")) if type(name := plain(each)) is str]
+    if not names:
+        model, left_out = models.model(m, option("model")), {plain(each) for each in terms.items(option("exclude"))}
+        names = [name for name in (*(model.columns if model else ()), *declared) if name not in left_out]
+    sent = {}
+    for name in names:
+        field = declared.get(name, NONE)
+        if _is_written_only(field, terms.named(option("extra_kwargs")).get(name)):
+            continue
+        if catalog.last_name(field) == "SerializerMethodField":
+            sent[name] = calls.method(m, serializer, catalog.text_of(catalog.made_with(field).get(0, "method_name")) or f"get_{name}", [row], {})
+            continue
+        value = row
+        for step in (catalog.text_of(catalog.made_with(field).get(None, "source")) or name).split("."):
+            value = value if step == "*" else objects.attribute(m, value, step)
+        if objects.class_of(field) and "Serializer" in catalog.bases(field.parts[0]):
+            value = m.over(value, lambda each, field=field: calls.method(m, field, "to_representation", [terms.row(each.parts[0]) if each.kind == "query" else each], {}))  # type: ignore[misc]
+        else:
+            value = terms.spread(value, lambda each, name=name: terms.computed("key of", const(name)) if rows.model_of(each) else each)  # type: ignore[misc]
+        sent[name] = value
+    return terms.mapping(sent)

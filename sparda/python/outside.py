@@ -1,0 +1,132 @@
+"""Effects beyond the database: HTTP, mail, files and entropy. And work that is handed over, to be run later."""
+
+import re
+from urllib.parse import urlsplit
+
+from sparda import facts
+from sparda.logic import FALSE, TRUE, Formula
+from sparda.python import catalog
+from sparda.python.catalog import hook
+from sparda.resolver import calls, conditions, terms
+from sparda.resolver.machine import EFFECT, Call, Happening, Machine
+from sparda.resolver.statements import mark
+from sparda.resolver.terms import NONE, Term, logic, plain
+
+_CLIENTS = "requests httpx httpx2 aiohttp urllib3"
+_SERVICES = frozenset("stripe boto3 aioboto3 botocore twilio slack_sdk sendgrid braintree paypalrestsdk resend postmarker mailgun".split())
+_STORES = frozenset("pymongo motor beanie mongoengine redis aioredis tortoise peewee pony elasticsearch supabase prisma odmantic ormar piccolo gino".split())
+_CHANGES = re.compile(r"(bulk_)?(create|insert|update|delete|save|remove|replace|put|upsert|drop|set|hset|lpush|rpush|incr|flush|index|find_one_and)(_|all|db|$)")
+_SENDS = re.compile(r"create|modify|update|delete|cancel|capture|confirm|send|put|post|upload|publish|chat_|pay|refund")
+
+
+def _happens(m: Machine, call: Call, kind: str, op: str, target: str, holds: Formula = TRUE, is_seen: bool = False) -> Term:
+    m.emit(EFFECT, Happening(kind, op, target, observable=is_seen), holds)
+    result = catalog.opaque(call)
+    m.frame.risk = m.frame.risk or (m.path, result)
+    return result
+
+
+def _host(url: Term) -> str:
+    start = url.parts[1] if url.kind == "op" and url.parts[0] in ("text", "+") else url
+    if start.kind == "config":
+        return f"config.{start.parts[0]}"
+    try:
+        return urlsplit(catalog.text_of(start) or "").hostname or ""
+    except ValueError:
+        return ""
+
+
+@hook(_CLIENTS, "get post put patch delete head request stream send")
+@hook("urllib", "urlopen")
+def _http(m: Machine, call: Call) -> Term | None:
+    if re.search(r"\.(get|post|put|patch|delete|request)\.", call.origin):
+        return None  # a method of the reply
+    takes_method = call.name in ("request", "stream")
+    verb = (catalog.text_of(call.get(0, "method")) or "request").lower() if takes_method else call.name
+    client = catalog.made_with(call.receiver)
+    host = _host(call.get(int(takes_method), "url")) or _host(client.get(None, "base_url"))
+    switch = call.get(None, "verify", "ssl", "verify_ssl", default=m.field(call.receiver, "verify") or client.get(None, "verify", default=terms.YES))
+    is_unverified = "_create_unverified_context" in repr(terms.listing([switch, call.get(None, "context")]))
+    is_on = FALSE if is_unverified else conditions.over(switch, lambda each: conditions.truth(each) if each.kind == "config" else int(plain(each) is not False))
+    holds = logic.either(logic.negate(is_on), conditions.atom(facts.TLS, facts.CHECK))
+    return _happens(m, call, facts.HTTP_CALL, verb, host, holds, verb not in ("get", "head", "urlopen"))
+
+
+@hook("smtplib aiosmtplib", "sendmail send_message send")
+@hook("emails flask_mail fastapi_mail", "send send_message")
+@hook("django", "send_mail send_mass_mail mail_admins mail_managers send email_user")
+def _mail(m: Machine, call: Call) -> Term | None:
+    if call.origin.startswith("django") and "mail" not in call.origin:
+        return None
+    return _happens(m, call, facts.HTTP_CALL, "mail", "mail", is_seen=True)
+
+
+@hook("builtins aiofiles io", "open")
+def _open(m: Machine, call: Call) -> Term:
+    is_write = re.search("[wax+]", catalog.text_of(call.get(1, "mode")) or "r")
+    return _happens(m, call, facts.FS_WRITE if is_write else facts.FS_READ, "open", "")
+
+
+@hook("os shutil pathlib", "remove unlink rmdir rmtree rename move copy copyfile copytree write_text write_bytes")
+def _change_file(m: Machine, call: Call) -> Term | None:
+    return None if call.origin.startswith("os.environ") else _happens(m, call, facts.FS_WRITE, call.name, "")
+
+
+@hook("pathlib", "read_text read_bytes")
+def _read_file(m: Machine, call: Call) -> Term:
+    return _happens(m, call, facts.FS_READ, call.name, "")
+
+
+@hook("subprocess os", "run call check_call check_output Popen system")
+def _command(m: Machine, call: Call) -> Term:
+    return _happens(m, call, facts.FS_WRITE, "command", "")
+
+
+@hook("uuid os", "uuid1 uuid4 uuid7 urandom")
+@hook("secrets random", "token_hex token_urlsafe token_bytes choice choices randbelow randint random sample shuffle uniform randrange")
+@hook("django", "get_random_string")
+def _entropy(m: Machine, call: Call) -> Term:
+    m.emit(EFFECT, Happening(facts.ENTROPY, call.name, ""))
+    return catalog.opaque(call)
+
+
+def of_unknown(m: Machine, call: Call) -> Term | None:
+    """What the name of a method tells, where its library isn't modelled."""
+    package = call.origin.partition(".")[0]
+    if package in _SERVICES and not call.name[0].isupper() and call.name not in ("client", "resource"):
+        return _happens(m, call, facts.HTTP_CALL, call.name, package, is_seen=bool(_SENDS.match(call.name)))
+    if package in _STORES and _CHANGES.match(call.name):
+        m.emit(EFFECT, Happening(facts.DB_WRITE, call.name, package, commits=True))
+    if call.name in ("write_text", "write_bytes", "unlink") or (call.name == "save" and call.receiver.taint & terms.RAW and not package):
+        return _happens(m, call, facts.FS_WRITE, call.name, "")
+    return None
+
+
+def later(m: Machine, function: Term, arguments: list[Term], keywords: dict[str, Term]) -> Term:
+    """Its effects are the route's, and its failure doesn't stop the route."""
+    frame, path, raised = m.frame, m.path, len(m.frame.raises)
+    frame.events.append(mark(m, "later"))
+    calls.call(m, function, arguments, keywords)
+    frame.events.append(mark(m, "now"))
+    m.path = path
+    del frame.raises[raised:]
+    return terms.computed("task")
+
+
+def handed_over(m: Machine, call: Call) -> Term | None:
+    """A function of the app that is passed to a library is taken to be run by it."""
+    is_callable = [each.kind in ("function", "bound", "partial", "wrapped") for each in call.arguments]
+    if call.receiver.kind in ("function", "wrapped") and call.name in ("delay", "send", "apply_async"):
+        if call.name == "apply_async":
+            return later(m, call.receiver, list(call.get(0, "args", default=terms.EMPTY).parts), terms.named(call.get(1, "kwargs")))
+        return later(m, call.receiver, call.arguments, call.keywords)
+    if "target" in call.keywords and call.name in ("Thread", "Process", "Timer"):
+        return later(m, call.keywords["target"], terms.items(call.get(None, "args")), terms.named(call.get(None, "kwargs")))
+    if True not in is_callable:
+        return None
+    function, *rest = call.arguments[is_callable.index(True) :]
+    if call.name in ("run_in_threadpool", "to_thread", "run_sync", "run_in_executor"):
+        return calls.call(m, function, rest, call.keywords)
+    if call.name in ("add_task", "BackgroundTask", "submit", "on_commit", "enqueue", "add_job", "spawn", "call_soon"):
+        return later(m, function, rest, call.keywords)
+    return None

@@ -1,0 +1,156 @@
+"""Requests and responses, as all the frameworks have them."""
+
+import re
+from typing import NamedTuple
+
+from sparda import facts
+from sparda.python import catalog
+from sparda.python.catalog import hook
+from sparda.resolver import conditions, objects, rows, terms
+from sparda.resolver.machine import MARK, REDIRECT, Call, Machine
+from sparda.resolver.program import Model
+from sparda.resolver.terms import CALLER, HEADER, INPUT, NONE, RAW, Term, const, logic, plain
+
+_PLACES = {
+    **dict.fromkeys(("headers", "META", "environ"), "header"),
+    **dict.fromkeys(("cookies", "COOKIES"), "cookie"),
+    **dict.fromkeys(("args", "GET", "query_params"), "query"),
+    **dict.fromkeys("form POST json data body files FILES values get_json get_data stream".split(), "body"),
+}
+_OF_THE_ROUTE = {
+    **dict.fromkeys(("path", "path_info", "full_path"), "path"),
+    **dict.fromkeys(("path_params", "view_args"), "parameters"),
+    **{name: name for name in ("method", "endpoint", "blueprint", "user")},
+}
+_NAMES_THE_CALLER = re.compile("user|uid|account|auth|log(ged_?)?in|admin|role|member|email|staff|^id$|^sub$", re.I)
+_STATUSES = {
+    REDIRECT: "redirect RedirectResponse HttpResponseRedirect HttpResponsePermanentRedirect redirect_to_login",
+    400: "HttpResponseBadRequest BadRequest ValidationError ParseError SuspiciousOperation",
+    401: "Unauthorized NotAuthenticated AuthenticationFailed",
+    403: "HttpResponseForbidden Forbidden PermissionDenied PermissionError WebSocketException",
+    404: "HttpResponseNotFound Http404 NotFound HttpResponseGone",
+    405: "HttpResponseNotAllowed MethodNotAllowed",
+    500: "HttpResponseServerError",
+}
+_STATUS_OF = {name: const(code) for code, names in _STATUSES.items() for name in names.split()}
+_UNSTATED = const(0)
+
+
+def request() -> Term:
+    return terms.make("request", adds=terms.REQUEST)
+
+
+def part(place: str, is_raw: bool = True) -> Term:
+    return terms.make("input", place, adds=INPUT | RAW * is_raw | HEADER * (place in ("header", "cookie")))
+
+
+def session() -> Term:
+    return terms.make("caller", "session", None, adds=CALLER)
+
+
+def caller(model: Model | None) -> Term:
+    return terms.make("caller", "caller", model, adds=CALLER | terms.ROW)
+
+
+def path_parameters(names: list[str]) -> dict[str, Term]:
+    """They are known by position, so that a new name changes nothing."""
+    return {name: conditions.attribute(part("path", is_raw=False), str(index)) for index, name in enumerate(names)}
+
+
+def _fact(name: str) -> Term:
+    # Each has an owner of its own, or no function that looks at the request could serve two routes.
+    return terms.make("op", f"the route's {name}")
+
+
+def begin(m: Machine, **known: Term) -> None:
+    for name, value in known.items():
+        m.set_field(_fact(name), "value", value)
+
+
+def attribute(m: Machine, owner: Term, name: str) -> Term | None:
+    if owner.kind == "request":
+        if name in _PLACES:
+            return part(_PLACES[name])
+        if name in _OF_THE_ROUTE:
+            return m.field(_fact(_OF_THE_ROUTE[name]), "value")
+        simple = {"session": session(), "type": const("http"), **dict.fromkeys(("_request", "scope", "url", "url_rule"), owner)}
+        return conditions.attribute(part("header"), name) if name == "authorization" else simple.get(name)
+    if owner is session():
+        is_kept = _NAMES_THE_CALLER.search(name) or name in ("get", "pop")
+        return None if is_kept else terms.make("attr", owner, name, adds=terms.DERIVED, keeps=0)
+    if owner.kind == "caller" and owner.parts[0] == "caller":
+        return _of_user(owner, name)
+    return None
+
+
+def _of_user(user: Term, name: str) -> Term | None:
+    """Django's. A superuser counts as staff."""
+    known = conditions.authenticated()
+    if name in ("is_authenticated", "is_anonymous"):
+        return terms.boolean(known if name == "is_authenticated" else logic.negate(known))
+    if name in ("is_superuser", "is_staff"):
+        flags = [conditions.atom(f"{user}.{each}", facts.CALLER, "truth", conditions.attribute(user, each)) for each in ("is_superuser", name)]
+        return terms.boolean(logic.both(known, logic.either(*flags)))
+    return terms.boolean(known) if name == "is_active" else None
+
+
+@hook("starlette fastapi", "Request HTTPConnection WebSocket")
+def _request(m: Machine, call: Call) -> Term:
+    return request()
+
+
+@hook("starlette", "Headers")
+def _headers(m: Machine, call: Call) -> Term:
+    return part("header")
+
+
+@hook("flask werkzeug django", "redirect redirect_to_login jsonify send_file send_from_directory")
+@hook("flask django fastapi starlette", "render_template render_template_string render TemplateResponse")
+def _response(m: Machine, call: Call) -> Term:
+    rows.consume(m, call.values)
+    is_page = "render" in call.name or call.name == "TemplateResponse"
+    arguments = [each for each in call.arguments if each.kind != "request"]
+    return m.new(catalog.library("page" if is_page else call.origin), arguments, call.keywords)
+
+
+@hook("flask", "make_response")
+def _make_response(m: Machine, call: Call) -> Term:
+    given = call.arguments[0].parts if call.get(0).kind == "list" else call.arguments
+    if len(given) == 1 and given[0].kind == "object":
+        return given[0]  # type: ignore[no-any-return]
+    return m.new(catalog.library("flask.Response"), given)
+
+
+@hook("flask werkzeug flask_restx flask_restful flask_smorest", "abort")
+def _abort(m: Machine, call: Call) -> Term:
+    code = call.get(0, "code", "http_status_code", default=const(500))
+    return m.throw(m.new(catalog.library("werkzeug.HTTPException"), [status(m, code) if code.kind == "object" else code]))
+
+
+def _is_code(term: Term) -> bool:
+    return all(type(code := plain(each)) is int and 100 <= code < 600 for each in terms.present(term))
+
+
+def status(m: Machine, value: Term) -> Term:
+    """Of a response or an error. It is 0 where nothing states one."""
+    if value.kind == "choice":
+        return terms.spread(value, lambda each: status(m, each))
+    if value.kind == "list" and 1 < len(value.parts) < 4:
+        code = terms.spread(value.parts[1], lambda each: each if _is_code(each) else status(m, value.parts[0]))
+        return code
+    if value.kind not in ("object", "class", "library"):
+        return _UNSTATED
+    cls, made = value if value.kind != "object" else value.parts[0], catalog.made_with(value)
+    stated = [m.field(value, "status_code"), m.field(value, "status"), made.get(None, "status_code", "status", "code")]
+    stated += made.arguments[:2] if cls.kind == "library" or not objects.member(m, cls.parts[0], "__init__") else []
+    stated += [objects.member(m, cls.parts[0], name) for name in ("status_code", "status", "code") if cls.kind == "class"]
+    usual = next((_STATUS_OF[name] for name in sorted(catalog.bases(cls)) if name in _STATUS_OF), _UNSTATED)
+    for code in stated if plain(usual) != REDIRECT else ():
+        if code and _is_code(code):
+            return terms.spread(code, lambda each: usual if each is terms.ABSENT else each)
+    return usual
+
+
+def check_csrf(m: Machine, method: Term) -> None:
+    is_safe = conditions.contains(terms.listing(map(const, facts.SAFE_METHODS)), method)
+    m.require(logic.either(is_safe, conditions.atom(facts.CSRF, facts.CHECK)), catalog.library("django.PermissionDenied"))

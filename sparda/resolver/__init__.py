@@ -1,0 +1,1 @@
+"""Runs summaries symbolically, whatever language they came from."""

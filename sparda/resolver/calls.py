@@ -1,0 +1,166 @@
+"""Calls. A function runs once for each set of arguments, and its summary serves every route that makes that call."""
+
+from collections.abc import Callable, Hashable
+from functools import reduce
+from typing import NamedTuple
+
+from sparda.logic import FALSE, TRUE, Formula
+from sparda.resolver import conditions, expressions, objects, statements, terms
+from sparda.resolver.machine import CALL, Event, Exit, Frame, Heap, Keywords, Machine
+from sparda.resolver.program import Function, Scope
+from sparda.resolver.terms import ABSENT, NONE, UNKNOWN, Term, logic
+
+MAX_DEPTH = 100
+_STATIC = frozenset({"class", "function", "native", "bound"})
+Native = Callable[[Machine, list[Term], Keywords], Term]
+
+
+class _Summary(NamedTuple):
+    frame: Frame
+    returns: Formula
+    value: Term
+    raises: list[tuple[Formula, Term]]
+    before: Heap  # the fields that it looked at,
+    after: Heap  # and those that it changed
+
+
+def native(run: Native) -> Term:
+    return terms.make("native", run)
+
+
+def method(m: Machine, owner: Term, name: str, arguments: list[Term], keywords: Keywords) -> Term:
+    return call(m, objects.attribute(m, owner, name), arguments, keywords)
+
+
+def call(m: Machine, callee: Term, arguments: list[Term], keywords: Keywords) -> Term:
+    kind = callee.kind
+    if not m.path or callee is NONE:
+        return NONE
+    if kind == "function":
+        return _function(m, callee.parts[0], arguments, keywords)
+    if kind == "bound":
+        return call(m, callee.parts[0], [callee.parts[1], *arguments], keywords)
+    if kind == "partial":
+        return call(m, callee.parts[0], [*callee.parts[1].parts, *arguments], terms.named(callee.parts[2]) | keywords)
+    if kind == "choice":
+        return m.over(callee, lambda each: call(m, each, arguments, keywords))
+    if kind == "native":
+        run: Native = callee.parts[0]
+        return run(m, arguments, keywords)
+    if kind == "class":
+        return m.language.construct(m, callee, arguments, keywords) or instantiate(m, callee, arguments, keywords)
+    if (cls := objects.class_of(callee)) and (found := objects.member(m, cls.parts[0], "__call__")):
+        return call(m, found, [callee, *arguments], keywords)
+    return m.language.call(m, callee, arguments, keywords)
+
+
+def instantiate(m: Machine, cls: Term, arguments: list[Term], keywords: Keywords) -> Term:
+    instance = m.new(cls, arguments, keywords)
+    if start := objects.member(m, cls.parts[0], "__init__"):
+        call(m, start, [instance, *arguments], keywords)
+    return instance
+
+
+def _bind(m: Machine, function: Function, arguments: list[Term], keywords: Keywords) -> dict[str, Term]:
+    names, waiting, unused = {}, [each for each in arguments if each is not ABSENT], dict(keywords)
+    for name, stars, annotation, default in function.parameters:
+        if stars:
+            names[name] = terms.listing(waiting) if stars == 1 else terms.mapping(unused)
+            waiting = []
+            continue
+        given = unused.pop(name, None)
+        if given is None and waiting:
+            given = waiting.pop(0) if waiting[0].kind != "splat" else m.language.element(m, waiting[0].parts[0])[1]
+        if given is None and "**" in unused:
+            given = conditions.attribute(unused["**"], name)
+        if given is None or (given.kind == "choice" and ABSENT in given.parts):
+            usual = expressions.value_in(m, function.scope, default) if default else UNKNOWN
+            given = terms.spread(given, lambda each, usual=usual: usual if each is ABSENT else each) if given else usual  # type: ignore[misc]
+        names[name] = objects.cast(m, given, annotation, function.scope) if annotation else given
+    return names
+
+
+def _identity(value: Term) -> Hashable:
+    """A function that comes back with other functions or classes is no recursion, but a helper at work."""
+    if value.kind in _STATIC:
+        return value
+    if value.kind == "object":
+        return value.parts[:2]
+    return value if value.kind == "list" and value.parts and value.parts[0].kind in _STATIC else None
+
+
+def _function(m: Machine, function: Function, arguments: list[Term], keywords: Keywords) -> Term:
+    names, outer = _bind(m, function, arguments, keywords), m.frame
+    key = (function, *names.values())
+    for summary in () if m.is_setting_up else m.summaries.get(key, ()):
+        if summary.before == {owner: fields for owner, fields in m.heap.items() if owner in summary.frame.touched}:
+            break
+    else:
+        place = (function.scope.module, function.line, function.scope.parent and function.scope, *map(_identity, key[1:]))
+        if place in m.stack:
+            outer.cut = min(outer.cut, m.stack.index(place))
+            return terms.computed("recursion", *key[1:])
+        if len(m.stack) >= MAX_DEPTH:
+            outer.cut = -1
+            m.blind("too-deep", function.name, f"calls nest more than {MAX_DEPTH} deep")
+            return UNKNOWN
+        m.stack.append(place)
+        summary = _summarise(m, function, names)
+        m.stack.pop()
+        # Inside a cycle of calls, what a run finds depends on where the cycle was entered.
+        if summary.frame.cut < len(m.stack):
+            outer.cut = min(outer.cut, summary.frame.cut)
+        elif summary.frame.cut > len(m.stack) and (function.scope.is_done or not function.scope.parent):
+            if not m.is_setting_up:
+                m.summaries.setdefault(key, []).append(summary)
+    return _apply(m, summary)
+
+
+def _summarise(m: Machine, function: Function, names: dict[str, Term]) -> _Summary:
+    module, outer, path, heap = function.scope.module, m.frame, m.path, m.heap
+    frame = m.frame = Frame(Scope(module, function.scope, names), function)
+    frame.line, m.path = function.line, TRUE
+    if m.is_setting_up:
+        m.has_run.add((module.path, function.line))
+    statements.run(m, module.summary.body(function.body) if module.summary else ())
+    ends = [*frame.returns, m.exit()] if m.path else frame.returns
+    # Only a closure needs the names from here on.
+    value = m.join([end._replace(names=ends[-1].names) for end in ends])
+    if frame.yields:
+        value = terms.make("generator", terms.listing(frame.yields))
+    elif function.returns:
+        value = objects.cast(m, value, function.returns, function.scope)
+    raised: dict[Term, Formula] = {}
+    for each in frame.raises:
+        raised[each.value] = logic.either(raised.get(each.value, FALSE), each.path)
+    returns = m.path
+    if (short := conditions.folded(returns)) != returns:
+        returns, raised = short, {next(iter(raised), UNKNOWN): logic.negate(short)}
+    before = {owner: fields for owner, fields in heap.items() if owner in frame.touched}
+    after = {} if m.heap is heap else {owner: new for owner, new in m.heap.items() if heap.get(owner) is not new}
+    frame.scope.is_done, frame.returns, frame.raises = True, [], []
+    m.frame, m.path, m.heap = outer, path, heap
+    return _Summary(frame, returns, value, [(formula, error) for error, formula in raised.items()], before, after)
+
+
+def _apply(m: Machine, summary: _Summary) -> Term:
+    frame, inner = m.frame, summary.frame
+    frame.reads.add(inner)
+    frame.touched |= inner.touched
+    if inner.events:
+        frame.events.append(Event(CALL, m.path, m.step, inner))
+        frame.is_guarded |= inner.is_guarded or logic.marked[m.path]
+    if inner.risk and not frame.risk:
+        frame.risk = (logic.both(m.path, inner.risk[0]), inner.risk[1])
+    if summary.raises:
+        names = dict(frame.scope.names)
+        for formula, error in summary.raises:
+            if path := logic.both(m.path, formula):
+                frame.raises.append(Exit(path, error, m.heap, names))
+        # What the callee raises on all of its paths is this branch's refusal.
+        if summary.returns == FALSE:
+            m.refuses(m.language.status(m, summary.raises[0][1]), frame.test, frame.test_line)
+    m.path = logic.both(m.path, summary.returns)
+    if summary.after:
+        m.heap = m.heap | summary.after
+    return m.narrowed(summary.value)

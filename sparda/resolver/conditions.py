@@ -1,0 +1,320 @@
+"""Turns tests of values into formulas, in one normal form, so that two spellings of a check are the same variable."""
+
+import functools
+import operator
+import re
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from sparda import facts
+from sparda.logic import FALSE, TRUE, Formula
+from sparda.resolver import terms
+from sparda.resolver.terms import CALLER, CONFIG, DERIVED, HEADER, INPUT, NONE, ROW, SECRET, Term, const, logic, plain
+
+HINT, LINK = "hint", "link"  # these protect only in some routes: see `trace`
+METHOD = terms.make("op", "request.method")
+_MAX_ORDINARY = 5
+_PRIME = 2**61 - 1
+_ORDER: dict[str, Callable[[Any, Any], bool]] = {"<": operator.lt, "<=": operator.le}
+_ALWAYS_TRUE = frozenset({"function", "class", "module", "bound", "object", "native", "row", "request", "wrapped"})
+_DEFINITE = _ALWAYS_TRUE | {"list", "dict", "query", "caller"}
+CREDENTIAL_NAME = re.compile(r"token|key|secret|signature|authori[sz]ation|passw|hash|digest|session|hmac|otp", re.I)
+
+
+class Atom(NamedTuple):
+    text: str
+    kind: str
+    relation: str = ""
+    operands: tuple[Term, ...] = ()
+
+
+atoms: list[Atom] = []
+_by_text: dict[str, Formula] = {}
+_signatures: dict[Formula, int] = {}
+
+
+def forget() -> None:
+    for known in (atoms, _by_text, _signatures):
+        known.clear()
+    _truth.cache_clear()
+    terms.forget()
+
+
+def atom(text: str, kind: str = facts.ORDINARY, relation: str = "", *operands: Term) -> Formula:
+    key = f"{kind} {text}"
+    if (found := _by_text.get(key)) is None:
+        atoms.append(Atom(text, kind, relation, operands))
+        found = _by_text[key] = logic.variable(kind not in (facts.ORDINARY, facts.CONFIG))
+    return found
+
+
+def authenticated() -> Formula:
+    return atom("authenticated", facts.CREDENTIAL)
+
+
+def _kind(*operands: Term) -> str:
+    taint = functools.reduce(operator.or_, (operand.taint for operand in operands))
+    if taint & (CALLER | DERIVED):
+        return HINT
+    return facts.CONFIG if taint & ~SECRET == CONFIG else facts.ORDINARY
+
+
+def over(term: Term, test: Callable[[Term], Formula]) -> Formula:
+    if term.kind != "choice":
+        return test(term)
+    result = FALSE
+    for formula, value in terms.arms(term):
+        result = logic.either(result, logic.both(formula, test(value)))
+    return result
+
+
+def exists(row: Term) -> Formula:
+    kind = facts.CREDENTIAL if row.parts[2] else facts.CALLER if row.taint & CALLER else facts.ORDINARY
+    return atom(f"{row} exists", kind, "exists", row)
+
+
+def _is_flag(term: Term) -> bool:
+    """Whether a field of the caller can be a permission, as far as its declaration tells."""
+    if term.kind != "attr":
+        return term.kind == "call"
+    owner = term.parts[0]
+    model = owner.parts[0] if owner.kind == "row" else owner.parts[1] if owner.kind == "caller" else None
+    column = model and model.columns.get(term.parts[1])
+    return not column or column.type in ("boolean", "")
+
+
+@functools.cache
+def _truth(term: Term) -> Formula:
+    kind = term.kind
+    if kind == "const":
+        return TRUE if term.parts[0] else FALSE
+    if kind == "choice":
+        return over(term, _truth)
+    if kind == "row" and is_id(key := attribute(term, "id")) and key.parts[1] != "id" and key.taint & (ROW | CALLER):
+        return _truth(key)  # a relation, which may be empty
+    if kind in _ALWAYS_TRUE or (kind == "op" and term.parts[0] == "text"):
+        return TRUE
+    if kind in ("list", "dict"):
+        held = term.parts if kind == "list" else term.parts[1::2]
+        return functools.reduce(logic.either, (over(item, _is_there) for item in held), FALSE)
+    if kind == "caller":
+        return TRUE
+    if kind == "query":
+        return logic.both(atom(f"{term} exist"), term.parts[1])
+    if term is terms.ABSENT:
+        return FALSE
+    if kind == "op" and term.parts[0] == "length":
+        return _truth(term.parts[1])
+    return atom(repr(term), facts.CALLER if term.taint & CALLER and _is_flag(term) else _kind(term), "truth", term)
+
+
+def _is_there(item: Term) -> Formula:
+    return _truth(item.parts[0]) if item.kind == "splat" and item.parts[0].kind != "many" else int(item is not terms.ABSENT)
+
+
+def is_there(item: Term) -> Formula:
+    return over(item, lambda each: int(each is not terms.ABSENT))
+
+
+def truth(term: Term) -> Formula:
+    return _truth(term)
+
+
+def attribute(owner: Term, name: str) -> Term:
+    """A field of a value that isn't known. `a.b.id` and `a.b_id` are the same, as is a row's field and its key."""
+    if name in ("id", "pk"):
+        name = "id"
+        if owner.kind == "attr" and owner.taint & (ROW | CALLER) and owner.parts[0].kind != "input":
+            return attribute(owner.parts[0], f"{owner.parts[1]}_id")
+    if owner.kind == "row" and name == "id" and (key := terms.named(owner.parts[1]).get(name)) and not owner.parts[2]:
+        return key
+    if owner.kind == "input" and owner.taint & HEADER:
+        name = name.lower().replace("_", "-").removeprefix("http-")
+    is_secret = owner.taint & (ROW | CONFIG) and CREDENTIAL_NAME.search(name)
+    return terms.make("attr", owner, name, adds=SECRET if is_secret else 0)
+
+
+def _is_entity(term: Term) -> bool:
+    return term.kind in ("row", "caller")
+
+
+def _id(term: Term) -> Term:
+    return attribute(term, "id") if _is_entity(term) or (term.kind == "attr" and not is_id(term)) else term
+
+
+def is_id(term: Term) -> bool:
+    return term.kind == "attr" and (term.parts[1] == "id" or term.parts[1].endswith("_id"))
+
+
+def _masked(term: Term) -> str:
+    return f"a literal #{terms.checksum(repr(term))[:4]}" if term.kind == "const" else repr(term)
+
+
+def matches_secret(one: Term, other: Term) -> Formula:
+    """A comparison that the code itself treats as one of credentials."""
+
+    def test(a: Term, b: Term) -> Formula:
+        if a is b or a.kind == b.kind == "const" or not (plain(a, True) and plain(b, True)):
+            return int(a is b)
+        # Two values that both come from the request alone prove nothing.
+        has_secret = any(each.taint & (CONFIG | ROW | CALLER | DERIVED) or not each.taint & INPUT for each in (a, b))
+        text = " matches ".join(sorted(map(_masked, (a, b))))
+        return atom(text, facts.CREDENTIAL if has_secret else facts.ORDINARY, "secret", a, b)
+
+    return over(one, lambda a: over(other, lambda b: test(a, b)))
+
+
+def _is_secret_check(given: Term, known: Term) -> bool:
+    if not given.taint & INPUT or given.taint & ROW:
+        return False
+    if known.taint & SECRET or (given.taint & HEADER and known.taint & CONFIG):
+        return True
+    is_literal = type(plain(known)) is str and len(plain(known)) >= 8
+    is_whole_header = given.kind == "attr" and given.parts[0].kind == "input" and given.taint & HEADER
+    return bool(is_literal and is_whole_header and CREDENTIAL_NAME.search(given.parts[1]))
+
+
+def _equal(one: Term, other: Term) -> Formula:
+    if one is other:
+        return TRUE
+    if one.kind == "const":
+        one, other = other, one
+    if one.kind == "const":
+        return int(plain(one) == plain(other))
+    if other.kind == "const":
+        if one.kind in _DEFINITE and not (one.kind == "row" and other is NONE):
+            return FALSE
+        if other is NONE or type(value := plain(other)) is bool or value == "":
+            return _truth(one) if other is terms.YES else logic.negate(_truth(one))
+        if one.kind == "op" and one.parts[0] == "length" and value == 0:
+            return logic.negate(_truth(one))
+    elif {one.kind, other.kind} <= {"function", "class"} or one.kind == other.kind == "library":
+        return FALSE
+    if _is_secret_check(one, other) or _is_secret_check(other, one):
+        return matches_secret(one, other)
+    if other.kind == "const":
+        kind = facts.METHOD if one is METHOD else facts.CALLER if one.taint & CALLER else _kind(one)
+        return atom(f"{one} == {other}", kind, "==", one, other)
+    if _is_entity(one) or _is_entity(other):
+        one, other = _id(one), _id(other)
+        if one is other:
+            return TRUE
+    one, other = sorted((one, other), key=lambda term: (term.taint & CALLER, repr(term)))
+    if other.taint & CALLER and (is_id(one) or is_id(other) or one.taint & ROW or "request.path" in repr(one)):
+        kind = facts.CALLER
+    else:
+        kind = _kind(one, other)
+        if kind == facts.ORDINARY and any(is_id(each) and each.taint & ROW for each in (one, other)):
+            kind = LINK
+    return atom(f"{one} == {other}", kind, "==", one, other)
+
+
+def equal(one: Term, other: Term) -> Formula:
+    return over(one, lambda a: over(other, lambda b: _equal(a, b)))
+
+
+def _contains(whole: Term, part: Term) -> Formula:
+    if whole.kind in ("list", "dict"):
+        result = FALSE
+        pairs = terms.entries(whole).items() if whole.kind == "dict" else [(item, item) for item in whole.parts]
+        for key, value in pairs:
+            found = over(key, lambda item: _is_item(item, part))
+            result = logic.either(result, logic.both(found, over(value, _is_there)))
+        return result
+    if whole.kind == "const" and (part.kind == "const" or not whole.parts[0]):
+        return int(type(plain(whole)) is type(plain(part)) is str and plain(part) in plain(whole))
+    if whole.kind == "query":
+        member = terms.row(whole.parts[0])
+        selected = (*terms.items(whole.parts[3]), member)[0]
+        return logic.both(whole.parts[1], _equal(selected, part))
+    if type(plain(part)) is str and whole.taint & INPUT and whole.kind in ("input", "attr"):
+        return _truth(attribute(whole, plain(part)))
+    if whole.kind == "caller" and type(plain(part)) is str:
+        return _truth(attribute(whole, plain(part)))
+    if whole.taint & SECRET and part.taint & INPUT:
+        return matches_secret(whole, part)
+    kind = facts.CALLER if (whole.taint | part.taint) & CALLER else _kind(whole, part)
+    kind = LINK if kind == facts.ORDINARY and whole.taint & part.taint & ROW else kind
+    return atom(f"{part} in {whole}", kind, "in", part, whole)
+
+
+def _is_item(item: Term, part: Term) -> Formula:
+    if item.kind == "splat" and item.parts[0].kind == "many":
+        return equal(item.parts[0].parts[0], part)
+    if item.kind == "splat":
+        return over(item.parts[0], lambda whole: _contains(whole, part))
+    return FALSE if item is terms.ABSENT else _equal(item, part)
+
+
+def contains(whole: Term, part: Term) -> Formula:
+    return over(whole, lambda a: over(part, lambda b: _contains(a, b)))
+
+
+def _less(one: Term, relation: str, other: Term) -> Formula:
+    if one.kind == other.kind == "const":
+        try:
+            return int(_ORDER[relation](plain(one), plain(other)))
+        except TypeError:
+            return FALSE
+    if one.kind == "const" or (other.kind != "const" and relation == "<="):
+        return logic.negate(_less(other, "<" if relation == "<=" else "<=", one))
+    if one.kind == "op" and one.parts[0] == "length" and (relation, plain(other)) in (("<", 1), ("<=", 0)):
+        return logic.negate(_truth(one))
+    kind = _kind(one, other)
+    # A deadline of a stored credential or invitation.
+    if kind == facts.ORDINARY and (one.taint | other.taint) & ROW and re.search("expir", f"{one}{other}"):
+        kind = HINT
+    return atom(f"{one} {relation} {other}", kind, relation, one, other)
+
+
+def compare(relation: str, one: Term, other: Term) -> Formula:
+    if relation in ("!=", "<>", "is not", "not in"):
+        return logic.negate(compare("in" if relation == "not in" else "==", one, other))
+    if relation in ("==", "is"):
+        return equal(one, other)
+    if relation == "in":
+        return contains(other, one)
+    if relation in (">", ">="):
+        return compare(relation.replace(">", "<"), other, one)
+    return over(one, lambda a: over(other, lambda b: _less(a, relation, b)))
+
+
+def replace(formula: Formula, change: Callable[[Term], Term], fixed: frozenset[int] = frozenset()) -> Formula:
+    """The same tests of other values. Those in `fixed` hold."""
+
+    def join(variable: int, low: Formula, high: Formula) -> Formula:
+        if variable in fixed:
+            return high
+        relation, old = atoms[variable][2:]
+        test, new = logic.literal(variable), tuple(map(change, old))
+        if new != old and relation not in ("exists", "raises", "password"):
+            test = truth(*new) if relation == "truth" else matches_secret(*new) if relation == "secret" else compare(relation, *new)
+        return logic.pick(test, high, low)
+
+    return logic.fold(formula, join)
+
+
+def signature(formula: Formula) -> int:
+    """The formula as a polynomial, at a point that its tests' texts give. It doesn't depend on their order."""
+    if formula <= TRUE:
+        return formula
+    if (found := _signatures.get(formula)) is None:
+        variable, low, high = logic.nodes[formula]
+        point = int(terms.checksum(atoms[variable].text), 16)
+        found = _signatures[formula] = ((1 - point) * signature(low) + point * signature(high)) % _PRIME
+    return found
+
+
+def folded(formula: Formula) -> Formula:
+    """A large formula that says nothing of the caller becomes one variable, which keeps the rest small."""
+    if logic.marked[formula] or len(logic.support(formula)) <= _MAX_ORDINARY:
+        return formula
+    own = signature(formula)
+    opposite = (1 - own) % _PRIME
+    variable = atom(f"other conditions #{min(own, opposite):x}")
+    return variable if own < opposite else logic.negate(variable)
+
+
+def default_of(term: Term) -> Term:
+    """A setting's value where nobody sets it."""
+    return default_of(term.parts[1]) if term.kind == "config" else term

@@ -1,0 +1,249 @@
+"""Gives expressions their values."""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from sparda.logic import FALSE, TRUE, Formula
+from sparda.resolver import calls, conditions, objects, statements, terms
+from sparda.resolver.machine import Call, Frame, Keywords, Machine
+from sparda.resolver.program import Class, Function, Scope
+from sparda.resolver.terms import ABSENT, NONE, Term, const, logic, plain
+from sparda.summary import Block, Node
+
+_ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "|": operator.or_,
+    "&": operator.and_,
+}
+_MAX_CONSTANT = 10_000  # characters
+
+
+def value(m: Machine, node: Node) -> Term:
+    return _EXPRESSIONS[node[0]](m, node)
+
+
+def value_in(m: Machine, scope: Scope, node: Node) -> Term:
+    """Of a default or an annotation, where it was written."""
+
+    def compute() -> Term:
+        m.frame.scope = Scope(scope.module, scope, {})
+        return value(m, node)
+
+    return m.derived((scope, id(node)), compute)
+
+
+def test(m: Machine, node: Node) -> Formula:
+    kind = node[0]
+    if kind == "not":
+        return logic.negate(test(m, node[1]))
+    if kind == "and" or kind == "or":
+        left = test(m, node[1])
+        goes_on = left if kind == "and" else logic.negate(left)
+        right = conditions.truth(_under(m, goes_on, lambda: terms.boolean(test(m, node[2])), terms.NO))
+        return logic.both(left, right) if kind == "and" else logic.either(left, right)
+    if kind == "compare":
+        return conditions.compare(node[1], value(m, node[2]), value(m, node[3]))
+    return conditions.truth(value(m, node))
+
+
+def _under(m: Machine, formula: Formula, then: Callable[[], Term], otherwise: Term) -> Term:
+    if formula <= TRUE:
+        return then() if formula else otherwise
+    return m.fork(((formula, then), (logic.negate(formula), lambda: m.narrowed(otherwise))))
+
+
+def _junction(m: Machine, node: Node) -> Term:
+    left = value(m, node[1])
+    holds = conditions.folded(conditions.truth(left))
+    return _under(m, holds if node[0] == "and" else logic.negate(holds), lambda: value(m, node[2]), left)
+
+
+def _pick(m: Machine, node: Node) -> Term:
+    holds = conditions.folded(test(m, node[1]))
+    return m.fork(((holds, lambda: value(m, node[2])), (logic.negate(holds), lambda: value(m, node[3]))))
+
+
+def _name(m: Machine, node: Node) -> Term:
+    name, scope = node[1], m.frame.scope
+    while scope.parent:
+        if found := scope.names.get(name):
+            return objects.attribute(m, *found.parts) if found.kind == "member" else objects.current(m, found)
+        scope = scope.parent
+    return objects.global_name(m, scope.module, name) or m.language.builtin(m, name)
+
+
+def values(m: Machine, nodes: Block) -> list[Term]:
+    found: list[Term] = []
+    for node in nodes:
+        if node[0] != "splat":
+            found.append(value(m, node))
+        else:
+            found += spilled(value(m, node[1]))
+    return found
+
+
+def spilled(collection: Term) -> tuple[Term, ...]:
+    return collection.parts if collection.kind == "list" else (terms.make("splat", collection),)
+
+
+def _keywords(m: Machine, pairs: Block) -> Keywords:
+    found = {}
+    for name, node in pairs:
+        given = value(m, node)
+        if name:
+            found[name] = given
+        elif given.kind == "dict":
+            found |= terms.named(given)
+        else:
+            found["**"] = terms.computed("both", found["**"], given) if "**" in found else given
+    return found
+
+
+def _call(m: Machine, node: Node) -> Term:
+    _, called, given, named, line = node
+    owner = value(m, called[1]) if called[0] == "attr" else None
+    callee = None if owner else value(m, called)
+    arguments, keywords = values(m, given), _keywords(m, named)
+    m.frame.line = line
+    if owner is None:
+        return calls.call(m, callee or NONE, arguments, keywords)
+    if owner.kind in ("list", "dict"):
+        if changed := m.language.mutate(m, owner, Call(owner, arguments, keywords, name=called[2])):
+            statements.assign(m, called[1], changed[0], is_change=True)
+            return changed[1]
+    return m.over(owner, lambda each: calls.method(m, each, called[2], arguments, keywords))
+
+
+def _dict(m: Machine, node: Node) -> Term:
+    found: dict[Term, Term] = {}
+    for key, given in node[1]:
+        if key:
+            found[value(m, key)] = value(m, given)
+        else:
+            more = value(m, given)
+            found |= terms.entries(more) if more.kind == "dict" else {const("**"): more}
+    return terms.table(found)
+
+
+def text(parts: list[Term]) -> Term:
+    pieces: list[Term] = []
+    for part in parts:
+        for piece in part.parts[1:] if part.kind == "op" and part.parts[0] == "text" else [part]:
+            if piece.kind == "const" and pieces and pieces[-1].kind == "const" and len(plain(pieces[-1])) < _MAX_CONSTANT:
+                pieces[-1] = const(f"{plain(pieces[-1])}{plain(piece)}")
+            else:
+                pieces.append(const(str(plain(piece))) if piece.kind == "const" else piece)
+    return pieces[0] if len(pieces) == 1 else terms.computed("text", *pieces) if pieces else const("")
+
+
+def _is_text(term: Term) -> bool:
+    return type(plain(term)) is str or (term.kind == "op" and term.parts[0] == "text")
+
+
+def operate(m: Machine, name: str, left: Term, right: Term) -> Term:
+    if found := m.language.operate(m, name, left, right):
+        return found
+    if name == "+" and "list" in (left.kind, right.kind):
+        return terms.listing((*spilled(left), *spilled(right)))
+    if name == "|" and left.kind == right.kind == "dict":
+        return terms.table(terms.entries(left) | terms.entries(right))
+    if name == "|" and left.kind == right.kind == "list":
+        return terms.listing(left.parts + right.parts)
+    if name == "+" and left.kind == "choice" and right.kind != "choice":
+        return terms.spread(left, lambda each: operate(m, name, each, right))
+    if name == "+" and (_is_text(left) or _is_text(right)):
+        return text([left, right])
+    numbers = [plain(each) for each in (left, right)]
+    if name in _ARITHMETIC and all(type(each) is int and abs(each) < 2**64 for each in numbers):
+        return const(_ARITHMETIC[name](*numbers))
+    return terms.computed(name, left, right)
+
+
+def _each(m: Machine, node: Node) -> Term:
+    found: list[Term] = []
+    path, scope = m.path, m.frame.scope
+    names = dict(scope.names)
+
+    def clause(index: int, holds: Formula, is_many: bool) -> None:
+        if index == len(node[2]):
+            item = value(m, node[1])
+            found.append(terms.choose(holds, terms.make("splat", terms.make("many", item)) if is_many else item, ABSENT))
+            return
+        target, given = node[2][index]
+        if target is None:
+            rounds, many = [(test(m, given), NONE)], False
+        else:
+            collection = value(m, given)
+            rounds = statements.elements(m, collection)
+            many = collection.kind not in ("list", "dict") or any(each.kind == "splat" for each in terms.items(collection))
+        for formula, item in rounds:
+
+            def go(formula: Formula = formula, item: Term = item) -> Term:
+                if target:
+                    statements.assign(m, target, item)
+                clause(index + 1, logic.both(holds, formula), is_many or many)
+                return NONE
+
+            _under(m, formula, go, NONE)
+
+    if path != FALSE:
+        clause(0, TRUE, False)
+    scope.names = names
+    return terms.listing(found)
+
+
+def _bind(m: Machine, node: Node) -> Term:
+    statements.assign(m, node[1], found := value(m, node[2]))
+    return found
+
+
+def _yield(m: Machine, node: Node) -> Term:
+    m.frame.yields.append(terms.choose(m.path, value(m, node[1]), ABSENT))
+    return NONE
+
+
+def _enclosing(frame: Frame) -> Scope:
+    """A class's body is no scope for what it defines."""
+    return frame.cls.scope if frame.cls else frame.scope
+
+
+def _function(m: Machine, node: Node) -> Term:
+    frame = m.frame
+    return terms.make("function", Function(node, _enclosing(frame), frame.cls or (frame.function and frame.function.owner)))
+
+
+def _class(m: Machine, node: Node) -> Term:
+    bases = [terms.present(base)[0] for base in values(m, node[2])]
+    cls = terms.make("class", Class(node, _enclosing(m.frame), bases, _keywords(m, node[3])))
+    if m.frame.scope.parent is None:
+        m.classes.append(cls)
+    return cls
+
+
+_EXPRESSIONS: dict[str, Callable[[Machine, Node], Term]] = {
+    "const": lambda m, node: const(node[1]),
+    "term": lambda m, node: node[1],
+    "name": _name,
+    "attr": lambda m, node: objects.attribute(m, value(m, node[1]), node[2]),
+    "item": lambda m, node: objects.item(m, value(m, node[1]), value(m, node[2])),
+    "call": _call,
+    "list": lambda m, node: terms.listing(values(m, node[1])),
+    "splat": lambda m, node: value(m, node[1]),
+    "dict": _dict,
+    "text": lambda m, node: text(values(m, node[1])),
+    "op": lambda m, node: operate(m, node[1], value(m, node[2]), value(m, node[3])),
+    "compare": lambda m, node: terms.boolean(test(m, node)),
+    "not": lambda m, node: terms.boolean(test(m, node)),
+    "and": _junction,
+    "or": _junction,
+    "pick": _pick,
+    "each": _each,
+    "bind": _bind,
+    "yield": _yield,
+    "function": _function,
+    "class": _class,
+    "opaque": lambda m, node: terms.computed("unread", *values(m, node[1])),
+}

@@ -1,0 +1,100 @@
+"""Runs a piece of a compile again only if something that it read has changed."""
+
+import array
+import hashlib
+import pickle
+from collections.abc import Callable, Hashable
+from typing import Any
+
+from sparda.cache import Cache
+from sparda.resolver import conditions
+from sparda.resolver.machine import Frame, Machine
+from sparda.resolver.program import Class, Function, Model, Module, Reading, Scope
+from sparda.resolver.terms import Term
+
+_OUTSIDE = 1 << 30
+
+
+class Digests:
+    """Of values, such that two compiles can compare them. Code is known by its file's digest and its place."""
+
+    def __init__(self, m: Machine) -> None:
+        self._m = m
+        self._done: dict[Any, str] = {}
+        self._open: dict[Any, int] = {}
+        self._reached = _OUTSIDE  # the outermost open value that a cycle came back to
+
+    def of(self, value: Any) -> str:
+        if not isinstance(value, Term | Scope):
+            return self._of_part(value)
+        if value in self._done:
+            return self._done[value]
+        if value in self._open:
+            self._reached = min(self._reached, self._open[value])
+            return "cycle"
+        self._open[value] = depth = len(self._open)
+        outer, self._reached = self._reached, _OUTSIDE
+        text = self._text(value)
+        digest = text if len(text) < 200 else hashlib.blake2b(text.encode(errors="replace"), digest_size=16).hexdigest()
+        del self._open[value]
+        if self._reached >= depth:
+            self._done[value], self._reached = digest, _OUTSIDE
+        self._reached = min(outer, self._reached)
+        return digest
+
+    def _of_part(self, value: Any) -> str:
+        if type(value) is Function:
+            return f"{value.scope.module.path} {value.scope.module.digest} {value.body} {self.of(value.scope)}"
+        if type(value) is Class:
+            bases = [self.of(each) for each in (*value.bases, *value.keywords.values())]
+            return f"{value.scope.module.path} {value.scope.module.digest} {value.body} {self.of(value.scope)} {bases}"
+        if type(value) is Model:
+            return f"{value.table} {self.of(value.cls)}"
+        if type(value) is Module:
+            return value.path
+        return repr(value[:2] if type(value) is tuple else "native" if callable(value) else value)
+
+    def _text(self, value: Term | Scope) -> str:
+        if isinstance(value, Scope):  # a module's names are read one by one, and noted then
+            return repr([(name, self.of(each)) for name, each in value.names.items()]) + self.of(value.parent) if value.parent else ""
+        formulas = range(0, len(value.parts), 2) if value.kind == "choice" else (1,) * (value.kind == "query")
+        parts = [str(conditions.signature(part)) if at in formulas else self.of(part) for at, part in enumerate(value.parts)]
+        parts += [f"{name}={self.of(each)}" for name, each in self._m.fields.get(value, {}).items()]
+        return f"{value.kind}({','.join(parts)})"
+
+
+class Jobs:
+    def __init__(self, m: Machine, cache: Cache, digest_of: Callable[[Any], str]) -> None:
+        self._m, self._cache, self._digest_of = m, cache, digest_of
+        self._ledger = [(key, digest_of(key)) for key, _ in cache.ledger]
+        self._stale = {index for index, (old, new) in enumerate(zip(cache.ledger, self._ledger, strict=True)) if old != new}
+        self._index = {key: index for index, (key, _) in enumerate(self._ledger)}
+        self._done: dict[str, tuple[bytes, bytes]] = {}
+
+    def run(self, key: str, compute: Callable[[], Any], is_standalone: bool = False) -> bytes:
+        """Gives the result, pickled: most are only ever compared. A standalone job depends on its key alone."""
+        known = self._done.get(key) or self._cache.jobs.get(key)
+        if not known or (key not in self._done and not self._stale.isdisjoint(array.array("I", known[0]))):
+            frame = Frame(self._m.frame.scope)
+            result = pickle.dumps(self._m.apart(frame, compute, is_setting_up=False))
+            known = array.array("I", () if is_standalone else self._reads(frame)).tobytes(), result
+        self._done[key] = known
+        return known[1]
+
+    def _reads(self, start: Reading) -> set[int]:
+        waiting, seen = [start], {start}
+        keys: set[Hashable] = set()
+        while waiting:
+            for each in waiting.pop().reads - seen:
+                if isinstance(each, Reading):
+                    seen.add(each)
+                    waiting.append(each)
+                else:
+                    keys.add(each)
+        for key in keys - self._index.keys():
+            self._index[key] = len(self._ledger)
+            self._ledger.append((key, self._digest_of(key)))
+        return {self._index[key] for key in keys}
+
+    def finish(self) -> None:
+        self._cache.jobs, self._cache.ledger = self._done, self._ledger

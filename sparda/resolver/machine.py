@@ -1,0 +1,291 @@
+"""The state of a symbolic run. It follows all paths at once, and merges them where they meet."""
+
+from collections.abc import Callable, Hashable, Iterable
+from functools import reduce
+from typing import Any, NamedTuple, Protocol, TypeVar
+
+from sparda.facts import BlindSpot, Step
+from sparda.logic import FALSE, TRUE, Formula
+from sparda.resolver import conditions, terms
+from sparda.resolver.program import Class, Function, Module, Reading, Scope
+from sparda.resolver.terms import NONE, UNKNOWN, Term, logic
+
+Heap = dict[Term, dict[str, Term]]  # never changed in place, so that a branch can share it
+Keywords = dict[str, Term]  # what isn't known by name is under "**"
+Result = TypeVar("Result")
+
+EFFECT, GUARD, CALL, BLIND, MARK = "effect", "guard", "call", "blind", "mark"
+DENIALS = (401, 403)
+REDIRECT = 302
+
+
+class Event(NamedTuple):
+    kind: str
+    condition: Formula  # from the start of its function
+    at: Step | None  # None in a sketch, whose events belong to the line that called it
+    data: Any
+
+
+class Happening(NamedTuple):
+    """An effect, before it has a route."""
+
+    kind: str
+    op: str
+    target: str
+    row: Term | None = None
+    raw: tuple[tuple[str, Term], ...] = ()
+    observable: bool = False
+    commits: bool = False  # by itself, outside a declared transaction
+    signs_up: bool = False
+
+
+class Exit(NamedTuple):
+    path: Formula
+    value: Term
+    heap: Heap
+    names: dict[str, Term]
+
+
+class Frame(Reading):
+    """A call in progress. Once it has ended, it is the summary of that call."""
+
+    def __init__(self, scope: Scope, function: Function | None = None, cls: Class | None = None) -> None:
+        self.reads = set()
+        self.scope, self.function, self.cls = scope, function, cls
+        self.line = 0
+        self.events: list[Event] = []
+        self.returns: list[Exit] = []
+        self.raises: list[Exit] = []
+        self.breaks: list[Exit] = []
+        self.continues: list[Exit] = []
+        self.yields: list[Term] = []
+        self.outer: tuple[str, ...] = ()
+        self.test: Formula = TRUE  # what decided that the running branch is taken,
+        self.test_line = 0  # and where
+        self.risk: tuple[Formula, Term] | None = None  # the first call that could raise something unforeseen
+        self.caught = UNKNOWN
+        self.touched: set[Term] = set()  # whose fields it read or wrote
+        self.is_guarded = False  # whether anything in it depends on who calls
+        self.cut = 1 << 30  # the outermost call that recursion came back to
+
+
+class Call(NamedTuple):
+    """A call of something that the app doesn't define."""
+
+    callee: Term
+    arguments: list[Term]
+    keywords: Keywords
+    origin: str = ""  # its dotted name, through the objects and results that it came from
+    name: str = ""
+    receiver: Term = NONE
+
+    def get(self, position: int | None, *names: str, default: Term = NONE) -> Term:
+        if position is not None and position < len(self.arguments):
+            return self.arguments[position]
+        return next((self.keywords[name] for name in names if name in self.keywords), default)
+
+    @property
+    def values(self) -> list[Term]:
+        return [*self.arguments, *self.keywords.values()]
+
+
+class Language(Protocol):
+    """What the resolver asks of a language and its libraries. None means that the general rule applies."""
+
+    def load(self, m: "Machine", importer: Module, name: str) -> Term: ...
+    def builtin(self, m: "Machine", name: str) -> Term: ...
+    def attribute(self, m: "Machine", owner: Term, name: str) -> Term | None: ...
+    def inherited(self, m: "Machine", owner: Term, name: str) -> Term | None: ...
+    def stored(self, m: "Machine", owner: Term, name: str, value: Term) -> bool: ...
+    def construct(self, m: "Machine", cls: Term, arguments: list[Term], keywords: Keywords) -> Term | None: ...
+    def call(self, m: "Machine", callee: Term, arguments: list[Term], keywords: Keywords) -> Term: ...
+    def decorate(self, m: "Machine", decorator: Term, target: Term) -> Term: ...
+    def mutate(self, m: "Machine", owner: Term, call: Call) -> tuple[Term, Term] | None: ...
+    def operate(self, m: "Machine", operator: str, left: Term, right: Term) -> Term | None: ...
+    def element(self, m: "Machine", collection: Term) -> tuple[Formula, Term]: ...
+    def enter(self, m: "Machine", manager: Term) -> tuple[Term, bool]: ...
+    def cast(self, m: "Machine", value: Term, annotation: Term) -> Term: ...
+    def status(self, m: "Machine", value: Term) -> Term: ...
+    def catches(self, m: "Machine", kind: Term, error: Term) -> bool: ...
+    def is_foreseen(self, kind: Term) -> bool: ...
+
+
+class Machine:
+    def __init__(self, language: Language) -> None:
+        self.language = language
+        self.frame = Frame(Module("", None, "", is_sketch=True).scope)
+        self.path: Formula = TRUE
+        self.heap: Heap = {}
+        self.is_setting_up = True  # imports and factories, whose changes last
+        self.fields: Heap = {}  # what set-up left in objects
+        self.classes: list[Term] = []
+        self.stack: list[Hashable] = []
+        self.summaries: dict[Hashable, list[Any]] = {}
+        self.has_run: set[tuple[str, int]] = set()  # the functions that set-up called
+        self.steps = self.serial = 0
+        self._derived: dict[Hashable, tuple[Any, Reading]] = {}
+
+    def apart(self, frame: Frame, run: Callable[[], Result], is_setting_up: bool = True) -> Result:
+        """Runs something that is the same whoever needs it first."""
+        saved = self.frame, self.path, self.heap, self.is_setting_up, self.stack, self.steps
+        self.frame, self.path, self.heap, self.is_setting_up, self.stack = frame, TRUE, {}, is_setting_up, []
+        self.steps = 0
+        try:
+            return run()
+        finally:
+            self.frame, self.path, self.heap, self.is_setting_up, self.stack, self.steps = saved
+
+    def derived(self, key: Hashable, compute: Callable[[], Result]) -> Result:
+        if key not in self._derived:
+            frame = Frame(self.frame.scope)
+            self._derived[key] = self.apart(frame, compute), frame
+        result: Result
+        result, reading = self._derived[key]
+        self.frame.reads.add(reading)
+        return result
+
+    def forget(self) -> None:
+        """When settings change, which any call may have read."""
+        self.summaries, self._derived = {}, {}
+
+    # Events
+
+    @property
+    def step(self) -> Step | None:
+        frame = self.frame
+        if frame.scope.module.is_sketch:
+            return None
+        return Step(frame.function.name if frame.function else "module", frame.scope.module.path, frame.line)
+
+    def emit(self, kind: str, data: Any, condition: Formula = TRUE) -> None:
+        if condition := logic.both(self.path, condition):
+            self.frame.events.append(Event(kind, condition, self.step, data))
+            self.frame.is_guarded |= logic.marked[condition]
+
+    def blind(self, kind: str, name: str, why: str, digest: str = "") -> None:
+        self.emit(BLIND, BlindSpot(kind, name, "", 0, digest, why))
+
+    def refuses(self, status: Term, test: Formula, line: int = 0) -> None:
+        """Notes that the running branch, which this test led to, turns the request down."""
+        codes = tuple(terms.plain(code, 0) for code in terms.present(status))
+        is_denial = any(code in DENIALS for code in codes)
+        if test > TRUE:
+            step = self.step
+            self.frame.events.append(Event(GUARD, self.path, step and step._replace(line=line or step.line), (test, codes)))
+            self.frame.is_guarded |= is_denial or logic.marked[test]
+
+    def throw(self, error: Term) -> Term:
+        frame = self.frame
+        if self.path:
+            self.refuses(self.language.status(self, error), frame.test, frame.test_line)
+            frame.raises.append(self.exit(error))
+        return UNKNOWN
+
+    def require(self, formula: Formula, error: Term) -> None:
+        """A library's check, which raises unless it holds."""
+        if failing := logic.without(self.path, formula):
+            self.refuses(self.language.status(self, error), logic.negate(formula))
+            self.frame.raises.append(Exit(failing, error, self.heap, dict(self.frame.scope.names)))
+        self.path = logic.both(self.path, formula)
+
+    # Paths
+
+    def exit(self, value: Term = NONE) -> Exit:
+        """Ends the running path, which goes on elsewhere."""
+        taken = Exit(self.path, value, self.heap, dict(self.frame.scope.names))
+        self.path = FALSE
+        return taken
+
+    def fork(self, branches: Iterable[tuple[Formula, Callable[[], Term | None]]]) -> Term:
+        """Runs each branch under its formula, and gives what they gave."""
+        path, heap, scope = self.path, self.heap, self.frame.scope
+        names, ends, formulas = scope.names, [], []
+        for formula, run in branches:
+            self.path = logic.both(path, formula)
+            if self.path:
+                self.heap, scope.names = heap, dict(names)
+                value = run() or NONE
+                if self.path:
+                    ends.append(Exit(self.path, value, self.heap, scope.names))
+                    formulas.append(formula)
+        return self.join(ends, formulas)
+
+    def over(self, term: Term, act: Callable[[Term], Term | None]) -> Term:
+        if term.kind != "choice":
+            return act(term) or NONE
+        return self.fork([(formula, lambda value=value: act(value)) for formula, value in terms.arms(term)])  # type: ignore[misc]
+
+    def join(self, ends: list[Exit], formulas: list[Formula] | None = None) -> Term:
+        """Goes on from where any of these ended."""
+        if len(ends) <= 1:
+            self.path, value, self.heap, self.frame.scope.names = ends[0] if ends else (FALSE, UNKNOWN, self.heap, self.frame.scope.names)
+            return value
+        self.path = reduce(logic.either, [end.path for end in ends])
+        if formulas is None:
+            shared = dict(logic.forced(self.path))
+            formulas = [conditions.folded(logic.given(end.path, shared)) for end in ends]
+        _, value, heap, names = ends[-1]
+        for formula, end in zip(reversed(formulas[:-1]), reversed(ends[:-1]), strict=True):
+            value, names = terms.choose(formula, end.value, value), _merged(formula, end.names, names, _either)
+            if end.heap is not heap:
+                heap = {
+                    owner: _merged(formula, end.heap.get(owner, {}), heap.get(owner, {}), _unset)
+                    for owner in end.heap | heap
+                }
+        self.heap, self.frame.scope.names = heap, names
+        return value
+
+    def narrowed(self, term: Term) -> Term:
+        """Without the values that the running path rules out."""
+        if term.kind != "choice" or self.path <= TRUE:
+            return term
+        left = [arm for arm in terms.arms(term) if logic.both(self.path, arm[0])]
+        return term if 2 * len(left) == len(term.parts) or not left else terms.among(left)
+
+    # Fields
+
+    def field(self, owner: Term, name: str) -> Term | None:
+        """It is `ABSENT` on the paths that didn't set it."""
+        self.frame.touched.add(owner)
+        if (found := self.heap.get(owner)) and name in found:
+            return self.narrowed(found[name])
+        found = self.fields.get(owner)
+        return found.get(name) if found else None
+
+    def set_field(self, owner: Term, name: str, value: Term) -> None:
+        if self.is_setting_up:
+            fields = self.fields.setdefault(owner, {})
+            fields[name] = terms.choose(self.path, value, fields[name]) if name in fields else value
+        else:
+            self.frame.touched.add(owner)
+            self.heap = {**self.heap, owner: {**self.heap.get(owner, {}), name: value}}
+
+    def new(self, cls: Term, arguments: Iterable[Term] = (), keywords: Keywords | None = None) -> Term:
+        self.serial += 1
+        identity = (self.frame.scope.module.path, self.frame.line, self.serial * self.is_setting_up)
+        given = terms.listing(arguments), terms.mapping(keywords or {})
+        adds = terms.DERIVED * bool((given[0].taint | given[1].taint) & terms.CALLER)
+        return terms.make("object", cls, identity, *given, adds=adds, keeps=~(terms.CALLER | terms.REQUEST))
+
+
+def _either(formula: Formula, one: Term | None, other: Term | None) -> Term:
+    return terms.choose(formula, one, other) if one and other else one or other or UNKNOWN
+
+
+def _unset(formula: Formula, one: Term | None, other: Term | None) -> Term:
+    return terms.choose(formula, one or terms.ABSENT, other or terms.ABSENT)
+
+
+def _merged(
+    formula: Formula,
+    one: dict[str, Term],
+    other: dict[str, Term],
+    merge: Callable[[Formula, Term | None, Term | None], Term],
+) -> dict[str, Term]:
+    if one is other or one == other:
+        return one
+    merged = one | other
+    for name, value in merged.items():
+        if value is not one.get(name) or name not in other:
+            merged[name] = merge(formula, one.get(name), other.get(name))
+    return merged

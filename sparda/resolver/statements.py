@@ -1,0 +1,308 @@
+"""Runs statements."""
+
+from collections.abc import Callable
+from functools import reduce
+
+from sparda import facts
+from sparda.logic import FALSE, TRUE, Formula, TooComplex
+from sparda.resolver import conditions, expressions, objects, terms
+from sparda.resolver.machine import MARK, REDIRECT, Event, Exit, Machine
+from sparda.resolver.terms import ABSENT, NONE, UNKNOWN, Term, logic
+from sparda.summary import Block, Node
+
+MAX_STEPS = 300_000  # statements, for one route or one module
+_MAX_UNROLLED = 40  # in a request; set-up unrolls all
+
+
+def run(m: Machine, block: Block) -> None:
+    frame = m.frame
+    m.steps += len(block)
+    if m.steps > MAX_STEPS:
+        raise TooComplex(f"it runs more than {MAX_STEPS:,} statements")
+    for node in block:
+        if not m.path:
+            return
+        frame.line = node[1]
+        _STATEMENTS[node[0]](m, node)
+
+
+def bind(m: Machine, name: str, value: Term, is_change: bool = False) -> None:
+    """A change of a collection happens in the scope that holds it."""
+    scope = m.frame.scope
+    if name in m.frame.outer or (is_change and name not in scope.names):
+        while scope.parent and (scope is m.frame.scope or name not in scope.names):
+            scope = scope.parent
+        if not m.is_setting_up:
+            scope = m.frame.scope  # one request must not change what the next one sees
+    scope.names[name] = value
+
+
+def assign(m: Machine, target: Node, value: Term, is_change: bool = False) -> None:
+    kind = target[0]
+    if kind == "name":
+        bind(m, target[1], value, is_change)
+    elif kind == "attr":
+        objects.store(m, expressions.value(m, target[1]), target[2], value)
+    elif kind == "item":
+        owner, key = expressions.value(m, target[1]), expressions.value(m, target[2])
+        if owner.kind == "dict":
+            assign(m, target[1], terms.table({**terms.entries(owner), key: value}), is_change=True)
+        elif type(name := terms.plain(key)) is str:
+            objects.store(m, owner, name, value)
+    elif kind == "list":
+        stars = [index for index, part in enumerate(target[1]) if part[0] == "splat"]
+        for index, part in enumerate(target[1]):
+            if index in stars:
+                assign(m, part[1], terms.computed("rest", value))
+            else:
+                position = index - len(target[1]) if stars and index > stars[0] else index
+                assign(m, part, objects.item(m, value, terms.const(position)))
+
+
+def _assign(m: Machine, node: Node) -> None:
+    _, _, targets, given, annotation = node
+    if annotation and m.frame.cls and targets[0][0] == "name":
+        m.frame.cls.annotations[targets[0][1]] = annotation
+    if given is not None:
+        value = expressions.value(m, given)
+        if annotation and m.frame.function:
+            value = objects.cast(m, value, annotation, m.frame.scope)
+        for target in targets:
+            assign(m, target, value)
+
+
+def _define(m: Machine, node: Node) -> None:
+    _, line, name, definition, decorators = node
+    applied = [expressions.value(m, each) for each in decorators]
+    value = expressions.value(m, definition)
+    m.frame.line = line
+    for decorator in reversed(applied):
+        value = m.over(decorator, lambda each, target=value: m.language.decorate(m, each, target))  # type: ignore[misc]
+    bind(m, name, value)
+
+
+def _if(m: Machine, node: Node) -> None:
+    _, line, tested, then, otherwise = node
+    test, frame = conditions.folded(expressions.test(m, tested)), m.frame
+    if test <= TRUE:
+        return run(m, then if test else otherwise)
+    outer, outer_line, returned = frame.test, frame.test_line, len(frame.returns)
+    events, going_on = len(frame.events), []
+
+    def branch(formula: Formula, block: Block) -> tuple[Formula, Callable[[], None]]:
+        def go() -> None:
+            frame.test, frame.test_line = logic.both(outer, formula), line
+            run(m, block)
+            going_on.extend([frame.test] if m.path else [])
+
+        return formula, go
+
+    m.fork((branch(test, then), branch(logic.negate(test), otherwise)))
+    frame.test, frame.test_line = outer, outer_line
+    # After `if allowed: return`, it is this test that leads to a refusal further down.
+    if going_on and len(frame.returns) > returned and not any(e.kind == "guard" for e in frame.events[events:]):
+        frame.test, frame.test_line = reduce(logic.either, going_on), line
+    return None
+
+
+def elements(m: Machine, collection: Term) -> list[tuple[Formula, Term]]:
+    """Each item, with the formula under which it is there. One stands for all those of an unknown collection."""
+    found = []
+    for formula, each in terms.arms(m.narrowed(collection)):
+        if each.kind == "dict":
+            each = terms.listing(terms.choose(conditions.is_there(v), k, ABSENT) for k, v in terms.entries(each).items())
+        if each.kind != "list":
+            parts = [] if each.kind == "const" and not terms.plain(each) else [terms.make("splat", each)]
+        elif len(each.parts) > _MAX_UNROLLED and not m.is_setting_up:
+            parts = [terms.make("splat", terms.computed("all of", each))]
+        else:
+            parts = list(each.parts)
+        for part in parts:
+            whole = [(TRUE, part)] if part.kind != "choice" else list(terms.arms(part))
+            if not any(value.kind == "splat" for _, value in whole):
+                there = [arm for arm in whole if arm[1] is not ABSENT]
+                whole = [(conditions.is_there(part), terms.among(there))] if there else []
+            for where, value in whole:
+                if value.kind == "splat":
+                    inner = value.parts[0]
+                    nested = elements(m, inner) if inner.kind in ("list", "choice") else [m.language.element(m, inner)]
+                    found += [(logic.both(logic.both(formula, where), held), item) for held, item in nested]
+                elif value is not ABSENT:
+                    found.append((logic.both(formula, where), value))
+    return found
+
+
+def _loop(m: Machine, rounds: list[tuple[Formula, Callable[[], None]]], otherwise: Block) -> None:
+    frame = m.frame
+    saved = frame.breaks, frame.continues
+    frame.breaks = []
+
+    def once(body: Callable[[], None]) -> None:
+        frame.continues = []
+        body()
+        _resume(m, frame.continues)
+
+    for formula, body in rounds:
+        m.fork(((formula, lambda body=body: once(body)), (logic.negate(formula), lambda: None)))  # type: ignore[misc]
+    breaks = frame.breaks
+    frame.breaks, frame.continues = saved
+    run(m, otherwise)
+    _resume(m, breaks)
+
+
+def _resume(m: Machine, exits: list[Exit]) -> None:
+    if exits:
+        m.join([*exits, m.exit()] if m.path else exits)
+
+
+def _for(m: Machine, node: Node) -> None:
+    _, _, target, given, body, otherwise = node
+
+    def with_item(item: Term) -> Callable[[], None]:
+        def go() -> None:
+            assign(m, target, item)
+            run(m, body)
+
+        return go
+
+    found = elements(m, expressions.value(m, given))
+    _loop(m, [(conditions.folded(formula), with_item(item)) for formula, item in found], otherwise)
+
+
+def _while(m: Machine, node: Node) -> None:
+    """One round stands for all."""
+    _loop(m, [(conditions.folded(expressions.test(m, node[2])), lambda: run(m, node[3]))], ())
+
+
+def _unforeseen(m: Machine, kinds: list[Term], starts: list[int]) -> list[Exit]:
+    """The path on which a library raises one of these. The paths that the body took so far then exclude it."""
+    frame = m.frame
+    if not frame.risk or (kinds and all(map(m.language.is_foreseen, kinds))):
+        return []
+    path, call = frame.risk
+    names = " or ".join(sorted(repr(kind).rpartition(".")[2] for kind in kinds)) or "Exception"
+    fails = logic.both(path, conditions.atom(f"{call} raises {names}", facts.ORDINARY, "raises", call))
+    for exits, start in zip((frame.returns, frame.raises, frame.breaks, frame.continues), starts, strict=True):
+        exits[start:] = [each._replace(path=left) for each in exits[start:] if (left := logic.without(each.path, fails))]
+    m.path = logic.without(m.path, fails)
+    return [Exit(fails, terms.computed("error", call), m.heap, dict(frame.scope.names))] if fails else []
+
+
+def _try(m: Machine, node: Node) -> None:
+    _, line, body, handlers, otherwise, last = node
+    frame, before = m.frame, dict(logic.forced(m.path))
+    starts = [len(exits) for exits in (frame.returns, frame.raises, frame.breaks, frame.continues)]
+    earlier, frame.risk = frame.risk, None
+    run(m, body)
+    entries = []
+    for given, _, _ in handlers:
+        path, m.path = m.path, TRUE
+        values = [expressions.value(m, each) for each in given]
+        kinds = [kind for value in values for kind in terms.items(value) or [value]]
+        m.path, caught, passing = path, [], []
+        for each in frame.raises[starts[1] :]:
+            is_caught = not kinds or any(m.language.catches(m, kind, each.value) for kind in kinds)
+            (caught if is_caught else passing).append(each)
+        frame.raises[starts[1] :] = passing
+        risked = _unforeseen(m, kinds, starts)
+        if risked:
+            caught = [each._replace(path=left) for each in caught if (left := logic.without(each.path, risked[0].path))]
+        entries.append(caught + risked)
+    frame.risk = earlier or frame.risk
+    run(m, otherwise)
+    ends, outer = [m.exit()] if m.path else [], (frame.test, frame.test_line, frame.caught)
+    for (_, name, block), caught in zip(handlers, entries, strict=True):
+        if caught and not (m.is_setting_up and ends and caught[0].value.kind == "op"):
+            frame.caught = m.join(caught)
+            frame.test, frame.test_line = logic.given(m.path, before), line
+            if name:
+                assign(m, name, frame.caught)
+            frame.events.append(mark(m, "handler"))
+            run(m, block)
+            frame.events.append(mark(m, "handled"))
+            ends += [m.exit()] if m.path else []
+    frame.test, frame.test_line, frame.caught = outer
+    m.join(ends)
+    if last:
+        _finally(m, last, [*frame.returns[starts[0] :], *frame.raises[starts[1] :]])
+
+
+def mark(m: Machine, what: str) -> Event:
+    return Event(MARK, TRUE, m.step, what)
+
+
+def _finally(m: Machine, block: Block, leaving: list[Exit]) -> None:
+    """It also runs on the paths that leave by `return` or `raise`."""
+    staying = m.path
+    if leaving:
+        m.join([m.exit(), *leaving] if staying else leaving)
+    run(m, block)
+    m.path = logic.both(m.path, staying)
+
+
+def _with(m: Machine, node: Node) -> None:
+    _, line, given, target, body = node
+    manager = m.narrowed(expressions.value(m, given))
+    value, is_transaction = m.language.enter(m, manager)
+    if target:
+        assign(m, target, value)
+    if manager.kind == "op" and manager.parts[0] == "suppress":
+        kinds = tuple(("term", kind) for kind in manager.parts[1:])
+        body = (("try", line, body, ((kinds, None, ()),), (), ()),)
+    m.frame.events += [mark(m, "begin")] * is_transaction
+    run(m, body)
+    m.frame.events += [mark(m, "end")] * is_transaction
+
+
+def _return(m: Machine, node: Node) -> None:
+    value, frame = expressions.value(m, node[2]), m.frame
+    if m.path:
+        if frame.test > TRUE:
+            status = m.language.status(m, value)
+            if all(terms.plain(code, 0) >= 400 or terms.plain(code) == REDIRECT for code in terms.present(status)):
+                m.refuses(status, frame.test, frame.test_line)
+        frame.returns.append(m.exit(value))
+
+
+def _raise(m: Machine, node: Node) -> None:
+    m.over(m.narrowed(expressions.value(m, node[2]) if node[2] else m.frame.caught), m.throw)
+
+
+def _import(m: Machine, node: Node) -> None:
+    _, _, source, member, name = node
+    scope = m.frame.scope
+    module = m.language.load(m, scope.module, source)
+    if member == "*":
+        scope.module.stars.append(module)
+    elif member:
+        # Looked up when it is used: by then a circular import has ended, and an unused name has cost nothing.
+        is_file = module.kind == "module" and member not in module.parts[0].scope.names
+        bind(m, name, (is_file and m.language.inherited(m, module, member)) or terms.make("member", module, member))
+    elif name:
+        bind(m, name, module)
+
+
+def _do(m: Machine, node: Node) -> None:
+    expressions.value(m, node[2])
+
+
+def _outer(m: Machine, node: Node) -> None:
+    m.frame.outer += node[2]
+
+
+_STATEMENTS: dict[str, Callable[[Machine, Node], None]] = {
+    "do": _do,
+    "assign": _assign,
+    "define": _define,
+    "if": _if,
+    "for": _for,
+    "while": _while,
+    "try": _try,
+    "with": _with,
+    "return": _return,
+    "raise": _raise,
+    "break": lambda m, _: m.frame.breaks.append(m.exit()),
+    "continue": lambda m, _: m.frame.continues.append(m.exit()),
+    "outer": _outer,
+    "import": _import,
+}

@@ -1,0 +1,252 @@
+"""The values of a symbolic run. They are immutable and interned, so equal values are the same object.
+
+| kind | parts | is |
+|---|---|---|
+| const | value | |
+| list, dict | items; keys and values in turn | an item may be a choice with `ABSENT`, or a `splat` |
+| choice | formula and value in turn | one of several; the formulas exclude each other and leave no gap |
+| function, class, module | its definition | the app's own, or a sketch's |
+| bound | function, receiver | |
+| object | class, identity, arguments, keywords | an instance, whose fields are in the heap |
+| library | dotted name | something that the app imports |
+| native | Python function | a step of a framework |
+| input | place | a part of the request: path, query, body, header or cookie |
+| config | name, default | a setting |
+| caller | name, model | whom a framework or a verified token names |
+| row | model, key, whether a credential names it | |
+| query | model, formula, ... | rows for which the formula holds |
+| attr | owner, name | |
+| call | callee, arguments, keywords | the result of a call that isn't followed |
+| op | name, operands | any other computation |
+"""
+
+import hashlib
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any
+
+from sparda.logic import FALSE, TRUE, Formula, Logic
+
+# Where a value comes from.
+INPUT, RAW, HEADER, CONFIG, CALLER, DERIVED, QUERY, ROW, SECRET, REQUEST, HASHED = (1 << bit for bit in range(11))
+MAX_ARMS = 24
+_MAX_TEXT = 160
+
+logic = Logic()
+_interned: dict[tuple[Any, ...], "Term"] = {}
+
+
+class Term:
+    __slots__ = ("_text", "kind", "parts", "taint")
+
+    def __init__(self, kind: str, parts: tuple[Any, ...], taint: int) -> None:
+        self.kind, self.parts, self.taint = kind, parts, taint
+        self._text = ""
+
+    def __repr__(self) -> str:
+        """What it means, with none of the app's own names for its variables, functions and classes."""
+        if not self._text:
+            text = _TEXTS.get(self.kind, _plain)(self.kind, *self.parts)
+            self._text = text if len(text) <= _MAX_TEXT else f"{text[:70]}…#{checksum(text)}"
+        return self._text
+
+
+def checksum(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:10]
+
+
+def make(kind: str, *parts: Any, adds: int = 0, keeps: int = -1) -> Term:
+    key = (kind, adds, keeps, *parts)
+    if (term := _interned.get(key)) is None:
+        taint = 0
+        for part in parts:
+            if type(part) is Term:
+                taint |= part.taint
+        term = _interned[key] = Term(kind, parts, taint & keeps | adds)
+    return term
+
+
+def const(value: Any) -> Term:
+    key = (type(value), value)
+    if (term := _interned.get(key)) is None:
+        term = _interned[key] = Term("const", (value,), 0)
+    return term
+
+
+def listing(items: Iterable[Term]) -> Term:
+    return make("list", *items)
+
+
+def mapping(items: Mapping[str, Term]) -> Term:
+    return table({const(name): value for name, value in items.items()})
+
+
+def table(items: Mapping[Term, Term]) -> Term:
+    return make("dict", *[part for pair in items.items() for part in pair])
+
+
+def entries(term: Term) -> dict[Term, Term]:
+    return dict(zip(term.parts[::2], term.parts[1::2], strict=True)) if term.kind == "dict" else {}
+
+
+def named(term: Term) -> dict[str, Term]:
+    """The entries of a dict whose keys are known."""
+    return {key.parts[0]: value for key, value in entries(term).items() if type(plain(key)) is str}
+
+
+def plain(term: Term | None, default: Any = None) -> Any:
+    """The Python value of a constant."""
+    return term.parts[0] if term is not None and term.kind == "const" else default
+
+
+def computed(name: str, *operands: Term, adds: int = 0) -> Term:
+    """What is computed from the caller no longer says who the caller is."""
+    adds |= DERIVED * any(operand.taint & CALLER for operand in operands)
+    return make("op", name, *operands, adds=adds, keeps=~(CALLER | REQUEST))
+
+
+def config(name: str, default: Term | None = None, is_secret: bool = False) -> Term:
+    return make("config", name, default or NONE, adds=CONFIG | SECRET * is_secret, keeps=0)
+
+
+NONE, YES, NO, EMPTY, NO_KEYWORDS = const(None), const(True), const(False), listing(()), mapping({})
+ABSENT, UNKNOWN = make("op", "absent"), make("op", "unknown")
+_PERMANENT = dict(_interned)
+
+
+def forget() -> None:
+    _interned.clear()
+    _interned.update(_PERMANENT)
+    logic.clear()
+
+
+def arms(term: Term) -> Iterable[tuple[Formula, Term]]:
+    return zip(term.parts[::2], term.parts[1::2], strict=True) if term.kind == "choice" else ((TRUE, term),)
+
+
+def present(term: Term) -> list[Term]:
+    """Every value that this may be."""
+    return [value for _, value in arms(term) if value is not ABSENT]
+
+
+def items(term: Term | None) -> list[Term]:
+    """Every item that a list may hold."""
+    lists = [each for each in present(term) if each.kind == "list"] if term else []
+    return [value for each in lists for item in each.parts for value in present(item)]
+
+
+def boolean(formula: Formula) -> Term:
+    return (NO, YES)[formula] if formula <= TRUE else make("choice", formula, YES, logic.negate(formula), NO)
+
+
+def _merged(test: Formula, one: Term, other: Term) -> Term | None:
+    """Two collections or queries become one, or each optional item would double the number of arms."""
+    if one.kind == "list":
+        size = max(len(one.parts), len(other.parts))
+        padded = [term.parts + (ABSENT,) * (size - len(term.parts)) for term in (one, other)]
+        return listing([choose(test, a, b) for a, b in zip(*padded, strict=True)])
+    if one.kind == "dict":
+        a, b = entries(one), entries(other)
+        return table({key: choose(test, a.get(key, ABSENT), b.get(key, ABSENT)) for key in a | b})
+    if one.kind == "query" and one.parts[0] is other.parts[0] and one.parts[2:] == other.parts[2:]:
+        return query(one.parts[0], logic.pick(test, one.parts[1], other.parts[1]), *one.parts[2:])
+    return None
+
+
+def row(model: Any, key: Term = NO_KEYWORDS, is_principal: bool = False) -> Term:
+    """With no key, it is any row of its table. The principal is the row that a credential names."""
+    return make("row", model, key, is_principal, adds=ROW | CALLER * is_principal, keeps=CALLER)
+
+
+def query(model: Any, formula: Formula = TRUE, action: str = "select", columns: Term = EMPTY) -> Term:
+    return make("query", model, formula, action, columns, adds=QUERY | ROW, keeps=RAW)
+
+
+def choose(test: Formula, then: Term, otherwise: Term) -> Term:
+    if then is otherwise or test == TRUE:
+        return then
+    if test == FALSE:
+        return otherwise
+    if then.kind == otherwise.kind and (merged := _merged(test, then, otherwise)):
+        return merged
+    found: dict[Term, Formula] = {}
+    for side, term in ((test, then), (logic.negate(test), otherwise)):
+        for formula, value in arms(term):
+            if formula := logic.both(side, formula):
+                found[value] = logic.either(found.get(value, FALSE), formula)
+    if len(found) == 1:
+        return next(iter(found))
+    if len(found) > MAX_ARMS and not any(logic.marked[formula] for formula in found.values()):
+        return computed("one of", *sorted(found, key=repr))
+    return make("choice", *[part for value, formula in found.items() for part in (formula, value)])
+
+
+def among(options: list[tuple[Formula, Term]]) -> Term:
+    """The first value whose formula holds, or else the last."""
+    value = options[-1][1]
+    for formula, option in reversed(options[:-1]):
+        value = choose(formula, option, value)
+    return value
+
+
+def spread(term: Term, act: Callable[[Term], Term]) -> Term:
+    return among([(formula, act(value)) for formula, value in arms(term)]) if term.kind == "choice" else act(term)
+
+
+def inside(term: Term, taint: int = -1) -> Iterator[Term]:
+    """A term and all that it is made of, as far as they have this taint."""
+    waiting, seen = [term], {term}
+    while waiting:
+        yield (term := waiting.pop())
+        for part in term.parts:
+            if type(part) is Term and part not in seen and (taint < 0 or part.taint & taint):
+                seen.add(part)
+                waiting.append(part)
+
+
+def _plain(kind: str, *parts: Any) -> str:
+    return kind
+
+
+def _arguments(arguments: Term, keywords: Term) -> str:
+    pairs = sorted(f"{plain(key, key)}={value}" for key, value in entries(keywords).items())
+    return ", ".join([*map(repr, arguments.parts), *pairs])
+
+
+def _config(_: str, name: str, default: Term) -> str:
+    # A switch whose default flips is another switch.
+    switch = str(plain(default)).lower() in ("true", "false", "0", "1", "yes", "no", "on", "off")
+    return f"config.{name}" + f"(default {plain(default)})" * switch
+
+
+def _op(_: str, name: str, *operands: Term) -> str:
+    if len(operands) == 2 and not name[0].isalpha():
+        return f"({operands[0]} {name} {operands[1]})"
+    return f"{name}({', '.join(map(repr, operands))})" if operands else name
+
+
+def _row(_: str, model: Any, key: Term, is_principal: bool) -> str:
+    if is_principal:
+        return "caller"
+    return f"{model.table}[{_arguments(EMPTY, key)}]" if key.parts else str(model.table)
+
+
+_TEXTS: dict[str, Callable[..., str]] = {
+    "const": lambda _, value: repr(value),
+    "list": lambda _, *parts: f"[{', '.join(map(repr, parts))}]",
+    "dict": lambda _, *parts: f"{{{_arguments(EMPTY, make('dict', *parts))}}}",
+    "choice": lambda _, *parts: f"({' | '.join(sorted(set(map(repr, parts[1::2]))))})",
+    "many": lambda _, value: f"many({value})",
+    "splat": lambda _, value: f"*{value}",
+    "object": lambda _, cls, identity, arguments, keywords: (
+        f"{cls.parts[0].rpartition('.')[2] if cls.kind == 'library' else 'object'}({_arguments(arguments, keywords)})"
+    ),
+    "library": lambda _, name: name.removeprefix("builtins."),
+    "input": lambda _, place: f"request.{place}",
+    "config": _config,
+    "caller": lambda _, name, model: name,
+    "row": _row,
+    "query": lambda _, model, *rest: f"rows({model.table})",
+    "attr": lambda _, owner, name: f"{owner}.{name}",
+    "call": lambda _, callee, arguments, keywords: f"{callee}({_arguments(arguments, keywords)})",
+    "op": _op,
+}

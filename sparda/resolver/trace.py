@@ -1,0 +1,208 @@
+"""Turns the run of one route into its facts."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from sparda import facts
+from sparda.facts import BlindSpot, Effect, Guard, Route, Step
+from sparda.logic import FALSE, TRUE, Formula, Logic, TooComplex
+from sparda.resolver import conditions, terms
+from sparda.resolver.machine import BLIND, CALL, EFFECT, GUARD, Event, Frame, Happening, Machine
+from sparda.resolver.protections import Protections
+from sparda.resolver.terms import Term, logic
+
+_METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
+_MAX_NODES = 300_000  # for one route
+Trail = tuple[Event, ...]
+
+
+class Plan(NamedTuple):
+    """A route as a framework's adapter found it. `run` plays one request, and gives what is declared of it."""
+
+    route: Route
+    parts: list[Term]  # all that `run` starts from
+    run: Callable[[Machine], Route]
+
+
+class _Occurrence(NamedTuple):
+    what: Happening
+    condition: Formula
+    trail: Trail
+    transaction: int
+    is_later: bool
+    is_remedy: bool  # it is in the handler of an exception
+    raw: tuple[str, ...]
+
+
+def _go_together(one: Trail, other: Trail) -> bool:
+    for a, b in zip(one, other, strict=False):
+        if a is not b:
+            return logic.both(a.condition, b.condition) != FALSE
+    return True
+
+
+class _Walk:
+    """Lays a run's calls out in order. A call that protects nothing is visited once for each way of being protected."""
+
+    def __init__(self, protections: Protections, handler: Step) -> None:
+        self._protections, self._handler = protections, handler
+        self.found: list[_Occurrence] = []
+        self.commits: list[tuple[int, Trail]] = []  # each with the transaction that it ends
+        self.blind_spots: set[BlindSpot] = set()
+        self.is_exempt = False
+        self._visited: dict[tuple[Frame, Formula], bool] = {}
+        self._depths = dict.fromkeys(("begin", "later", "handler"), 0)
+        self._tested: set[int] = set()
+
+    def place(self, trail: Trail) -> Step:
+        return next((event.at for event in reversed(trail) if event.at), self._handler)
+
+    def visit(self, frame: Frame, holds: Formula, trail: Trail) -> None:
+        short = self._protections.short
+        for event in frame.events:
+            if event.kind == GUARD:
+                self._tested |= logic.support(event.data[0])
+            elif event.kind == BLIND:
+                at = self.place((*trail, event))
+                self.blind_spots.add(event.data._replace(file=at.file, line=at.line))
+            elif event.kind not in (CALL, EFFECT):
+                self._mark(event.data, (*trail, event))
+            else:
+                matters = frame.is_guarded or (event.condition > TRUE and not logic.support(holds).isdisjoint(logic.support(event.condition)))
+                condition = logic.both(holds, event.condition) if matters else holds
+                if condition and event.kind == EFFECT:
+                    self._effect(event.data, short(condition), (*trail, event))
+                elif condition:
+                    self._call(event.data, condition if event.data.is_guarded else short(condition), (*trail, event))
+
+    def _call(self, frame: Frame, holds: Formula, trail: Trail) -> None:
+        if (frame, holds) not in self._visited:
+            before = len(self.commits)
+            self.visit(frame, holds, trail)
+            self._visited[frame, holds] = len(self.commits) > before
+        elif self._visited[frame, holds]:
+            self._mark("commit", trail)
+
+    def _mark(self, what: str, trail: Trail) -> None:
+        opens = {"end": "begin", "now": "later", "handled": "handler"}
+        if what in self._depths or what in opens:
+            self._depths[opens.get(what, what)] += -1 if what in opens else 1
+        self.is_exempt |= what == "no csrf"
+        if what in ("commit", "end") and not self._depths["begin"]:
+            self.commits.append((len(self.commits), trail))
+
+    def _effect(self, what: Happening, condition: Formula, trail: Trail) -> None:
+        checked = {each for v in self._tested if (atom := conditions.atoms[v]).relation != "truth" or atom.operands[0].kind != "attr" for operand in atom.operands for each in terms.inside(operand, terms.RAW)} if what.raw else set()
+        raw = tuple(sorted(name for name, value in what.raw if value not in checked))
+        later, handler = (self._depths[name] > 0 for name in ("later", "handler"))
+        self.found.append(_Occurrence(what, condition, trail, len(self.commits), later, handler, raw))
+        if what.commits:
+            self._mark("commit", trail)
+
+    def apart(self, index: int) -> tuple[str, ...]:
+        """The tables whose writes can fail when this effect already stands."""
+        one, tables = self.found[index], set()
+        if one.is_remedy or not (one.what.kind == facts.DB_WRITE or (one.what.observable and not one.is_later)):
+            return ()
+        for position, other in enumerate(self.found):
+            if other.what.kind != facts.DB_WRITE or other.what.target in tables or other.is_remedy or other.is_later != one.is_later:
+                continue
+            if one.what.observable:
+                ends = self.commits[other.transaction : one.transaction]
+                is_open = position > index or not any(_go_together(trail, one.trail) for _, trail in ends)
+            else:
+                ends = self.commits[one.transaction : other.transaction]
+                is_open = other.what.target != one.what.target and any(_go_together(trail, one.trail) and _go_together(trail, other.trail) for _, trail in ends)
+            if is_open and _go_together(one.trail, other.trail):
+                tables.add(other.what.target)
+        return tuple(sorted(tables))
+
+
+def _path(trail: Trail) -> tuple[Step, ...]:
+    return tuple(event.at for event in trail if event.at)
+
+
+def _effects(walk: _Walk, protections: Protections) -> list[tuple[Formula, Effect]]:
+    found: dict[tuple[object, ...], tuple[Formula, Effect]] = {}
+    signs_up = any(each.what.signs_up for each in walk.found)
+    last_remedy = max((at for at, each in enumerate(walk.found) if each.is_remedy and each.what.observable), default=-1)
+    for index, each in enumerate(walk.found):
+        what, at = each.what, walk.place(each.trail)
+        if (key := (*what[:3], at, each.condition)) in found:
+            continue
+        excuse = "login" * (protections.checks_password and (what.op == "insert" or what.row in protections.signing_in))
+        is_own = what.op == "insert" or (what.row is not None and what.row.kind == "row" and "(new)" in repr(what.row))
+        effect = Effect(
+            *what[:3], "", at.file, at.line, _path(each.trail), each.transaction, what.observable,
+            what.observable and (each.is_remedy or index < last_remedy), each.raw,
+            (excuse or "sign-up" * (signs_up and is_own)) * (what.kind == facts.DB_WRITE), walk.apart(index),
+        )  # fmt: skip
+        found[key] = each.condition, effect
+    return list(found.values())
+
+
+def _methods(effects: list[tuple[Formula, Effect]]) -> dict[str, dict[int, bool]]:
+    """A handler that takes any method may still answer only some."""
+    answered = FALSE
+    for condition, effect in effects:
+        if effect.kind == facts.DB_WRITE or effect.op == "success" or (effect.op == "status" and effect.target < "400"):
+            answered = logic.either(answered, condition)
+    tests = {at: terms.plain(conditions.atoms[at].operands[1]) for condition, _ in effects for at in logic.support(condition) if conditions.atoms[at].kind == facts.METHOD}
+    values = {method: {at: value == method for at, value in tests.items()} for method in (*_METHODS, facts.ANY)}
+    possible = {method: given for method, given in values.items() if logic.given(answered, given)}
+    return {facts.ANY: {}} if facts.ANY in possible or not possible else possible
+
+
+def _written(route: Route, protections: Protections, effects: list[tuple[Formula, Effect]], given: dict[int, bool]) -> Route:
+    """Conditions are written over tests in the order of their texts, so that they don't depend on what ran before."""
+    effects = [(left, effect) for condition, effect in effects if (left := protections.short(logic.given(condition, given)))]
+    used = {variable for condition in {condition for condition, _ in effects} for variable in logic.support(condition)}
+    order = sorted(used, key=lambda variable: conditions.atoms[variable][:2])
+    own = Logic()
+    own.limit = _MAX_NODES
+    variables = {variable: own.variable() for variable in order}
+    texts: dict[Formula, str] = {}
+
+    def written(formula: Formula) -> str:
+        if formula not in texts:
+            texts[formula] = own.dump(logic.fold(formula, lambda at, low, high: own.pick(variables[at], high, low)))
+        return texts[formula]
+
+    guards: dict[Formula, Guard] = {}
+    for refusal in protections.refusals:
+        test = logic.given(refusal.test, given)
+        passing = logic.negate(logic.exists(test, logic.support(test) - used))
+        kinds = {protections.kind(each) for each in logic.support(passing)}
+        if kind := next((each for each in (facts.CALLER, facts.CREDENTIAL, facts.SCOPE, facts.CHECK, facts.UNREAD) if each in kinds), ""):
+            guards.setdefault(passing, Guard(refusal.at, written(passing), kind))
+    return route._replace(
+        tests=tuple(map(protections.test, order)),
+        guards=tuple(guards.values()),
+        effects=tuple(dict.fromkeys(effect._replace(condition=written(condition)) for condition, effect in effects)),
+    )
+
+
+def routes(m: Machine, plan: Plan, digest: str) -> list[Route]:
+    frame, route = m.frame, plan.route
+    logic.limit = len(logic.nodes) + _MAX_NODES
+    try:
+        route = plan.run(m)
+        protections = Protections(frame, route.handler)
+        walk = _Walk(protections, route.handler)
+        frame.is_guarded = True
+        walk.visit(frame, TRUE, ())
+        effects = _effects(walk, protections)
+        spots = walk.blind_spots | {
+            BlindSpot("unread-verifier", name, at.file, at.line, "", "the route refuses on its word, but it isn't modelled")
+            for name, _, at in protections.trusted.values()
+        }
+        route = route._replace(blind_spots=tuple(sorted(spots)))
+        csrf = logic.support(conditions.atom(facts.CSRF, facts.CHECK))
+        fixed = dict.fromkeys(csrf, True) if walk.is_exempt else {}
+        methods = _methods(effects) if route.method == facts.ANY else {route.method: {}}
+        return [_written(route._replace(method=method), protections, effects, given | fixed) for method, given in methods.items()]
+    except (TooComplex, RecursionError) as problem:
+        why = str(problem) if isinstance(problem, TooComplex) else "it is nested too deep"
+        return [route._replace(blind_spots=(BlindSpot("too-complex", route.label, *route.handler[1:], digest, why),))]
+    finally:
+        m.frame = frame

@@ -1,0 +1,1 @@
+"""Judges one graph, or two."""

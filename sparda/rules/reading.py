@@ -1,0 +1,118 @@
+"""Reads routes' conditions back as formulas, with what is known of their tests."""
+
+import itertools
+import re
+from collections.abc import Iterable
+from functools import reduce
+
+from sparda import facts
+from sparda.facts import Effect, Route, Test
+from sparda.logic import FALSE, TRUE, Formula, Logic
+
+_MAX_SHOWN = 6
+_PARAMETER = re.compile(r"\{(\w+)[^}]*\}|<(?:[^<>]*:)?(\w*)>")
+
+
+def parameters(path: str) -> list[str]:
+    return [one or other for one, other in _PARAMETER.findall(path)]
+
+
+def shape(path: str) -> str:
+    """A path without the names and types of its parameters."""
+    return _PARAMETER.sub("{}", path)
+
+
+class Reading:
+    """One test of several routes is one variable, and the first route says what kind it is."""
+
+    def __init__(self, *routes: Route) -> None:
+        self.logic = Logic()
+        self._names = parameters(routes[-1].path)
+        known: dict[str, Test] = {}
+        for test in (test for route in routes for test in route.tests):
+            known.setdefault(test.text, test)
+        self.tests = sorted(known.values(), key=lambda test: test.text)
+        self._variables = {test.text: self.logic.variable() for test in self.tests}
+        self._loaded: dict[tuple[int, str], Formula] = {}
+        self.possible = reduce(self.logic.both, self._facts(), TRUE)
+
+    def _facts(self) -> Iterable[Formula]:
+        logic, variables = self.logic, self._variables
+        compared = sorted((test for test in self.tests if test.subject), key=lambda test: test.subject)
+        for _, group in itertools.groupby(compared, key=lambda test: test.subject):
+            for one, other in itertools.permutations(group, 2):
+                if (follows := _follows(one, other)) is not None:
+                    yield logic.negate((logic.without if follows else logic.both)(variables[one.text], variables[other.text]))
+        # Only someone who is signed in has a role.
+        for test in compared if "authenticated" in variables else ():
+            if test.kind == facts.CALLER and test.subject.startswith("caller.") and test.relation in ("", "=="):
+                yield logic.negate(logic.without(variables[test.text], variables["authenticated"]))
+
+    def load(self, route: Route, condition: str) -> Formula:
+        if (key := (id(route), condition)) not in self._loaded:
+            self._loaded[key] = self.logic.load(condition, [self._variables[test.text] for test in route.tests])
+        return self._loaded[key]
+
+    def of_kind(self, *kinds: str) -> set[int]:
+        return {index for index, test in enumerate(self.tests) if test.kind in kinds}
+
+    def for_method(self, formula: Formula, method: str) -> Formula:
+        tests = self.of_kind(facts.METHOD) if method != facts.ANY else set()
+        return self.logic.given(formula, {index: self.tests[index].value == method for index in tests})
+
+    def is_open(self, formula: Formula, unread_refuse: bool = False) -> bool:
+        """Whether someone with no credential gets through, under the default settings."""
+        logic, settings = self.logic, self.of_kind(facts.CONFIG)
+        # A setting that only switches the whole route on or off says nothing of who may call it.
+        formula = logic.given(formula, {at: value for at, value in logic.forced(formula) if at in settings})
+        values = {index: test.anonymous for index, test in enumerate(self.tests) if test.anonymous is not None}
+        values |= dict.fromkeys(self.of_kind(facts.UNREAD) if unread_refuse else (), False)
+        return logic.given(formula, values) != FALSE
+
+    def name(self, index: int, value: bool = True) -> str:
+        text = re.sub(r"request\.path\.(\d+)", lambda match: f"{{{dict(enumerate(self._names)).get(int(match[1]), match[1])}}}", self.tests[index].text)
+        return text if value else text.replace(" == ", " != ", 1) if text.count(" == ") == 1 else f"not {text}" if " " not in text else f"not ({text})"
+
+    def clauses(self, formula: Formula) -> list[str]:
+        """What must all hold, in words."""
+        logic, protective = self.logic, self.of_kind(*facts.PROTECTIVE)
+        forced = dict(sorted(logic.forced(formula), key=lambda pair: (self.tests[pair[0]].kind != facts.CREDENTIAL, pair[0])))
+        found = [self.name(index, value) for index, value in forced.items() if index in protective]
+        refusals = itertools.islice(logic.cubes(logic.negate(logic.given(formula, forced))), 4 * _MAX_SHOWN)
+        choices = [sorted(cube) for cube in refusals if any(index in protective for index, _ in cube)]
+        found += sorted(" or ".join(self.name(index, not value) for index, value in cube) for cube in choices)[:_MAX_SHOWN]
+        return found + ["…"] * (len(choices) > _MAX_SHOWN)
+
+    def describe(self, formula: Formula) -> str:
+        clauses = self.clauses(formula)
+        return " and ".join(f"({each})" if " or " in each and len(clauses) > 1 else each for each in clauses) or "nothing"
+
+
+def _follows(one: Test, other: Test) -> bool | None:
+    """What one test of a subject says of another, if it holds."""
+    if not one.relation:
+        return None
+    if not other.relation:
+        return bool(one.value) if one.relation == "==" else None
+    if other.relation == "==":
+        return False if one.relation == "==" else None
+    if isinstance(one.value, str) or isinstance(other.value, str):
+        return None
+    is_inside = one.value < other.value or (one.value == other.value and (one.relation == "<" or other.relation == "<="))
+    return True if is_inside else False if one.relation == "==" else None
+
+
+def is_answer(effect: Effect) -> bool:
+    return effect.kind == facts.RESPONSE and (effect.op == "success" or (effect.op == "status" and effect.target < "400"))
+
+
+def protections(route: Route) -> list[str]:
+    """What it takes to get what a route is for: its last write, or else its answer."""
+    reading = Reading(route)
+    writes = [each for each in route.effects if each.kind == facts.DB_WRITE][-1:]
+    main = writes or [each for each in route.effects if each.op == "success"] or list(filter(is_answer, route.effects))
+    found = reading.clauses(reduce(reading.logic.either, (reading.load(route, each.condition) for each in main), FALSE) or TRUE)
+    for each in route.effects:
+        if each.kind == facts.RESPONSE and each.op == "rows" and not writes:
+            found += reading.clauses(reading.load(route, each.condition))
+    return list(dict.fromkeys(found))

@@ -1,0 +1,100 @@
+"""Compares one route's protections, before and after."""
+
+from collections.abc import Iterator
+from functools import reduce
+
+from sparda import facts
+from sparda.facts import Effect, Route
+from sparda.logic import FALSE, TRUE, Formula
+from sparda.rules.findings import Finding, about, words
+from sparda.rules.reading import Reading
+
+Placed = tuple[Formula, Effect]
+_FIRST = (facts.DB_WRITE, facts.HTTP_CALL, facts.FS_WRITE, facts.DB_READ, facts.RESPONSE, facts.FS_READ)
+
+
+def _is_compared(effect: Effect) -> bool:
+    """A row that is only fetched gives nothing away, and an app may well fetch it in order to check it."""
+    return effect.kind != facts.ENTROPY and not (effect.kind == facts.DB_READ and effect.op == "get") and effect.op != "status"
+
+
+class Comparison:
+    def __init__(self, before: Route, after: Route) -> None:
+        self._before, self._after = before, after
+        self._reading = reading = Reading(before, after)
+        self._logic = reading.logic
+        self._protective = reading.of_kind(*facts.PROTECTIVE)
+        self._others = set(range(len(reading.tests))) - self._protective
+        self._method = after.method if before.method == facts.ANY else before.method
+        self.in_doubt: list[str] = []  # guards that weren't understood, and have changed
+
+    def _grouped(self, route: Route) -> dict[tuple[str, ...], list[Placed]]:
+        groups: dict[tuple[str, ...], list[Placed]] = {}
+        for effect in sorted(filter(_is_compared, route.effects), key=lambda each: _FIRST.index(each.kind)):
+            if formula := self._reading.for_method(self._reading.load(route, effect.condition), self._method):
+                groups.setdefault(effect[:3], []).append((formula, effect))
+        return groups
+
+    def _excess(self, old: Formula, new: Formula) -> Formula:
+        """The requests that now get through, and that were refused for who made them."""
+        logic, possible = self._logic, self._reading.possible
+        old = logic.both(old, possible)
+        # Where nobody got through before, it takes what it took elsewhere.
+        elsewhere = logic.without(logic.exists(old, self._others), logic.exists(old, self._protective))
+        return logic.without(logic.both(new, possible), logic.either(old, elsewhere))
+
+    def _weakened(self, old: list[Placed], new: list[Placed]) -> Iterator[tuple[Formula, Placed]]:
+        """Effects that didn't change pair off first, so that a loose one can't cover for a strict one beside it."""
+        waiting, changed = [formula for formula, _ in old], []
+        for formula, effect in new:
+            waiting.remove(formula) if formula in waiting else changed.append((formula, effect))
+        unpaired = []
+        for formula, effect in changed:
+            fitting = [each for each in waiting if not self._excess(each, formula)]
+            # Of those that cover it, it takes the strictest.
+            best = next((one for one in fitting if all(not self._excess(other, one) for other in fitting)), next(iter(fitting), None))
+            waiting.remove(best) if best else unpaired.append((formula, effect))
+        rest = reduce(self._logic.either, waiting or [formula for formula, _ in old])
+        for formula, effect in unpaired:
+            if self._excess(rest, formula) and (waiting or all(self._excess(each, formula) for each, _ in old)):
+                yield rest, (formula, effect)
+
+    def findings(self) -> Iterator[Finding]:
+        old, new = self._grouped(self._before), self._grouped(self._after)
+        reported: set[frozenset[int]] = set()
+        for key, effects in new.items():
+            # An effect that has changed its kind, as a delete that became an update, has the old one's protections.
+            kin = [each for other, group in old.items() if other not in new and other[0] == key[0] != facts.RESPONSE and (other[2] == key[2] or other[1] == key[1]) for each in group]
+            for before, (after, effect) in self._weakened(known, effects) if (known := old.get(key) or kin) else ():
+                lost = self._lost(before, after)
+                if all(self._reading.tests[each].kind == facts.UNREAD for each in lost) and lost:
+                    self.in_doubt += (self._reading.name(each) for each in lost)
+                elif not any(lost <= each for each in reported):
+                    reported.add(lost)
+                    yield self._finding(before, after, effect, lost)
+
+    def _lost(self, before: Formula, after: Formula) -> frozenset[int]:
+        """The tests that would have refused the first few of the requests that now get through."""
+        logic, lost = self._logic, set()
+        excess = self._excess(before, after)
+        for variable in logic.support(before) & self._protective:
+            low, high = (logic.given(before, {variable: value}) for value in (False, True))
+            if logic.both(excess, logic.pick(logic.literal(variable), low, high)):
+                lost.add(variable)
+        gone = (logic.support(before) & self._protective) - logic.support(after)
+        return frozenset(lost | gone or logic.support(before) & self._protective)
+
+    def _finding(self, before: Formula, after: Formula, effect: Effect, lost: frozenset[int]) -> Finding:
+        reading, logic = self._reading, self._logic
+        old, new = reading.clauses(before), reading.clauses(after)
+        needed = " and ".join(f"`{each}`" for each in [each for each in old if each not in new] or old)
+        gained = " and ".join(f"`{each}`" for each in new if each not in old)
+        refusing = [each for each in self._before.guards if lost & logic.support(reading.load(self._before, each.condition))]
+        is_filter = not refusing and all(reading.tests[each].kind in (facts.CALLER, facts.SCOPE) for each in lost)
+        is_gone = lost.isdisjoint(logic.support(after)) and not gained and facts.CHECK not in {reading.tests[each].kind for each in lost}
+        rule = "SCOPE_REMOVED" if is_filter else "GUARD_REMOVED" if is_gone else "GUARD_WEAKENED"
+        message = f"{words(effect)} needed {needed}, and " + (f"now needs {gained}." if gained else "no longer does.")
+        where = f" that was at {refusing[0].at.file}:{refusing[0].at.line}" if refusing else ""
+        fix = "Scope the query to the caller again." if is_filter else f"Restore the check{where}, ahead of {words(effect)}."
+        subject = f"{reading.describe(before)} -> {reading.describe(after)}"
+        return about(self._after, effect, rule, subject, message[0].upper() + message[1:], fix)

@@ -1,0 +1,106 @@
+"""The files that a graph is compiled from: a folder's, or a commit's."""
+
+import functools
+import hashlib
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+from sparda.cache import Cache
+from sparda.summary import Block, Span, Summary, Unreadable
+from timeless import git
+
+MAX_FILE = 2 * 2**20
+MAX_DATA_FILE = 32 * 2**20  # of SQL, or an OpenAPI spec
+_FOREIGN = re.compile(r"(^|/)(node_modules|site-packages|dist-packages|__pycache__|\.[^/]+)/")
+_WANTED = re.compile(r"\.py$|(?i:\.sql)$|(^|/)pyproject\.toml$|(?i:(^[^/]*|(api|swagger|spec)[^/]*(/[^/]*)?)\.(ya?ml|json))$")
+_BESIDE_THE_PRODUCT = re.compile(r"(^|/)(tests?|testing|e2e|fixtures)/|(^|/)(test_[^/]*|[^/]*_tests?|tests|conftest)\.py$")
+
+
+def is_source(path: str) -> bool:
+    return bool(_WANTED.search(path)) and not _FOREIGN.search(path) and "lock" not in path.rpartition("/")[2].split(".")[0].split("-")
+
+
+def _limit(path: str) -> int:
+    return MAX_FILE if path.endswith(".py") else MAX_DATA_FILE
+
+
+class Sources:
+    def __init__(self, digests: dict[str, str], contents: dict[str, bytes | str], cache: Cache) -> None:
+        """In place of a file's contents stands the reason why there are none."""
+        self.digests, self._contents, self.cache = dict(sorted(digests.items())), contents, cache
+
+    @functools.cached_property
+    def hash(self) -> str:
+        return hashlib.sha256(ascii(self.digests).encode()).hexdigest()
+
+    def read(self, path: str) -> bytes:
+        data = self._contents[self.digests[path]]
+        if isinstance(data, str) or len(data) > _limit(path):
+            raise Unreadable(data if isinstance(data, str) else f"it is past the limit of {_limit(path) >> 20} MB")
+        return data
+
+    def summary(self, path: str, parse: Callable[[bytes], Callable[[Span], Block]]) -> Summary:
+        return self.cache.summary(self.digests[path], lambda: parse(self.read(path)))
+
+    def found(self, path: str, pattern: re.Pattern[bytes]) -> tuple[str, ...]:
+        """What a pattern's one group finds in a file."""
+        known = self.cache.searches.setdefault(self.digests[path], {})
+        if pattern.pattern not in known:
+            data = self._contents[self.digests[path]]
+            matches = pattern.findall(data) if isinstance(data, bytes) else ()
+            known[pattern.pattern] = tuple(dict.fromkeys(match.decode("latin-1") for match in matches))
+        return known[pattern.pattern]
+
+    @staticmethod
+    def is_product(path: str) -> bool:
+        """Tests can be imported, but nothing is looked for in them."""
+        return not _BESIDE_THE_PRODUCT.search(path)
+
+    def at(self, repository: git.Repository, commit: str) -> "Sources":
+        """The same repository's, as they were. Only what has changed since is fetched."""
+        files = repository.files(commit)
+        digests = {path: files[path] for path in _outside_environments(files)}
+        fetched = repository.contents(digest for digest in digests.values() if digest not in self._contents)
+        return Sources(digests, self._contents | fetched, self.cache)
+
+
+def _outside_environments(paths: Iterable[str]) -> list[str]:
+    listed = list(paths)
+    environments = tuple(path.removesuffix("pyvenv.cfg") for path in listed if path.endswith("/pyvenv.cfg"))
+    return [path for path in listed if is_source(path) and not path.startswith(environments)]
+
+
+def _walk(root: Path) -> Iterator[str]:
+    for folder, inner, names in os.walk(root):
+        start = "" if folder == str(root) else os.path.relpath(folder, root).replace(os.sep, "/") + "/"
+        inner[:] = [] if start and "pyvenv.cfg" in names else [name for name in inner if not _FOREIGN.search(f"{name}/")]
+        yield from (start + name for name in names)
+
+
+def _load(file: str, limit: int) -> tuple[str, bytes | str]:
+    """The digest is git's, so that a commit's unchanged files needn't be read."""
+    try:
+        with open(file, "rb") as stream:
+            size = os.fstat(stream.fileno()).st_size
+            digest = hashlib.sha1(b"blob %d\0" % size, usedforsecurity=False)
+            if size > limit:
+                return hashlib.file_digest(stream, lambda: digest).hexdigest(), f"it is past the limit of {limit >> 20} MB"
+            digest.update(data := stream.read())
+            return digest.hexdigest(), data
+    except OSError as error:
+        return f"unreadable {error.errno}", f"it can't be opened ({error.strerror})"
+
+
+def in_folder(root: Path, cache: Cache, repository: git.Repository | None = None) -> Sources:
+    """In a repository, what git ignores is left out, unless that is the whole folder."""
+    paths: list[str] = []
+    if repository:
+        start = "" if root == repository.root else root.relative_to(repository.root).as_posix() + "/"
+        paths = [path.removeprefix(start) for path in repository.working_files() if path.startswith(start)]
+    digests, contents = {}, {}
+    for path in _outside_environments(paths or _walk(root)):
+        if os.path.isfile(file := f"{root}/{path}"):
+            digests[path], contents[digests[path]] = _load(file, _limit(path))
+    return Sources(digests, contents, cache)
