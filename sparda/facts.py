@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 # What a test is about. The first two say who the caller is.
 CREDENTIAL, CALLER, SCOPE, CHECK, UNREAD = "credential", "caller", "scope", "check", "unread"
 METHOD, CONFIG, ORDINARY = "method", "config", "ordinary"
-PROTECTIVE = frozenset({CREDENTIAL, CALLER, SCOPE, CHECK, UNREAD})
+DEFINED = "defined"  # it stands for a large condition over other tests
+PROTECTIVE = frozenset({CREDENTIAL, CALLER, SCOPE, CHECK, UNREAD, DEFINED})
 
 DB_READ, DB_WRITE, HTTP_CALL, RESPONSE = "db_read", "db_write", "http_call", "response"
 FS_READ, FS_WRITE, ENTROPY = "fs_read", "fs_write", "entropy"
@@ -24,6 +25,8 @@ class Test(NamedTuple):
     relation: str = ""  # `==`, `<` or `<=`,
     value: Any = None  # and the constant
     anonymous: bool | None = None  # its value for a caller with no credential, under the default settings
+    definition: str = ""  # a condition over `parts`
+    parts: tuple["Test", ...] = ()
 
 
 class Step(NamedTuple):

@@ -14,7 +14,7 @@ class TooComplex(Exception):
 
 
 class Logic:
-    """A later variable sits nearer the root, so adding a new test to a path costs one step."""
+    """An earlier variable sits nearer the root: a test tends to decide which of the later ones matter."""
 
     def __init__(self) -> None:
         self.clear()
@@ -64,9 +64,9 @@ class Logic:
             return one and other
         if (found := self._both.get((one, other))) is None:
             (a, a_low, a_high), (b, b_low, b_high) = self.nodes[one], self.nodes[other]
-            if a > b:
+            if a < b:
                 b_low = b_high = other
-            elif b > a:
+            elif b < a:
                 a, a_low, a_high = b, one, one
             found = self._both[one, other] = self._node(a, self.both(a_low, b_low), self.both(a_high, b_high))
         return found
@@ -101,23 +101,29 @@ class Logic:
 
     def fold(self, formula: Formula, join: Callable[[int, Formula, Formula], Formula]) -> Formula:
         """Rebuilds a formula from its leaves up."""
-        done = {FALSE: FALSE, TRUE: TRUE}
+        return self.folding(join)(formula)
+
+    def folding(self, join: Callable[[int, Formula, Formula], Formula]) -> Callable[[Formula], Formula]:
+        """For many formulas, whose shared parts are then rebuilt once."""
+        done, nodes = {FALSE: FALSE, TRUE: TRUE}, self.nodes
 
         def visit(node: Formula) -> Formula:
             if (found := done.get(node)) is None:
-                variable, low, high = self.nodes[node]
+                variable, low, high = nodes[node]
                 found = done[node] = join(variable, visit(low), visit(high))
             return found
 
-        return visit(formula)
+        return visit
+
+    def hiding(self, is_hidden: Callable[[int], bool]) -> Callable[[Formula], Formula]:
+        """`exists`, for many formulas."""
+        return self.folding(lambda at, low, high: self.either(low, high) if is_hidden(at) else self._node(at, low, high))
 
     def exists(self, formula: Formula, variables: Collection[int]) -> Formula:
         """What holds of the other variables, for some value of these."""
         if self.support(formula).isdisjoint(variables):
             return formula
-        return self.fold(
-            formula, lambda at, low, high: self.either(low, high) if at in variables else self._node(at, low, high)
-        )
+        return self.hiding(variables.__contains__)(formula)
 
     def given(self, formula: Formula, values: Mapping[int, bool]) -> Formula:
         if self.support(formula).isdisjoint(values):

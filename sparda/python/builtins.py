@@ -12,7 +12,7 @@ from sparda.resolver.machine import Call, Machine
 from sparda.resolver.terms import ABSENT, NONE, Term, const, logic, plain
 
 # A value means the same after these.
-_TIDYING = frozenset("lower upper casefold strip lstrip rstrip encode decode copy get_secret_value isoformat".split())
+_TIDYING = frozenset("lower upper casefold strip lstrip rstrip encode decode copy get_secret_value isoformat digest hexdigest".split())
 _OF_TEXT = _TIDYING - {"encode", "decode"} | {"startswith", "endswith", "replace", "removeprefix", "removesuffix", "split", "title"}
 _STATUS = re.compile(r"HTTP_(\d{3})_")
 
@@ -39,14 +39,14 @@ def _getenv(m: Machine, call: Call) -> Term | None:
 @hook("uuid", "UUID")
 @hook("copy", "copy deepcopy")
 @hook("fastapi", "jsonable_encoder")
-@hook("json orjson", "dumps")
+@hook("json orjson", "dumps loads")
 @hook("dataclasses", "asdict")
 @hook("django flask_babel", "gettext gettext_lazy lazy_gettext _ force_str force_bytes")
 @hook("asgiref", "sync_to_async async_to_sync")
 @hook("asyncio", "create_task ensure_future wait_for shield run")
 def _same(m: Machine, call: Call) -> Term | None:
     value = call.get(0, default=const(""))
-    if call.name in ("int", "UUID") and value.taint & terms.INPUT:
+    if call.name in ("int", "UUID", "loads") and value.taint & terms.INPUT:
         m.frame.risk = m.frame.risk or (m.path, value)
     return value
 
@@ -187,7 +187,7 @@ def _type(m: Machine, call: Call) -> Term | None:
 @hook("builtins", "callable")
 def _callable(m: Machine, call: Call) -> Term | None:
     kind = call.get(0).kind
-    return terms.YES if kind in ("function", "class", "bound") else terms.NO if kind in ("const", "list", "dict") else None
+    return terms.YES if kind in ("function", "class", "bound") else terms.NO if kind in ("const", "list", "dict", "object") else None
 
 
 @hook("builtins", "super")
@@ -313,7 +313,7 @@ def method(m: Machine, call: Call) -> Term | None:
         return m.narrowed(found)
     if name in ("issubset", "issuperset", "isdisjoint", "intersection") and call.arguments:
         return overlap(m, name, owner, call.get(0))
-    if name in _TIDYING and not catalog.origin(owner).partition(".")[0] in ("jwt", "jose"):
+    if name in _TIDYING and not owner.taint & terms.PATH and not catalog.origin(owner).partition(".")[0] in ("jwt", "jose"):
         return owner
     if name in ("get", "getlist", "pop") and type(key := plain(call.get(0))) is str and owner.kind != "list":
         if not catalog.origin(owner) or owner.kind == "call" and owner.taint & terms.INPUT:

@@ -10,7 +10,7 @@ from sparda.resolver import conditions, rows, terms
 from sparda.resolver.machine import Call, Machine
 from sparda.resolver.terms import CALLER, NONE, Term, const, logic, plain
 
-_REGISTERED = {"exp": "expiry", "nbf": "start", "aud": "audience", "iss": "issuer"}
+_REGISTERED = {"exp": "expiry", "aud": "audience", "iss": "issuer"}
 
 
 def claims() -> Term:
@@ -49,7 +49,7 @@ def _decode(m: Machine, call: Call) -> Term:
     is_verified = FALSE if is_forgeable else signed
     tests = [logic.either(logic.negate(is_verified), _verified("token's signature", call.get(1, "key")))]
     for claim, word in _REGISTERED.items():
-        if claim in ("exp", "nbf") or call.get(None, word) is not NONE:
+        if claim == "exp" or call.get(None, word) is not NONE:
             tests.append(_checked(is_on(f"verify_{claim}", signed if call.origin.startswith("jwt") else TRUE), f"the token's {word} is checked"))
     tests += [_checked(TRUE, f"the token has {each}") for each in terms.items(terms.named(options).get("require"))]
     m.require(reduce(logic.both, tests), catalog.library(f"{call.origin.partition('.')[0]}.InvalidTokenError"))

@@ -10,6 +10,7 @@ from sparda.logic import TRUE, Formula
 from sparda.python import catalog, dynamic, intrinsics, models, routing, web
 from sparda.python.catalog import hook
 from sparda.python.routing import VERBS, is_a, path_of
+from sparda.python.settings import stated_for_django
 from sparda.resolver import calls, conditions, objects, statements, terms
 from sparda.resolver.machine import MARK, Call, Machine
 from sparda.resolver.terms import NONE, Term, const, logic, plain
@@ -139,7 +140,7 @@ class Routes:
             actions = {method: plain(name) for method, name in terms.named(fields.get("actions", NONE)).items()}
             found = actions or {verb: verb for verb in VERBS if objects.member(m, cls.parts[0], verb)}
             handlers = {method.upper(): name for method, name in found.items() if method.upper() in allowed} or handlers
-        middleware = intrinsics.stated_setting(m, "MIDDLEWARE") or terms.EMPTY
+        middleware = stated_for_django(m, "MIDDLEWARE") or terms.EMPTY
         for method, name in handlers.items():
             route = Route(method, level.prefix, level.app, "django", routing.place(m, view, at, name))
             parts = [view, level.keywords, middleware, terms.boolean(level.condition)]
@@ -153,9 +154,20 @@ def _foreign_parts(m: Machine, view: Term) -> None:
         if not catalog.is_known(catalog.package(base)):
             dynamic.passes(m, base, "base class")
     if (inner := routing.innermost(m, view)).kind in ("call", "library", "attr", "op"):
-        owners = [each.parts[0] for each in terms.inside(inner) if each.kind == "class"]
-        digest = "".join(each.scope.module.summary.digest(("class", each.name, (), (), each.body, 0)) for each in owners)
-        m.blind("library-view", catalog.origin(inner).removesuffix(".as_view") or "a view", "this view is a library's, or descends from one", terms.checksum(digest) * bool(digest))
+        digest = "".join(dynamic.digest_of(each) for each in terms.inside(inner) if each.kind == "class")
+        m.blind("library-view", catalog.origin(inner).removesuffix(".as_view") or "a view", "this view is a library's, or descends from one", digest)
+
+
+def _made_by_default(m: Machine, kind: Term, app: Term) -> Term | None:
+    """A middleware may decline to be used. One that does so under the default settings isn't followed."""
+    path, raised, events = m.path, len(m.frame.raises), len(m.frame.events)
+    layer = calls.call(m, kind, [app], {})
+    is_used = conditions.by_default(m.path)
+    m.path = path
+    del m.frame.raises[raised:], m.frame.events[events:]
+    if not is_used:
+        m.blind("switched-off", kind.parts[0].name, "the default settings switch this middleware off", dynamic.digest_of(kind))
+    return layer if is_used else None
 
 
 def _request(m: Machine, route: Route, view: Term, level: _Level, middleware: Term) -> Route:
@@ -163,29 +175,34 @@ def _request(m: Machine, route: Route, view: Term, level: _Level, middleware: Te
     given = web.path_parameters([name or str(index) for index, (_, name) in enumerate(found)])
     keywords = {name: value for name, value in given.items() if not name.isdigit()}
     arguments = terms.listing(() if keywords else given.values())
-    method = conditions.METHOD if route.method == facts.ANY else const(route.method)
-    web.begin(m, method=method, path=const(route.path), user=web.caller(models.model(m, intrinsics.user_model(m))))
     routing.registered(m, level.condition)
-    _foreign_parts(m, view)
-    layers: list[Term] = []
-    databases = terms.named(intrinsics.stated_setting(m, "DATABASES") or NONE)
-    is_atomic = plain(terms.named(databases.get("default", NONE)).get("ATOMIC_REQUESTS"))
+    databases = terms.named(stated_for_django(m, "DATABASES") or NONE)
 
-    def serve(m: Machine, *_: object) -> Term:
-        m.emit(MARK, "begin") if is_atomic else None
-        passed = [web.request(), terms.listing(reversed(layers)), view, arguments, terms.mapping(keywords | terms.named(level.keywords))]
-        return calls.method(m, catalog.library("django"), "_serve", passed, {})
+    def serve() -> None:
+        web.begin(m, method=conditions.METHOD if route.method == facts.ANY else const(route.method))
+        _foreign_parts(m, view)
+        if plain(terms.named(databases.get("default", NONE)).get("ATOMIC_REQUESTS")):
+            m.emit(MARK, "begin")
+        layers = m.field(catalog.library("django.middleware"), "layers") or terms.EMPTY
+        passed = [web.request(), layers, view, arguments, terms.mapping(keywords | terms.named(level.keywords))]
+        calls.method(m, catalog.library("django"), "_serve", passed, {})
 
-    app = calls.native(serve)
+    routing.through(m, middleware, lambda app: _wrap(m, middleware, app), serve)
+    return route._replace(inputs=routing.path_inputs(found))
+
+
+def _wrap(m: Machine, middleware: Term, app: Term) -> Term:
+    web.begin(m, user=web.caller(models.model(m, intrinsics.user_model(m))))
+    layers = []
     for condition, name in reversed(statements.elements(m, middleware)):
         kind = intrinsics.dotted(m, catalog.text_of(name) or "")
-        if catalog.last_name(kind) == "CsrfViewMiddleware":
-            m.fork(((condition, lambda: web.check_csrf(m, method)), (logic.negate(condition), lambda: None)))
+        if catalog.last_name(kind) == "CsrfViewMiddleware" and conditions.by_default(condition):
+            web.check_csrf(m, conditions.METHOD)
         if kind.kind == "function" or (kind.kind == "class" and objects.member(m, kind.parts[0], "__call__")):
-            layer = calls.call(m, kind, [app], {})
-            app = terms.choose(condition, layer, app)
-            layers.append(terms.choose(condition, layer, terms.ABSENT))
+            if layer := _made_by_default(m, kind, app):
+                app = terms.choose(condition, layer, app)
+                layers.append(terms.choose(condition, layer, terms.ABSENT))
         elif not catalog.is_known(catalog.package(kind)):
             m.blind("library", catalog.package(kind) or "middleware", "what this middleware does isn't modelled")
-    calls.call(m, app, [web.request()], {})
-    return route._replace(inputs=routing.path_inputs(found))
+    m.set_field(catalog.library("django.middleware"), "layers", terms.listing(reversed(layers)))
+    return calls.native(lambda m, given, _: calls.call(m, app, given[:1], {}))

@@ -124,7 +124,7 @@ def own_method(m: Machine, query: Term, name: str) -> Term | None:
 
 def _create(m: Machine, query: Term, values: Keywords) -> Term:
     model, formula = query.parts[:2]
-    row = rows.new(model, rows.pinned(query) | values if query.parts[2] == "related" else values)
+    row = terms.new_row(model, rows.pinned(query) | values if query.parts[2] == "related" else values)
     calls.method(m, row, "save", [], {})
     return row
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from sparda import facts
 from sparda.logic import TRUE
-from sparda.python import catalog, lower
+from sparda.python import catalog, credentials, lower
 from sparda.python.modules import Modules
 from sparda.resolver import calls, conditions, objects, rows, terms
 from sparda.resolver.machine import Call, Machine
@@ -50,6 +50,23 @@ def _digest(m: Machine, name: str) -> str:
     return terms.checksum("".join(sorted(digests)))
 
 
+def digest_of(defined: Term) -> str:
+    """Of a class or a function."""
+    own = defined.parts[0]
+    return str(own.scope.module.summary.digest(("class", "", (), (), own.body, 0)))
+
+
+def routers_named(m: Machine, name: str) -> list[Term]:
+    """What the app's classes hold under this name, for a router that is taken from a plug-in."""
+    modules, found = _modules(m), []
+    pattern = re.compile(rb"\n    (%s)(?::[^=\n]*)? = (?!None\b)[\w.]+\s" % name.encode())
+    for path in sorted(modules.files):
+        if modules.sources.is_product(path) and modules.sources.found(path, pattern):
+            classes = [each for each in modules.module(m, path).parts[0].scope.names.values() if each.kind == "class"]
+            found += [held for cls in classes if (held := objects.members(m, cls.parts[0]).get(name))]
+    return list(dict.fromkeys(found))
+
+
 def passes(m: Machine, check: Term, role: str) -> None:
     """A library's decorator, dependency or mixin may be a guard, and may not."""
     name = catalog.origin(check) or repr(check)
@@ -68,18 +85,29 @@ def _alternatives(m: Machine, call: Call) -> Term | None:
     found = [cls for cls in found if cls.parts[0] not in parents]
     if not 0 < len(found) <= _MAX_ALTERNATIVES:
         return None
-    branches, rest = [], TRUE
-    for number, cls in enumerate(found, 1):
-        chosen = conditions.atom(f"{call.name} is implementation {number}", facts.CONFIG) if number < len(found) else TRUE
-        branches.append((logic.both(rest, chosen), lambda cls=cls: calls.method(m, m.new(cls), call.name, call.arguments, call.keywords)))
-        rest = logic.without(rest, chosen)
-    return m.fork(branches)
+    start, heap, raised, outcomes = m.path, m.heap, len(m.frame.raises), []
+    for cls in found:
+        m.path, m.heap = TRUE, heap
+        first = len(m.frame.events)
+        value = calls.method(m, m.new(cls), call.name, call.arguments, call.keywords)
+        outcomes.append((logic.both(m.path, conditions.truth(value)), value))
+        m.frame.events[first:] = [event._replace(condition=start) for event in m.frame.events[first:]]
+    m.path, m.heap = start, heap
+    del m.frame.raises[raised:]
+    if not any(value.taint & terms.CALLER for _, value in outcomes):
+        return None
+    # Which one is in use isn't known, so a default install is taken to use one that verifies something.
+    outcomes.sort(key=lambda outcome: not outcome[1].taint & terms.CALLER)
+    passes = outcomes[0][0]
+    for number, (formula, _) in enumerate(outcomes[1:], 2):
+        passes = logic.pick(conditions.truth(terms.config(f"{call.name} is implementation {number}")), formula, passes)
+    return terms.choose(conditions.folded(passes), terms.make("attr", credentials.claims(), "identity"), terms.NONE)
 
 
 def call(m: Machine, call: Call) -> Term | None:
     package, owner = call.origin.partition(".")[0], call.receiver
     if package:
-        if not catalog.is_known(package) and not m.is_setting_up:
+        if not catalog.is_known(package) and package != "page" and not m.is_setting_up:
             m.blind("library", package, "what this library does isn't modelled")
         return None
     if m.is_setting_up or owner.kind in ("const", "list", "dict", "input", "request", "config") and call.callee.kind == "attr":
@@ -90,6 +118,7 @@ def call(m: Machine, call: Call) -> Term | None:
         m.blind("dynamic-callee", "a computed function", "what is called is chosen at run time")
     elif call.name not in _OF_VALUES and not _is_data(owner) and defining(m, call.name):
         if any(each.kind == "request" for each in call.values) and (found := _alternatives(m, call)):
+            m.blind("dynamic-callee", call.name, "every class that has this method is followed, but not which is chosen")
             return found
         digest = m.derived(("method digest", call.name), lambda: _digest(m, call.name))
         m.blind("dynamic-callee", call.name, "the class of its receiver isn't known", digest)

@@ -51,7 +51,7 @@ class _Walk:
         selected = terms.items(term.parts[3]) if term.kind == "query" else []
         if term.kind == "query":
             formula = logic.both(formula, term.parts[1])
-        if not term.taint & CALLER and not (term.kind == "row" and rows.is_new(term)):
+        if not term.taint & CALLER and not (terms.is_new(term)):
             self.add("rows", model.table, formula)
         for column in selected:
             self.visit(column, formula, level)
@@ -104,4 +104,8 @@ def respond(m: Machine, value: Term, fields: tuple[str, ...] | None = None) -> T
         walk.add("field", name, walk.parts.get(("success", ""), 0))
     for (op, target), formula in walk.parts.items():
         m.emit(EFFECT, Happening(facts.RESPONSE, op, target), formula)
+    return any_response()
+
+
+def any_response() -> Term:
     return terms.make("object", catalog.library("starlette.Response"), None, terms.EMPTY, terms.NO_KEYWORDS)

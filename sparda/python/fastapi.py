@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sparda.facts import BlindSpot, Route, Step
 from sparda.logic import TRUE, Formula
-from sparda.python import catalog, exposure, injection, records, routing, web
+from sparda.python import catalog, dynamic, exposure, injection, records, routing, web
 from sparda.python.routing import VERBS, is_a, path_of
 from sparda.resolver import calls, objects, terms
 from sparda.resolver.machine import Call, Machine
@@ -61,8 +61,11 @@ class Routes:
 
     def _router(self, router: Term, level: _Level, at: Step) -> Iterator[Plan]:
         if not is_a(router, *APPS, *ROUTERS):
+            is_of_a_plug_in = router.kind == "attr" and not catalog.origin(router)
+            for each in dynamic.routers_named(self._m, router.parts[1]) if is_of_a_plug_in else ():
+                yield from self._router(each, level._replace(condition=TRUE), at) if is_a(each, *ROUTERS) else ()
             if catalog.last_name(router) != "StaticFiles":
-                name = catalog.origin(router) or repr(router)
+                name = catalog.origin(router) or "chosen at run time"
                 self.blind_spots.append(BlindSpot("unread-routes", f"{level.prefix or '/'} ({name})", at.file, at.line, "", "what is mounted here isn't a router of the app's"))
             return
         if router in level.within:
@@ -122,11 +125,11 @@ class _Request:
     def run(self, m: Machine) -> Route:
         route, found = self._route, _PARAMETER.findall(self._route.path)
         parameters = web.path_parameters([name for name, _ in found])
-        web.begin(m, method=const(route.method), path=const(route.path), parameters=terms.mapping(parameters))
         routing.registered(m, self._level.condition)
         injector, declared = injection.Injector(parameters), self._declared(m)
 
-        def serve(m: Machine, *_: object) -> Term:
+        def serve() -> None:
+            web.begin(m, method=const(route.method), parameters=terms.mapping(parameters))
             injector.start()
             for each in self._dependencies:
                 injector.listed(m, each)
@@ -136,12 +139,14 @@ class _Request:
                 value = calls.method(m, m.new(self._handler), route.method.lower(), [web.request()], {})
             else:
                 value = calls.call(m, self._handler, [web.request()], {})
-            return exposure.respond(m, value, self._fields(m, declared))
+            exposure.respond(m, value, self._fields(m, declared))
 
-        app = calls.native(serve)
-        for layer in reversed(self._level.middleware):
-            app = terms.spread(layer, lambda each, inner=app: _wrap(m, each, inner))  # type: ignore[misc]
-        calls.call(m, app, [web.request(), terms.UNKNOWN, terms.UNKNOWN], {})
+        def wrap(app: Term) -> Term:
+            for layer in reversed(self._level.middleware):
+                app = terms.spread(layer, lambda each, inner=app: _wrap(m, each, inner))  # type: ignore[misc]
+            return app
+
+        routing.through(m, self._level.middleware, wrap, serve)
         inputs = {(each["in"], each["name"]): each for each in (*routing.path_inputs([pair[::-1] for pair in found]), *injector.inputs)}
         returns = records.schema(m, declared) or None
         return route._replace(inputs=tuple(inputs.values()), returns=returns, validated=injector.validates)

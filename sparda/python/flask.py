@@ -6,14 +6,15 @@ from typing import NamedTuple
 
 from sparda.facts import BlindSpot, Route, Step
 from sparda.logic import TRUE, Formula
-from sparda.python import catalog, routing, web
+from sparda.python import catalog, routing, settings, web
 from sparda.python.routing import VERBS, is_a, path_of
-from sparda.resolver import calls, objects, terms
+from sparda.resolver import calls, conditions, objects, terms
 from sparda.resolver.machine import Call, Machine
 from sparda.resolver.terms import NONE, Term, const, logic
 from sparda.resolver.trace import Plan
 
 APPS, ROUTERS = ("Flask",), ("Blueprint", "Namespace")
+_CSRF_SWITCHES = ("WTF_CSRF_ENABLED", "WTF_CSRF_CHECK_DEFAULT")
 _PARAMETER = re.compile(r"<(?:(\w+)(?:\([^>]*\))?:)?(\w+)>")
 
 
@@ -129,9 +130,9 @@ def _request(m: Machine, route: Route, view: Term, endpoint: Term, level: _Level
     found = _PARAMETER.findall(route.path)
     parameters = terms.mapping(web.path_parameters([name for _, name in found]))
     method = const(route.method)
-    web.begin(m, method=method, path=const(route.path), parameters=parameters, endpoint=endpoint, blueprint=const(level.name or None))
+    web.begin(m, method=method, parameters=parameters, endpoint=endpoint, blueprint=const(level.name or None))
     routing.registered(m, level.condition)
-    if level.csrf:
+    if level.csrf and all(conditions.default_of(settings.stated_for_flask(m, name) or NONE) is not terms.NO for name in _CSRF_SWITCHES):
         web.check_csrf(m, method)
     calls.method(m, catalog.library("flask"), "_serve", [terms.listing(level.before), view, parameters], {})
     return route._replace(inputs=routing.path_inputs(found))

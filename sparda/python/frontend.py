@@ -11,6 +11,7 @@ from sparda.logic import TooComplex
 from sparda.python import catalog, django, dynamic, fastapi, flask, intrinsics, lower, migrations, models, routing
 from sparda.python.language import Python
 from sparda.python.modules import Modules
+from sparda.python.settings import stated_for_django, stated_for_flask
 from sparda.resolver import calls, conditions, objects, terms, trace
 from sparda.resolver.jobs import Digests, Jobs
 from sparda.resolver.machine import Frame, Machine
@@ -20,7 +21,6 @@ from sparda.schema import Schema
 from sparda.sources import Sources
 
 MAKES_AN_APP = re.compile(rb"(FastAPI|Starlette|Flask|ROOT_URLCONF)(?:\(|\)| *=|: *str)")
-_ADDS_ROUTES = re.compile(rb"(\.route|\.add_url_rule|\.include_router|\.register_blueprint|\.add_resource|APIRouter|Blueprint|\.(?:get|post|put|patch|delete)(?=\(\s*f?[\"']/))\(")
 _NAMES_SETTINGS = re.compile(rb"DJANGO_SETTINGS_MODULE[\"']\s*(?:,|\]\s*=)\s*[\"']([\w.]+)")
 _STARTS = re.compile(r"(^|/)(main|app|wsgi|asgi|run|server|manage|application|autoapp)\.py$")
 
@@ -60,11 +60,11 @@ class Frontend:
 
     def _django_urls(self, settings: Term) -> Term:
         m, self._python.settings = self._m, settings
-        for each in terms.items(intrinsics.stated_setting(m, "INSTALLED_APPS")):
+        for each in terms.items(stated_for_django(m, "INSTALLED_APPS")):
             name = re.sub(r"\.apps\.\w+$", "", catalog.text_of(each) or "")
             if name and (path := self._modules.find(settings.parts[0].path, f"{name}.models")):
                 self._modules.module(m, path)
-        return self._python.load(m, settings.parts[0], catalog.text_of(intrinsics.stated_setting(m, "ROOT_URLCONF")) or "")
+        return self._python.load(m, settings.parts[0], catalog.text_of(stated_for_django(m, "ROOT_URLCONF")) or "")
 
     def _call_factories(self, path: str) -> None:
         """Those that only a server calls."""
@@ -95,7 +95,6 @@ class Frontend:
         m = self._m
         projects = [(settings, self._django_urls(settings)) for settings in list(self._django_settings())]
         self._set_up()
-        strays = [path for path in self._having(_ADDS_ROUTES) if path not in self._modules.loaded]
         apps = [(app, at) for app, at in self._python.objects if routing.is_a(app, *fastapi.APPS, *flask.APPS)]
         for settings, urls in projects:
             self._python.settings, adapter = settings, django.Routes(m)
@@ -112,8 +111,8 @@ class Frontend:
                 routes = wsgi if routing.is_a(app, *flask.APPS) else asgi
                 yield from ((None, plan) for plan in self._guarded(at.file, lambda: list(routes.of_app(app, at))) or ())  # noqa: B023
         self._blind_spots += asgi.blind_spots + wsgi.blind_spots
-        for path in strays if apps else ():
-            if self._sources.found(path, _DECORATES):
+        for path in self._having(_DECORATES) if apps else ():
+            if path not in self._modules.loaded:
                 self._blind_spots.append(BlindSpot("unread-routes", path, path, 1, self._digest_of_file(path), "it declares routes, but no import that was followed leads to it"))
 
     def _digest_of_file(self, path: str) -> str:
@@ -128,6 +127,8 @@ class Frontend:
             return self._digests.of(module and objects.defined(m, module, name))
         if kind == "import":
             return str(modules.find(path, name) or modules.is_own(path, name))
+        if kind == "flask":
+            return self._digests.of(stated_for_flask(m, name))
         if kind == "inside":
             return str(modules.inside(path, name))
         if kind == "methods":

@@ -3,28 +3,11 @@
 from typing import Any
 
 from sparda import facts
-from sparda.python import builtins, catalog, credentials, dynamic, exposure, models, records, web
+from sparda.python import catalog, credentials, dynamic, exposure, models, records, settings, web
 from sparda.python.catalog import hook
 from sparda.resolver import calls, conditions, objects, rows, statements, terms
 from sparda.resolver.machine import Call, Machine
 from sparda.resolver.terms import NONE, Term, const, plain
-
-_DEFAULTS = {"AUTH_USER_MODEL": const("auth.User")}
-
-
-def stated_setting(m: Machine, name: str) -> Term | None:
-    language: Any = m.language
-    if not language.settings:
-        return None
-    m.frame.reads.add(("name", language.settings.parts[0].path, name))
-    return objects.defined(m, language.settings.parts[0], name)
-
-
-def django_setting(m: Machine, name: str) -> Term:
-    value = stated_setting(m, name) or _DEFAULTS.get(name, NONE)
-    if value.kind == "config" or (value.kind in ("list", "dict") and value.parts):
-        return value
-    return builtins.setting(const(name), value) or value
 
 
 def dotted(m: Machine, name: str) -> Term:
@@ -36,12 +19,12 @@ def dotted(m: Machine, name: str) -> Term:
 
 
 def user_model(m: Machine) -> Term:
-    return m.derived("user model", lambda: models.named(m, None, django_setting(m, "AUTH_USER_MODEL")) or objects.attribute(m, catalog.library("django"), "User"))
+    return m.derived("user model", lambda: models.named(m, None, settings.of_django(m, "AUTH_USER_MODEL")) or objects.attribute(m, catalog.library("django"), "User"))
 
 
 @hook("sparda django", "get_user_model")
 def _user_model(m: Machine, call: Call) -> Term:
-    return user_model(m) if not m.is_setting_up else models.named(m, None, django_setting(m, "AUTH_USER_MODEL")) or terms.UNKNOWN
+    return user_model(m) if not m.is_setting_up else models.named(m, None, settings.of_django(m, "AUTH_USER_MODEL")) or terms.UNKNOWN
 
 
 @hook("sparda django werkzeug", "import_string")
@@ -62,7 +45,14 @@ def _import_module(m: Machine, call: Call) -> Term:
 
 @hook("sparda", "setting")
 def _setting(m: Machine, call: Call) -> Term:
-    return stated_setting(m, plain(call.get(0))) or call.get(1)
+    return settings.stated_for_django(m, plain(call.get(0))) or call.get(1)
+
+
+@hook("sparda", "switch")
+def _switch(m: Machine, call: Call) -> Term:
+    """A switch of a Flask extension, as the code leaves it."""
+    stated = conditions.default_of(settings.stated_for_flask(m, plain(call.get(0))) or terms.NO)
+    return stated if stated.kind == "const" else call.get(1)
 
 
 @hook("sparda", "the_request the_session the_claims the_user unknown")

@@ -12,16 +12,16 @@ from sparda.python import (
     catalog,
     django_orm,
     dynamic,
-    intrinsics,
     models,
     outside,
     records,
+    settings,
     sqlalchemy,
     web,
 )
 from sparda.python.modules import Modules
 from sparda.resolver import calls, conditions, expressions, objects, rows, statements, terms
-from sparda.resolver.machine import Call, Keywords, Machine
+from sparda.resolver.machine import NOTED, Call, Keywords, Machine
 from sparda.resolver.program import Model, Module
 from sparda.resolver.terms import NONE, UNKNOWN, Term, const, plain
 
@@ -96,7 +96,7 @@ class Python:
     def _of_library(self, m: Machine, owner: str, name: str) -> Term:
         package = owner.partition(".")[0]
         if owner == "django.conf.settings":
-            return intrinsics.django_setting(m, name)
+            return settings.of_django(m, name)
         if owner == "os.environ" and name not in ("get", "setdefault"):
             return builtins.setting(const(name), UNKNOWN)
         if (sketch := self.modules.sketch(m, package)) and name in sketch.scope.names:
@@ -107,6 +107,8 @@ class Python:
 
     def attribute(self, m: Machine, owner: Term, name: str) -> Term | None:
         kind = owner.kind
+        if kind in ("library", "attr") and name.isupper() and settings.is_flasks(owner):
+            return settings.of_flask(m, name)
         if kind == "library":
             return self._of_library(m, owner.parts[0], name)
         if kind in ("request", "caller") and (found := web.attribute(m, owner, name)):
@@ -123,8 +125,6 @@ class Python:
             return django_orm.own_method(m, owner, name) if owner.parts[0].library == models.DJANGO else None
         if name == "value" and (kind == "const" or (kind == "attr" and owner.taint & (terms.CALLER | terms.ROW) and not rows.model_of(owner))):
             return owner
-        if kind == "attr" and owner.parts[1] == "config" and name.isupper():
-            return builtins.setting(const(name))
         return objects.attribute(m, owner.parts[0], name) if kind == "generic" else None
 
     def _of_class(self, m: Machine, cls: Term, name: str) -> Term | None:
@@ -152,19 +152,23 @@ class Python:
         return terms.named(owner.parts[3]).get(name) if catalog.package(owner) not in _WEB or name == "status_code" else None
 
     def stored(self, m: Machine, owner: Term, name: str, value: Term) -> bool:
-        if owner is web.session():
+        if settings.is_flasks(owner):
+            settings.set_for_flask(m, name, value)
+        if owner is web.session() or settings.is_flasks(owner):
             return True
         if not (model := rows.model_of(owner)):
             return False
-        is_new = owner.kind == "row" and rows.is_new(owner)
+        is_new = terms.is_new(owner)
         if model.library == models.ALCHEMY and not is_new and (name in model.columns or name == "**"):
             rows.write(m, "update", owner, {name: value})
         # Only what a later test or write may depend on is worth remembering.
-        return not value.taint & (terms.CALLER | terms.RAW) and name in model.columns
+        if value.taint & terms.RAW and not value.taint & terms.CALLER and name in model.columns:
+            m.set_field(owner, NOTED + name, value)
+        return not value.taint & terms.CALLER and (name in model.columns or name == "**")
 
     def construct(self, m: Machine, cls: Term, arguments: list[Term], keywords: Keywords) -> Term | None:
         if model := models.model(m, cls):
-            return rows.new(model, keywords)
+            return terms.new_row(model, keywords)
         if arguments[:1] != [] and arguments[0].kind == "class" and any(name.endswith("QuerySet") for name in catalog.bases(cls)):
             return (model := models.model(m, arguments[0])) and terms.query(model)
         if catalog.package(cls) in _WEB and m.is_setting_up:
@@ -200,6 +204,8 @@ class Python:
         if is_again and origin in ("starlette.config.Config", "environ.Env") or origin.startswith(("os.environ.get", "environ.Env.")):
             if found := builtins.setting(call.get(0, "key"), call.get(2 if "starlette" in origin else 1, "default")):
                 return found
+        if origin.startswith("flask.") and origin.endswith(f".config.{name}") and (found := settings.flask_method(m, call)):
+            return found
         self._note(m, call)
         hook = None if is_again else catalog.HOOKS.get((origin.partition(".")[0], name))
         return (hook and hook(m, call)) or self._method(m, call) or self._unhooked(m, call)
@@ -219,8 +225,6 @@ class Python:
             for name, value in ({"status_code": codes[0]} if codes else {}).items() | call.keywords.items():
                 m.set_field(owner, name, value)
             return NONE
-        if owner.kind == "attr" and owner.parts[1] == "config" and call.name == "get" and str(plain(call.get(0))).isupper():
-            return builtins.setting(call.get(0), call.get(1))
         return (
             (sqlalchemy.of_column(m, call) if owner.taint & terms.ROW else None)
             or (records.method(m, call) if owner.kind in ("class", "object", "row") else None)
@@ -329,6 +333,8 @@ class Python:
         if kind.kind == "class":
             return raised.kind == "class" and kind.parts[0] in raised.parts[0].lineage
         name, names = catalog.last_name(kind), catalog.bases(raised)
+        if name in web.STATUS_OF and catalog.package(raised) == "werkzeug":
+            return web.STATUS_OF[name] is web.status(m, error)
         return name in ("Exception", "BaseException", *names) or any(name in _also(each) for each in names)
 
     def is_foreseen(self, kind: Term) -> bool:

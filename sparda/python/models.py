@@ -278,7 +278,7 @@ def _joined(m: Machine, own: Model, other: Model, name: str, column: Column) -> 
 
 def attribute(m: Machine, row: Term, own: Model, name: str) -> Term | None:
     """A column of a row, or the rows that it is related to."""
-    if row.kind == "row" and rows.is_new(row) and (given := rows.given(row).get(name)):
+    if terms.is_new(row) and (given := rows.given(row).get(name)):
         return given
     column = own.columns.get(name)
     if not column and own.library == DJANGO and own.cls and not objects.member(m, own.cls.parts[0], name):

@@ -1,14 +1,14 @@
 """What the adapters of the web frameworks share."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Hashable, Iterable
 from typing import Any
 
 from sparda.facts import Step
 from sparda.logic import TRUE, Formula
-from sparda.python import catalog
+from sparda.python import catalog, exposure, web
 from sparda.python.language import Logged, Python
-from sparda.resolver import conditions, objects, terms
-from sparda.resolver.machine import Call, Machine
+from sparda.resolver import calls, conditions, objects, terms
+from sparda.resolver.machine import CALL, GAP, Call, Event, Frame, Heap, Machine
 from sparda.resolver.terms import NONE, Term
 
 VERBS = ("get", "post", "put", "patch", "delete")
@@ -73,6 +73,33 @@ def place(m: Machine, view: Term, fallback: Step, method: str = "") -> Step:
 def path_inputs(parameters: list[tuple[str, str]]) -> tuple[dict[str, Any], ...]:
     """From each one's converter and name."""
     return tuple({"name": name, "in": "path", "type": _TYPES.get(kind, "string"), "required": True} for kind, name in parameters)
+
+
+def through(m: Machine, key: Hashable, wrap: Callable[[Term], Term], serve: Callable[[], object]) -> None:
+    """Runs a request through middleware. That is the same for all routes, and so runs once, around a gap."""
+
+    def gap(m: Machine, *_: object) -> Term:
+        m.frame.events.append(Event(GAP, m.path, None, m.heap))
+        m.frame.is_guarded = m.frame.may_protect = True
+        heaps[id(m.heap)] = m.heap
+        return exposure.any_response()  # middleware gets one whether the handler answered or refused
+
+    def run() -> tuple[Frame, dict[int, Heap]]:
+        m.is_setting_up = False
+        m.frame.is_guarded = True
+        calls.call(m, wrap(calls.native(gap)), [web.request(), terms.UNKNOWN, terms.UNKNOWN], {})
+        return m.frame, heaps
+
+    heaps: dict[int, Heap] = {}
+    chain, found = m.derived(("middleware", key), run)
+    outer, filled = m.frame, {}
+    for place, heap in found.items():
+        filled[place] = frame = Frame(outer.scope)
+        frame.is_guarded = True
+        outer.reads.add(frame)
+        m.apart(frame, lambda heap=heap: (setattr(m, "heap", heap), serve()), is_setting_up=False)  # type: ignore[misc,func-returns-value]
+    outer.events.append(Event(CALL, m.path, None, chain))
+    m.gaps = filled
 
 
 def registered(m: Machine, condition: Formula) -> None:

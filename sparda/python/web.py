@@ -18,7 +18,6 @@ _PLACES = {
     **dict.fromkeys("form POST json data body files FILES values get_json get_data stream".split(), "body"),
 }
 _OF_THE_ROUTE = {
-    **dict.fromkeys(("path", "path_info", "full_path"), "path"),
     **dict.fromkeys(("path_params", "view_args"), "parameters"),
     **{name: name for name in ("method", "endpoint", "blueprint", "user")},
 }
@@ -32,7 +31,7 @@ _STATUSES = {
     405: "HttpResponseNotAllowed MethodNotAllowed",
     500: "HttpResponseServerError",
 }
-_STATUS_OF = {name: const(code) for code, names in _STATUSES.items() for name in names.split()}
+STATUS_OF = {name: const(code) for code, names in _STATUSES.items() for name in names.split()}
 _UNSTATED = const(0)
 
 
@@ -72,7 +71,9 @@ def attribute(m: Machine, owner: Term, name: str) -> Term | None:
         if name in _PLACES:
             return part(_PLACES[name])
         if name in _OF_THE_ROUTE:
-            return m.field(_fact(_OF_THE_ROUTE[name]), "value")
+            return m.field(_fact(_OF_THE_ROUTE[name]), "value") or (conditions.METHOD if name == "method" else None)
+        if name in ("path", "path_info", "full_path"):
+            return conditions.PATH
         simple = {"session": session(), "type": const("http"), **dict.fromkeys(("_request", "scope", "url", "url_rule"), owner)}
         return conditions.attribute(part("header"), name) if name == "authorization" else simple.get(name)
     if owner is session():
@@ -144,7 +145,7 @@ def status(m: Machine, value: Term) -> Term:
     stated = [m.field(value, "status_code"), m.field(value, "status"), made.get(None, "status_code", "status", "code")]
     stated += made.arguments[:2] if cls.kind == "library" or not objects.member(m, cls.parts[0], "__init__") else []
     stated += [objects.member(m, cls.parts[0], name) for name in ("status_code", "status", "code") if cls.kind == "class"]
-    usual = next((_STATUS_OF[name] for name in sorted(catalog.bases(cls)) if name in _STATUS_OF), _UNSTATED)
+    usual = next((STATUS_OF[name] for name in sorted(catalog.bases(cls)) if name in STATUS_OF), _UNSTATED)
     for code in stated if plain(usual) != REDIRECT else ():
         if code and _is_code(code):
             return terms.spread(code, lambda each: usual if each is terms.ABSENT else each)

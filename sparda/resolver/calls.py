@@ -5,8 +5,8 @@ from functools import reduce
 from typing import NamedTuple
 
 from sparda.logic import FALSE, TRUE, Formula
-from sparda.resolver import conditions, expressions, objects, statements, terms
-from sparda.resolver.machine import CALL, Event, Exit, Frame, Heap, Keywords, Machine
+from sparda.resolver import conditions, expressions, flows, objects, rows, statements, terms
+from sparda.resolver.machine import CALL, Event, Exit, Frame, Heap, Keywords, Machine, is_of_the_request
 from sparda.resolver.program import Function, Scope
 from sparda.resolver.terms import ABSENT, NONE, UNKNOWN, Term, logic
 
@@ -56,6 +56,8 @@ def call(m: Machine, callee: Term, arguments: list[Term], keywords: Keywords) ->
 
 def instantiate(m: Machine, cls: Term, arguments: list[Term], keywords: Keywords) -> Term:
     instance = m.new(cls, arguments, keywords)
+    if not m.is_setting_up:
+        m.heap = {**m.heap, instance: {}}
     if start := objects.member(m, cls.parts[0], "__init__"):
         call(m, start, [instance, *arguments], keywords)
     return instance
@@ -85,57 +87,96 @@ def _identity(value: Term) -> Hashable:
     if value.kind in _STATIC:
         return value
     if value.kind == "object":
-        return value.parts[:2]
+        return value.parts[:2] if value.taint else value
     return value if value.kind == "list" and value.parts and value.parts[0].kind in _STATIC else None
 
 
 def _function(m: Machine, function: Function, arguments: list[Term], keywords: Keywords) -> Term:
-    names, outer = _bind(m, function, arguments, keywords), m.frame
-    key = (function, *names.values())
+    names = _bind(m, function, arguments, keywords)
+    if m.frame.is_flow:
+        summary = _summary(m, function, names, is_flow=True)
+    else:
+        summary = _as_flow(m, function, names) or _summary(m, function, names, is_flow=False)
+    return _apply(m, summary) if summary else terms.computed("recursion", *names.values())
+
+
+def _as_flow(m: Machine, function: Function, names: dict[str, Term]) -> _Summary | None:
+    module = function.scope.module
+    if m.is_setting_up or module.is_sketch or function.scope.parent or function.body[1] - function.body[0] < flows.MIN_SOURCE:
+        return None
+    if (module.path, function.line) == m.handler or any(each.kind in ("request", "native") for each in names.values()):
+        return None
+    summary = _summary(m, function, names, is_flow=True)
+    if not summary or summary.frame.may_protect or summary.frame.weight < flows.MIN_WEIGHT:
+        m.frame.reads.update([summary.frame] if summary else ())
+        return None
+    returns, raises = TRUE, []
+    for index, (_, error) in enumerate(summary.raises):
+        fails = conditions.atom(f"{function.name} fails in way {index}")
+        returns, raises = logic.without(returns, fails), [*raises, (logic.both(returns, fails), error)]
+    return summary._replace(returns=returns, raises=raises)
+
+
+def _summary(m: Machine, function: Function, names: dict[str, Term], is_flow: bool) -> _Summary | None:
+    """None for a call that is already running."""
+    names, outer = {name: flows.widened(value) for name, value in names.items()} if is_flow else names, m.frame
+    key = (function, is_flow, *names.values())
+    summary: _Summary
     for summary in () if m.is_setting_up else m.summaries.get(key, ()):
         if summary.before == {owner: fields for owner, fields in m.heap.items() if owner in summary.frame.touched}:
-            break
-    else:
-        place = (function.scope.module, function.line, function.scope.parent and function.scope, *map(_identity, key[1:]))
-        if place in m.stack:
-            outer.cut = min(outer.cut, m.stack.index(place))
-            return terms.computed("recursion", *key[1:])
-        if len(m.stack) >= MAX_DEPTH:
-            outer.cut = -1
-            m.blind("too-deep", function.name, f"calls nest more than {MAX_DEPTH} deep")
-            return UNKNOWN
-        m.stack.append(place)
-        summary = _summarise(m, function, names)
-        m.stack.pop()
-        # Inside a cycle of calls, what a run finds depends on where the cycle was entered.
-        if summary.frame.cut < len(m.stack):
-            outer.cut = min(outer.cut, summary.frame.cut)
-        elif summary.frame.cut > len(m.stack) and (function.scope.is_done or not function.scope.parent):
-            if not m.is_setting_up:
-                m.summaries.setdefault(key, []).append(summary)
-    return _apply(m, summary)
+            return summary
+    place = (function.scope.module, function.line, function.scope.parent and function.scope, is_flow, *map(_identity, key[2:]))
+    if place in m.stack:
+        outer.cut = min(outer.cut, m.stack.index(place))
+        return None
+    if len(m.stack) >= MAX_DEPTH:
+        outer.cut = -1
+        m.blind("too-deep", function.name, f"calls nest more than {MAX_DEPTH} deep")
+        return None
+    m.stack.append(place)
+    summary = _summarise(m, function, names, is_flow)
+    m.stack.pop()
+    # Inside a cycle of calls, what a run finds depends on where the cycle was entered.
+    if summary.frame.cut < len(m.stack):
+        outer.cut = min(outer.cut, summary.frame.cut)
+    elif summary.frame.cut > len(m.stack) and (function.scope.is_done or not function.scope.parent):
+        if not m.is_setting_up:
+            m.summaries.setdefault(key, []).append(summary)
+    return summary
 
 
-def _summarise(m: Machine, function: Function, names: dict[str, Term]) -> _Summary:
+def _summarise(m: Machine, function: Function, names: dict[str, Term], is_flow: bool) -> _Summary:
     module, outer, path, heap = function.scope.module, m.frame, m.path, m.heap
     frame = m.frame = Frame(Scope(module, function.scope, names), function)
-    frame.line, m.path = function.line, TRUE
+    frame.line, m.path, given = function.line, TRUE, list(names.values())
+    frame.is_flow = is_flow
     if m.is_setting_up:
         m.has_run.add((module.path, function.line))
     statements.run(m, module.summary.body(function.body) if module.summary else ())
     ends = [*frame.returns, m.exit()] if m.path else frame.returns
     # Only a closure needs the names from here on.
-    value = m.join([end._replace(names=ends[-1].names) for end in ends])
+    value = m.join([end._replace(names=ends[-1].names, heap=_alive(end, heap, given)) for end in ends])
     if frame.yields:
         value = terms.make("generator", terms.listing(frame.yields))
     elif function.returns:
         value = objects.cast(m, value, function.returns, function.scope)
+    value = rows.settled(value) if value.kind == "choice" else value
     raised: dict[Term, Formula] = {}
     for each in frame.raises:
-        raised[each.value] = logic.either(raised.get(each.value, FALSE), each.path)
+        error = each.value.parts[0] if is_flow and each.value.kind == "object" else each.value
+        raised[error] = logic.either(raised.get(error, FALSE), each.path)
     returns = m.path
-    if (short := conditions.folded(returns)) != returns:
-        returns, raised = short, {next(iter(raised), UNKNOWN): logic.negate(short)}
+    if (short := conditions.folded(returns) if frame.is_guarded else conditions.folded(returns, 2)) != returns:
+        returns, left = short, logic.negate(short)
+        # Errors of one class are one to whoever catches them.
+        kinds: dict[Term, tuple[Term, Formula]] = {}
+        for error, formula in raised.items():
+            first, earlier = kinds.get(kind := error.parts[0] if error.kind == "object" else error, (error, FALSE))
+            kinds[kind] = first, logic.either(earlier, formula)
+        raised = {}
+        for index, (error, formula) in enumerate(kinds.values(), 1):
+            raised[error] = left if index == len(kinds) else logic.both(left, conditions.folded(formula))
+            left = logic.without(left, raised[error])
     before = {owner: fields for owner, fields in heap.items() if owner in frame.touched}
     after = {} if m.heap is heap else {owner: new for owner, new in m.heap.items() if heap.get(owner) is not new}
     frame.scope.is_done, frame.returns, frame.raises = True, [], []
@@ -143,10 +184,29 @@ def _summarise(m: Machine, function: Function, names: dict[str, Term]) -> _Summa
     return _Summary(frame, returns, value, [(formula, error) for error, formula in raised.items()], before, after)
 
 
+def _alive(end: Exit, before: Heap, given: list[Term]) -> Heap:
+    """Without the objects that the call made and nothing leads to."""
+    made = {owner for owner in end.heap if owner not in before and is_of_the_request(owner)} if end.heap is not before else ()
+    if not made:
+        return end.heap
+    changed = [fields for owner, fields in end.heap.items() if owner not in made and fields is not before.get(owner)]
+    waiting, seen = [end.value, *given, *(value for fields in changed for value in fields.values())], set()
+    while waiting:
+        if (term := waiting.pop()) not in seen:
+            seen.add(term)
+            if term.kind == "function" and term.parts[0].scope.parent:
+                waiting += term.parts[0].scope.names.values()
+            elif term.kind not in ("call", "op", "row"):
+                waiting += (*(part for part in term.parts if type(part) is Term), *end.heap.get(term, {}).values())
+    return {owner: fields for owner, fields in end.heap.items() if owner in seen or owner not in made}
+
+
 def _apply(m: Machine, summary: _Summary) -> Term:
     frame, inner = m.frame, summary.frame
     frame.reads.add(inner)
     frame.touched |= inner.touched
+    frame.weight += inner.weight
+    frame.may_protect |= inner.may_protect
     if inner.events:
         frame.events.append(Event(CALL, m.path, m.step, inner))
         frame.is_guarded |= inner.is_guarded or logic.marked[m.path]

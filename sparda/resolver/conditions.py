@@ -11,9 +11,11 @@ from sparda.logic import FALSE, TRUE, Formula
 from sparda.resolver import terms
 from sparda.resolver.terms import CALLER, CONFIG, DERIVED, HEADER, INPUT, NONE, ROW, SECRET, Term, const, logic, plain
 
-HINT, LINK = "hint", "link"  # these protect only in some routes: see `trace`
+HINT, LINK = "hint", "link"  # these protect only in some routes: see `protections`
+OF_PATH = "path"  # each route has its own answer
 METHOD = terms.make("op", "request.method")
-_MAX_ORDINARY = 5
+PATH = terms.make("op", "request.path", adds=terms.PATH)
+_MAX_ORDINARY, _MAX_MARKED = 5, 9  # variables in a formula
 _PRIME = 2**61 - 1
 _ORDER: dict[str, Callable[[Any, Any], bool]] = {"<": operator.lt, "<=": operator.le}
 _ALWAYS_TRUE = frozenset({"function", "class", "module", "bound", "object", "native", "row", "request", "wrapped"})
@@ -28,23 +30,25 @@ class Atom(NamedTuple):
     operands: tuple[Term, ...] = ()
 
 
-atoms: list[Atom] = []
+atoms: dict[int, Atom] = {}
+definitions: dict[int, Formula] = {}
 _by_text: dict[str, Formula] = {}
 _signatures: dict[Formula, int] = {}
 
 
 def forget() -> None:
-    for known in (atoms, _by_text, _signatures):
+    for known in (atoms, definitions, _by_text, _signatures):
         known.clear()
-    _truth.cache_clear()
+    for cached in (_truth, tests_in, bounded, asks_the_route):
+        cached.cache_clear()
     terms.forget()
 
 
 def atom(text: str, kind: str = facts.ORDINARY, relation: str = "", *operands: Term) -> Formula:
     key = f"{kind} {text}"
     if (found := _by_text.get(key)) is None:
-        atoms.append(Atom(text, kind, relation, operands))
-        found = _by_text[key] = logic.variable(kind not in (facts.ORDINARY, facts.CONFIG))
+        found = _by_text[key] = logic.variable(kind not in (facts.ORDINARY, facts.CONFIG, LINK))
+        atoms[logic.nodes[found][0]] = Atom(text, kind, relation, operands)
     return found
 
 
@@ -56,6 +60,8 @@ def _kind(*operands: Term) -> str:
     taint = functools.reduce(operator.or_, (operand.taint for operand in operands))
     if taint & (CALLER | DERIVED):
         return HINT
+    if taint == terms.PATH:
+        return OF_PATH
     return facts.CONFIG if taint & ~SECRET == CONFIG else facts.ORDINARY
 
 
@@ -305,16 +311,71 @@ def signature(formula: Formula) -> int:
     return found
 
 
-def folded(formula: Formula) -> Formula:
-    """A large formula that says nothing of the caller becomes one variable, which keeps the rest small."""
-    if logic.marked[formula] or len(logic.support(formula)) <= _MAX_ORDINARY:
+def links(formula: Formula) -> bool:
+    return any(atoms[each].kind == LINK for each in logic.support(formula))
+
+
+def folded(formula: Formula, most: int = _MAX_ORDINARY) -> Formula:
+    """A large formula becomes one variable, which keeps the rest small. If it may protect, its meaning is kept."""
+    is_marked = logic.marked[formula]
+    if len(logic.support(formula)) <= (_MAX_MARKED if is_marked else most):
         return formula
     own = signature(formula)
     opposite = (1 - own) % _PRIME
-    variable = atom(f"other conditions #{min(own, opposite):x}")
+    variable = atom(f"condition #{min(own, opposite):x}", facts.DEFINED if is_marked else facts.ORDINARY)
+    if is_marked:
+        definitions[logic.nodes[variable][0]] = formula if own < opposite else logic.negate(formula)
     return variable if own < opposite else logic.negate(variable)
+
+
+@functools.cache
+def bounded(term: Term) -> Term:
+    """A choice that many tests decide keeps its values, and forgets how they were chosen."""
+    if term.kind != "choice":
+        return term
+    formulas, values = term.parts[::2], term.parts[1::2]
+    count = len(frozenset().union(*map(logic.support, formulas)))
+    if any(logic.marked[each] for each in formulas):
+        return term if count <= _MAX_MARKED else terms.among([(folded(formula), value) for formula, value in terms.arms(term)])
+    if count <= _MAX_ORDINARY:
+        return term
+    groups: dict[object, list[Term]] = {}
+    for value in values:
+        is_data = value.kind in ("const", "attr", "call", "op") and not value.taint & CALLER and value not in (NONE, terms.ABSENT, terms.YES, terms.NO)
+        groups.setdefault("data" if is_data else value.parts[0] if value.kind == "row" and not value.taint & CALLER else value, []).append(value)
+    name = terms.checksum(repr([signature(each) for each in formulas]))
+    merged = [each[0] if len(each) == 1 or each[0].kind == "row" else terms.computed("one of", *sorted(each, key=repr)) for each in groups.values()]
+    return terms.among([(atom(f"choice #{name}.{index}"), value) for index, value in enumerate(merged)])
+
+
+@functools.cache
+def tests_in(formula: Formula) -> frozenset[int]:
+    """Its variables, with those of their definitions."""
+    own = logic.support(formula)
+    return own.union(*(tests_in(definitions[each]) for each in own if each in definitions))
+
+
+@functools.cache
+def asks_the_route(formula: Formula) -> bool:
+    return any(atoms[each].kind in (facts.METHOD, OF_PATH) for each in tests_in(formula))
 
 
 def default_of(term: Term) -> Term:
     """A setting's value where nobody sets it."""
     return default_of(term.parts[1]) if term.kind == "config" else term
+
+
+def default_answer(test: Atom) -> bool | None:
+    """Of a test of one setting. One that has no default must be set."""
+    if test.kind != facts.CONFIG or not test.operands or test.operands[0].kind != "config":
+        return None
+    default = default_of(test.operands[0])
+    if test.relation == "truth":
+        return bool(plain(default, True)) and str(plain(default)).lower() not in ("false", "0")
+    is_known = test.relation == "==" and default.kind == test.operands[1].kind == "const"
+    return default is test.operands[1] if is_known else None
+
+
+def by_default(formula: Formula) -> Formula:
+    answers = {each: default_answer(atoms[each]) for each in logic.support(formula)}
+    return logic.given(formula, {each: answer for each, answer in answers.items() if answer is not None})

@@ -4,19 +4,24 @@ from collections.abc import Callable, Hashable, Iterable
 from functools import reduce
 from typing import Any, NamedTuple, Protocol, TypeVar
 
+from sparda import facts
 from sparda.facts import BlindSpot, Step
 from sparda.logic import FALSE, TRUE, Formula
-from sparda.resolver import conditions, terms
+from sparda.resolver import conditions, flows, terms
 from sparda.resolver.program import Class, Function, Module, Reading, Scope
 from sparda.resolver.terms import NONE, UNKNOWN, Term, logic
 
 Heap = dict[Term, dict[str, Term]]  # never changed in place, so that a branch can share it
 Keywords = dict[str, Term]  # what isn't known by name is under "**"
+Merge = Callable[[Formula, Term | None, Term | None], Term]
 Result = TypeVar("Result")
 
 EFFECT, GUARD, CALL, BLIND, MARK = "effect", "guard", "call", "blind", "mark"
+NOTED = "?"  # starts the name of a field that only tells what may have been stored, on any path
+GAP = "gap"  # where middleware calls the handler
 DENIALS = (401, 403)
 REDIRECT = 302
+_MAX_PATH, _MAX_MARKED_PATH = 8, 14  # variables
 
 
 class Event(NamedTuple):
@@ -37,6 +42,7 @@ class Happening(NamedTuple):
     observable: bool = False
     commits: bool = False  # by itself, outside a declared transaction
     signs_up: bool = False
+    scope: Formula = TRUE  # what holds of its rows
 
 
 class Exit(NamedTuple):
@@ -66,6 +72,9 @@ class Frame(Reading):
         self.caught = UNKNOWN
         self.touched: set[Term] = set()  # whose fields it read or wrote
         self.is_guarded = False  # whether anything in it depends on who calls
+        self.is_flow = False  # see `flows`
+        self.may_protect = False
+        self.weight = 0
         self.cut = 1 << 30  # the outermost call that recursion came back to
 
 
@@ -123,6 +132,8 @@ class Machine:
         self.summaries: dict[Hashable, list[Any]] = {}
         self.has_run: set[tuple[str, int]] = set()  # the functions that set-up called
         self.steps = self.serial = 0
+        self.gaps: dict[int, Frame] = {}  # the running route's handler, by the id of the heap that it starts from
+        self.handler: tuple[object, ...] = ()  # the file and line of the running route's
         self._derived: dict[Hashable, tuple[Any, Reading]] = {}
 
     def apart(self, frame: Frame, run: Callable[[], Result], is_setting_up: bool = True) -> Result:
@@ -169,10 +180,12 @@ class Machine:
         """Notes that the running branch, which this test led to, turns the request down."""
         codes = tuple(terms.plain(code, 0) for code in terms.present(status))
         is_denial = any(code in DENIALS for code in codes)
-        if test > TRUE:
+        if self.frame.is_flow:
+            self.frame.may_protect |= is_denial or (404 in codes and conditions.links(test))
+        elif test > TRUE:
             step = self.step
             self.frame.events.append(Event(GUARD, self.path, step and step._replace(line=line or step.line), (test, codes)))
-            self.frame.is_guarded |= is_denial or logic.marked[test]
+            self.frame.is_guarded |= is_denial or logic.marked[test] or (404 in codes and conditions.links(test))
 
     def throw(self, error: Term) -> Term:
         frame = self.frame
@@ -183,10 +196,19 @@ class Machine:
 
     def require(self, formula: Formula, error: Term) -> None:
         """A library's check, which raises unless it holds."""
-        if failing := logic.without(self.path, formula):
+        if self.frame.is_flow and formula:
+            self._passed_over(formula)
+        elif failing := logic.without(self.path, formula):
             self.refuses(self.language.status(self, error), logic.negate(formula))
             self.frame.raises.append(Exit(failing, error, self.heap, dict(self.frame.scope.names)))
-        self.path = logic.both(self.path, formula)
+        self.path = logic.both(self.path, int(formula > FALSE) if self.frame.is_flow else formula)
+
+    def _passed_over(self, formula: Formula) -> None:
+        """A flow takes every branch."""
+        if flows.may_protect(formula):
+            self.frame.may_protect = True
+        elif names := [test.text for each in logic.support(formula) if (test := conditions.atoms[each]).kind == facts.CALLER]:
+            self.blind("flow", min(names), "a long function looks this up for the caller, and what follows from it isn't traced")
 
     # Paths
 
@@ -201,6 +223,9 @@ class Machine:
         path, heap, scope = self.path, self.heap, self.frame.scope
         names, ends, formulas = scope.names, [], []
         for formula, run in branches:
+            if self.frame.is_flow and formula > TRUE:
+                self._passed_over(formula) if logic.marked[formula] else None
+                formula = TRUE
             self.path = logic.both(path, formula)
             if self.path:
                 self.heap, scope.names = heap, dict(names)
@@ -220,6 +245,13 @@ class Machine:
         if len(ends) <= 1:
             self.path, value, self.heap, self.frame.scope.names = ends[0] if ends else (FALSE, UNKNOWN, self.heap, self.frame.scope.names)
             return value
+        if self.frame.is_flow:
+            self.path, value, self.heap, names = ends[-1]
+            for end in ends[:-1]:
+                value, names = flows.blend(end.value, value), _merged(TRUE, end.names, names, _blended)
+                self.heap = self.heap if end.heap is self.heap else _merged_heaps(TRUE, end.heap, self.heap, _blended)
+            self.frame.scope.names = names
+            return value
         self.path = reduce(logic.either, [end.path for end in ends])
         if formulas is None:
             shared = dict(logic.forced(self.path))
@@ -228,12 +260,16 @@ class Machine:
         for formula, end in zip(reversed(formulas[:-1]), reversed(ends[:-1]), strict=True):
             value, names = terms.choose(formula, end.value, value), _merged(formula, end.names, names, _either)
             if end.heap is not heap:
-                heap = {
-                    owner: _merged(formula, end.heap.get(owner, {}), heap.get(owner, {}), _unset)
-                    for owner in end.heap | heap
-                }
+                heap = _merged_heaps(formula, end.heap, heap, _unset)
         self.heap, self.frame.scope.names = heap, names
-        return value
+        return conditions.bounded(value)
+
+    def shorten_path(self) -> None:
+        """Between statements. What a long path says of the values is applied before it is folded away."""
+        if len(logic.support(self.path)) > (_MAX_MARKED_PATH if logic.marked[self.path] else _MAX_PATH):
+            scope = self.frame.scope
+            scope.names = {name: self.narrowed(value) for name, value in scope.names.items()}
+            self.path = conditions.folded(self.path)
 
     def narrowed(self, term: Term) -> Term:
         """Without the values that the running path rules out."""
@@ -268,24 +304,42 @@ class Machine:
         return terms.make("object", cls, identity, *given, adds=adds, keeps=~(terms.CALLER | terms.REQUEST))
 
 
+def is_of_the_request(owner: Term) -> bool:
+    """An object that this request made. It is in the heap of just those paths that made it."""
+    return owner.kind == "object" and owner.parts[0].kind == "class" and type(owner.parts[1]) is tuple and not owner.parts[1][2]
+
+
+def _merged_heaps(formula: Formula, one: Heap, other: Heap, merge: Merge) -> Heap:
+    merged = one | other
+    for owner, fields in merged.items():
+        if fields is not one.get(owner) or owner not in other:
+            if (owner in one and owner in other) or not is_of_the_request(owner):
+                merged[owner] = _merged(formula, one.get(owner, {}), other.get(owner, {}), merge)
+    return merged
+
+
 def _either(formula: Formula, one: Term | None, other: Term | None) -> Term:
-    return terms.choose(formula, one, other) if one and other else one or other or UNKNOWN
+    return conditions.bounded(terms.choose(formula, one, other)) if one and other else one or other or UNKNOWN
+
+
+def _blended(formula: Formula, one: Term | None, other: Term | None) -> Term:
+    return flows.blend(one or terms.ABSENT, other or terms.ABSENT)
 
 
 def _unset(formula: Formula, one: Term | None, other: Term | None) -> Term:
-    return terms.choose(formula, one or terms.ABSENT, other or terms.ABSENT)
+    return conditions.bounded(terms.choose(formula, one or terms.ABSENT, other or terms.ABSENT))
 
 
 def _merged(
     formula: Formula,
     one: dict[str, Term],
     other: dict[str, Term],
-    merge: Callable[[Formula, Term | None, Term | None], Term],
+    merge: Merge,
 ) -> dict[str, Term]:
     if one is other or one == other:
         return one
     merged = one | other
     for name, value in merged.items():
-        if value is not one.get(name) or name not in other:
+        if (value is not one.get(name) or name not in other) and name[:1] != NOTED:
             merged[name] = merge(formula, one.get(name), other.get(name))
     return merged

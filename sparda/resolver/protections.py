@@ -1,17 +1,19 @@
 """Decides which of a route's tests protect it, and cuts its conditions down to those."""
 
+import functools
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from sparda import facts
 from sparda.facts import Step, Test
-from sparda.logic import Formula
+from sparda.logic import TRUE, Formula, Logic
 from sparda.resolver import conditions, terms
 from sparda.resolver.conditions import HINT, LINK, Atom
-from sparda.resolver.machine import CALL, DENIALS, GUARD, REDIRECT, Frame
+from sparda.resolver.machine import CALL, DENIALS, GUARD, REDIRECT, Frame, Machine
 from sparda.resolver.terms import Term, logic, plain
 
+MAX_NODES = 300_000  # for one route
 _HIDING = (0, 404, REDIRECT, *DENIALS)  # how an app turns a caller away
 
 
@@ -42,14 +44,27 @@ def _library_call(atom: Atom) -> str:
     return ""
 
 
+def writer(order: list[int]) -> Callable[[Formula], str]:
+    """Writes formulas over these variables, by their positions."""
+    own = Logic()
+    own.limit = MAX_NODES
+    variables = {variable: own.variable() for variable in order}
+    reordered = logic.folding(lambda at, low, high: own.pick(variables[at], high, low))
+    return functools.cache(lambda formula: own.dump(reordered(formula)))
+
+
 class Protections:
-    def __init__(self, frame: Frame, handler: Step) -> None:
-        self.refusals = list(_refusals(frame, handler, set()))
+    def __init__(self, m: Machine, handler: Step) -> None:
+        self._definitions: dict[object, Test] = m.derived("definitions", dict)  # kept from route to route
+        self.refusals = [each for frame in (m.frame, *m.gaps.values()) for each in _refusals(frame, handler, set())]
         self.trusted: dict[int, tuple[str, bool, Step]] = {}  # libraries' verdicts, with the value that refuses
         self._kinds: dict[int, str] = {}
         self._short: dict[Formula, Formula] = {}
+        self._entangled: set[int] = set()
+        self._whether = logic.hiding(self._is_kept)
+        self._alone = self._for_whom = logic.hiding(lambda each: not self._is_kept(each))
         self._anchors: set[Term] = set()  # what was checked against the caller
-        tested = [conditions.atoms[variable] for variable in {v for each in self.refusals for v in logic.support(each.test)}]
+        tested = [conditions.atoms[variable] for variable in {v for each in self.refusals for v in conditions.tests_in(each.test)}]
         signing_in = {atom.operands[0] for atom in tested if atom.relation == "password"}
         self.checks_password = bool(signing_in)
         self.signing_in = signing_in
@@ -57,7 +72,7 @@ class Protections:
             if atom.kind == facts.CALLER:
                 self._anchors.update(each for operand in atom.operands for each in terms.inside(operand))
         for refusal in self.refusals:
-            for variable in logic.support(refusal.test):
+            for variable in logic.support(refusal.test) if refusal.codes == (0,) else conditions.tests_in(refusal.test):
                 if kind := self._refusing(variable, refusal):
                     self._kinds[variable] = kind
 
@@ -87,8 +102,12 @@ class Protections:
     def kind(self, variable: int) -> str:
         if variable not in self._kinds:
             atom = conditions.atoms[variable]
+            if atom.kind == facts.DEFINED:
+                protects = any(map(self._is_kept, logic.support(conditions.definitions[variable])))
+                self._kinds[variable] = atom.kind if protects else facts.ORDINARY
+                return self._kinds[variable]
             is_scope = atom.kind == LINK and any(self._is_anchor(each) for each in atom.operands)
-            self._kinds[variable] = facts.SCOPE if is_scope else facts.ORDINARY if atom.kind in (HINT, LINK) else atom.kind
+            self._kinds[variable] = facts.SCOPE if is_scope else facts.ORDINARY if atom.kind in (HINT, LINK, conditions.OF_PATH) else atom.kind
         return self._kinds[variable]
 
     def _is_anchor(self, term: Term) -> bool:
@@ -100,23 +119,34 @@ class Protections:
             self._short[formula] = self._shorten(formula)
         return self._short[formula]
 
+    def _is_kept(self, variable: int) -> bool:
+        return self.kind(variable) not in (facts.ORDINARY, facts.CONFIG)
+
     def _shorten(self, formula: Formula) -> Formula:
-        kept = {each for each in logic.support(formula) if self.kind(each) not in (facts.ORDINARY, facts.CONFIG)}
-        if not kept:
+        whether = self._whether(formula)
+        if whether == formula:
             return int(formula > 0)
-        formula = logic.given(formula, {at: value for at, value in logic.forced(formula) if at not in kept})
-        others = logic.support(formula) - kept
-        alone = logic.exists(formula, others)
-        if formula == logic.both(alone, logic.exists(formula, kept)):
-            return alone
-        for variable in sorted(others, key=lambda each: conditions.atoms[each].text):
-            low, high = (logic.given(formula, {variable: value}) for value in (False, True))
-            if logic.both(low, logic.exists(high, kept)) == logic.both(high, logic.exists(low, kept)):
-                formula = logic.either(low, high)
+        for short in (self._alone(formula), self._for_whom(formula)):
+            if logic.both(short, whether) == formula:
+                return short
+        # Some ordinary test decides which protection applies, as `item.is_public` may. Halving finds it.
+        others = (each for each in logic.support(formula) - self._entangled if not self._is_kept(each))
+        waiting = [sorted(others, key=lambda each: conditions.atoms[each].text)]
+        while waiting:
+            group = waiting.pop()
+            if logic.both(short := logic.exists(formula, set(group)), whether) == formula:
+                formula, whether = short, self._whether(short)
+            elif len(group) > 1:
+                waiting += (group[: len(group) // 2], group[len(group) // 2 :])
+            else:
+                self._entangled.update(group)
+        self._for_whom = logic.hiding(lambda each: each not in self._entangled and not self._is_kept(each))
         return formula
 
     def test(self, variable: int) -> Test:
         atom, kind = conditions.atoms[variable], self.kind(variable)
+        if kind == facts.DEFINED:
+            return self._defined(variable)
         test = Test(atom.text, kind, anonymous=self._anonymous(variable, atom, kind))
         if atom.relation == "truth":
             return test._replace(subject=repr(atom.operands[0]))
@@ -124,15 +154,24 @@ class Protections:
             return test._replace(subject=repr(atom.operands[0]), relation=atom.relation, value=value)
         return test
 
+    def in_order(self, variables: Iterable[int]) -> list[int]:
+        """An order that doesn't depend on what ran before."""
+        return sorted(variables, key=lambda each: (self.kind(each) in facts.PROTECTIVE, *conditions.atoms[each][:2]))
+
+    def _defined(self, variable: int) -> Test:
+        formula = conditions.definitions[variable]
+        key = (variable, *(self.kind(each) for each in sorted(conditions.tests_in(formula))))
+        if key not in self._definitions:
+            order = self.in_order(logic.support(formula))
+            parts = tuple(map(self.test, order))
+            left = logic.given(formula, {at: part.anonymous for at, part in zip(order, parts, strict=True) if part.anonymous is not None})
+            test = Test(conditions.atoms[variable].text, facts.DEFINED, anonymous=bool(left) if left <= TRUE else None)
+            self._definitions[key] = test._replace(definition=writer(order)(formula), parts=parts)
+        return self._definitions[key]
+
     def _anonymous(self, variable: int, atom: Atom, kind: str) -> bool | None:
         if variable in self.trusted:
             return self.trusted[variable][1]
         if kind == facts.CREDENTIAL or atom.kind == facts.CALLER:
             return False
-        if kind == facts.CONFIG and atom.operands and atom.operands[0].kind == "config":
-            default = conditions.default_of(atom.operands[0])
-            if atom.relation == "truth":
-                return bool(plain(default, True)) and str(plain(default)).lower() not in ("false", "0")
-            if atom.relation == "==" and default.kind == atom.operands[1].kind == "const":
-                return default is atom.operands[1]
-        return None
+        return conditions.default_answer(atom) if kind == facts.CONFIG else None

@@ -6,11 +6,11 @@ from functools import reduce
 from sparda import facts
 from sparda.logic import FALSE, TRUE, Formula
 from sparda.resolver import conditions, terms
-from sparda.resolver.machine import EFFECT, Happening, Keywords, Machine
+from sparda.resolver.machine import EFFECT, NOTED, Happening, Keywords, Machine
 from sparda.resolver.program import Model
 from sparda.resolver.terms import CALLER, DERIVED, HEADER, INPUT, NONE, QUERY, RAW, Term, logic
 
-_NEW = "(new)"
+_MAX_KEYS = 6
 _SECRET_COLUMN = re.compile(r"token|secret|(^|_)(api|access|session|auth|license)_?key|^key$|key_hash|hashed_key", re.I)
 _SECRET_TABLE = re.compile("token|session|api_?key", re.I)
 _PUBLIC_COLUMN = re.compile("(^|_)(id|pk|email|username|name|slug|login)$")
@@ -18,17 +18,18 @@ _PASSWORD = re.compile("passw(or)?d|pwd?_?hash", re.I)
 UNKNOWN_TABLE = "(unknown)"
 
 
-def new(model: Model, values: Keywords) -> Term:
-    return terms.make("row", model, terms.mapping({_NEW: terms.YES, **values}), False, adds=terms.ROW, keeps=0)
-
-
-def is_new(row: Term) -> bool:
-    return bool(row.parts[1].parts) and terms.plain(row.parts[1].parts[0]) == _NEW
-
-
 def given(row: Term) -> Keywords:
     """What a new row was made with."""
-    return {name: value for name, value in terms.named(row.parts[1]).items() if name != _NEW} if is_new(row) else {}
+    return {name: value for name, value in terms.named(row.parts[1]).items() if name != terms.NEW} if terms.is_new(row) else {}
+
+
+def settled(value: Term) -> Term:
+    """A function that finds the caller's row, or else makes it, gives the caller."""
+    found = terms.present(value)
+    principal = next((each for each in found if each.kind == "row" and each.parts[2]), None)
+    if not principal or not any(each.kind == "row" and terms.is_new(each) for each in found):
+        return value
+    return terms.spread(value, lambda each: principal if each.kind == "row" and each.parts[0] is principal.parts[0] and (terms.is_new(each) or not each.parts[1].taint & INPUT) else each)
 
 
 def model_of(term: Term) -> Model | None:
@@ -37,7 +38,7 @@ def model_of(term: Term) -> Model | None:
 
 
 def narrow(query: Term, formula: Formula) -> Term:
-    return terms.query(query.parts[0], logic.both(query.parts[1], conditions.folded(formula)), *query.parts[2:])
+    return terms.query(query.parts[0], logic.both(query.parts[1], formula), *query.parts[2:])
 
 
 def _moved(term: Term, old: Term, row: Term) -> Term:
@@ -45,7 +46,7 @@ def _moved(term: Term, old: Term, row: Term) -> Term:
         return row
     if term.kind == "attr":
         return conditions.attribute(_moved(term.parts[0], old, row), term.parts[1])
-    if term.kind == "row" and not term.parts[2] and term.parts[1].parts and not is_new(term):
+    if term.kind == "row" and not term.parts[2] and term.parts[1].parts and not terms.is_new(term):
         return terms.row(term.parts[0], terms.table({k: _moved(v, old, row) for k, v in terms.entries(term.parts[1]).items()}))
     return term
 
@@ -73,21 +74,29 @@ def _names_the_caller(model: Model, column: str, value: Term) -> bool:
 
 def first(m: Machine, query: Term) -> Term:
     """One row, or none. What doesn't identify it is a test of it, as if the app had fetched it and then looked."""
-    model, formula = query.parts[:2]
     read(m, query, "get")
+    return _first(*query.parts[:2], terms.items(query.parts[3]))
+
+
+def _first(model: Model, formula: Formula, columns: list[Term]) -> Term:
     anyone = terms.row(model)
-    tested = _equalities(formula, anyone)
-    values = {name: _one_of(tests) for name, tests in tested.items() if all(v.kind != "const" for v in tests.values())}
+    tested = {name: tests for name, tests in _equalities(formula, anyone).items() if all(v.kind != "const" for v in tests.values())}
+    if several := next((tests for tests in tested.values() if 1 < len(tests) <= _MAX_KEYS), None):
+        # A key that is one of several values gives one of several rows.
+        cases = [logic.both(logic.literal(one), logic.given(formula, {each: each == one for each in several})) for one in sorted(several, key=lambda each: repr(several[each]))]
+        found = [_first(model, case, columns) for case in cases if case]
+        return terms.among([(logic.negate(conditions.equal(each, NONE)), each) for each in found] or [(TRUE, NONE)])
+    values = {name: _one_of(tests) for name, tests in tested.items()}
     principal = [name for name, value in values.items() if _names_the_caller(model, name, value)]
     unique = [name for name, value in values.items() if _is_unique(model, name) and not value.taint & CALLER]
     names = unique[:1] if unique and not set(unique) <= set(principal) else principal or unique or list(values)
-    key = terms.mapping({name: values[name] for name in names})
-    row = terms.row(model, key, is_principal=bool(principal) and names == principal)
+    row = terms.row(model, terms.mapping({name: values[name] for name in names}), bool(principal) and names == principal)
+    if names == ["id"] and (known := values["id"]).kind == "attr" and known.parts[1] == "id" and known.parts[0].kind == "row":
+        row = known.parts[0] if model_of(known.parts[0]) is model else row
     fixed = frozenset(variable for name in names for variable in tested[name])
     rest = conditions.replace(formula, lambda term: _moved(term, anyone, row), fixed)
-    columns = terms.items(query.parts[3])
     value = _moved(columns[0], anyone, row) if len(columns) == 1 else row
-    return terms.choose(logic.both(conditions.exists(row), rest), value, NONE)
+    return terms.choose(conditions.folded(logic.both(conditions.exists(row), rest)), value, NONE)
 
 
 def _one_of(tests: dict[int, Term]) -> Term:
@@ -101,7 +110,7 @@ def _is_unique(model: Model, name: str) -> bool:
 
 def read(m: Machine, query: Term, op: str = "select") -> None:
     model, formula = query.parts[:2]
-    m.emit(EFFECT, Happening(facts.DB_READ, op, model.table), formula if op == "select" else TRUE)
+    m.emit(EFFECT, Happening(facts.DB_READ, op, model.table, scope=formula if op == "select" else TRUE))
 
 
 def consume(m: Machine, values: list[Term]) -> None:
@@ -118,7 +127,8 @@ def element(m: Machine, query: Term) -> tuple[Formula, Term]:
     read(m, query)
     columns = terms.items(query.parts[3])
     item = terms.row(query.parts[0]) if not columns else columns[0] if len(columns) == 1 else terms.listing(columns)
-    return conditions.truth(query), item
+    # The read keeps the filter. Carrying it through a loop's body is worth the cost only if it names the caller.
+    return conditions.truth(query if logic.marked[query.parts[1]] else terms.query(query.parts[0])), item
 
 
 def _owned(model: Model, values: Keywords) -> Formula:
@@ -143,18 +153,17 @@ def write(m: Machine, op: str, target: Term, values: Keywords | None = None, com
         if each is NONE or each is terms.ABSENT:
             continue
         model, changes, kind = model_of(each), dict(values or {}), op
-        if each.kind == "query":
-            formula = logic.both(formula, each.parts[1])
-        elif each.kind == "row" and op == "save":
-            changes = given(each) | m.heap.get(each, {}) | changes
+        scope = each.parts[1] if each.kind == "query" else TRUE
+        if each.kind == "row" and op == "save":
+            changes = given(each) | {name.lstrip(NOTED): value for name, value in m.heap.get(each, {}).items()} | changes
             m.frame.touched.add(each)
         if op == "save":
-            kind = "insert" if not model or (each.kind == "row" and is_new(each)) else "update"
+            kind = "insert" if not model or (each.kind == "row" and terms.is_new(each)) else "update"
         if model and kind == "insert":
-            formula = logic.both(formula, _owned(model, changes))
+            scope = logic.both(scope, _owned(model, changes))
         raw = tuple((name, value) for name, value in changes.items() if value.taint & RAW and not value.taint & DERIVED)
         signs_up = kind == "insert" and model is not None and any(map(_PASSWORD.search, (*model.columns, *changes)))
-        happening = Happening(facts.DB_WRITE, kind, model.table if model else UNKNOWN_TABLE, each, raw, False, commits, signs_up)
+        happening = Happening(facts.DB_WRITE, kind, model.table if model else UNKNOWN_TABLE, each, raw, False, commits, signs_up, scope)
         m.emit(EFFECT, happening, formula)
 
 

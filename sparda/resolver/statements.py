@@ -17,11 +17,14 @@ _MAX_UNROLLED = 40  # in a request; set-up unrolls all
 def run(m: Machine, block: Block) -> None:
     frame = m.frame
     m.steps += len(block)
+    frame.weight += len(block)
     if m.steps > MAX_STEPS:
         raise TooComplex(f"it runs more than {MAX_STEPS:,} statements")
     for node in block:
         if not m.path:
             return
+        if m.path > TRUE:
+            m.shorten_path()
         frame.line = node[1]
         _STATEMENTS[node[0]](m, node)
 
@@ -204,8 +207,10 @@ def _try(m: Machine, node: Node) -> None:
             is_caught = not kinds or any(m.language.catches(m, kind, each.value) for kind in kinds)
             (caught if is_caught else passing).append(each)
         frame.raises[starts[1] :] = passing
-        risked = _unforeseen(m, kinds, starts)
-        if risked:
+        risked = [] if frame.is_flow else _unforeseen(m, kinds, starts)
+        if frame.is_flow:
+            caught = caught or [Exit(TRUE, UNKNOWN, m.heap, dict(frame.scope.names))]
+        elif risked:
             caught = [each._replace(path=left) for each in caught if (left := logic.without(each.path, risked[0].path))]
         entries.append(caught + risked)
     frame.risk = earlier or frame.risk

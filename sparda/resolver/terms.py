@@ -21,15 +21,18 @@
 """
 
 import hashlib
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 from sparda.logic import FALSE, TRUE, Formula, Logic
 
 # Where a value comes from.
-INPUT, RAW, HEADER, CONFIG, CALLER, DERIVED, QUERY, ROW, SECRET, REQUEST, HASHED = (1 << bit for bit in range(11))
+INPUT, RAW, HEADER, CONFIG, CALLER, DERIVED, QUERY, ROW, SECRET, REQUEST, PATH = (1 << bit for bit in range(11))
+NEW = "(new)"  # in the key of a row that isn't stored yet
 MAX_ARMS = 24
 _MAX_TEXT = 160
+_PEOPLE = re.compile("(user|member|account|customer|person|people|staff|employee|patient)s?$", re.I)
 
 logic = Logic()
 _interned: dict[tuple[Any, ...], "Term"] = {}
@@ -154,7 +157,15 @@ def _merged(test: Formula, one: Term, other: Term) -> Term | None:
 
 def row(model: Any, key: Term = NO_KEYWORDS, is_principal: bool = False) -> Term:
     """With no key, it is any row of its table. The principal is the row that a credential names."""
-    return make("row", model, key, is_principal, adds=ROW | CALLER * is_principal, keeps=CALLER)
+    return make("row", model, NO_KEYWORDS if is_principal else key, is_principal, adds=ROW | CALLER * is_principal, keeps=CALLER)
+
+
+def new_row(model: Any, values: Mapping[str, Term]) -> Term:
+    return make("row", model, mapping({NEW: YES, **values}), False, adds=ROW, keeps=0)
+
+
+def is_new(row: Term) -> bool:
+    return row.kind == "row" and bool(row.parts[1].parts) and plain(row.parts[1].parts[0]) == NEW
 
 
 def query(model: Any, formula: Formula = TRUE, action: str = "select", columns: Term = EMPTY) -> Term:
@@ -226,7 +237,7 @@ def _op(_: str, name: str, *operands: Term) -> str:
 
 def _row(_: str, model: Any, key: Term, is_principal: bool) -> str:
     if is_principal:
-        return "caller"
+        return "caller" if _PEOPLE.search(model.table) else f"caller's {model.table}"
     return f"{model.table}[{_arguments(EMPTY, key)}]" if key.parts else str(model.table)
 
 

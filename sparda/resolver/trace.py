@@ -7,12 +7,12 @@ from sparda import facts
 from sparda.facts import BlindSpot, Effect, Guard, Route, Step
 from sparda.logic import FALSE, TRUE, Formula, Logic, TooComplex
 from sparda.resolver import conditions, terms
-from sparda.resolver.machine import BLIND, CALL, EFFECT, GUARD, Event, Frame, Happening, Machine
-from sparda.resolver.protections import Protections
+from sparda.resolver.machine import BLIND, CALL, EFFECT, GAP, GUARD, Event, Frame, Happening, Machine
+from sparda.resolver.protections import MAX_NODES, Protections, writer
+from sparda.resolver.paths import settling
 from sparda.resolver.terms import Term, logic
 
 _METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
-_MAX_NODES = 300_000  # for one route
 Trail = tuple[Event, ...]
 
 
@@ -44,8 +44,9 @@ def _go_together(one: Trail, other: Trail) -> bool:
 class _Walk:
     """Lays a run's calls out in order. A call that protects nothing is visited once for each way of being protected."""
 
-    def __init__(self, protections: Protections, handler: Step) -> None:
-        self._protections, self._handler = protections, handler
+    def __init__(self, protections: Protections, route: Route, gaps: dict[int, Frame]) -> None:
+        self._protections, self._handler, self._gaps = protections, route.handler, gaps
+        self.settle = settling(route)
         self.found: list[_Occurrence] = []
         self.commits: list[tuple[int, Trail]] = []  # each with the transaction that it ends
         self.blind_spots: set[BlindSpot] = set()
@@ -65,13 +66,18 @@ class _Walk:
             elif event.kind == BLIND:
                 at = self.place((*trail, event))
                 self.blind_spots.add(event.data._replace(file=at.file, line=at.line))
+            elif event.kind == GAP:
+                # A path starts at the handler: what middleware did to get there is in the condition.
+                if condition := logic.both(holds, self.settle(event.condition)):
+                    self._call(self._gaps[id(event.data)], condition, ())
             elif event.kind not in (CALL, EFFECT):
                 self._mark(event.data, (*trail, event))
             else:
                 matters = frame.is_guarded or (event.condition > TRUE and not logic.support(holds).isdisjoint(logic.support(event.condition)))
-                condition = logic.both(holds, event.condition) if matters else holds
+                condition = logic.both(holds, self.settle(event.condition)) if matters else holds
                 if condition and event.kind == EFFECT:
-                    self._effect(event.data, short(condition), (*trail, event))
+                    scoped = logic.both(condition, event.data.scope) if event.data.scope != TRUE and (logic.marked[event.data.scope] or not event.data.scope or conditions.links(event.data.scope)) else condition
+                    self._effect(event.data, short(scoped), (*trail, event))
                 elif condition:
                     self._call(event.data, condition if event.data.is_guarded else short(condition), (*trail, event))
 
@@ -92,6 +98,8 @@ class _Walk:
             self.commits.append((len(self.commits), trail))
 
     def _effect(self, what: Happening, condition: Formula, trail: Trail) -> None:
+        if not condition:
+            return
         checked = {each for v in self._tested if (atom := conditions.atoms[v]).relation != "truth" or atom.operands[0].kind != "attr" for operand in atom.operands for each in terms.inside(operand, terms.RAW)} if what.raw else set()
         raw = tuple(sorted(name for name, value in what.raw if value not in checked))
         later, handler = (self._depths[name] > 0 for name in ("later", "handler"))
@@ -131,7 +139,7 @@ def _effects(walk: _Walk, protections: Protections) -> list[tuple[Formula, Effec
         if (key := (*what[:3], at, each.condition)) in found:
             continue
         excuse = "login" * (protections.checks_password and (what.op == "insert" or what.row in protections.signing_in))
-        is_own = what.op == "insert" or (what.row is not None and what.row.kind == "row" and "(new)" in repr(what.row))
+        is_own = what.op == "insert" or (what.row is not None and terms.is_new(what.row))
         effect = Effect(
             *what[:3], "", at.file, at.line, _path(each.trail), each.transaction, what.observable,
             what.observable and (each.is_remedy or index < last_remedy), each.raw,
@@ -153,27 +161,18 @@ def _methods(effects: list[tuple[Formula, Effect]]) -> dict[str, dict[int, bool]
     return {facts.ANY: {}} if facts.ANY in possible or not possible else possible
 
 
-def _written(route: Route, protections: Protections, effects: list[tuple[Formula, Effect]], given: dict[int, bool]) -> Route:
+def _written(route: Route, protections: Protections, effects: list[tuple[Formula, Effect]], given: dict[int, bool], settle: Callable[[Formula], Formula]) -> Route:
     """Conditions are written over tests in the order of their texts, so that they don't depend on what ran before."""
     effects = [(left, effect) for condition, effect in effects if (left := protections.short(logic.given(condition, given)))]
     used = {variable for condition in {condition for condition, _ in effects} for variable in logic.support(condition)}
-    order = sorted(used, key=lambda variable: conditions.atoms[variable][:2])
-    own = Logic()
-    own.limit = _MAX_NODES
-    variables = {variable: own.variable() for variable in order}
-    texts: dict[Formula, str] = {}
-
-    def written(formula: Formula) -> str:
-        if formula not in texts:
-            texts[formula] = own.dump(logic.fold(formula, lambda at, low, high: own.pick(variables[at], high, low)))
-        return texts[formula]
-
+    order = protections.in_order(used)
+    written = writer(order)
     guards: dict[Formula, Guard] = {}
     for refusal in protections.refusals:
-        test = logic.given(refusal.test, given)
+        test = logic.given(settle(refusal.test), given)
         passing = logic.negate(logic.exists(test, logic.support(test) - used))
         kinds = {protections.kind(each) for each in logic.support(passing)}
-        if kind := next((each for each in (facts.CALLER, facts.CREDENTIAL, facts.SCOPE, facts.CHECK, facts.UNREAD) if each in kinds), ""):
+        if kind := next((each for each in (facts.CALLER, facts.CREDENTIAL, facts.SCOPE, facts.CHECK, facts.DEFINED, facts.UNREAD) if each in kinds), ""):
             guards.setdefault(passing, Guard(refusal.at, written(passing), kind))
     return route._replace(
         tests=tuple(map(protections.test, order)),
@@ -184,11 +183,12 @@ def _written(route: Route, protections: Protections, effects: list[tuple[Formula
 
 def routes(m: Machine, plan: Plan, digest: str) -> list[Route]:
     frame, route = m.frame, plan.route
-    logic.limit = len(logic.nodes) + _MAX_NODES
+    m.handler, m.gaps = route.handler[1:], {}
+    logic.limit = len(logic.nodes) + MAX_NODES
     try:
         route = plan.run(m)
-        protections = Protections(frame, route.handler)
-        walk = _Walk(protections, route.handler)
+        protections = Protections(m, route.handler)
+        walk = _Walk(protections, route, m.gaps)
         frame.is_guarded = True
         walk.visit(frame, TRUE, ())
         effects = _effects(walk, protections)
@@ -200,7 +200,7 @@ def routes(m: Machine, plan: Plan, digest: str) -> list[Route]:
         csrf = logic.support(conditions.atom(facts.CSRF, facts.CHECK))
         fixed = dict.fromkeys(csrf, True) if walk.is_exempt else {}
         methods = _methods(effects) if route.method == facts.ANY else {route.method: {}}
-        return [_written(route._replace(method=method), protections, effects, given | fixed) for method, given in methods.items()]
+        return [_written(route._replace(method=method), protections, effects, given | fixed, walk.settle) for method, given in methods.items()]
     except (TooComplex, RecursionError) as problem:
         why = str(problem) if isinstance(problem, TooComplex) else "it is nested too deep"
         return [route._replace(blind_spots=(BlindSpot("too-complex", route.label, *route.handler[1:], digest, why),))]

@@ -31,7 +31,7 @@ class Reading:
         known: dict[str, Test] = {}
         for test in (test for route in routes for test in route.tests):
             known.setdefault(test.text, test)
-        self.tests = sorted(known.values(), key=lambda test: test.text)
+        self.tests = sorted(known.values(), key=lambda test: (test.kind in facts.PROTECTIVE, test.text))
         self._variables = {test.text: self.logic.variable() for test in self.tests}
         self._loaded: dict[tuple[int, str], Formula] = {}
         self.possible = reduce(self.logic.both, self._facts(), TRUE)
@@ -108,8 +108,8 @@ def is_answer(effect: Effect) -> bool:
 
 def protections(route: Route) -> list[str]:
     """What it takes to get what a route is for: its last write, or else its answer."""
-    reading = Reading(route)
-    writes = [each for each in route.effects if each.kind == facts.DB_WRITE][-1:]
+    reading, own = Reading(route), route.handler.name.rpartition(".")[2]
+    writes = [each for each in route.effects if each.kind == facts.DB_WRITE and any(step.name == own for step in each.path)][-1:]
     main = writes or [each for each in route.effects if each.op == "success"] or list(filter(is_answer, route.effects))
     found = reading.clauses(reduce(reading.logic.either, (reading.load(route, each.condition) for each in main), FALSE) or TRUE)
     for each in route.effects:

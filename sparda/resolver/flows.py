@@ -1,0 +1,67 @@
+"""A *flow* is a long function that protects nothing. Only its effects are followed, and not its conditions.
+
+Every long function is first run that way, with its arguments widened so that one run serves many calls. If that
+run meets anything that may protect, or turns out short, the function is run again in full.
+"""
+
+from sparda import facts, sql
+from sparda.logic import Formula
+from sparda.resolver import conditions, terms
+from sparda.resolver.terms import ABSENT, CALLER, HEADER, NO, NONE, REQUEST, UNKNOWN, YES, Term, logic
+
+MIN_SOURCE = 800  # bytes of the function's own
+MIN_WEIGHT = 120  # statements, with those of what it calls
+_KEPT = frozenset({"function", "class", "module", "library", "bound", "partial", "native", "wrapped", "query", "config"})
+_STRUCTURED = _KEPT | {"row", "caller", "object", "list", "dict", "generator"}
+
+
+def widened(value: Term) -> Term:
+    kind = value.kind
+    if kind == "choice":
+        return value if value.taint & CALLER or any(logic.marked[each] for each in value.parts[::2]) else widened(_any_of(value))
+    if kind == "list":
+        return terms.listing(map(widened, value.parts))
+    if kind == "dict":
+        return terms.table({key: widened(each) for key, each in terms.entries(value).items()})
+    if kind in _KEPT or value.taint & (CALLER | HEADER | REQUEST):
+        return value
+    if kind == "row":
+        return terms.new_row(value.parts[0], {}) if terms.is_new(value) else terms.row(value.parts[0])
+    if kind == "const":
+        is_telling = type(text := value.parts[0]) is str and (sql.LOOKS_LIKE.match(text) or "://" in text)
+        return value if is_telling or value is NONE else UNKNOWN
+    if kind == "object":
+        return value if not value.taint else terms.make("object", *value.parts[:2], terms.EMPTY, terms.mapping({"**": UNKNOWN}))
+    if kind == "call" and not value.taint:
+        return value  # a session or a client
+    return value if value is ABSENT or kind == "splat" else UNKNOWN
+
+
+def _any_of(value: Term) -> Term:
+    found = ABSENT
+    for _, each in terms.arms(value):
+        found = blend(found, each)
+    return found
+
+
+def blend(one: Term, other: Term) -> Term:
+    """One value for two, which keeps whatever can lead to an effect, and decides no later test."""
+    if one is other or other is ABSENT:
+        return one
+    if one is ABSENT:
+        return other
+    if one.kind == other.kind and one.kind in ("list", "dict", "query"):
+        return max(one, other, key=lambda each: len(each.parts))
+    ranked = [(bool(each.taint & CALLER), each.kind in _STRUCTURED, each.kind == "choice") for each in (one, other)]
+    if not any(ranked[0] + ranked[1]):
+        return one if one.kind == "call" else other if other.kind == "call" else UNKNOWN
+    best, rest = (one, other) if ranked[0] >= ranked[1] else (other, one)
+    if best.kind == "choice" and set(best.parts[1::2]) <= {YES, NO}:
+        return best if logic.marked[best.parts[0]] else UNKNOWN
+    is_optional = rest is NONE or (rest.kind == "choice" and NONE in rest.parts)
+    return terms.choose(conditions.atom("a value is there"), best, NONE) if is_optional and best.kind != "choice" else best
+
+
+def may_protect(formula: Formula) -> bool:
+    tests = (conditions.atoms[each] for each in logic.support(formula)) if logic.marked[formula] else ()
+    return any(each.kind in facts.PROTECTIVE and (each.kind, each.relation) != (facts.CALLER, "exists") for each in tests)
