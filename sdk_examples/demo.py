@@ -18,7 +18,7 @@ from typing import Any
 import click
 
 from sdk_examples.shop import payments
-from timeless.cli import output, replay, show
+from timeless.cli import output, replay, show, terminal
 from timeless.cli.output import say
 from timeless.errors import UnusableInput
 from timeless.flights import container, describe
@@ -129,7 +129,7 @@ def _story(responses: list[Any], outcomes: list[tuple[Task, Result]], leaks: lis
 
 
 @click.command()
-@output.json_option
+@terminal.json_option
 def demo(as_json: bool) -> int:
     """Record a small shop, delete its database, and replay it. Leaves nothing behind."""
     if not all(map(importlib.util.find_spec, _NEEDED)):
@@ -148,7 +148,7 @@ def demo(as_json: bool) -> int:
             raise RuntimeError(f"{len(outcomes)} of {len(responses)} were replayed: {problems + refusals}")
         leaks = _leaks(store, _CUSTOMER | {"card": _CARD, "token": token})
         if as_json:
-            output.print_json({"replays": replay.results_json(outcomes), "leaks": leaks})
+            terminal.print_json({"replays": replay.results_json(outcomes), "leaks": leaks})
         else:
             _story(responses, outcomes, leaks)
     return 0 if all(result.passed for _, result in outcomes) and not leaks else 1

@@ -4,7 +4,7 @@ import functools
 import hashlib
 import marshal
 import os
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -30,7 +30,7 @@ class Cache:
         self.bodies: dict[str, dict[Span, bytes]] = {}  # by a file's digest
         self.searches: dict[str, dict[bytes, tuple[str, ...]]] = {}  # the same, then by pattern
         self.graphs: dict[str, Any] = {}  # by the hash of all sources
-        self.jobs: dict[str, tuple[bytes, bytes]] = {}  # of the latest compile: what each read, and its result
+        self.jobs: dict[str, tuple[int, bytes]] = {}  # of the latest compile: what each read, and its result
         self.ledger: list[tuple[Any, str]] = []  # each thing that was read, with its digest at that time
         self.sql: dict[str, tuple[bytes, bytes]] = {}  # the tables and blind spots of the latest SQL files
         self.is_changed = False
@@ -46,12 +46,18 @@ class Cache:
             self._summaries[digest] = Summary(self.bodies.setdefault(digest, {}), parse)
         return self._summaries[digest]
 
-    def save(self, digests: Collection[str]) -> None:
+    def save(self, digests: Iterable[str]) -> None:
         """Keeps what concerns these files. A cache that can't be written only costs time."""
         if not (self._file and self.is_changed):
             return
-        bodies, searches = ({key: value for key, value in each.items() if key in digests or key[0] == "<"} for each in (self.bodies, self.searches))
-        data = marshal.dumps((bodies, searches, dict(list(self.graphs.items())[-_KEPT_GRAPHS:]), self.jobs, self.ledger, self.sql))
+        digests = set(digests)
+        bodies, searches = (
+            {key: value for key, value in each.items() if key in digests or key[0] == "<"}
+            for each in (self.bodies, self.searches)
+        )
+        data = marshal.dumps(
+            (bodies, searches, dict(list(self.graphs.items())[-_KEPT_GRAPHS:]), self.jobs, self.ledger, self.sql)
+        )
         with suppress(OSError):
             self._file.parent.mkdir(0o700, parents=True, exist_ok=True)
             partial = self._file.with_suffix(f".{os.getpid()}")

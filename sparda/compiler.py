@@ -38,7 +38,10 @@ def _sql_files(sources: Sources) -> tuple[list[Table], list[BlindSpot]]:
         schema.file = path
         try:
             text = sql.upwards(sources.read(path).decode("utf-8-sig", "replace"))
-            spots += [BlindSpot("sql", path, path, line, "", "a statement that declares a table doesn't parse") for line in sql.declare(schema, text)[:1]]
+            spots += [
+                BlindSpot("sql", path, path, line, "", "a statement that declares a table doesn't parse")
+                for line in sql.declare(schema, text)[:1]
+            ]
         except Unreadable as problem:
             spots.append(BlindSpot("unreadable-file", path, path, 1, sources.digests[path][:16], str(problem)))
     return schema.tables(), spots

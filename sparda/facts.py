@@ -1,5 +1,6 @@
 """What the compiler knows of an app. The rules, the gate and `ubg.json` are all made from this."""
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 # What a test is about. The first two say who the caller is.
@@ -10,6 +11,7 @@ PROTECTIVE = frozenset({CREDENTIAL, CALLER, SCOPE, CHECK, UNREAD, DEFINED})
 
 DB_READ, DB_WRITE, HTTP_CALL, RESPONSE = "db_read", "db_write", "http_call", "response"
 FS_READ, FS_WRITE, ENTROPY = "fs_read", "fs_write", "entropy"
+UNKNOWN_TABLE = "(unknown)"
 ANY = "ANY"  # the method of a route that takes them all
 SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
 TLS = "the peer's certificate is verified"
@@ -82,6 +84,12 @@ class Route(NamedTuple):
     effects: tuple[Effect, ...] = ()
     blind_spots: tuple[BlindSpot, ...] = ()
     rank: int = 0  # how many earlier routes of its app have the same method and path
+
+    def each_effect(self) -> Iterator[Effect]:
+        """Fields that are sent together are kept as one effect, with a name on each line. Here each is its own."""
+        for effect in self.effects:
+            names = effect.target.split("\n") if effect.op == "fields" else ()
+            yield from [effect._replace(op="field", target=name) for name in names] or [effect]
 
     @property
     def label(self) -> str:

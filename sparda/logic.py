@@ -26,6 +26,7 @@ class Logic:
         self._marks: list[bool] = []
         self._unique: dict[tuple[int, Formula, Formula], Formula] = {}
         self._both: dict[tuple[Formula, Formula], Formula] = {}
+        self._either: dict[tuple[Formula, Formula], Formula] = {}
         self._negations = {FALSE: TRUE, TRUE: FALSE}
         self._supports: dict[Formula, frozenset[int]] = {FALSE: frozenset(), TRUE: frozenset()}
         self._forced: dict[Formula, frozenset[tuple[int, bool]]] = {FALSE: frozenset(), TRUE: frozenset()}
@@ -74,7 +75,18 @@ class Logic:
     def either(self, one: Formula, other: Formula) -> Formula:
         if one == FALSE or other == FALSE:
             return one or other
-        return self.negate(self.both(self.negate(one), self.negate(other)))
+        if one > other:
+            one, other = other, one
+        if one == TRUE or one == other:
+            return one
+        if (found := self._either.get((one, other))) is None:
+            (a, a_low, a_high), (b, b_low, b_high) = self.nodes[one], self.nodes[other]
+            if a < b:
+                b_low = b_high = other
+            elif b < a:
+                a, a_low, a_high = b, one, one
+            found = self._either[one, other] = self._node(a, self.either(a_low, b_low), self.either(a_high, b_high))
+        return found
 
     def without(self, one: Formula, other: Formula) -> Formula:
         return self.both(one, self.negate(other))
@@ -95,7 +107,11 @@ class Logic:
         """The variables that have one value wherever the formula holds."""
         if (found := self._forced.get(formula)) is None:
             variable, low, high = self.nodes[formula]
-            found = self.forced(low) & self.forced(high) if low and high else self.forced(low or high) | {(variable, not low)}
+            found = (
+                self.forced(low) & self.forced(high)
+                if low and high
+                else self.forced(low or high) | {(variable, not low)}
+            )
             self._forced[formula] = found
         return found
 
@@ -117,7 +133,9 @@ class Logic:
 
     def hiding(self, is_hidden: Callable[[int], bool]) -> Callable[[Formula], Formula]:
         """`exists`, for many formulas."""
-        return self.folding(lambda at, low, high: self.either(low, high) if is_hidden(at) else self._node(at, low, high))
+        return self.folding(
+            lambda at, low, high: self.either(low, high) if is_hidden(at) else self._node(at, low, high)
+        )
 
     def exists(self, formula: Formula, variables: Collection[int]) -> Formula:
         """What holds of the other variables, for some value of these."""
@@ -161,11 +179,11 @@ class Logic:
         self.fold(formula, add)
         return ";".join(entries) or str(formula)
 
-    def load(self, text: str, variables: list[Formula]) -> Formula:
+    def load(self, text: str, variables: Callable[[int], Formula]) -> Formula:
         if "," not in text:
             return (FALSE, TRUE)[int(text)]
         built = [FALSE, TRUE]
         for entry in text.split(";"):
             variable, low, high = map(int, entry.split(","))
-            built.append(self.pick(variables[variable], built[high], built[low]))
+            built.append(self.pick(variables(variable), built[high], built[low]))
         return built[-1]

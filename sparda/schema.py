@@ -88,6 +88,14 @@ class Schema:
 
     def tables(self) -> list[Table]:
         return [
-            Table(name, self.source, each.file, each.line, tuple(each.columns), tuple(sorted(each.invariants)), tuple(each.dropped))
+            Table(
+                name,
+                self.source,
+                each.file,
+                each.line,
+                tuple(each.columns),
+                tuple(sorted(each.invariants)),
+                tuple(each.dropped),
+            )
             for name, each in sorted(self._tables.items())
         ]

@@ -14,12 +14,20 @@ from timeless import git
 MAX_FILE = 2 * 2**20
 MAX_DATA_FILE = 32 * 2**20  # of SQL, or an OpenAPI spec
 _FOREIGN = re.compile(r"(^|/)(node_modules|site-packages|dist-packages|__pycache__|\.[^/]+)/")
-_WANTED = re.compile(r"\.py$|(?i:\.sql)$|(^|/)pyproject\.toml$|(?i:(^[^/]*|(api|swagger|spec)[^/]*(/[^/]*)?)\.(ya?ml|json))$")
-_BESIDE_THE_PRODUCT = re.compile(r"(^|/)(tests?|testing|e2e|fixtures)/|(^|/)(test_[^/]*|[^/]*_tests?|tests|conftest)\.py$")
+_WANTED = re.compile(
+    r"\.py$|(?i:\.sql)$|(^|/)pyproject\.toml$|(?i:(^[^/]*|(api|swagger|spec)[^/]*(/[^/]*)?)\.(ya?ml|json))$"
+)
+_BESIDE_THE_PRODUCT = re.compile(
+    r"(^|/)(tests?|testing|e2e|fixtures)/|(^|/)(test_[^/]*|[^/]*_tests?|tests|conftest)\.py$"
+)
 
 
 def is_source(path: str) -> bool:
-    return bool(_WANTED.search(path)) and not _FOREIGN.search(path) and "lock" not in path.rpartition("/")[2].split(".")[0].split("-")
+    return (
+        bool(_WANTED.search(path))
+        and not _FOREIGN.search(path)
+        and "lock" not in path.rpartition("/")[2].split(".")[0].split("-")
+    )
 
 
 def _limit(path: str) -> int:
@@ -58,6 +66,9 @@ class Sources:
         """Tests can be imported, but nothing is looked for in them."""
         return not _BESIDE_THE_PRODUCT.search(path)
 
+    def uncached(self) -> "Sources":
+        return Sources(self.digests, self._contents, Cache())
+
     def at(self, repository: git.Repository, commit: str) -> "Sources":
         """The same repository's, as they were. Only what has changed since is fetched."""
         files = repository.files(commit)
@@ -75,7 +86,9 @@ def _outside_environments(paths: Iterable[str]) -> list[str]:
 def _walk(root: Path) -> Iterator[str]:
     for folder, inner, names in os.walk(root):
         start = "" if folder == str(root) else os.path.relpath(folder, root).replace(os.sep, "/") + "/"
-        inner[:] = [] if start and "pyvenv.cfg" in names else [name for name in inner if not _FOREIGN.search(f"{name}/")]
+        inner[:] = (
+            [] if start and "pyvenv.cfg" in names else [name for name in inner if not _FOREIGN.search(f"{name}/")]
+        )
         yield from (start + name for name in names)
 
 
@@ -86,7 +99,9 @@ def _load(file: str, limit: int) -> tuple[str, bytes | str]:
             size = os.fstat(stream.fileno()).st_size
             digest = hashlib.sha1(b"blob %d\0" % size, usedforsecurity=False)
             if size > limit:
-                return hashlib.file_digest(stream, lambda: digest).hexdigest(), f"it is past the limit of {limit >> 20} MB"
+                return hashlib.file_digest(
+                    stream, lambda: digest
+                ).hexdigest(), f"it is past the limit of {limit >> 20} MB"
             digest.update(data := stream.read())
             return digest.hexdigest(), data
     except OSError as error:
@@ -104,3 +119,8 @@ def in_folder(root: Path, cache: Cache, repository: git.Repository | None = None
         if os.path.isfile(file := f"{root}/{path}"):
             digests[path], contents[digests[path]] = _load(file, _limit(path))
     return Sources(digests, contents, cache)
+
+
+def of_spec(file: Path) -> Sources:
+    digest, data = _load(str(file), MAX_DATA_FILE)
+    return Sources({file.name: digest}, {digest: data}, Cache())

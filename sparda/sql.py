@@ -86,11 +86,15 @@ def statements(text: str) -> tuple[Statement, ...] | None:
             if node.key in _OPS and node.this and (target := node.this.find(exp.Table)):
                 table = target
             own, where = table.name.lower(), node.args.get("where")
-            pairs = [(each.left.name, each.right) for each in node.expressions if node.key == "update" and each.key == "eq"]
+            pairs = [
+                (each.left.name, each.right) for each in node.expressions if node.key == "update" and each.key == "eq"
+            ]
             if node.key == "insert" and (row := node.find(exp.Tuple)):
                 pairs = list(zip((each.name for each in node.this.expressions), row.expressions, strict=False))
             values = tuple((name.lower(), given) for name, value in pairs if (given := _parameter(value)) is not None)
-            found.append(Statement(_OPS.get(node.key, "select"), own, where and _filter(where.this, tables, own), values))
+            found.append(
+                Statement(_OPS.get(node.key, "select"), own, where and _filter(where.this, tables, own), values)
+            )
     return tuple(found)
 
 
@@ -107,7 +111,11 @@ def _invariants(node: Any, own: tuple[str, ...]) -> list[Invariant]:
         own = tuple(name.name.lower() for each in listed if (name := each.find(exp.Identifier))) or own
     if key in ("foreignkey", "reference"):
         target = node.find(exp.Table)
-        return [Invariant("foreign_key", own, target.name.lower(), "delete cascade" in node.sql().lower())] if target else []
+        return (
+            [Invariant("foreign_key", own, target.name.lower(), "delete cascade" in node.sql().lower())]
+            if target
+            else []
+        )
     if key == "check":
         return [Invariant("check", (), normal_check(node.this.sql()))]
     kinds = {"primarykey": "primary_key", "unique": "unique", "notnull": "not_null", "default": "default"}
@@ -141,7 +149,9 @@ def _declare(schema: Schema, table: str, node: Any) -> None:
             schema.add(table, invariant)
 
 
-_DECLARES = re.compile(r"^\s*(create\s+(?:\w+\s+)?table|create\s+unique\s+index|alter\s+table|drop\s+(?:table|index))\b", re.I)
+_DECLARES = re.compile(
+    r"^\s*(create\s+(?:\w+\s+)?table|create\s+unique\s+index|alter\s+table|drop\s+(?:table|index))\b", re.I
+)
 _PIECES = re.compile(r"--[^\n]*|/\*.*?(?:\*/|\Z)|'[^']*'|\$\$.*?(?:\$\$|\Z)|;|[^-/'$;]+|.", re.S)
 
 

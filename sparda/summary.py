@@ -29,9 +29,7 @@ Node = tuple[Any, ...]
 Block = tuple[Node, ...]
 Span = tuple[int, int]
 WHOLE: Span = (-1, -1)
-_STATEMENTS = frozenset(
-    "do assign define if for while try with return raise break continue outer import".split()
-)
+_STATEMENTS = frozenset("do assign define if for while try with return raise break continue outer import".split())
 
 
 class Unreadable(Exception):

@@ -52,6 +52,9 @@ class Repository:
                 found[link] = blob_id
         return found
 
+    def file(self, commit: str, path: str) -> bytes | None:
+        return _git(self.root, "cat-file", "blob", f"{commit}:{path}")
+
     def contents(self, blobs: Iterable[str]) -> dict[str, bytes]:
         wanted, found, start = list(dict.fromkeys(blobs)), {}, 0
         output = self._run("cat-file", "--batch", given="\n".join(wanted).encode()) if wanted else b""

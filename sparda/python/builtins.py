@@ -12,8 +12,18 @@ from sparda.resolver.machine import Call, Machine
 from sparda.resolver.terms import ABSENT, NONE, Term, const, logic, plain
 
 # A value means the same after these.
-_TIDYING = frozenset("lower upper casefold strip lstrip rstrip encode decode copy get_secret_value isoformat digest hexdigest".split())
-_OF_TEXT = _TIDYING - {"encode", "decode"} | {"startswith", "endswith", "replace", "removeprefix", "removesuffix", "split", "title"}
+_TIDYING = frozenset(
+    "lower upper casefold strip lstrip rstrip encode decode copy get_secret_value isoformat digest hexdigest".split()
+)
+_OF_TEXT = _TIDYING - {"encode", "decode"} | {
+    "startswith",
+    "endswith",
+    "replace",
+    "removeprefix",
+    "removesuffix",
+    "split",
+    "title",
+}
 _STATUS = re.compile(r"HTTP_(\d{3})_")
 
 
@@ -89,7 +99,9 @@ def _len(m: Machine, call: Call) -> Term:
     if value.kind == "list" and not any(part.kind in ("choice", "splat") for part in value.parts):
         return const(len(value.parts))
     rows.consume(m, [value])
-    return terms.spread(value, lambda each: const(len(plain(each))) if type(plain(each)) is str else terms.computed("length", each))
+    return terms.spread(
+        value, lambda each: const(len(plain(each))) if type(plain(each)) is str else terms.computed("length", each)
+    )
 
 
 @hook("builtins", "any all")
@@ -120,7 +132,11 @@ def _paired(m: Machine, call: Call) -> Term | None:
 
 @hook("builtins", "map filter")
 def _mapped(m: Machine, call: Call) -> Term:
-    applied = ("call", ("term", call.get(0)), (("name", "an item"),), (), m.frame.line) if call.get(0) is not NONE else ("name", "an item")
+    applied = (
+        ("call", ("term", call.get(0)), (("name", "an item"),), (), m.frame.line)
+        if call.get(0) is not NONE
+        else ("name", "an item")
+    )
     source = (("name", "an item"), ("term", call.get(1)))
     node = ("each", applied, (source,)) if call.name == "map" else ("each", source[0], (source, (None, applied)))
     return expressions.value(m, node)
@@ -137,7 +153,9 @@ def _getattr(m: Machine, call: Call) -> Term | None:
         # All that a function or a class of the app has is known, unless it descends from a library's.
         cls = owner if owner.kind == "class" else objects.class_of(owner) if owner.kind == "object" else None
         is_closed = owner.kind in ("function", "const", "module") or (cls and catalog.package(cls) in ("", "builtins"))
-        is_missing = owner is NONE or found is terms.UNKNOWN or (is_closed and found is conditions.attribute(owner, text))
+        is_missing = (
+            owner is NONE or found is terms.UNKNOWN or (is_closed and found is conditions.attribute(owner, text))
+        )
         if call.name == "hasattr":
             return terms.NO if is_missing else found if found.kind == "attr" else terms.YES
         return call.get(2) if is_missing else _or_default(found, call.get(2))
@@ -176,7 +194,9 @@ def _isinstance(m: Machine, call: Call) -> Term:
         return conditions.atom(f"{value} is a {name or 'kind of object'}")
 
     kinds = terms.items(call.get(1)) or [call.get(1)]
-    return terms.boolean(conditions.over(call.get(0), lambda value: reduce(logic.either, (test(value, k) for k in kinds))))
+    return terms.boolean(
+        conditions.over(call.get(0), lambda value: reduce(logic.either, (test(value, k) for k in kinds)))
+    )
 
 
 @hook("builtins", "type")
@@ -187,7 +207,13 @@ def _type(m: Machine, call: Call) -> Term | None:
 @hook("builtins", "callable")
 def _callable(m: Machine, call: Call) -> Term | None:
     kind = call.get(0).kind
-    return terms.YES if kind in ("function", "class", "bound") else terms.NO if kind in ("const", "list", "dict", "object") else None
+    return (
+        terms.YES
+        if kind in ("function", "class", "bound")
+        else terms.NO
+        if kind in ("const", "list", "dict", "object")
+        else None
+    )
 
 
 @hook("builtins", "super")
@@ -227,7 +253,11 @@ def _wraps(m: Machine, call: Call) -> Term:
 @hook("functools", "reduce")
 def _reduce(m: Machine, call: Call) -> Term | None:
     found = [*call.arguments[2:], *terms.items(call.get(1))]
-    return reduce(lambda a, b: calls.call(m, call.get(0), [a, b], {}), found) if found and call.get(1).kind == "list" else None
+    return (
+        reduce(lambda a, b: calls.call(m, call.get(0), [a, b], {}), found)
+        if found and call.get(1).kind == "list"
+        else None
+    )
 
 
 @hook("operator", "or_ and_")
@@ -261,12 +291,16 @@ def mutate(m: Machine, owner: Term, call: Call) -> tuple[Term, Term] | None:
             more = terms.entries(first) if first.kind == "dict" else {const("**"): first}
             return terms.table(pairs | more | terms.entries(terms.mapping(call.keywords))), NONE
         if name == "pop":
-            return terms.table({k: v for k, v in pairs.items() if k is not first}), objects.lookup(owner, first, call.get(1))
+            return terms.table({k: v for k, v in pairs.items() if k is not first}), objects.lookup(
+                owner, first, call.get(1)
+            )
         if name == "setdefault":
             value = objects.lookup(owner, first, call.get(1))
             return terms.table(pairs | {first: value}), value
     elif name in ("append", "add", "extend", "update"):
-        return terms.listing(owner.parts + ((first,) if name in ("append", "add") else expressions.spilled(first))), NONE
+        return terms.listing(
+            owner.parts + ((first,) if name in ("append", "add") else expressions.spilled(first))
+        ), NONE
     elif name == "insert":
         at = index if type(index := plain(first)) is int else len(owner.parts)
         return terms.listing((*owner.parts[:at], call.get(1), *owner.parts[at:])), NONE
@@ -279,8 +313,13 @@ def _of_constant(text: str, call: Call) -> Term | None:
     given = [tuple(map(plain, each.parts)) if each.kind == "list" else plain(each) for each in call.arguments]
     if call.name == "format":
         pieces, positions = re.split(r"\{(\w*)[^{}]*\}", text), iter(range(len(text)))
-        fields = [call.get(int(key or next(positions))) if not key or key.isdigit() else call.get(None, key) for key in pieces[1::2]]
-        return expressions.text([part for pair in zip(map(const, pieces[::2]), [*fields, const("")], strict=True) for part in pair])
+        fields = [
+            call.get(int(key or next(positions))) if not key or key.isdigit() else call.get(None, key)
+            for key in pieces[1::2]
+        ]
+        return expressions.text(
+            [part for pair in zip(map(const, pieces[::2]), [*fields, const("")], strict=True) for part in pair]
+        )
     if call.name == "join" and call.get(0).kind == "list":
         return expressions.text([part for item in terms.items(call.get(0)) for part in (const(text), item)][1:])
     if call.name in _OF_TEXT and None not in given and len(text) < 1000:
@@ -304,7 +343,10 @@ def method(m: Machine, call: Call) -> Term | None:
             return m.narrowed(objects.lookup(owner, call.get(0), call.get(1, "default")))
         if name in ("items", "keys", "values"):
             shown = [terms.listing(pair) if name == "items" else pair[name == "values"] for pair in pairs.items()]
-            there = [terms.choose(conditions.is_there(value), each, ABSENT) for each, value in zip(shown, pairs.values(), strict=True)]
+            there = [
+                terms.choose(conditions.is_there(value), each, ABSENT)
+                for each, value in zip(shown, pairs.values(), strict=True)
+            ]
             return terms.listing([*there, *([terms.make("splat", rest)] if rest else [])])
     if owner.kind == "list" and name == "index":
         cases = [(conditions.equal(part, call.get(0)), const(index)) for index, part in enumerate(owner.parts)]
@@ -313,7 +355,11 @@ def method(m: Machine, call: Call) -> Term | None:
         return m.narrowed(found)
     if name in ("issubset", "issuperset", "isdisjoint", "intersection") and call.arguments:
         return overlap(m, name, owner, call.get(0))
-    if name in _TIDYING and not owner.taint & terms.PATH and not catalog.origin(owner).partition(".")[0] in ("jwt", "jose"):
+    if (
+        name in _TIDYING
+        and not owner.taint & terms.PATH
+        and not catalog.origin(owner).partition(".")[0] in ("jwt", "jose")
+    ):
         return owner
     if name in ("get", "getlist", "pop") and type(key := plain(call.get(0))) is str and owner.kind != "list":
         if not catalog.origin(owner) or owner.kind == "call" and owner.taint & terms.INPUT:

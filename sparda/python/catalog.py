@@ -23,7 +23,7 @@ _INERT = """
 typing_extensions jinja2 markupsafe markdown bleach slugify dateutil pytz yaml toml orjson ujson humanize babel
 flask_babel flask_moment flask_migrate flask_cors flask_caching flask_limiter slowapi limits sentry_sdk sentry_asgi structlog loguru
 prometheus_client opentelemetry statsd tenacity backoff cachetools drf_spectacular drf_yasg flasgger django_ratelimit
-django_filters sqlalchemy_utils email_validator phonenumbers numpy pandas PIL attr attrs click typer rich uvicorn
+django_filters sqlalchemy_utils sqlalchemy_filters sortedcontainers email_validator phonenumbers numpy pandas PIL attr attrs click typer rich uvicorn
 gunicorn corsheaders whitenoise timeless pyotp cryptography marshmallow
 """
 KNOWN = frozenset((_MODELLED + _INERT).split())
@@ -93,7 +93,9 @@ def opaque(call: Call, adds: int = 0) -> Term:
     elif (given[0].taint | given[1].taint) & terms.CALLER:
         adds |= terms.DERIVED
     is_new = call.origin.partition(".")[0] not in ("", "json", "builtins")  # it is no longer the input itself
-    return terms.make("call", call.callee, *given, adds=adds, keeps=~(terms.CALLER | terms.QUERY | terms.REQUEST | terms.RAW * is_new))
+    return terms.make(
+        "call", call.callee, *given, adds=adds, keeps=~(terms.CALLER | terms.QUERY | terms.REQUEST | terms.RAW * is_new)
+    )
 
 
 def text_of(term: Term | None) -> str | None:

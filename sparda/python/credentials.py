@@ -20,7 +20,9 @@ def claims() -> Term:
 def _key(key: Term) -> str:
     """A key that is written in the code never enters the graph."""
     settings = sorted({each.parts[0] for each in terms.inside(key) if each.kind == "config"})
-    return " or ".join(settings) or ("a key from the request" if key.taint & terms.INPUT and key.kind != "call" else "the app's key")
+    return " or ".join(settings) or (
+        "a key from the request" if key.taint & terms.INPUT and key.kind != "call" else "the app's key"
+    )
 
 
 def _verified(what: str, key: Term) -> Formula:
@@ -50,7 +52,12 @@ def _decode(m: Machine, call: Call) -> Term:
     tests = [logic.either(logic.negate(is_verified), _verified("token's signature", call.get(1, "key")))]
     for claim, word in _REGISTERED.items():
         if claim == "exp" or call.get(None, word) is not NONE:
-            tests.append(_checked(is_on(f"verify_{claim}", signed if call.origin.startswith("jwt") else TRUE), f"the token's {word} is checked"))
+            tests.append(
+                _checked(
+                    is_on(f"verify_{claim}", signed if call.origin.startswith("jwt") else TRUE),
+                    f"the token's {word} is checked",
+                )
+            )
     tests += [_checked(TRUE, f"the token has {each}") for each in terms.items(terms.named(options).get("require"))]
     m.require(reduce(logic.both, tests), catalog.library(f"{call.origin.partition('.')[0]}.InvalidTokenError"))
     return terms.choose(is_verified, claims(), token if token.taint else terms.computed("claims", token))
@@ -63,10 +70,17 @@ def _unverified(m: Machine, call: Call) -> Term:
 
 @hook("itsdangerous django", "loads unsign unsign_object")
 def _unsign(m: Machine, call: Call) -> Term | None:
-    key = catalog.made_with(call.receiver).get(0, "secret_key", default=const("django")) if "itsdangerous" in call.origin else const("django")
+    key = (
+        catalog.made_with(call.receiver).get(0, "secret_key", default=const("django"))
+        if "itsdangerous" in call.origin
+        else const("django")
+    )
     is_timed = logic.negate(conditions.equal(call.get(1 if "itsdangerous" in call.origin else None, "max_age"), NONE))
     is_timed = TRUE if is_timed > TRUE else is_timed
-    m.require(logic.both(_verified("signature", key), _checked(is_timed, "the signature's age is checked")), catalog.library("itsdangerous.BadSignature"))
+    m.require(
+        logic.both(_verified("signature", key), _checked(is_timed, "the signature's age is checked")),
+        catalog.library("itsdangerous.BadSignature"),
+    )
     return claims()
 
 
@@ -88,9 +102,18 @@ def _digest(m: Machine, call: Call) -> Term:
     """However it is spelt, it depends on its key and on the part of the request that it covers."""
     if call.name.endswith("digest") and not call.arguments:
         return call.receiver
-    inputs = [each for value in call.values for each in terms.inside(value) if each.kind in ("input", "config", "row", "caller")]
+    inputs = [
+        each
+        for value in call.values
+        for each in terms.inside(value)
+        if each.kind in ("input", "config", "row", "caller")
+    ]
     taint = reduce(int.__or__, (value.taint for value in call.values), 0)
-    return terms.computed("digest", *sorted(set(inputs), key=repr), adds=taint & terms.SECRET | terms.SECRET * call.origin.startswith("hmac"))
+    return terms.computed(
+        "digest",
+        *dict(sorted({repr(each): each for each in inputs}.items())).values(),
+        adds=taint & terms.SECRET | terms.SECRET * call.origin.startswith("hmac"),
+    )
 
 
 def password_matches(stored: Term) -> Formula:
@@ -98,7 +121,13 @@ def password_matches(stored: Term) -> Formula:
         if each.kind == "const":
             return FALSE  # a dummy hash, which evens out the time
         row = next((part for part in terms.inside(each) if part.kind in ("row", "caller")), each)
-        whose = "the caller's" if row.taint & CALLER else f"a row of {model.table}'s" if (model := rows.model_of(row)) else "the"
+        whose = (
+            "the caller's"
+            if row.taint & CALLER
+            else f"a row of {model.table}'s"
+            if (model := rows.model_of(row))
+            else "the"
+        )
         return conditions.atom(f"{whose} password matches", facts.CREDENTIAL, "password", row)
 
     return conditions.over(stored, test)
@@ -108,11 +137,19 @@ def password_matches(stored: Term) -> Formula:
 @hook("bcrypt werkzeug flask_bcrypt django", "checkpw check_password_hash check_password")
 def _password(m: Machine, call: Call) -> Term:
     is_hash_first = call.name == "check_password_hash" or call.origin.startswith("argon2")
-    stored = call.receiver if rows.model_of(call.receiver) else call.get(0 if is_hash_first else 1, "hash", "hashed_password", "pwhash", "encoded")
+    stored = (
+        call.receiver
+        if rows.model_of(call.receiver)
+        else call.get(0 if is_hash_first else 1, "hash", "hashed_password", "pwhash", "encoded")
+    )
     holds = password_matches(stored)
     if call.origin.startswith("argon2"):
         m.require(holds, catalog.library("argon2.VerifyMismatchError"))
-    return terms.listing([terms.boolean(holds), catalog.opaque(call)]) if call.name == "verify_and_update" else terms.boolean(holds)
+    return (
+        terms.listing([terms.boolean(holds), catalog.opaque(call)])
+        if call.name == "verify_and_update"
+        else terms.boolean(holds)
+    )
 
 
 @hook("pyotp", "verify")

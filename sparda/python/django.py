@@ -9,7 +9,7 @@ from sparda.facts import BlindSpot, Route, Step
 from sparda.logic import TRUE, Formula
 from sparda.python import catalog, dynamic, intrinsics, models, routing, web
 from sparda.python.catalog import hook
-from sparda.python.routing import VERBS, is_a, path_of
+from sparda.python.routing import VERBS, path_of
 from sparda.python.settings import stated_for_django
 from sparda.resolver import calls, conditions, objects, statements, terms
 from sparda.resolver.machine import MARK, Call, Machine
@@ -25,7 +25,15 @@ _MEMBER = {"get": "retrieve", "put": "update", "patch": "partial_update", "delet
 @hook("django", "path re_path url")
 def _pattern(m: Machine, call: Call) -> Term:
     at = m.step or Step("", "", 0)
-    return terms.make("pattern", call.get(0, "route"), call.get(1, "view"), call.get(2, "kwargs"), call.name != "path", at.file, at.line)
+    return terms.make(
+        "pattern",
+        call.get(0, "route"),
+        call.get(1, "view"),
+        call.get(2, "kwargs"),
+        call.name != "path",
+        at.file,
+        at.line,
+    )
 
 
 @hook("django", "include")
@@ -77,7 +85,14 @@ class Routes:
         m, level = self._m, level._replace(depth=level.depth + 1)
         if given.kind == "module":
             given = objects.defined(m, given.parts[0], "urlpatterns") or terms.UNKNOWN
-        if given.kind == "attr" and given.parts[1] == "urls" and any(name.endswith("Router") for name in catalog.bases(given.parts[0].parts[0] if given.parts[0].kind == "object" else NONE)):
+        if (
+            given.kind == "attr"
+            and given.parts[1] == "urls"
+            and any(
+                name.endswith("Router")
+                for name in catalog.bases(given.parts[0].parts[0] if given.parts[0].kind == "object" else NONE)
+            )
+        ):
             yield from self._router(given.parts[0], level)
         elif given.kind in ("list", "choice") and level.depth < routing.MAX_NESTING:
             for part in given.parts if given.kind == "list" else [given]:
@@ -87,24 +102,55 @@ class Routes:
         elif given.kind == "pattern":
             rule, view, keywords, is_regex, *where = given.parts
             text = _readable(path_of(rule)) if is_regex else path_of(rule)
-            level = level._replace(prefix=level.prefix + text, keywords=terms.table(terms.entries(level.keywords) | terms.entries(keywords)))
+            level = level._replace(
+                prefix=level.prefix + text,
+                keywords=terms.table(terms.entries(level.keywords) | terms.entries(keywords)),
+            )
             for each in terms.present(view):
-                is_included = each.kind in ("list", "module") or catalog.last_name(each) == "urls" or (each.kind == "library" and not re.search(r"\.views?\b", each.parts[0]))
+                is_included = (
+                    each.kind in ("list", "module")
+                    or catalog.last_name(each) == "urls"
+                    or (each.kind == "library" and not re.search(r"\.views?\b", each.parts[0]))
+                )
                 yield from (self._patterns if is_included else self._plans)(each, level, Step("urls", *where))
         elif given is not terms.ABSENT:
             name = f"{level.prefix} ({catalog.origin(given) or 'computed patterns'})"
-            self.blind_spots.append(BlindSpot("unread-routes", name, at.file, at.line, "", "these patterns come from a library, or are made at run time"))
+            self.blind_spots.append(
+                BlindSpot(
+                    "unread-routes",
+                    name,
+                    at.file,
+                    at.line,
+                    "",
+                    "these patterns come from a library, or are made at run time",
+                )
+            )
 
     def _lookup(self, cls: Term) -> str:
-        names = (objects.member(self._m, cls.parts[0], name) for name in ("lookup_url_kwarg", "lookup_field") if cls.kind == "class")
+        names = (
+            objects.member(self._m, cls.parts[0], name)
+            for name in ("lookup_url_kwarg", "lookup_field")
+            if cls.kind == "class"
+        )
         return next(filter(None, map(catalog.text_of, names)), "pk")
 
     def _nesting(self, router: Term) -> str:
         made = routing.options(self._m, router)
         if "Nested" not in made.name:
             return ""
-        parent, prefix, name = made.get(0, "parent_router"), made.get(1, "parent_prefix"), path_of(made.get(None, "lookup"))
-        cls = next((each.call.get(1, "viewset") for each in routing.log(self._m, parent) if each.call.get(0, "prefix") is prefix), NONE)
+        parent, prefix, name = (
+            made.get(0, "parent_router"),
+            made.get(1, "parent_prefix"),
+            path_of(made.get(None, "lookup")),
+        )
+        cls = next(
+            (
+                each.call.get(1, "viewset")
+                for each in routing.log(self._m, parent)
+                if each.call.get(0, "prefix") is prefix
+            ),
+            NONE,
+        )
         return f"{self._nesting(parent)}{_readable(path_of(prefix))}/<{name or 'nested_1'}_{self._lookup(cls)}>/"
 
     def _router(self, router: Term, level: _Level) -> Iterator[Plan]:
@@ -121,15 +167,28 @@ class Routes:
                 continue
             member = f"{start}/<{self._lookup(cls)}>"
             entries = [(start, _COLLECTION, {}), (member, _MEMBER, {})]
-            for name, function in sorted({name: value for each in reversed(cls.parts[0].lineage) for name, value in objects.members(m, each).items()}.items()):
+            for name, function in sorted(
+                {
+                    name: value
+                    for each in reversed(cls.parts[0].lineage)
+                    for name, value in objects.members(m, each).items()
+                }.items()
+            ):
                 if "action_methods" in (fields := m.fields.get(function, {})):
                     actions = {method.lower(): name for method in routing.methods_of(fields["action_methods"])}
-                    actions |= {method: routing.innermost(m, other).parts[0].name for method, other in terms.named(fields["others"]).items()}
+                    actions |= {
+                        method: routing.innermost(m, other).parts[0].name
+                        for method, other in terms.named(fields["others"]).items()
+                    }
                     rule = f"{member if plain(fields['detail']) else start}/{_readable(catalog.text_of(fields['url_path']) or name)}"
                     entries.append((rule, actions, terms.named(fields["options"])))
             for rule, actions, options in entries:
-                if own := {method: const(name) for method, name in actions.items() if objects.member(m, cls.parts[0], name)}:
-                    view = calls.method(m, cls, "as_view", [terms.mapping(own)], {"detail": const(rule.startswith(member)), **options})
+                if own := {
+                    method: const(name) for method, name in actions.items() if objects.member(m, cls.parts[0], name)
+                }:
+                    view = calls.method(
+                        m, cls, "as_view", [terms.mapping(own)], {"detail": const(rule.startswith(member)), **options}
+                    )
                     yield from self._plans(view, inner._replace(prefix=level.prefix + (rule + end).lstrip("/")), at)
 
     def _plans(self, view: Term, level: _Level, at: Step) -> Iterator[Plan]:
@@ -155,7 +214,12 @@ def _foreign_parts(m: Machine, view: Term) -> None:
             dynamic.passes(m, base, "base class")
     if (inner := routing.innermost(m, view)).kind in ("call", "library", "attr", "op"):
         digest = "".join(dynamic.digest_of(each) for each in terms.inside(inner) if each.kind == "class")
-        m.blind("library-view", catalog.origin(inner).removesuffix(".as_view") or "a view", "this view is a library's, or descends from one", digest)
+        m.blind(
+            "library-view",
+            catalog.origin(inner).removesuffix(".as_view") or "a view",
+            "this view is a library's, or descends from one",
+            digest,
+        )
 
 
 def _made_by_default(m: Machine, kind: Term, app: Term) -> Term | None:
@@ -166,7 +230,12 @@ def _made_by_default(m: Machine, kind: Term, app: Term) -> Term | None:
     m.path = path
     del m.frame.raises[raised:], m.frame.events[events:]
     if not is_used:
-        m.blind("switched-off", kind.parts[0].name, "the default settings switch this middleware off", dynamic.digest_of(kind))
+        m.blind(
+            "switched-off",
+            kind.parts[0].name,
+            "the default settings switch this middleware off",
+            dynamic.digest_of(kind),
+        )
     return layer if is_used else None
 
 

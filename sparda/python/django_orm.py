@@ -79,7 +79,9 @@ def _of_q(m: Machine, model: Model, q: Term) -> Formula:
 
 def operate(operator: str, left: Term, right: Term) -> Term | None:
     if left.kind == right.kind == "query" and operator in "|&":
-        return terms.query(left.parts[0], (logic.either if operator == "|" else logic.both)(left.parts[1], right.parts[1]))
+        return terms.query(
+            left.parts[0], (logic.either if operator == "|" else logic.both)(left.parts[1], right.parts[1])
+        )
     return None
 
 
@@ -110,10 +112,15 @@ def own_method(m: Machine, query: Term, name: str) -> Term | None:
         return None
 
     def compute() -> list[Term]:
-        declared = [value for each in cls.parts[0].lineage for value in objects.members(m, each).values() if value.kind in ("call", "object")]
+        declared = [
+            value
+            for each in cls.parts[0].lineage
+            for value in objects.members(m, each).values()
+            if value.kind in ("call", "object")
+        ]
         found = [each for value in declared for each in terms.inside(value) if each.kind == "class"]
         # A manager that builds its queryset in `get_queryset` names it only there.
-        found += [each for each in m.language.classes_named(m, "") if each.parts[0].scope is cls.parts[0].scope]  # type: ignore[attr-defined]
+        found += m.language.classes_named(m, cls.parts[0].scope.module.path)  # type: ignore[attr-defined]
         return [each for each in found if any(base.endswith("QuerySet") for base in catalog.bases(each))]
 
     for each in m.derived(("querysets", cls), compute):
@@ -185,7 +192,12 @@ def of_row(m: Machine, call: Call) -> Term | None:
         return NONE
     if name in ("has_perm", "has_perms"):
         wanted = terms.items(call.get(0)) if name == "has_perms" else [call.get(0)]
-        tests = [conditions.truth(catalog.opaque(Call(conditions.attribute(row, "has_perm"), [each, *call.arguments[1:]], {}))) for each in wanted]
+        tests = [
+            conditions.truth(
+                catalog.opaque(Call(conditions.attribute(row, "has_perm"), [each, *call.arguments[1:]], {}))
+            )
+            for each in wanted
+        ]
         is_super = conditions.truth(objects.attribute(m, row, "is_superuser"))
         known = conditions.truth(objects.attribute(m, row, "is_authenticated"))
         return terms.boolean(logic.either(is_super, reduce(logic.both, tests, known)))

@@ -5,15 +5,18 @@ from typing import Any
 
 from sparda import facts
 from sparda.logic import TRUE
-from sparda.python import catalog, credentials, lower
+from sparda.python import catalog, credentials, lower, mentions
 from sparda.python.modules import Modules
 from sparda.resolver import calls, conditions, objects, rows, terms
 from sparda.resolver.machine import Call, Machine
 from sparda.resolver.terms import Term, logic
 from sparda.summary import Unreadable
 
-_METHOD = re.compile(rb"\n[ \t]+(?:async +)?def +(\w+)\s*\(\s*(?:self|cls)\b")
-_OF_VALUES = frozenset(name for kind in (str, list, dict, set, bytes) for name in dir(kind)) - {"update", "add", "remove"}
+_OF_VALUES = frozenset(name for kind in (str, list, dict, set, bytes) for name in dir(kind)) - {
+    "update",
+    "add",
+    "remove",
+}
 _MAX_ALTERNATIVES = 8
 
 
@@ -23,28 +26,18 @@ def _modules(m: Machine) -> Modules:
     return modules
 
 
-def defining(m: Machine, name: str) -> list[str]:
-    """The files that define a method of this name."""
-    m.frame.reads.add(("methods", "", name))
-    sources = _modules(m).sources
-
-    def index() -> dict[str, list[str]]:
-        found: dict[str, list[str]] = {}
-        for path in sorted(_modules(m).files):
-            for each in sources.found(path, _METHOD) if sources.is_product(path) else ():
-                found.setdefault(each, []).append(path)
-        return found
-
-    return m.derived("methods", index).get(name, [])
-
-
 def _digest(m: Machine, name: str) -> str:
     digests, sources = [], _modules(m).sources
-    for path in defining(m, name):
+    for path in mentions.files(m, mentions.METHOD, name):
         summary = sources.summary(path, lower.parse)
         try:
             classes = [node for node in summary.definitions() if node[0] == "class"]
-            digests += [summary.digest(node) for cls in classes for node in summary.definitions(summary.body(cls[4])) if node[1] == name]
+            digests += [
+                summary.digest(node)
+                for cls in classes
+                for node in summary.definitions(summary.body(cls[4]))
+                if node[1] == name
+            ]
         except (Unreadable, RecursionError):
             digests.append(sources.digests[path])
     return terms.checksum("".join(sorted(digests)))
@@ -71,15 +64,21 @@ def passes(m: Machine, check: Term, role: str) -> None:
     """A library's decorator, dependency or mixin may be a guard, and may not."""
     name = catalog.origin(check) or repr(check)
     m.blind("unread-guard", name, f"this {role} comes from a library that isn't modelled")
-    m.require(conditions.atom(f"{check} lets the request through", facts.UNREAD), catalog.library("django.PermissionDenied"))
+    m.require(
+        conditions.atom(f"{check} lets the request through", facts.UNREAD), catalog.library("django.PermissionDenied")
+    )
 
 
 def _alternatives(m: Machine, call: Call) -> Term | None:
     """A plug-in that is handed the request may authenticate it, so each class that could be meant is followed."""
     found = []
-    for path in defining(m, call.name):
+    for path in mentions.files(m, mentions.METHOD, call.name):
         module = _modules(m).module(m, path).parts[0]
-        own = [objects.global_name(m, module, name) for name, value in list(module.scope.names.items()) if value.kind == "class"]
+        own = [
+            objects.global_name(m, module, name)
+            for name, value in list(module.scope.names.items())
+            if value.kind == "class"
+        ]
         found += [cls for cls in own if cls and call.name in objects.members(m, cls.parts[0])]
     parents = {each for cls in found for each in cls.parts[0].lineage[1:]}
     found = [cls for cls in found if cls.parts[0] not in parents]
@@ -110,15 +109,23 @@ def call(m: Machine, call: Call) -> Term | None:
         if not catalog.is_known(package) and package != "page" and not m.is_setting_up:
             m.blind("library", package, "what this library does isn't modelled")
         return None
-    if m.is_setting_up or owner.kind in ("const", "list", "dict", "input", "request", "config") and call.callee.kind == "attr":
+    if (
+        m.is_setting_up
+        or owner.kind in ("const", "list", "dict", "input", "request", "config")
+        and call.callee.kind == "attr"
+    ):
         return None
-    if missing := next((each for each in (call.callee, owner) if each.kind == "op" and each.parts[0] == "missing"), None):
+    if missing := next(
+        (each for each in (call.callee, owner) if each.kind == "op" and each.parts[0] == "missing"), None
+    ):
         m.blind("missing", str(terms.plain(missing.parts[1])), "no file that could be read defines it")
     elif call.callee.kind != "attr":
         m.blind("dynamic-callee", "a computed function", "what is called is chosen at run time")
-    elif call.name not in _OF_VALUES and not _is_data(owner) and defining(m, call.name):
+    elif call.name not in _OF_VALUES and not _is_data(owner) and mentions.files(m, mentions.METHOD, call.name):
         if any(each.kind == "request" for each in call.values) and (found := _alternatives(m, call)):
-            m.blind("dynamic-callee", call.name, "every class that has this method is followed, but not which is chosen")
+            m.blind(
+                "dynamic-callee", call.name, "every class that has this method is followed, but not which is chosen"
+            )
             return found
         digest = m.derived(("method digest", call.name), lambda: _digest(m, call.name))
         m.blind("dynamic-callee", call.name, "the class of its receiver isn't known", digest)

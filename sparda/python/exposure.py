@@ -7,7 +7,15 @@ from sparda.resolver import objects, rows, terms
 from sparda.resolver.machine import EFFECT, Happening, Machine
 from sparda.resolver.terms import ABSENT, CALLER, ROW, Term, logic, plain
 
-_ENVELOPES = ("Response", "JSONResponse", "JsonResponse", "ORJSONResponse", "HttpResponse", "PlainTextResponse", "jsonify")
+_ENVELOPES = (
+    "Response",
+    "JSONResponse",
+    "JsonResponse",
+    "ORJSONResponse",
+    "HttpResponse",
+    "PlainTextResponse",
+    "jsonify",
+)
 
 
 class _Walk:
@@ -21,7 +29,11 @@ class _Walk:
 
     def visit(self, term: Term, formula: Formula, level: int) -> None:
         """At level 2 a value is sent with its names, at 1 it may be shown, and at 0 only something made of it is."""
-        if not formula or (term, formula, level) in self._seen or not (level == 2 or term.taint & (ROW | CALLER | terms.SECRET)):
+        if (
+            not formula
+            or (term, formula, level) in self._seen
+            or not (level == 2 or term.taint & (ROW | CALLER | terms.SECRET))
+        ):
             return
         self._seen.add((term, formula, level))
         kind = term.kind
@@ -40,7 +52,11 @@ class _Walk:
         else:
             if kind == "attr" and level and not self._is_filtered and (model := rows.model_of(term.parts[0])):
                 self.add("field", f"{model.table}.{term.parts[1]}", formula)
-            keeps = level if kind in ("list", "splat", "many", "generator") else min(level, 1) * (kind == "op" and term.parts[0] == "text")
+            keeps = (
+                level
+                if kind in ("list", "splat", "many", "generator")
+                else min(level, 1) * (kind == "op" and term.parts[0] == "text")
+            )
             for part in term.parts:
                 if type(part) is Term:
                     self.visit(part, formula, keeps)
@@ -100,10 +116,14 @@ def respond(m: Machine, value: Term, fields: tuple[str, ...] | None = None) -> T
             else:
                 walk.add("status", str(plain(code)), logic.both(formula, held))
     rows.consume(m, [value])
-    for name in fields or ():
-        walk.add("field", name, walk.parts.get(("success", ""), 0))
+    shown = {walk.parts.get(("success", ""), 0): list(fields or ())}
     for (op, target), formula in walk.parts.items():
-        m.emit(EFFECT, Happening(facts.RESPONSE, op, target), formula)
+        if op == "field":
+            shown.setdefault(formula, []).append(target)
+        else:
+            m.emit(EFFECT, Happening(facts.RESPONSE, op, target), formula)
+    for formula, names in shown.items():
+        m.emit(EFFECT, Happening(facts.RESPONSE, "fields", "\n".join(names)), formula if names else 0)
     return any_response()
 
 

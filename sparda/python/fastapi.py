@@ -56,7 +56,9 @@ class Routes:
                 layers.insert(0, terms.choose(condition, _layer(call), terms.ABSENT))
             elif call.name == "middleware" and target:
                 base = objects.attribute(self._m, catalog.library("starlette"), "BaseHTTPMiddleware")
-                layers.insert(0, terms.choose(condition, _layer(Call(NONE, [], {"dispatch": target}), base), terms.ABSENT))
+                layers.insert(
+                    0, terms.choose(condition, _layer(Call(NONE, [], {"dispatch": target}), base), terms.ABSENT)
+                )
         return layers
 
     def _router(self, router: Term, level: _Level, at: Step) -> Iterator[Plan]:
@@ -66,7 +68,16 @@ class Routes:
                 yield from self._router(each, level._replace(condition=TRUE), at) if is_a(each, *ROUTERS) else ()
             if catalog.last_name(router) != "StaticFiles":
                 name = catalog.origin(router) or "chosen at run time"
-                self.blind_spots.append(BlindSpot("unread-routes", f"{level.prefix or '/'} ({name})", at.file, at.line, "", "what is mounted here isn't a router of the app's"))
+                self.blind_spots.append(
+                    BlindSpot(
+                        "unread-routes",
+                        f"{level.prefix or '/'} ({name})",
+                        at.file,
+                        at.line,
+                        "",
+                        "what is mounted here isn't a router of the app's",
+                    )
+                )
             return
         if router in level.within:
             return
@@ -82,9 +93,15 @@ class Routes:
         for each in terms.items(made.get(0 if is_a(router, "Router") else None, "routes")):
             yield from self._entry(catalog.made_with(each), None, level, at)
         for call, target, condition, where in log:
-            entries = [catalog.made_with(each) for each in terms.items(call.get(0)) or call.arguments] if call.name.startswith("routes.") else [call]
+            entries = (
+                [catalog.made_with(each) for each in terms.items(call.get(0)) or call.arguments]
+                if call.name.startswith("routes.")
+                else [call]
+            )
             for entry in entries:
-                yield from self._entry(entry, target, level._replace(condition=logic.both(level.condition, condition)), where)
+                yield from self._entry(
+                    entry, target, level._replace(condition=logic.both(level.condition, condition)), where
+                )
 
     def _entry(self, call: Call, target: Term | None, level: _Level, at: Step) -> Iterator[Plan]:
         if call.name == "include_router":
@@ -96,7 +113,11 @@ class Routes:
                 yield from self._router(each, inner, at)
         elif call.name in ("mount", "Mount"):
             layers = [_layer(catalog.made_with(each)) for each in terms.items(call.get(None, "middleware"))]
-            inner = level._replace(prefix=level.prefix + path_of(call.get(0, "path")).rstrip("/"), dependencies=(), middleware=(*level.middleware, *layers))
+            inner = level._replace(
+                prefix=level.prefix + path_of(call.get(0, "path")).rstrip("/"),
+                dependencies=(),
+                middleware=(*level.middleware, *layers),
+            )
             for each in terms.items(call.get(2 if call.name == "Mount" else None, "routes")):
                 yield from self._entry(catalog.made_with(each), None, inner, at)
             for each in terms.present(call.get(1, "app")):
@@ -108,19 +129,43 @@ class Routes:
     def _plans(self, call: Call, handler: Term, level: _Level, at: Step) -> Iterator[Plan]:
         m, path = self._m, level.prefix + path_of(call.get(0, "path"))
         own = [verb.upper() for verb in VERBS if handler.kind == "class" and objects.member(m, handler.parts[0], verb)]
-        methods = routing.methods_of(call.get(None, "methods"), own or ["GET"]) if call.name in _ADDING else ["WEBSOCKET" if call.name in _SOCKETS else call.name.upper()]
+        methods = (
+            routing.methods_of(call.get(None, "methods"), own or ["GET"])
+            if call.name in _ADDING
+            else ["WEBSOCKET" if call.name in _SOCKETS else call.name.upper()]
+        )
         is_plain = call.name in ("route", "add_route", "Route")
         dependencies = () if is_plain else level.dependencies + _listed(call, "dependencies")
         options = {name: value for name, value in call.keywords.items() if name.startswith("response_model")}
         for method in methods:
-            route = Route(method, path, level.app, "starlette" if is_plain else "fastapi", routing.place(m, handler, at, method.lower() * bool(own)))
-            parts = [handler, terms.listing(dependencies), terms.listing(level.middleware), terms.mapping(options), terms.boolean(level.condition)]
+            route = Route(
+                method,
+                path,
+                level.app,
+                "starlette" if is_plain else "fastapi",
+                routing.place(m, handler, at, method.lower() * bool(own)),
+            )
+            parts = [
+                handler,
+                terms.listing(dependencies),
+                terms.listing(level.middleware),
+                terms.mapping(options),
+                terms.boolean(level.condition),
+            ]
             yield Plan(route, parts, _Request(route, handler, dependencies, level, options).run)
 
 
 class _Request:
-    def __init__(self, route: Route, handler: Term, dependencies: tuple[Term, ...], level: _Level, options: dict[str, Term]) -> None:
-        self._route, self._handler, self._dependencies, self._level, self._options = route, handler, dependencies, level, options
+    def __init__(
+        self, route: Route, handler: Term, dependencies: tuple[Term, ...], level: _Level, options: dict[str, Term]
+    ) -> None:
+        self._route, self._handler, self._dependencies, self._level, self._options = (
+            route,
+            handler,
+            dependencies,
+            level,
+            options,
+        )
 
     def run(self, m: Machine) -> Route:
         route, found = self._route, _PARAMETER.findall(self._route.path)
@@ -147,7 +192,10 @@ class _Request:
             return app
 
         routing.through(m, self._level.middleware, wrap, serve)
-        inputs = {(each["in"], each["name"]): each for each in (*routing.path_inputs([pair[::-1] for pair in found]), *injector.inputs)}
+        inputs = {
+            (each["in"], each["name"]): each
+            for each in (*routing.path_inputs([pair[::-1] for pair in found]), *injector.inputs)
+        }
         returns = records.schema(m, declared) or None
         return route._replace(inputs=tuple(inputs.values()), returns=returns, validated=injector.validates)
 
@@ -157,8 +205,13 @@ class _Request:
     def _fields(self, m: Machine, declared: Term) -> tuple[str, ...] | None:
         if not any(records.is_record(m, each) for each in records.classes_in(m, declared)):
             return None
-        left_out, kept = ({terms.plain(each) for each in terms.items(self._options.get(f"response_model_{key}"))} for key in ("exclude", "include"))
-        return tuple(name for name in records.field_names(m, declared) if name not in left_out and (not kept or name in kept))
+        left_out, kept = (
+            {terms.plain(each) for each in terms.items(self._options.get(f"response_model_{key}"))}
+            for key in ("exclude", "include")
+        )
+        return tuple(
+            name for name in records.field_names(m, declared) if name not in left_out and (not kept or name in kept)
+        )
 
 
 def _wrap(m: Machine, layer: Term, inner: Term) -> Term:

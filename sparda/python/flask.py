@@ -46,7 +46,12 @@ class Routes:
         return [
             each
             for each, _ in routing.python(m).objects
-            if is_a(each, name) and owner in (routing.options(m, each).get(0, "app"), *(entry.call.get(0, "app") for entry in routing.log(m, each) if entry.call.name == "init_app"))
+            if is_a(each, name)
+            and owner
+            in (
+                routing.options(m, each).get(0, "app"),
+                *(entry.call.get(0, "app") for entry in routing.log(m, each) if entry.call.name == "init_app"),
+            )
         ]
 
     def _hooks(self, owner: Term, name: str) -> list[Term]:
@@ -68,22 +73,34 @@ class Routes:
     def _owner(self, owner: Term, level: _Level, more: list[Term]) -> Iterator[Plan]:
         self.reached.add(owner)
         before = (*level.before, *self._hooks(owner, "before_request"), *more)
-        level = level._replace(before=before, csrf=level.csrf and owner not in self._exempt, within=(*level.within, owner))
+        level = level._replace(
+            before=before, csrf=level.csrf and owner not in self._exempt, within=(*level.within, owner)
+        )
         for call, target, condition, at in routing.log(self._m, owner):
             inner = level._replace(condition=logic.both(level.condition, condition))
             if call.name == "register_blueprint":
                 for each in terms.present(call.get(0, "blueprint")):
                     yield from self._blueprint(each, call, inner, at)
-            elif call.name in (*VERBS, "route", "add_url_rule") and (view := target or call.get(2, "view_func")) is not NONE:
+            elif (
+                call.name in (*VERBS, "route", "add_url_rule")
+                and (view := target or call.get(2, "view_func")) is not NONE
+            ):
                 methods = terms.listing([const(call.name)]) if call.name in VERBS else call.get(None, "methods")
                 yield from self._plans(path_of(call.get(0, "rule")), view, methods, call.get(1, "endpoint"), inner, at)
         for api in self._extensions(owner, "Api"):
-            yield from self._resources(api, level._replace(prefix=_joined(level.prefix, path_of(routing.options(self._m, api).get(None, "prefix")))))
+            yield from self._resources(
+                api,
+                level._replace(
+                    prefix=_joined(level.prefix, path_of(routing.options(self._m, api).get(None, "prefix")))
+                ),
+            )
 
     def _blueprint(self, blueprint: Term, call: Call, level: _Level, at: Step) -> Iterator[Plan]:
         if not is_a(blueprint, "Blueprint"):
             name = catalog.origin(blueprint) or repr(blueprint)
-            self.blind_spots.append(BlindSpot("unread-routes", name, at.file, at.line, "", "this blueprint isn't one of the app's"))
+            self.blind_spots.append(
+                BlindSpot("unread-routes", name, at.file, at.line, "", "this blueprint isn't one of the app's")
+            )
         elif blueprint not in level.within:
             made = routing.options(self._m, blueprint)
             prefix = path_of(call.get(None, "url_prefix", default=made.get(None, "url_prefix")))
@@ -94,7 +111,9 @@ class Routes:
         """Of an API or a namespace."""
         m = self._m
         self.reached.add(owner)
-        level = level._replace(decorators=(*terms.items(routing.options(m, owner).get(None, "decorators")), *level.decorators))
+        level = level._replace(
+            decorators=(*terms.items(routing.options(m, owner).get(None, "decorators")), *level.decorators)
+        )
         for call, target, _, at in routing.log(m, owner):
             if call.name in ("add_namespace", "namespace"):
                 made = call if call.name == "namespace" else routing.options(m, call.get(0, "ns"))
@@ -102,8 +121,16 @@ class Routes:
                 prefix = path_of(stated) if stated is not NONE else f"/{path_of(made.get(0, 'name'))}"
                 namespace = catalog.opaque(call) if call.name == "namespace" else call.get(0, "ns")
                 if namespace not in level.within:
-                    yield from self._resources(namespace, level._replace(prefix=level.prefix.rstrip("/") + prefix.rstrip("/"), within=(*level.within, namespace)))
-            elif call.name in ("route", "resource", "add_resource") and (resource := target or call.get(0)).kind == "class":
+                    yield from self._resources(
+                        namespace,
+                        level._replace(
+                            prefix=level.prefix.rstrip("/") + prefix.rstrip("/"), within=(*level.within, namespace)
+                        ),
+                    )
+            elif (
+                call.name in ("route", "resource", "add_resource")
+                and (resource := target or call.get(0)).kind == "class"
+            ):
                 view = calls.method(m, resource, "as_view", [const(resource.parts[0].name)], {})
                 for decorator in level.decorators:
                     view = m.language.decorate(m, decorator, view)
@@ -132,7 +159,9 @@ def _request(m: Machine, route: Route, view: Term, endpoint: Term, level: _Level
     method = const(route.method)
     web.begin(m, method=method, parameters=parameters, endpoint=endpoint, blueprint=const(level.name or None))
     routing.registered(m, level.condition)
-    if level.csrf and all(conditions.default_of(settings.stated_for_flask(m, name) or NONE) is not terms.NO for name in _CSRF_SWITCHES):
+    if level.csrf and all(
+        conditions.default_of(settings.stated_for_flask(m, name) or NONE) is not terms.NO for name in _CSRF_SWITCHES
+    ):
         web.check_csrf(m, method)
     calls.method(m, catalog.library("flask"), "_serve", [terms.listing(level.before), view, parameters], {})
     return route._replace(inputs=routing.path_inputs(found))

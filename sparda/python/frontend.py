@@ -8,11 +8,11 @@ from typing import Any
 
 from sparda.facts import BlindSpot, Step, Table
 from sparda.logic import TooComplex
-from sparda.python import catalog, django, dynamic, fastapi, flask, intrinsics, lower, migrations, models, routing
+from sparda.python import catalog, django, fastapi, flask, lower, mentions, migrations, models, routing
 from sparda.python.language import Python
 from sparda.python.modules import Modules
 from sparda.python.settings import stated_for_django, stated_for_flask
-from sparda.resolver import calls, conditions, objects, terms, trace
+from sparda.resolver import calls, conditions, flows, objects, terms, trace
 from sparda.resolver.jobs import Digests, Jobs
 from sparda.resolver.machine import Frame, Machine
 from sparda.resolver.terms import Term
@@ -83,10 +83,20 @@ class Frontend:
         for path in makers:
             modules.module(m, path)
         # A script that starts the app may add to it, and so may a file that imports it.
-        packages = {posixpath.basename(folder).removesuffix(".py") for path in makers for folder in (path, *path.split("/")[:-1])}
-        imports_it = re.compile(rb"\n(?:from|import) (%s)\b" % b"|".join(re.escape(name.encode()) for name in sorted(packages)))
+        packages = {
+            posixpath.basename(folder).removesuffix(".py")
+            for path in makers
+            for folder in (path, *path.split("/")[:-1])
+        }
+        imports_it = re.compile(
+            rb"\n(?:from|import) (%s)\b" % b"|".join(re.escape(name.encode()) for name in sorted(packages))
+        )
         for path in self._product:
-            if path not in modules.loaded and (_STARTS.search(path) or "/" not in path) and self._sources.found(path, imports_it):
+            if (
+                path not in modules.loaded
+                and (_STARTS.search(path) or "/" not in path)
+                and self._sources.found(path, imports_it)
+            ):
                 modules.module(m, path)
         for path in makers:
             self._call_factories(path)
@@ -99,10 +109,18 @@ class Frontend:
         for settings, urls in projects:
             self._python.settings, adapter = settings, django.Routes(m)
             at = Step("", settings.parts[0].path, 1)
-            yield from ((settings, plan) for plan in self._guarded(at.file, lambda: list(adapter.of_app(urls, at))) or ())  # noqa: B023
+            yield from (
+                (settings, plan) for plan in self._guarded(at.file, lambda: list(adapter.of_app(urls, at))) or ()
+            )  # noqa: B023
             self._blind_spots += adapter.blind_spots
         asgi, wsgi = fastapi.Routes(m), flask.Routes(m)
-        mounted = {each for log in self._python.log.values() for entry in log if entry.call.name == "mount" for each in entry.call.values}
+        mounted = {
+            each
+            for log in self._python.log.values()
+            for entry in log
+            if entry.call.name == "mount"
+            for each in entry.call.values
+        }
         made: set[Step] = set()
         for app, at in apps:
             # A factory that is called twice makes the same app.
@@ -113,7 +131,16 @@ class Frontend:
         self._blind_spots += asgi.blind_spots + wsgi.blind_spots
         for path in self._having(_DECORATES) if apps else ():
             if path not in self._modules.loaded:
-                self._blind_spots.append(BlindSpot("unread-routes", path, path, 1, self._digest_of_file(path), "it declares routes, but no import that was followed leads to it"))
+                self._blind_spots.append(
+                    BlindSpot(
+                        "unread-routes",
+                        path,
+                        path,
+                        1,
+                        self._digest_of_file(path),
+                        "it declares routes, but no import that was followed leads to it",
+                    )
+                )
 
     def _digest_of_file(self, path: str) -> str:
         summary = self._sources.summary(path, lower.parse)
@@ -123,7 +150,13 @@ class Frontend:
         """Of something that a job read."""
         (kind, path, name), m, modules = key, self._m, self._modules
         if kind == "name":
-            module = modules.sketch(m, path[1:-1]) if path[:1] == "<" else modules.module(m, path).parts[0] if modules.exists(path) else None
+            module = (
+                modules.sketch(m, path[1:-1])
+                if path[:1] == "<"
+                else modules.module(m, path).parts[0]
+                if modules.exists(path)
+                else None
+            )
             return self._digests.of(module and objects.defined(m, module, name))
         if kind == "import":
             return str(modules.find(path, name) or modules.is_own(path, name))
@@ -131,9 +164,9 @@ class Frontend:
             return self._digests.of(stated_for_flask(m, name))
         if kind == "inside":
             return str(modules.inside(path, name))
-        if kind == "methods":
-            return " ".join(f"{each} {self._sources.digests[each]}" for each in dynamic.defining(m, name))
-        return self._digests.of(terms.listing(cls for cls in self._python.classes_named(m, name) if name or models.might_be_table(cls)))
+        if kind in (mentions.METHOD, mentions.RELATION):
+            return " ".join(f"{each} {self._sources.digests[each]}" for each in mentions.files(m, kind, name))
+        return self._digests.of(terms.listing(self._python.classes_named(m, name)))
 
     def _declared_tables(self, path: str) -> list[Table]:
         m, schema = self._m, Schema("model")
@@ -144,9 +177,15 @@ class Frontend:
                 objects.global_name(m, self._modules.loaded[path], name)
                 if (read := models.read(m, value)) and not models.is_abstract(m, value):
                     found.append(read[1])
-            elif value.kind == "object" and catalog.last_name(value) == "Table" and (table := catalog.text_of(catalog.made_with(value).get(0))):
+            elif (
+                value.kind == "object"
+                and catalog.last_name(value) == "Table"
+                and (table := catalog.text_of(catalog.made_with(value).get(0)))
+            ):
                 schema.line = value.parts[1][1]
-                for each in catalog.made_with(objects.global_name(m, self._modules.loaded[path], name) or value).arguments:
+                for each in catalog.made_with(
+                    objects.global_name(m, self._modules.loaded[path], name) or value
+                ).arguments:
                     models.alchemy_constraint(schema, table, each)
         return found + schema.tables()
 
@@ -156,7 +195,11 @@ class Frontend:
         plans = list(self._plans())
         python.classes_named(m, "")
         python.is_set_up = True
-        declaring = [path for path, module in self._modules.loaded.items() if not module.is_sketch and path in sources.digests and sources.found(path, _DECLARES)]
+        declaring = [
+            path
+            for path, module in self._modules.loaded.items()
+            if not module.is_sketch and path in sources.digests and sources.found(path, _DECLARES)
+        ]
         jobs, ranks, routes = Jobs(m, sources.cache, self._digest_of), Counter[tuple[str, ...]](), []
         for settings, plan in plans:
             if settings and settings is not python.settings:
@@ -165,8 +208,21 @@ class Frontend:
             place = (plan.route.app, plan.route.method, re.sub(r"\{\w+|\w+>", "", plan.route.path))
             ranked, ranks[place] = plan._replace(route=plan.route._replace(rank=ranks[place])), ranks[place] + 1
             key = f"{tuple(ranked.route[:5])} {ranked.route.rank} {self._digests.of(terms.listing(plan.parts))}"
-            routes.append(jobs.run(key, lambda: [each._replace(rank=ranked.route.rank) for each in trace.routes(m, ranked._replace(run=plan.run), sources.digests.get(plan.route.handler.file, "")[:16])]))  # noqa: B023
-        tables = [jobs.run(f"{path} {sources.digests[path]}", lambda: self._declared_tables(path)) for path in sorted(declaring)]  # noqa: B023
+            routes.append(
+                jobs.run(
+                    key,
+                    lambda: [
+                        each._replace(rank=ranked.route.rank)
+                        for each in trace.routes(
+                            m, ranked._replace(run=plan.run), sources.digests.get(plan.route.handler.file, "")[:16]
+                        )
+                    ],
+                )
+            )  # noqa: B023
+        tables = [
+            jobs.run(f"{path} {sources.digests[path]}", lambda: self._declared_tables(path))
+            for path in sorted(declaring)
+        ]  # noqa: B023
         folders: dict[str, list[str]] = {}
         for path in self._having(migrations.MARKER) if plans else ():
             folders.setdefault(posixpath.dirname(path), []).append(path)
@@ -188,3 +244,4 @@ def compile_python(sources: Sources) -> tuple[list[bytes], list[bytes], list[Bli
         return Frontend(sources).compile()
     finally:
         conditions.forget()
+        flows.forget()

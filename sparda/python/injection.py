@@ -8,7 +8,15 @@ from sparda.resolver.machine import Call, Machine
 from sparda.resolver.program import Function
 from sparda.resolver.terms import NONE, Term, const, plain
 
-_PLACES = {"Query": "query", "Header": "header", "Cookie": "cookie", "Path": "path", "Body": "body", "Form": "body", "File": "body"}
+_PLACES = {
+    "Query": "query",
+    "Header": "header",
+    "Cookie": "cookie",
+    "Path": "path",
+    "Body": "body",
+    "Form": "body",
+    "File": "body",
+}
 _INJECTS = ("Depends", "Security")
 _GIVEN = ("Response", "BackgroundTasks", "SecurityScopes")
 Parameter = tuple[str, Term, Call | None, Term | None]  # its name, type, marker and default
@@ -43,13 +51,21 @@ def _parameters(m: Machine, callee: Term) -> list[Parameter]:
     if function:
         scope, given = function.scope, terms.named(callee.parts[2]) if callee.kind == "partial" else {}
         return [
-            _parameter(m, name, expressions.value_in(m, scope, annotation) if annotation else NONE, default and expressions.value_in(m, scope, default))
+            _parameter(
+                m,
+                name,
+                expressions.value_in(m, scope, annotation) if annotation else NONE,
+                default and expressions.value_in(m, scope, default),
+            )
             for name, stars, annotation, default in function.parameters[taken:]
             if not stars and name not in given
         ]
     if callee.kind != "class":
         return []
-    return [_parameter(m, name, kind, objects.member(m, callee.parts[0], name)) for name, kind in records.fields(m, callee).items()]
+    return [
+        _parameter(m, name, kind, objects.member(m, callee.parts[0], name))
+        for name, kind in records.fields(m, callee).items()
+    ]
 
 
 class Injector:
@@ -79,11 +95,17 @@ class Injector:
     def call(self, m: Machine, callee: Term) -> Term:
         if callee.kind == "choice":
             return m.over(callee, lambda each: self.call(m, each))
-        if callee.kind in ("library", "call", "attr", "op") or (callee.kind == "object" and not objects.class_of(callee)):
+        if callee.kind in ("library", "call", "attr", "op") or (
+            callee.kind == "object" and not objects.class_of(callee)
+        ):
             if catalog.is_known(catalog.package(callee)):
                 return catalog.opaque(Call(callee, [], {}))
             dynamic.passes(m, callee, "dependency")
-            return terms.make("caller", "caller", None, adds=terms.CALLER) if "user" in repr(callee).lower() else catalog.opaque(Call(callee, [], {}))
+            return (
+                terms.make("caller", "caller", None, adds=terms.CALLER)
+                if "user" in repr(callee).lower()
+                else catalog.opaque(Call(callee, [], {}))
+            )
         parameters = m.derived(("parameters", callee), lambda: _parameters(m, callee))
         return calls.call(m, callee, [], {each[0]: self._argument(m, *each) for each in parameters})
 
@@ -104,16 +126,37 @@ class Injector:
         if not catalog.bases(kind).isdisjoint(("Request", "HTTPConnection", "WebSocket")):
             return web.request()
         if catalog.last_name(kind) in _GIVEN:
-            return m.new(kind, [], {"scopes": terms.listing(self._scopes)} if catalog.last_name(kind) == "SecurityScopes" else {})
-        if kind.kind == "op" and kind.parts[0] == "missing" or (kind.kind == "library" and not catalog.is_known(catalog.package(kind))):
+            return m.new(
+                kind, [], {"scopes": terms.listing(self._scopes)} if catalog.last_name(kind) == "SecurityScopes" else {}
+            )
+        if (
+            kind.kind == "op"
+            and kind.parts[0] == "missing"
+            or (kind.kind == "library" and not catalog.is_known(catalog.package(kind)))
+        ):
             dynamic.passes(m, kind, "parameter's type")
             return terms.computed("injected", kind)
         schema = records.schema(m, annotation)
-        is_body = records.classes_in(m, kind) and "enum" not in schema and not records.is_enum(kind) or catalog.last_name(kind) in ("dict", "Dict", "UploadFile")
+        is_body = (
+            records.classes_in(m, kind)
+            and "enum" not in schema
+            and not records.is_enum(kind)
+            or catalog.last_name(kind) in ("dict", "Dict", "UploadFile")
+        )
         place = _PLACES[marker.name] if marker else "path" if name in self._path else "body" if is_body else "query"
-        public = (marker and catalog.text_of(marker.get(None, "alias"))) or (name.replace("_", "-") if place == "header" else name)
+        public = (marker and catalog.text_of(marker.get(None, "alias"))) or (
+            name.replace("_", "-") if place == "header" else name
+        )
         types = schema.get("type", "string")
-        self.inputs.append({"name": public, "in": place, "type": types if type(types) is str else types[0], "required": default is None, "schema": schema})
+        self.inputs.append(
+            {
+                "name": public,
+                "in": place,
+                "type": types if type(types) is str else types[0],
+                "required": default is None,
+                "schema": schema,
+            }
+        )
         if place == "path":
             return self._path.get(public, terms.UNKNOWN)
         if records.is_record(m, kind):

@@ -14,23 +14,41 @@ def dotted(m: Machine, name: str) -> Term:
     """What `package.module.name` means, seen from the settings."""
     language: Any = m.language
     module, _, member = name.rpartition(".")
-    importer = language.settings.parts[0] if language.settings and m.frame.scope.module.is_sketch else m.frame.scope.module
+    importer = (
+        language.settings.parts[0] if language.settings and m.frame.scope.module.is_sketch else m.frame.scope.module
+    )
     return objects.attribute(m, language.load(m, importer, module), member) if module else terms.UNKNOWN
 
 
 def user_model(m: Machine) -> Term:
-    return m.derived("user model", lambda: models.named(m, None, settings.of_django(m, "AUTH_USER_MODEL")) or objects.attribute(m, catalog.library("django"), "User"))
+    return m.derived(
+        "user model",
+        lambda: (
+            models.named(m, None, settings.of_django(m, "AUTH_USER_MODEL"))
+            or objects.attribute(m, catalog.library("django"), "User")
+        ),
+    )
 
 
 @hook("sparda django", "get_user_model")
 def _user_model(m: Machine, call: Call) -> Term:
-    return user_model(m) if not m.is_setting_up else models.named(m, None, settings.of_django(m, "AUTH_USER_MODEL")) or terms.UNKNOWN
+    return (
+        user_model(m)
+        if not m.is_setting_up
+        else models.named(m, None, settings.of_django(m, "AUTH_USER_MODEL")) or terms.UNKNOWN
+    )
 
 
 @hook("sparda django werkzeug", "import_string")
 def _import_string(m: Machine, call: Call) -> Term | None:
     value = call.get(0)
-    return dotted(m, name.replace(":", ".")) if (name := catalog.text_of(value)) else value if value.kind == "class" else None
+    return (
+        dotted(m, name.replace(":", "."))
+        if (name := catalog.text_of(value))
+        else value
+        if value.kind == "class"
+        else None
+    )
 
 
 @hook("importlib builtins", "import_module __import__")
@@ -59,7 +77,9 @@ def _switch(m: Machine, call: Call) -> Term:
 def _given(m: Machine, call: Call) -> Term:
     if call.name == "the_user":
         return web.caller(models.model(m, user_model(m)))
-    return {"the_request": web.request(), "the_session": web.session(), "the_claims": credentials.claims()}.get(call.name) or terms.computed("unknown", *call.arguments)
+    return {"the_request": web.request(), "the_session": web.session(), "the_claims": credentials.claims()}.get(
+        call.name
+    ) or terms.computed("unknown", *call.arguments)
 
 
 @hook("sparda", "live")
@@ -69,7 +89,9 @@ def _live(m: Machine, call: Call) -> Term:
 
 @hook("sparda", "authenticated checked")
 def _test(m: Machine, call: Call) -> Term:
-    return terms.boolean(conditions.authenticated() if call.name == "authenticated" else conditions.atom(plain(call.get(0)), facts.CHECK))
+    return terms.boolean(
+        conditions.authenticated() if call.name == "authenticated" else conditions.atom(plain(call.get(0)), facts.CHECK)
+    )
 
 
 @hook("sparda", "password_matches")
@@ -100,7 +122,9 @@ def _respond(m: Machine, call: Call) -> Term:
 
 @hook("sparda", "is_foreign")
 def _is_foreign(m: Machine, call: Call) -> Term:
-    return terms.spread(call.get(0), lambda each: const(each.kind not in ("class", "function") and not objects.class_of(each)))
+    return terms.spread(
+        call.get(0), lambda each: const(each.kind not in ("class", "function") and not objects.class_of(each))
+    )
 
 
 @hook("sparda", "passes")
@@ -119,7 +143,9 @@ def _members(m: Machine, call: Call) -> Term:
 
 
 def _is_written_only(field: Term, extra: Term | None) -> bool:
-    return bool(plain(catalog.made_with(field).get(None, "write_only")) or plain(terms.named(extra or NONE).get("write_only")))
+    return bool(
+        plain(catalog.made_with(field).get(None, "write_only")) or plain(terms.named(extra or NONE).get("write_only"))
+    )
 
 
 @hook("sparda", "represent")
@@ -134,7 +160,12 @@ def _represent(m: Machine, call: Call) -> Term:
         return (meta and meta.kind == "class" and objects.member(m, meta.parts[0], name)) or NONE
 
     everything = terms.named(_members(m, Call(NONE, [serializer, const("")], {})) or NONE)
-    declared = {name: value for name, value in everything.items() if value.kind == "object" and (catalog.last_name(value).endswith("Field") or "Serializer" in catalog.bases(value.parts[0]))}
+    declared = {
+        name: value
+        for name, value in everything.items()
+        if value.kind == "object"
+        and (catalog.last_name(value).endswith("Field") or "Serializer" in catalog.bases(value.parts[0]))
+    }
     names = [name for each in terms.items(option("fields")) if type(name := plain(each)) is str]
     if not names:
         model, left_out = models.model(m, option("model")), {plain(each) for each in terms.items(option("exclude"))}
@@ -145,14 +176,27 @@ def _represent(m: Machine, call: Call) -> Term:
         if _is_written_only(field, terms.named(option("extra_kwargs")).get(name)):
             continue
         if catalog.last_name(field) == "SerializerMethodField":
-            sent[name] = calls.method(m, serializer, catalog.text_of(catalog.made_with(field).get(0, "method_name")) or f"get_{name}", [row], {})
+            sent[name] = calls.method(
+                m,
+                serializer,
+                catalog.text_of(catalog.made_with(field).get(0, "method_name")) or f"get_{name}",
+                [row],
+                {},
+            )
             continue
         value = row
         for step in (catalog.text_of(catalog.made_with(field).get(None, "source")) or name).split("."):
             value = value if step == "*" else objects.attribute(m, value, step)
         if objects.class_of(field) and "Serializer" in catalog.bases(field.parts[0]):
-            value = m.over(value, lambda each, field=field: calls.method(m, field, "to_representation", [terms.row(each.parts[0]) if each.kind == "query" else each], {}))  # type: ignore[misc]
+            value = m.over(
+                value,
+                lambda each, field=field: calls.method(
+                    m, field, "to_representation", [terms.row(each.parts[0]) if each.kind == "query" else each], {}
+                ),
+            )  # type: ignore[misc]
         else:
-            value = terms.spread(value, lambda each, name=name: terms.computed("key of", const(name)) if rows.model_of(each) else each)  # type: ignore[misc]
+            value = terms.spread(
+                value, lambda each, name=name: terms.computed("key of", const(name)) if rows.model_of(each) else each
+            )  # type: ignore[misc]
         sent[name] = value
     return terms.mapping(sent)

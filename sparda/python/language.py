@@ -40,7 +40,9 @@ _FORESEEN = {
 }
 _ONLY_FORESEEN = {"HTTPException", "PermissionDenied", "Http404", "InvalidTokenError", "BadSignature", "DoesNotExist"}
 _ONLY_FORESEEN |= {"PyJWTError", "JWTError", "ObjectDoesNotExist", "NoResultFound", "VerifyMismatchError"}
-_WEB = frozenset("fastapi starlette flask flask_restx flask_restful rest_framework rest_framework_nested flask_wtf".split())
+_WEB = frozenset(
+    "fastapi starlette flask flask_restx flask_restful rest_framework rest_framework_nested flask_wtf".split()
+)
 
 
 class Logged(NamedTuple):
@@ -66,12 +68,12 @@ class Python:
         self.is_set_up = False
 
     def classes_named(self, m: Machine, name: str) -> list[Term]:
-        """In lower case. An empty name gives all. What a request imports comes too late to count."""
+        """By their name in lower case, or by their file. What a request imports comes too late to count."""
         m.frame.reads.add(("classes", "", name))
         for cls in () if self.is_set_up else m.classes[self._indexed :]:
             if not cls.parts[0].scope.module.is_sketch:
                 self._index.setdefault(cls.parts[0].name.lower(), []).append(cls)
-                self._index.setdefault("", []).append(cls)
+                self._index.setdefault(cls.parts[0].scope.module.path, []).append(cls)
         self._indexed = len(m.classes)
         return self._index.get(name, [])
 
@@ -81,7 +83,11 @@ class Python:
         m.frame.reads.add(("import", importer.path, name))
         if path := self.modules.find(importer.path, name):
             return self.modules.module(m, path)
-        return terms.computed("missing", const(name)) if self.modules.is_own(importer.path, name) else catalog.library(name)
+        return (
+            terms.computed("missing", const(name))
+            if self.modules.is_own(importer.path, name)
+            else catalog.library(name)
+        )
 
     def builtin(self, m: Machine, name: str) -> Term:
         if hasattr(python_builtins, name):
@@ -123,7 +129,10 @@ class Python:
             if name in ("model", "items", "object_list"):
                 return owner.parts[0].cls if name == "model" else owner  # type: ignore[no-any-return]
             return django_orm.own_method(m, owner, name) if owner.parts[0].library == models.DJANGO else None
-        if name == "value" and (kind == "const" or (kind == "attr" and owner.taint & (terms.CALLER | terms.ROW) and not rows.model_of(owner))):
+        if name == "value" and (
+            kind == "const"
+            or (kind == "attr" and owner.taint & (terms.CALLER | terms.ROW) and not rows.model_of(owner))
+        ):
             return owner
         return objects.attribute(m, owner.parts[0], name) if kind == "generic" else None
 
@@ -133,7 +142,11 @@ class Python:
         if not (model := models.model(m, cls)):
             return records.attribute(m, cls, name)
         if model.library == models.DJANGO:
-            return catalog.library("django.DoesNotExist") if name == "DoesNotExist" else django_orm.manager(m, cls, model, name)
+            return (
+                catalog.library("django.DoesNotExist")
+                if name == "DoesNotExist"
+                else django_orm.manager(m, cls, model, name)
+            )
         if name == "query" and not objects.member(m, cls.parts[0], name):
             return terms.query(model)
         return models.attribute(m, terms.row(model), model, name)
@@ -149,7 +162,11 @@ class Python:
             return django_orm.of_manager(m, owner, name)
         if name == "__class__":
             return owner.parts[0]  # type: ignore[no-any-return]
-        return terms.named(owner.parts[3]).get(name) if catalog.package(owner) not in _WEB or name == "status_code" else None
+        return (
+            terms.named(owner.parts[3]).get(name)
+            if catalog.package(owner) not in _WEB or name == "status_code"
+            else None
+        )
 
     def stored(self, m: Machine, owner: Term, name: str, value: Term) -> bool:
         if settings.is_flasks(owner):
@@ -169,7 +186,11 @@ class Python:
     def construct(self, m: Machine, cls: Term, arguments: list[Term], keywords: Keywords) -> Term | None:
         if model := models.model(m, cls):
             return terms.new_row(model, keywords)
-        if arguments[:1] != [] and arguments[0].kind == "class" and any(name.endswith("QuerySet") for name in catalog.bases(cls)):
+        if (
+            arguments[:1] != []
+            and arguments[0].kind == "class"
+            and any(name.endswith("QuerySet") for name in catalog.bases(cls))
+        ):
             return (model := models.model(m, arguments[0])) and terms.query(model)
         if catalog.package(cls) in _WEB and m.is_setting_up:
             return self._made(m, calls.instantiate(m, cls, arguments, keywords))
@@ -183,7 +204,10 @@ class Python:
     def _note(self, m: Machine, call: Call, target: Term | None = None) -> None:
         owner = call.receiver
         while owner.kind == "attr" and owner.parts[1] in ("router", "dependencies", "routes"):
-            call, owner = call._replace(name=call.name if owner.parts[1] == "router" else f"{owner.parts[1]}.{call.name}"), owner.parts[0]
+            call, owner = (
+                call._replace(name=call.name if owner.parts[1] == "router" else f"{owner.parts[1]}.{call.name}"),
+                owner.parts[0],
+            )
         if m.is_setting_up and (owner.kind == "object" or catalog.last_name(owner) == "namespace"):
             self.log.setdefault(owner, []).append(Logged(call, target, m.path, m.step or Step("", "", 0)))
 
@@ -201,10 +225,18 @@ class Python:
         is_again = callee.kind in ("call", "object")  # what a library gave is being called
         if len(arguments) == 1 and not keywords and arguments[0].kind in ("function", "wrapped") and is_again:
             return self.decorate(m, callee, arguments[0])
-        if is_again and origin in ("starlette.config.Config", "environ.Env") or origin.startswith(("os.environ.get", "environ.Env.")):
+        if (
+            is_again
+            and origin in ("starlette.config.Config", "environ.Env")
+            or origin.startswith(("os.environ.get", "environ.Env."))
+        ):
             if found := builtins.setting(call.get(0, "key"), call.get(2 if "starlette" in origin else 1, "default")):
                 return found
-        if origin.startswith("flask.") and origin.endswith(f".config.{name}") and (found := settings.flask_method(m, call)):
+        if (
+            origin.startswith("flask.")
+            and origin.endswith(f".config.{name}")
+            and (found := settings.flask_method(m, call))
+        ):
             return found
         self._note(m, call)
         hook = None if is_again else catalog.HOOKS.get((origin.partition(".")[0], name))
@@ -228,7 +260,11 @@ class Python:
         return (
             (sqlalchemy.of_column(m, call) if owner.taint & terms.ROW else None)
             or (records.method(m, call) if owner.kind in ("class", "object", "row") else None)
-            or (sqlalchemy.of_session(m, call) if owner.kind not in ("const", "list", "dict", "input", "caller") else None)
+            or (
+                sqlalchemy.of_session(m, call)
+                if owner.kind not in ("const", "list", "dict", "input", "caller")
+                else None
+            )
             or builtins.method(m, call)
         )
 
@@ -250,7 +286,11 @@ class Python:
             return calls.call(m, decorator, [target], {})
         origin = catalog.origin(decorator)
         package, name = origin.partition(".")[0], origin.rpartition(".")[2]
-        marked = {"dataclass": self.dataclasses, "computed_field": self.computed_fields, "declared_attr": self.declared_attributes}
+        marked = {
+            "dataclass": self.dataclasses,
+            "computed_field": self.computed_fields,
+            "declared_attr": self.declared_attributes,
+        }
         marked.get(name, set()).add(target)
         if (hook := catalog.HOOKS.get((package, name))) and (decorator.kind == "library" or name == "atomic"):
             return hook(m, Call(decorator, [target], {}, origin, name)) or target
@@ -278,7 +318,11 @@ class Python:
             pieces, given = re.split("%[sdr]", text), [*(right.parts if right.kind == "list" else [right]), const("")]
             return expressions.text([part for pair in zip(map(const, pieces), given, strict=False) for part in pair])
         if operator in ("&", "-") and "list" in (left.kind, right.kind):
-            return builtins.overlap(m, "intersection" if operator == "&" else "difference", left, right) if operator == "&" or left.kind == "list" else None
+            return (
+                builtins.overlap(m, "intersection" if operator == "&" else "difference", left, right)
+                if operator == "&" or left.kind == "list"
+                else None
+            )
         if operator not in ("|", "&", "~"):
             return None
         if any(each.kind == "class" and "BasePermission" in catalog.bases(each) for each in (left, right)):
@@ -289,12 +333,22 @@ class Python:
         if owner.kind == "query":
             return rows.first(m, owner) if plain(key) == 0 else owner
         if owner.kind == "class":
-            return (objects.attribute(m, owner, plain(key)) if type(plain(key)) is str else key) if records.is_enum(owner) else owner
-        if owner.kind == "library" and owner.parts[0] != "os.environ":
+            return (
+                (objects.attribute(m, owner, plain(key)) if type(plain(key)) is str else key)
+                if records.is_enum(owner)
+                else owner
+            )
+        if owner.kind == "library" and (
+            catalog.last_name(owner)[0].isupper() or owner.parts[0].startswith("builtins.")
+        ):
             return terms.make("generic", owner, *(key.parts if key.kind == "list" else [key]))
         if catalog.origin(key) == "builtins.slice" and owner.kind == "list":
             bounds = [plain(each) for each in key.parts[1].parts]
-            return terms.listing(owner.parts[slice(*bounds)]) if all(type(each) in (int, type(None)) for each in bounds) and bounds[2] != 0 else owner
+            return (
+                terms.listing(owner.parts[slice(*bounds)])
+                if all(type(each) in (int, type(None)) for each in bounds) and bounds[2] != 0
+                else owner
+            )
         return None
 
     def element(self, m: Machine, collection: Term) -> tuple[Formula, Term]:
@@ -303,7 +357,11 @@ class Python:
         if collection.kind == "query":
             return rows.element(m, collection)
         if collection.kind == "generator" or (collection.kind == "class" and records.is_enum(collection)):
-            listed = collection.parts[0] if collection.kind == "generator" else terms.listing(records.enum_members(m, collection))
+            listed = (
+                collection.parts[0]
+                if collection.kind == "generator"
+                else terms.listing(records.enum_members(m, collection))
+            )
             return TRUE, terms.among(statements.elements(m, listed) or [(TRUE, UNKNOWN)])
         is_callers = collection.taint & terms.CALLER
         return TRUE if is_callers else conditions.truth(collection), terms.computed("each", collection, adds=is_callers)
@@ -311,10 +369,17 @@ class Python:
     def enter(self, m: Machine, manager: Term) -> tuple[Term, bool]:
         if manager.kind == "generator":
             return terms.among(statements.elements(m, manager.parts[0]) or [(TRUE, UNKNOWN)]), False
-        if (cls := objects.class_of(manager)) and (found := objects.member(m, cls.parts[0], "__enter__") or objects.member(m, cls.parts[0], "__aenter__")):
+        if (cls := objects.class_of(manager)) and (
+            found := objects.member(m, cls.parts[0], "__enter__") or objects.member(m, cls.parts[0], "__aenter__")
+        ):
             return calls.call(m, found, [manager], {}), False
         name = manager.parts[0].parts[-1] if manager.kind == "call" else ""
-        return manager, type(name) is str and name.rpartition(".")[2] in ("atomic", "begin", "begin_nested", "transaction")
+        return manager, type(name) is str and name.rpartition(".")[2] in (
+            "atomic",
+            "begin",
+            "begin_nested",
+            "transaction",
+        )
 
     def cast(self, m: Machine, value: Term, annotation: Term) -> Term:
         kind, _ = records.unwrapped(m, annotation)
@@ -334,7 +399,7 @@ class Python:
             return raised.kind == "class" and kind.parts[0] in raised.parts[0].lineage
         name, names = catalog.last_name(kind), catalog.bases(raised)
         if name in web.STATUS_OF and catalog.package(raised) == "werkzeug":
-            return web.STATUS_OF[name] is web.status(m, error)
+            return web.STATUS_OF[name] == plain(web.status(m, error))
         return name in ("Exception", "BaseException", *names) or any(name in _also(each) for each in names)
 
     def is_foreseen(self, kind: Term) -> bool:

@@ -325,7 +325,10 @@ def _match(node: Tree, line: int) -> Block:
         if guard := case.child_by_field_name("guard"):
             test = ("and", test, _values(guard)[0])
         otherwise = (("if", _line(case), test, _body(case), otherwise),)
-    return (("assign", line, (subject,), _one(tuple(map(_value, node.children_by_field_name("subject")))), None), *otherwise)
+    return (
+        ("assign", line, (subject,), _one(tuple(map(_value, node.children_by_field_name("subject")))), None),
+        *otherwise,
+    )
 
 
 def _import(node: Tree, line: int) -> Block:
@@ -367,7 +370,14 @@ _STATEMENTS: dict[str, Callable[[Tree, int], Block]] = {
     "expression_statement": _expression,
     "if_statement": _if,
     "for_statement": lambda node, line: (
-        ("for", line, _field(node, "left"), _field(node, "right"), _body(node), _body(node.child_by_field_name("alternative"))),
+        (
+            "for",
+            line,
+            _field(node, "left"),
+            _field(node, "right"),
+            _body(node),
+            _body(node.child_by_field_name("alternative")),
+        ),
     ),
     "while_statement": lambda node, line: (("while", line, _field(node, "condition"), _body(node)),),
     "try_statement": _try,
@@ -383,6 +393,8 @@ _STATEMENTS: dict[str, Callable[[Tree, int], Block]] = {
     "nonlocal_statement": _outer,
     "import_statement": _import,
     "import_from_statement": _import,
-    "type_alias_statement": lambda node, line: (("assign", line, (_field(node, "left"),), _field(node, "right"), None),),
+    "type_alias_statement": lambda node, line: (
+        ("assign", line, (_field(node, "left"),), _field(node, "right"), None),
+    ),
     **dict.fromkeys(("decorated_definition", "function_definition", "class_definition"), _define),
 }

@@ -38,7 +38,11 @@ def _columns(given: Term) -> tuple[str, ...]:
 
 
 def _alembic(schema: Schema, call: Call) -> None:
-    name, first, second = call.name, _text(call, 0, "table_name", "constraint_name", "index_name"), _text(call, 1, "table_name", "source_table", "column_name")
+    name, first, second = (
+        call.name,
+        _text(call, 0, "table_name", "constraint_name", "index_name"),
+        _text(call, 1, "table_name", "source_table", "column_name"),
+    )
     if name in ("create_table", "add_column"):
         for each in call.arguments[1:]:
             models.alchemy_constraint(schema, first, each)
@@ -53,13 +57,23 @@ def _alembic(schema: Schema, call: Call) -> None:
             schema.set(first, Invariant("not_null", (second,)), not allows)
         if new := _text(call, None, "new_column_name"):
             schema.rename_column(first, second, new)
-    elif name in ("create_unique_constraint", "create_primary_key") or (name == "create_index" and plain(call.get(None, "unique"))):
-        schema.add(second, Invariant("primary_key" if name == "create_primary_key" else "unique", _columns(call.get(2, "columns"))), first)
+    elif name in ("create_unique_constraint", "create_primary_key") or (
+        name == "create_index" and plain(call.get(None, "unique"))
+    ):
+        schema.add(
+            second,
+            Invariant("primary_key" if name == "create_primary_key" else "unique", _columns(call.get(2, "columns"))),
+            first,
+        )
     elif name == "create_check_constraint":
         schema.add(second, Invariant("check", (), sql.normal_check(_text(call, 2, "condition"))), first)
     elif name == "create_foreign_key":
         cascades = _text(call, None, "ondelete").upper() == "CASCADE"
-        schema.add(second, Invariant("foreign_key", _columns(call.get(3, "local_cols")), _text(call, 2, "referent_table"), cascades), first)
+        schema.add(
+            second,
+            Invariant("foreign_key", _columns(call.get(3, "local_cols")), _text(call, 2, "referent_table"), cascades),
+            first,
+        )
     elif name == "drop_constraint":
         schema.drop_named(second, _text(call, 0, "constraint_name"))
     elif name == "drop_index":
@@ -85,7 +99,10 @@ def _field(schema: Schema, table: str, name: str, field: Term) -> None:
 def _django(schema: Schema, label: str, operation: Term) -> None:
     call = catalog.made_with(operation)
     on_field = call.name.endswith(("Field", "Constraint"))
-    table, name = f"{label}_{_text(call, 0, 'model_name' if on_field else 'name', 'old_name').lower()}", _text(call, 1, "name", "old_name")
+    table, name = (
+        f"{label}_{_text(call, 0, 'model_name' if on_field else 'name', 'old_name').lower()}",
+        _text(call, 1, "name", "old_name"),
+    )
     schema.line = operation.parts[1][1] if operation.kind == "object" else 1
     if call.name == "CreateModel":
         for pair in terms.items(call.get(1, "fields")):
@@ -106,7 +123,9 @@ def _django(schema: Schema, label: str, operation: Term) -> None:
             elif call.name == "RemoveField":
                 schema.drop_column(table, name + suffix)
             else:
-                schema.drop_where(table, ("unique", "not_null", "foreign_key", "default", "check", "primary_key"), (name + suffix,))
+                schema.drop_where(
+                    table, ("unique", "not_null", "foreign_key", "default", "check", "primary_key"), (name + suffix,)
+                )
         if call.name in ("AddField", "AlterField"):
             _field(schema, table, name, call.get(2, "field"))
     elif call.name == "AddConstraint":
@@ -128,7 +147,9 @@ def _in_order(m: Machine, modules: dict[str, Term]) -> list[str]:
         return [text for each in terms.items(value) or [value] if (text := catalog.text_of(each))]
 
     revisions = {revision: path for path in modules for revision in texts(path, "revision")}
-    parents = {path: [revisions[each] for each in texts(path, "down_revision") if each in revisions] for path in modules}
+    parents = {
+        path: [revisions[each] for each in texts(path, "down_revision") if each in revisions] for path in modules
+    }
     try:
         return list(graphlib.TopologicalSorter(parents).static_order())
     except graphlib.CycleError:

@@ -2,10 +2,11 @@
 
 import posixpath
 import re
+from typing import Any
 
 from sparda import sql
 from sparda.facts import Invariant, Table
-from sparda.python import catalog, records
+from sparda.python import catalog, mentions, records
 from sparda.resolver import calls, conditions, objects, rows, terms
 from sparda.resolver.machine import Call, Machine
 from sparda.resolver.program import Class, Column, Model
@@ -38,8 +39,15 @@ def _all_members(m: Machine, cls: Class) -> dict[str, Term]:
 
 def is_django_field(value: Term) -> bool:
     name = catalog.last_name(value)
-    is_of_a_form = re.search(r"\b(forms|serializers|wtforms|pydantic|sqlmodel|rest_framework|filters)\b", catalog.origin(value))
-    return value.kind == "object" and (name.endswith(("Field", "ForeignKey")) and name != "Field") and not is_of_a_form and catalog.package(value) not in _ALCHEMY
+    is_of_a_form = re.search(
+        r"\b(forms|serializers|wtforms|pydantic|sqlmodel|rest_framework|filters)\b", catalog.origin(value)
+    )
+    return (
+        value.kind == "object"
+        and (name.endswith(("Field", "ForeignKey")) and name != "Field")
+        and not is_of_a_form
+        and catalog.package(value) not in _ALCHEMY
+    )
 
 
 def app_label(path: str) -> str:
@@ -80,7 +88,9 @@ def table_name(m: Machine, cls: Term) -> tuple[str, str] | None:
     def compute() -> tuple[str, str] | None:
         own: Class = cls.parts[0]
         found = _all_members(m, own)
-        stated = catalog.text_of(found.get("__tablename__")) or catalog.text_of(catalog.made_with(found.get("__table__", NONE)).get(0))
+        stated = catalog.text_of(found.get("__tablename__")) or catalog.text_of(
+            catalog.made_with(found.get("__table__", NONE)).get(0)
+        )
         if "SQLModel" in catalog.bases(cls):
             return stated or own.name.lower(), ALCHEMY
         if stated or any(catalog.last_name(each) in ("Column", "mapped_column") for each in found.values()):
@@ -168,14 +178,18 @@ def alchemy_constraint(schema: Schema, table: str, constraint: Term, own: tuple[
         kind = "unique" if made.name == "UniqueConstraint" else "primary_key"
         schema.add(table, Invariant(kind, tuple(sorted(_names(made.arguments)))), name)
     elif made.name == "Index" and plain(made.get(None, "unique")):
-        schema.add(table, Invariant("unique", tuple(sorted(_names(made.arguments[1:])))), catalog.text_of(made.get(0)) or "")
+        schema.add(
+            table, Invariant("unique", tuple(sorted(_names(made.arguments[1:])))), catalog.text_of(made.get(0)) or ""
+        )
     elif made.name == "CheckConstraint":
         text = made.get(0, "sqltext")
         schema.add(table, Invariant("check", (), sql.normal_check(catalog.text_of(text) or repr(text))), name)
     elif made.name == "ForeignKey":
         schema.add(table, _foreign_key(own, made.get(0, "column"), made), name)
     elif made.name == "ForeignKeyConstraint":
-        schema.add(table, _foreign_key(_names(terms.items(made.get(0))), (*terms.items(made.get(1)), NONE)[0], made), name)
+        schema.add(
+            table, _foreign_key(_names(terms.items(made.get(0))), (*terms.items(made.get(1)), NONE)[0], made), name
+        )
     elif made.name == "Column" and (column := catalog.text_of(made.get(0))):
         alchemy_column(schema, table, column, made, True)
 
@@ -187,7 +201,9 @@ def alchemy_column(schema: Schema, table: str, name: str, column: Call, is_optio
     holds = {
         "primary_key": is_key,
         "unique": is_unique,
-        "not_null": is_key or not plain(column.get(None, "nullable"), None) if "nullable" in column.keywords else is_key or not is_optional,
+        "not_null": is_key or not plain(column.get(None, "nullable"), None)
+        if "nullable" in column.keywords
+        else is_key or not is_optional,
         "default": not {"default", "server_default", "default_factory"}.isdisjoint(column.keywords),
     }
     for kind in (kind for kind, value in holds.items() if value):
@@ -208,7 +224,9 @@ def _alchemy(m: Machine, cls: Term, model: Model, schema: Schema) -> None:
             value = calls.call(m, value.parts[0], [terms.UNKNOWN], {})
             found[name] = value
         inner, notes = records.unwrapped(m, kind) if kind else (NONE, [])
-        made = catalog.made_with(next((each for each in notes if value is NONE and each.kind in ("call", "object")), value))
+        made = catalog.made_with(
+            next((each for each in notes if value is NONE and each.kind in ("call", "object")), value)
+        )
         made = catalog.made_with(made.keywords["sa_column"]) if "sa_column" in made.keywords else made
         if made.name in ("relationship", "Relationship"):
             is_many = inner.kind == "generic" or "[" in str(plain(kind, "")) or "secondary" in made.keywords
@@ -216,12 +234,30 @@ def _alchemy(m: Machine, cls: Term, model: Model, schema: Schema) -> None:
             target = named(m, cls.parts[0], made.get(0, "argument", default=records.unwrapped(m, listed)[0]))
             is_single = plain(made.get(None, "uselist")) is False or (kind is not None and not is_many)
             chosen = _names(terms.items(made.get(None, "foreign_keys")) or [made.get(None, "foreign_keys")])
-            model.columns[name] = Column("one" if is_single else "", False, target or NONE, is_many, "".join(chosen[:1]).rpartition(".")[2].strip("[]"))
-        elif made.name in ("Column", "mapped_column") or (kind and (is_sqlmodel or catalog.last_name(kind) == "Mapped")):
+            model.columns[name] = Column(
+                "one" if is_single else "",
+                False,
+                target or NONE,
+                is_many,
+                "".join(chosen[:1]).rpartition(".")[2].strip("[]"),
+            )
+        elif made.name in ("Column", "mapped_column") or (
+            kind and (is_sqlmodel or catalog.last_name(kind) == "Mapped")
+        ):
             is_optional = made.name == "Column" or kind is None or records.is_optional(kind)
             is_unique = alchemy_column(schema, model.table, name, made, is_optional)
-            stated = next((catalog.last_name(each) for each in made.arguments if catalog.last_name(each) not in ("", "ForeignKey")), "")
-            model.columns[name] = Column("boolean" if catalog.last_name(inner) == "bool" else _type(stated or catalog.last_name(inner) or "id"), is_unique)
+            stated = next(
+                (
+                    catalog.last_name(each)
+                    for each in made.arguments
+                    if catalog.last_name(each) not in ("", "ForeignKey")
+                ),
+                "",
+            )
+            model.columns[name] = Column(
+                "boolean" if catalog.last_name(inner) == "bool" else _type(stated or catalog.last_name(inner) or "id"),
+                is_unique,
+            )
     for each in (*terms.items(found.get("__table_args__")), *catalog.made_with(found.get("__table__", NONE)).arguments):
         alchemy_constraint(schema, model.table, each)
 
@@ -249,21 +285,42 @@ def is_abstract(m: Machine, cls: Term) -> bool:
 
 def _keys_to(m: Machine, holder: Model, target: Model) -> list[str]:
     found = read(m, holder.cls) if holder.cls else None
-    return [each.fields[0] for each in found[1].invariants if each.type == "foreign_key" and each.detail == target.table and each.fields] if found else []
+    return (
+        [
+            each.fields[0]
+            for each in found[1].invariants
+            if each.type == "foreign_key" and each.detail == target.table and each.fields
+        ]
+        if found
+        else []
+    )
 
 
-def _reverse_relations(m: Machine) -> dict[tuple[str, str], Column]:
-    """The attributes that a model gets from the models that point at it."""
-    found = {}
-    for cls in m.language.classes_named(m, ""):  # type: ignore[attr-defined]
-        if (name := table_name(m, cls)) and name[1] == DJANGO and (holder := model(m, cls)) and not is_abstract(m, cls):
-            for field, column in holder.columns.items():
-                if column.related and (target := table_name(m, column.related)):
-                    made = catalog.made_with(objects.member(m, cls.parts[0], field) or NONE)
-                    is_many, short = made.name != "OneToOneField", cls.parts[0].name.lower()
-                    relation = Column("", False, cls, is_many, column.key or field, True)
-                    found[target[0], catalog.text_of(made.get(None, "related_name")) or short + "_set" * is_many] = relation
-    return found
+def _reverse_relation(m: Machine, own: Model, name: str) -> Column | None:
+    """An attribute that a model gets from one that points at it."""
+    language: Any = m.language
+    stating = mentions.files(m, mentions.RELATION, name)
+    holders = [cls for path in stating for cls in language.classes_named(m, path)]
+    for cls in holders + (language.classes_named(m, name.removesuffix("_set")) if own.library == DJANGO else []):
+        holder = model(m, cls)
+        for field, column in holder.columns.items() if holder and not is_abstract(m, cls) else ():
+            if column.related and (table_name(m, column.related) or ("",))[0] == own.table:
+                made = catalog.made_with(objects.member(m, cls.parts[0], field) or NONE)
+                stated, is_many = made.get(None, "related_name", "backref"), made.name != "OneToOneField"
+                options = catalog.made_with(stated)
+                if name == (
+                    catalog.text_of(options.get(0, default=stated)) or cls.parts[0].name.lower() + "_set" * is_many
+                ):
+                    if own.library == DJANGO:
+                        return Column("", False, cls, is_many, column.key or field, True)
+                    return Column(
+                        "one" * (plain(options.get(None, "uselist")) is False),
+                        False,
+                        cls,
+                        "secondary" in made.keywords,
+                        column.key,
+                    )
+    return None
 
 
 def _joined(m: Machine, own: Model, other: Model, name: str, column: Column) -> Column:
@@ -281,9 +338,8 @@ def attribute(m: Machine, row: Term, own: Model, name: str) -> Term | None:
     if terms.is_new(row) and (given := rows.given(row).get(name)):
         return given
     column = own.columns.get(name)
-    if not column and own.library == DJANGO and own.cls and not objects.member(m, own.cls.parts[0], name):
-        if name not in ("pk", "save", "delete"):
-            column = m.derived("reverse relations", lambda: _reverse_relations(m)).get((own.table, name))
+    if not column and own.cls and not objects.member(m, own.cls.parts[0], name):
+        column = m.derived(("reverse", own, name), lambda: _reverse_relation(m, own, name))
     if not column:
         return None
     if not (other := model(m, column.related)):
@@ -294,5 +350,7 @@ def attribute(m: Machine, row: Term, own: Model, name: str) -> Term | None:
         pair = {column.key: key} if column.is_reverse else {"id": conditions.attribute(row, column.key)}
         return terms.row(other, terms.mapping(pair))
     if column.key.endswith("_id") or (column.key and own.library == ALCHEMY):
-        return terms.query(other, conditions.equal(conditions.attribute(anyone, column.key), key), "related", terms.EMPTY)
+        return terms.query(
+            other, conditions.equal(conditions.attribute(anyone, column.key), key), "related", terms.EMPTY
+        )
     return terms.query(other, conditions.contains(conditions.attribute(row, name), anyone), "related", terms.EMPTY)

@@ -9,7 +9,7 @@ from sparda.facts import BlindSpot
 from sparda.logic import TooComplex
 from sparda.python import catalog, lower
 from sparda.resolver import statements, terms
-from sparda.resolver.machine import BLIND, Frame, Machine
+from sparda.resolver.machine import Frame, Machine
 from sparda.resolver.program import Module
 from sparda.resolver.terms import Term
 from sparda.sources import Sources
@@ -67,7 +67,9 @@ class Modules:
             roots = outside[:1] if self._is_package(folder) else around[-1:]
             is_hidden = roots and self._at(_join(roots[0], parts[0])) in self.files
             return self._at(_join(roots[0], *parts)) if is_hidden else None
-        elsewhere = sorted(self._top_packages.get(parts[0], ()), key=lambda root: -len(posixpath.commonprefix([root, folder])))
+        elsewhere = sorted(
+            self._top_packages.get(parts[0], ()), key=lambda root: -len(posixpath.commonprefix([root, folder]))
+        )
         found = [self._at(_join(root, *parts)) for root in (*outside, *elsewhere, *around)]
         return next((each for each in found if each in self.files), None) or next(filter(None, found), None)
 
@@ -101,7 +103,9 @@ class Modules:
     def sketch(self, m: Machine, package: str) -> Module | None:
         path = f"<{package}>"
         if package in self._sketches and path not in self.loaded:
-            summary = self.sources.cache.summary(path, lambda: lower.parse((_SKETCHES / f"{package}.sketch").read_bytes()))
+            summary = self.sources.cache.summary(
+                path, lambda: lower.parse((_SKETCHES / f"{package}.sketch").read_bytes())
+            )
             self._run(m, Module(path, summary, path, is_sketch=True))
         return self.loaded.get(path)
 

@@ -10,16 +10,24 @@ from sparda.python.catalog import hook
 from sparda.resolver import calls, conditions, terms
 from sparda.resolver.machine import EFFECT, Call, Happening, Machine
 from sparda.resolver.statements import mark
-from sparda.resolver.terms import NONE, Term, logic, plain
+from sparda.resolver.terms import Term, logic, plain
 
 _CLIENTS = "requests httpx httpx2 aiohttp urllib3"
-_SERVICES = frozenset("stripe boto3 aioboto3 botocore twilio slack_sdk sendgrid braintree paypalrestsdk resend postmarker mailgun".split())
-_STORES = frozenset("pymongo motor beanie mongoengine redis aioredis tortoise peewee pony elasticsearch supabase prisma odmantic ormar piccolo gino".split())
-_CHANGES = re.compile(r"(bulk_)?(create|insert|update|delete|save|remove|replace|put|upsert|drop|set|hset|lpush|rpush|incr|flush|index|find_one_and)(_|all|db|$)")
+_SERVICES = frozenset(
+    "stripe boto3 aioboto3 botocore twilio slack_sdk sendgrid braintree paypalrestsdk resend postmarker mailgun".split()
+)
+_STORES = frozenset(
+    "pymongo motor beanie mongoengine redis aioredis tortoise peewee pony elasticsearch supabase prisma odmantic ormar piccolo gino".split()
+)
+_CHANGES = re.compile(
+    r"(bulk_)?(create|insert|update|delete|save|remove|replace|put|upsert|drop|set|hset|lpush|rpush|incr|flush|index|find_one_and)(_|all|db|$)"
+)
 _SENDS = re.compile(r"create|modify|update|delete|cancel|capture|confirm|send|put|post|upload|publish|chat_|pay|refund")
 
 
-def _happens(m: Machine, call: Call, kind: str, op: str, target: str, holds: Formula = TRUE, is_seen: bool = False) -> Term:
+def _happens(
+    m: Machine, call: Call, kind: str, op: str, target: str, holds: Formula = TRUE, is_seen: bool = False
+) -> Term:
     m.emit(EFFECT, Happening(kind, op, target, observable=is_seen), holds)
     result = catalog.opaque(call)
     m.frame.risk = m.frame.risk or (m.path, result)
@@ -45,9 +53,21 @@ def _http(m: Machine, call: Call) -> Term | None:
     verb = (catalog.text_of(call.get(0, "method")) or "request").lower() if takes_method else call.name
     client = catalog.made_with(call.receiver)
     host = _host(call.get(int(takes_method), "url")) or _host(client.get(None, "base_url"))
-    switch = call.get(None, "verify", "ssl", "verify_ssl", default=m.field(call.receiver, "verify") or client.get(None, "verify", default=terms.YES))
+    switch = call.get(
+        None,
+        "verify",
+        "ssl",
+        "verify_ssl",
+        default=m.field(call.receiver, "verify") or client.get(None, "verify", default=terms.YES),
+    )
     is_unverified = "_create_unverified_context" in repr(terms.listing([switch, call.get(None, "context")]))
-    is_on = FALSE if is_unverified else conditions.over(switch, lambda each: conditions.truth(each) if each.kind == "config" else int(plain(each) is not False))
+    is_on = (
+        FALSE
+        if is_unverified
+        else conditions.over(
+            switch, lambda each: conditions.truth(each) if each.kind == "config" else int(plain(each) is not False)
+        )
+    )
     holds = logic.either(logic.negate(is_on), conditions.atom(facts.TLS, facts.CHECK))
     return _happens(m, call, facts.HTTP_CALL, verb, host, holds, verb not in ("get", "head", "urlopen"))
 
@@ -83,7 +103,10 @@ def _command(m: Machine, call: Call) -> Term:
 
 
 @hook("uuid os", "uuid1 uuid4 uuid7 urandom")
-@hook("secrets random", "token_hex token_urlsafe token_bytes choice choices randbelow randint random sample shuffle uniform randrange")
+@hook(
+    "secrets random",
+    "token_hex token_urlsafe token_bytes choice choices randbelow randint random sample shuffle uniform randrange",
+)
 @hook("django", "get_random_string")
 def _entropy(m: Machine, call: Call) -> Term:
     m.emit(EFFECT, Happening(facts.ENTROPY, call.name, ""))
@@ -97,7 +120,9 @@ def of_unknown(m: Machine, call: Call) -> Term | None:
         return _happens(m, call, facts.HTTP_CALL, call.name, package, is_seen=bool(_SENDS.match(call.name)))
     if package in _STORES and _CHANGES.match(call.name):
         m.emit(EFFECT, Happening(facts.DB_WRITE, call.name, package, commits=True))
-    if call.name in ("write_text", "write_bytes", "unlink") or (call.name == "save" and call.receiver.taint & terms.RAW and not package):
+    if call.name in ("write_text", "write_bytes", "unlink") or (
+        call.name == "save" and call.receiver.taint & terms.RAW and not package
+    ):
         return _happens(m, call, facts.FS_WRITE, call.name, "")
     return None
 
@@ -118,10 +143,17 @@ def handed_over(m: Machine, call: Call) -> Term | None:
     is_callable = [each.kind in ("function", "bound", "partial", "wrapped") for each in call.arguments]
     if call.receiver.kind in ("function", "wrapped") and call.name in ("delay", "send", "apply_async"):
         if call.name == "apply_async":
-            return later(m, call.receiver, list(call.get(0, "args", default=terms.EMPTY).parts), terms.named(call.get(1, "kwargs")))
+            return later(
+                m,
+                call.receiver,
+                list(call.get(0, "args", default=terms.EMPTY).parts),
+                terms.named(call.get(1, "kwargs")),
+            )
         return later(m, call.receiver, call.arguments, call.keywords)
     if "target" in call.keywords and call.name in ("Thread", "Process", "Timer"):
-        return later(m, call.keywords["target"], terms.items(call.get(None, "args")), terms.named(call.get(None, "kwargs")))
+        return later(
+            m, call.keywords["target"], terms.items(call.get(None, "args")), terms.named(call.get(None, "kwargs"))
+        )
     if True not in is_callable:
         return None
     function, *rest = call.arguments[is_callable.index(True) :]

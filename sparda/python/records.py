@@ -11,7 +11,9 @@ Json = dict[str, Any]
 _MODELS = frozenset({"BaseModel", "SQLModel", "GenericModel", "RootModel"})
 _ENUMS = frozenset({"Enum", "StrEnum", "IntEnum", "IntFlag", "Flag", "TextChoices", "IntegerChoices", "Choices"})
 _TYPES = {
-    **dict.fromkeys("str bytes UUID UUID4 EmailStr datetime date time HttpUrl AnyUrl SecretStr Decimal constr".split(), "string"),
+    **dict.fromkeys(
+        "str bytes UUID UUID4 EmailStr datetime date time HttpUrl AnyUrl SecretStr Decimal constr".split(), "string"
+    ),
     **dict.fromkeys(("int", "conint", "PositiveInt"), "integer"),
     **dict.fromkeys(("list", "List", "set", "Set", "Sequence", "tuple", "Tuple"), "array"),
     **dict.fromkeys(("dict", "Dict", "Mapping"), "object"),
@@ -29,7 +31,9 @@ def is_enum(cls: Term) -> bool:
 def is_record(m: Machine, cls: Term) -> bool:
     if cls.kind != "class":
         return False
-    return not _MODELS.isdisjoint(catalog.bases(cls)) or any(terms.make("class", each) in m.language.dataclasses for each in cls.parts[0].lineage)  # type: ignore[attr-defined]
+    return not _MODELS.isdisjoint(catalog.bases(cls)) or any(
+        terms.make("class", each) in m.language.dataclasses for each in cls.parts[0].lineage
+    )  # type: ignore[attr-defined]
 
 
 def fields(m: Machine, cls: Term) -> dict[str, Term]:
@@ -38,7 +42,11 @@ def fields(m: Machine, cls: Term) -> dict[str, Term]:
     def compute() -> dict[str, Term]:
         declared = objects.annotations(m, cls.parts[0])
         found = {name: expressions.value_in(m, owner.scope, node) for name, (owner, node) in declared.items()}
-        return {name: kind for name, kind in found.items() if name[0] != "_" and name != "model_config" and catalog.last_name(kind) != "ClassVar"}
+        return {
+            name: kind
+            for name, kind in found.items()
+            if name[0] != "_" and name != "model_config" and catalog.last_name(kind) != "ClassVar"
+        }
 
     return m.derived(("fields", cls), compute)
 
@@ -52,7 +60,11 @@ def _declaration(m: Machine, cls: Term, name: str) -> Call:
 
 def _sent(m: Machine, cls: Term) -> dict[str, Term]:
     declared = {name: (kind, _declaration(m, cls, name)) for name, kind in fields(m, cls).items()}
-    return {name: kind for name, (kind, how) in declared.items() if not plain(how.get(None, "exclude")) and how.name != "Relationship"}
+    return {
+        name: kind
+        for name, (kind, how) in declared.items()
+        if not plain(how.get(None, "exclude")) and how.name != "Relationship"
+    }
 
 
 def unwrapped(m: Machine, kind: Term) -> tuple[Term, list[Term]]:
@@ -61,7 +73,14 @@ def unwrapped(m: Machine, kind: Term) -> tuple[Term, list[Term]]:
         return m.language.builtin(m, name.removesuffix("| None").strip()), []
     if kind.kind == "op" and kind.parts[0] == "|":
         return unwrapped(m, kind.parts[1 if kind.parts[1] is not NONE else 2])
-    if kind.kind == "generic" and catalog.last_name(kind) in ("Annotated", "Optional", "Union", "Mapped", "Final", "Required"):
+    if kind.kind == "generic" and catalog.last_name(kind) in (
+        "Annotated",
+        "Optional",
+        "Union",
+        "Mapped",
+        "Final",
+        "Required",
+    ):
         inner, notes = unwrapped(m, kind.parts[1])
         return inner, notes + list(kind.parts[2:] if catalog.last_name(kind) == "Annotated" else ())
     return kind, []
@@ -72,7 +91,12 @@ def is_optional(kind: Term) -> bool:
         return is_optional(kind.parts[1])
     is_union = kind.kind == "op" or catalog.last_name(kind) == "Union"
     in_quotes = "None" in str(plain(kind, "")) or "Optional" in str(plain(kind, ""))
-    return kind is NONE or in_quotes or catalog.last_name(kind) == "Optional" or (is_union and any(map(is_optional, kind.parts[1:])))
+    return (
+        kind is NONE
+        or in_quotes
+        or catalog.last_name(kind) == "Optional"
+        or (is_union and any(map(is_optional, kind.parts[1:])))
+    )
 
 
 def classes_in(m: Machine, kind: Term) -> list[Term]:
@@ -80,8 +104,19 @@ def classes_in(m: Machine, kind: Term) -> list[Term]:
         kind = unwrapped(m, kind)[0]
     if kind.kind == "class":
         return [kind]
-    parts = kind.parts[1:2] if catalog.last_name(kind) == "Annotated" else kind.parts if kind.kind in ("generic", "op") else ()
-    return [cls for part in parts if type(part) is Term and catalog.last_name(kind) != "Literal" for cls in classes_in(m, part)]
+    parts = (
+        kind.parts[1:2]
+        if catalog.last_name(kind) == "Annotated"
+        else kind.parts
+        if kind.kind in ("generic", "op")
+        else ()
+    )
+    return [
+        cls
+        for part in parts
+        if type(part) is Term and catalog.last_name(kind) != "Literal"
+        for cls in classes_in(m, part)
+    ]
 
 
 def field_names(m: Machine, kind: Term) -> tuple[str, ...]:
@@ -89,7 +124,12 @@ def field_names(m: Machine, kind: Term) -> tuple[str, ...]:
 
     def own(cls: Term) -> tuple[list[str], list[Term]]:
         sent = _sent(m, cls) if is_record(m, cls) else {}
-        extra = [name for each in cls.parts[0].lineage for name, value in objects.members(m, each).items() if value in m.language.computed_fields]  # type: ignore[attr-defined]
+        extra = [
+            name
+            for each in cls.parts[0].lineage
+            for name, value in objects.members(m, each).items()
+            if value in m.language.computed_fields
+        ]  # type: ignore[attr-defined]
         return [*sent, *extra], [inner for each in sent.values() for inner in classes_in(m, each)]
 
     def compute() -> tuple[str, ...]:
@@ -132,7 +172,9 @@ def _schema(m: Machine, kind: Term, depth: int) -> Json:
     elif name in _TYPES and inner.kind != "class":
         found = {"type": _TYPES[name]} | ({"format": _FORMATS[name]} if name in _FORMATS else {})
         if found["type"] == "array":
-            found["items"] = schema(m, inner.parts[1], depth) if inner.kind == "generic" and len(inner.parts) > 1 else {}
+            found["items"] = (
+                schema(m, inner.parts[1], depth) if inner.kind == "generic" and len(inner.parts) > 1 else {}
+            )
     return {**found, "type": [found["type"], "null"]} if "type" in found and is_optional(kind) else found
 
 
@@ -165,7 +207,9 @@ def attribute(m: Machine, owner: Term, name: str) -> Term | None:
         return given
     if "**" in made.keywords:
         source = made.keywords["**"]
-        return objects.lookup(source, const(name), NONE) if source.kind == "dict" else objects.attribute(m, source, name)
+        return (
+            objects.lookup(source, const(name), NONE) if source.kind == "dict" else objects.attribute(m, source, name)
+        )
     default = _declaration(m, cls, name).get(0, "default", default=terms.UNKNOWN)
     if is_settings:
         return default if default.kind in ("list", "dict") and default.parts else builtins.setting(const(name), default)
@@ -194,7 +238,13 @@ def construct(m: Machine, cls: Term, arguments: list[Term], keywords: Keywords) 
 
 def method(m: Machine, call: Call) -> Term | None:
     owner, name = call.receiver, call.name
-    if owner.kind == "class" and name in ("model_validate", "model_validate_json", "parse_obj", "from_orm", "parse_raw"):
+    if owner.kind == "class" and name in (
+        "model_validate",
+        "model_validate_json",
+        "parse_obj",
+        "from_orm",
+        "parse_raw",
+    ):
         return calls.call(m, owner, [], {"**": call.get(0), **terms.named(call.get(None, "update"))})
     cls = objects.class_of(owner)
     if name not in ("model_dump", "dict", "model_dump_json", "json", "model_copy") or not cls or not is_record(m, cls):

@@ -53,7 +53,9 @@ def methods_of(term: Term | None, default: Iterable[str] = ("GET",)) -> list[str
 def innermost(m: Machine, view: Term) -> Term:
     """The app's own function beneath its decorators."""
     for _ in range(MAX_NESTING):
-        inner = m.fields.get(view, {}).get("__wrapped__") or (view.parts[0] if view.kind in ("bound", "partial", "wrapped") else None)
+        inner = m.fields.get(view, {}).get("__wrapped__") or (
+            view.parts[0] if view.kind in ("bound", "partial", "wrapped") else None
+        )
         if inner is None:
             break
         view = inner
@@ -72,7 +74,9 @@ def place(m: Machine, view: Term, fallback: Step, method: str = "") -> Step:
 
 def path_inputs(parameters: list[tuple[str, str]]) -> tuple[dict[str, Any], ...]:
     """From each one's converter and name."""
-    return tuple({"name": name, "in": "path", "type": _TYPES.get(kind, "string"), "required": True} for kind, name in parameters)
+    return tuple(
+        {"name": name, "in": "path", "type": _TYPES.get(kind, "string"), "required": True} for kind, name in parameters
+    )
 
 
 def through(m: Machine, key: Hashable, wrap: Callable[[Term], Term], serve: Callable[[], object]) -> None:

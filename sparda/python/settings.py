@@ -63,8 +63,14 @@ def flask_method(m: Machine, call: Call) -> Term | None:
                 source = objects.attribute(m, m.language.load(m, m.frame.scope.module, module), member)
         source = objects.class_of(source) or source
         names = [*source.parts[0].scope.names] if source.kind == "module" else []
-        names += (name for each in source.parts[0].lineage for name in objects.members(m, each)) if source.kind == "class" else ()
-        for name, value in ({name: objects.attribute(m, source, name) for name in names if name.isupper()} | terms.named(source)).items():
+        names += (
+            (name for each in source.parts[0].lineage for name in objects.members(m, each))
+            if source.kind == "class"
+            else ()
+        )
+        for name, value in (
+            {name: objects.attribute(m, source, name) for name in names if name.isupper()} | terms.named(source)
+        ).items():
             set_for_flask(m, name, value)
 
     m.over(call.get(0), copy)

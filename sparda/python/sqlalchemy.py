@@ -3,6 +3,7 @@
 import re
 from functools import reduce
 
+from sparda import facts
 from sparda.logic import FALSE, TRUE, Formula
 from sparda.python import catalog, models
 from sparda.python.catalog import hook
@@ -12,9 +13,15 @@ from sparda.resolver.program import Model
 from sparda.resolver.terms import EMPTY, NONE, Term, logic
 
 _PACKAGES = "sqlalchemy sqlmodel flask_sqlalchemy"
-_DRIVERS = frozenset({*_PACKAGES.split(), *"sqlite3 psycopg psycopg2 psycopg_pool asyncpg pymysql aiosqlite databases".split()})
-_RUNS = frozenset("execute exec executemany executescript exec_driver_sql scalars scalar stream stream_scalars fetch fetch_all fetchrow fetchval fetch_one fetch_val raw".split())
-_GIVES_ONE = frozenset("first one_or_none scalar_one_or_none scalar fetchone fetchrow fetchval fetch_one fetch_val".split())
+_DRIVERS = frozenset(
+    {*_PACKAGES.split(), *"sqlite3 psycopg psycopg2 psycopg_pool asyncpg pymysql aiosqlite databases".split()}
+)
+_RUNS = frozenset(
+    "execute exec executemany executescript exec_driver_sql scalars scalar stream stream_scalars fetch fetch_all fetchrow fetchval fetch_one fetch_val raw".split()
+)
+_GIVES_ONE = frozenset(
+    "first one_or_none scalar_one_or_none scalar fetchone fetchrow fetchval fetch_one fetch_val".split()
+)
 _NEEDS_ONE = frozenset("one scalar_one first_or_404 one_or_404 get_or_404 get_one".split())
 _SESSION = re.compile(r"session|\bdb\b|conn", re.I)
 
@@ -24,7 +31,11 @@ def _model(m: Machine, value: Term) -> Model | None:
     for each in terms.inside(value):
         if found := rows.model_of(each) or models.model(m, each):
             return found
-        if each.kind == "object" and catalog.last_name(each) == "Table" and (name := catalog.text_of(catalog.made_with(each).get(0))):
+        if (
+            each.kind == "object"
+            and catalog.last_name(each) == "Table"
+            and (name := catalog.text_of(catalog.made_with(each).get(0)))
+        ):
             return raw_sql.table(m, name)
     return None
 
@@ -49,7 +60,7 @@ def _statement(m: Machine, call: Call) -> Term | None:
     def about(first: Term) -> Term | None:
         if first.kind == "query":
             return first
-        model = _model(m, terms.listing([first, *call.arguments[1:]])) or raw_sql.table(m, rows.UNKNOWN_TABLE)
+        model = _model(m, terms.listing([first, *call.arguments[1:]])) or raw_sql.table(m, facts.UNKNOWN_TABLE)
         is_whole = first.kind in ("class", "object") or call.name != "select"
         action = "select" if call.name == "exists" else call.name
         return terms.query(model, TRUE, action, EMPTY if is_whole else terms.listing(call.arguments))
@@ -73,17 +84,27 @@ def _same(m: Machine, call: Call) -> Term:
 
 def operate(operator: str, left: Term, right: Term) -> Term | None:
     """`&`, `|` and `~` join tests."""
-    if not any(set(terms.present(each)) <= {terms.YES, terms.NO} for each in (left, right)) and not (operator == "~" and right.taint & terms.ROW):
+    if not any(set(terms.present(each)) <= {terms.YES, terms.NO} for each in (left, right)) and not (
+        operator == "~" and right.taint & terms.ROW
+    ):
         return None
     one, other = _holds(left), _holds(right)
-    return terms.boolean(logic.negate(other) if operator == "~" else (logic.both if operator == "&" else logic.either)(one, other))
+    return terms.boolean(
+        logic.negate(other) if operator == "~" else (logic.both if operator == "&" else logic.either)(one, other)
+    )
 
 
 def _by(m: Machine, query: Term, values: dict[str, Term]) -> Term:
     anyone = terms.row(query.parts[0])
     tests = (
-        conditions.truth(terms.computed("filters", value)) if name == "**"
-        else conditions.over(value, lambda each, name=name: TRUE if each is terms.ABSENT else conditions.equal(objects.attribute(m, anyone, name), each))  # type: ignore[misc]
+        conditions.truth(terms.computed("filters", value))
+        if name == "**"
+        else conditions.over(
+            value,
+            lambda each, name=name: (
+                TRUE if each is terms.ABSENT else conditions.equal(objects.attribute(m, anyone, name), each)
+            ),
+        )  # type: ignore[misc]
         for name, value in values.items()
     )
     return rows.narrow(query, reduce(logic.both, tests, TRUE))
@@ -117,7 +138,9 @@ def of_query(m: Machine, call: Call) -> Term | None:
         return _by(m, query, call.keywords)
     if name == "select_from" and (source := _model(m, call.get(0))):
         inner = call.get(0).parts[1] if call.get(0).kind == "query" else TRUE
-        return terms.query(source if model.table == rows.UNKNOWN_TABLE else model, logic.both(formula, inner), action, columns)
+        return terms.query(
+            source if model.table == facts.UNKNOWN_TABLE else model, logic.both(formula, inner), action, columns
+        )
     if name in ("with_entities", "with_only_columns"):
         return terms.query(model, formula, action, terms.listing(call.arguments))
     if name == "values":
@@ -147,7 +170,9 @@ def of_column(m: Machine, call: Call) -> Term | None:
     if name in ("is_", "is_not", "isnot"):
         return terms.boolean(conditions.compare("==" if name == "is_" else "!=", column, call.get(0)))
     if name == "has" and column.kind == "row":
-        return terms.boolean(logic.both(_all(call.arguments), _by(m, terms.query(column.parts[0]), call.keywords).parts[1]))
+        return terms.boolean(
+            logic.both(_all(call.arguments), _by(m, terms.query(column.parts[0]), call.keywords).parts[1])
+        )
     if name == "sqlmodel_update":
         rows.write(m, "update", column, {"**": call.get(0)})
         return column
@@ -164,21 +189,39 @@ def _run(m: Machine, call: Call, statement: Term) -> Term | None:
     else:
         given = call.arguments[1:]
         is_collection = len(given) == 1 and given[0].kind in ("list", "dict")
-        parameters = given[0] if is_collection else terms.listing(given) if given else call.get(None, "params", "values", "parameters")
-        if statement.kind == "call" and statement.parts[0].kind == "attr" and statement.parts[0].parts[1] in ("bindparams", "params"):
+        parameters = (
+            given[0]
+            if is_collection
+            else terms.listing(given)
+            if given
+            else call.get(None, "params", "values", "parameters")
+        )
+        if (
+            statement.kind == "call"
+            and statement.parts[0].kind == "attr"
+            and statement.parts[0].parts[1] in ("bindparams", "params")
+        ):
             statement, parameters = statement.parts[0].parts[0], statement.parts[2]
         if not raw_sql.is_statement(statement):
             if statement.kind != "const":
                 m.blind("sql", "a statement", "it is put together at run time", terms.checksum(repr(statement)))
             return None
-        result = raw_sql.run(m, statement, parameters, commits=catalog.package(call.receiver) in ("django", "asyncpg", "databases"))
+        result = raw_sql.run(
+            m, statement, parameters, commits=catalog.package(call.receiver) in ("django", "asyncpg", "databases")
+        )
         if call.receiver.kind == "call":
             m.set_field(call.receiver, "the last result", result)
-    return m.over(result, lambda each: _one(m, each, call.name) if call.name in _GIVES_ONE and each.kind == "query" else each)
+    return m.over(
+        result, lambda each: _one(m, each, call.name) if call.name in _GIVES_ONE and each.kind == "query" else each
+    )
 
 
 def _is_session(owner: Term) -> bool:
-    return catalog.package(owner) in _DRIVERS or bool(_SESSION.search(repr(owner))) and not owner.taint & (terms.CALLER | terms.ROW)
+    return (
+        catalog.package(owner) in _DRIVERS
+        or bool(_SESSION.search(repr(owner)))
+        and not owner.taint & (terms.CALLER | terms.ROW)
+    )
 
 
 def of_session(m: Machine, call: Call) -> Term | None:
@@ -204,4 +247,6 @@ def of_session(m: Machine, call: Call) -> Term | None:
     if name == "commit" and not call.arguments:
         m.emit(MARK, "commit")
         return NONE
-    return NONE if name in ("refresh", "flush", "rollback", "close", "expunge", "expire") and _is_session(owner) else None
+    return (
+        NONE if name in ("refresh", "flush", "rollback", "close", "expunge", "expire") and _is_session(owner) else None
+    )

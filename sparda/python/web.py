@@ -1,15 +1,14 @@
 """Requests and responses, as all the frameworks have them."""
 
 import re
-from typing import NamedTuple
 
 from sparda import facts
 from sparda.python import catalog
 from sparda.python.catalog import hook
 from sparda.resolver import conditions, objects, rows, terms
-from sparda.resolver.machine import MARK, REDIRECT, Call, Machine
+from sparda.resolver.machine import REDIRECT, Call, Machine
 from sparda.resolver.program import Model
-from sparda.resolver.terms import CALLER, HEADER, INPUT, NONE, RAW, Term, const, logic, plain
+from sparda.resolver.terms import CALLER, HEADER, INPUT, RAW, Term, const, logic, plain
 
 _PLACES = {
     **dict.fromkeys(("headers", "META", "environ"), "header"),
@@ -31,8 +30,7 @@ _STATUSES = {
     405: "HttpResponseNotAllowed MethodNotAllowed",
     500: "HttpResponseServerError",
 }
-STATUS_OF = {name: const(code) for code, names in _STATUSES.items() for name in names.split()}
-_UNSTATED = const(0)
+STATUS_OF = {name: code for code, names in _STATUSES.items() for name in names.split()}
 
 
 def request() -> Term:
@@ -74,7 +72,11 @@ def attribute(m: Machine, owner: Term, name: str) -> Term | None:
             return m.field(_fact(_OF_THE_ROUTE[name]), "value") or (conditions.METHOD if name == "method" else None)
         if name in ("path", "path_info", "full_path"):
             return conditions.PATH
-        simple = {"session": session(), "type": const("http"), **dict.fromkeys(("_request", "scope", "url", "url_rule"), owner)}
+        simple = {
+            "session": session(),
+            "type": const("http"),
+            **dict.fromkeys(("_request", "scope", "url", "url_rule"), owner),
+        }
         return conditions.attribute(part("header"), name) if name == "authorization" else simple.get(name)
     if owner is session():
         is_kept = _NAMES_THE_CALLER.search(name) or name in ("get", "pop")
@@ -90,7 +92,10 @@ def _of_user(user: Term, name: str) -> Term | None:
     if name in ("is_authenticated", "is_anonymous"):
         return terms.boolean(known if name == "is_authenticated" else logic.negate(known))
     if name in ("is_superuser", "is_staff"):
-        flags = [conditions.atom(f"{user}.{each}", facts.CALLER, "truth", conditions.attribute(user, each)) for each in ("is_superuser", name)]
+        flags = [
+            conditions.atom(f"{user}.{each}", facts.CALLER, "truth", conditions.attribute(user, each))
+            for each in ("is_superuser", name)
+        ]
         return terms.boolean(logic.both(known, logic.either(*flags)))
     return terms.boolean(known) if name == "is_active" else None
 
@@ -125,7 +130,9 @@ def _make_response(m: Machine, call: Call) -> Term:
 @hook("flask werkzeug flask_restx flask_restful flask_smorest", "abort")
 def _abort(m: Machine, call: Call) -> Term:
     code = call.get(0, "code", "http_status_code", default=const(500))
-    return m.throw(m.new(catalog.library("werkzeug.HTTPException"), [status(m, code) if code.kind == "object" else code]))
+    return m.throw(
+        m.new(catalog.library("werkzeug.HTTPException"), [status(m, code) if code.kind == "object" else code])
+    )
 
 
 def _is_code(term: Term) -> bool:
@@ -140,12 +147,14 @@ def status(m: Machine, value: Term) -> Term:
         code = terms.spread(value.parts[1], lambda each: each if _is_code(each) else status(m, value.parts[0]))
         return code
     if value.kind not in ("object", "class", "library"):
-        return _UNSTATED
+        return const(0)
     cls, made = value if value.kind != "object" else value.parts[0], catalog.made_with(value)
     stated = [m.field(value, "status_code"), m.field(value, "status"), made.get(None, "status_code", "status", "code")]
     stated += made.arguments[:2] if cls.kind == "library" or not objects.member(m, cls.parts[0], "__init__") else []
-    stated += [objects.member(m, cls.parts[0], name) for name in ("status_code", "status", "code") if cls.kind == "class"]
-    usual = next((STATUS_OF[name] for name in sorted(catalog.bases(cls)) if name in STATUS_OF), _UNSTATED)
+    stated += [
+        objects.member(m, cls.parts[0], name) for name in ("status_code", "status", "code") if cls.kind == "class"
+    ]
+    usual = const(next((STATUS_OF[name] for name in sorted(catalog.bases(cls)) if name in STATUS_OF), 0))
     for code in stated if plain(usual) != REDIRECT else ():
         if code and _is_code(code):
             return terms.spread(code, lambda each: usual if each is terms.ABSENT else each)
@@ -154,4 +163,6 @@ def status(m: Machine, value: Term) -> Term:
 
 def check_csrf(m: Machine, method: Term) -> None:
     is_safe = conditions.contains(terms.listing(map(const, facts.SAFE_METHODS)), method)
-    m.require(logic.either(is_safe, conditions.atom(facts.CSRF, facts.CHECK)), catalog.library("django.PermissionDenied"))
+    m.require(
+        logic.either(is_safe, conditions.atom(facts.CSRF, facts.CHECK)), catalog.library("django.PermissionDenied")
+    )

@@ -1,7 +1,6 @@
 """Calls. A function runs once for each set of arguments, and its summary serves every route that makes that call."""
 
 from collections.abc import Callable, Hashable
-from functools import reduce
 from typing import NamedTuple
 
 from sparda.logic import FALSE, TRUE, Formula
@@ -102,7 +101,12 @@ def _function(m: Machine, function: Function, arguments: list[Term], keywords: K
 
 def _as_flow(m: Machine, function: Function, names: dict[str, Term]) -> _Summary | None:
     module = function.scope.module
-    if m.is_setting_up or module.is_sketch or function.scope.parent or function.body[1] - function.body[0] < flows.MIN_SOURCE:
+    if (
+        m.is_setting_up
+        or module.is_sketch
+        or function.scope.parent
+        or function.body[1] - function.body[0] < flows.MIN_SOURCE
+    ):
         return None
     if (module.path, function.line) == m.handler or any(each.kind in ("request", "native") for each in names.values()):
         return None
@@ -125,7 +129,13 @@ def _summary(m: Machine, function: Function, names: dict[str, Term], is_flow: bo
     for summary in () if m.is_setting_up else m.summaries.get(key, ()):
         if summary.before == {owner: fields for owner, fields in m.heap.items() if owner in summary.frame.touched}:
             return summary
-    place = (function.scope.module, function.line, function.scope.parent and function.scope, is_flow, *map(_identity, key[2:]))
+    place = (
+        function.scope.module,
+        function.line,
+        function.scope.parent and function.scope,
+        is_flow,
+        *map(_identity, key[2:]),
+    )
     if place in m.stack:
         outer.cut = min(outer.cut, m.stack.index(place))
         return None
@@ -166,7 +176,7 @@ def _summarise(m: Machine, function: Function, names: dict[str, Term], is_flow: 
         error = each.value.parts[0] if is_flow and each.value.kind == "object" else each.value
         raised[error] = logic.either(raised.get(error, FALSE), each.path)
     returns = m.path
-    if (short := conditions.folded(returns) if frame.is_guarded else conditions.folded(returns, 2)) != returns:
+    if (short := conditions.outcome(returns, frame.is_guarded)) != returns:
         returns, left = short, logic.negate(short)
         # Errors of one class are one to whoever catches them.
         kinds: dict[Term, tuple[Term, Formula]] = {}
@@ -186,7 +196,11 @@ def _summarise(m: Machine, function: Function, names: dict[str, Term], is_flow: 
 
 def _alive(end: Exit, before: Heap, given: list[Term]) -> Heap:
     """Without the objects that the call made and nothing leads to."""
-    made = {owner for owner in end.heap if owner not in before and is_of_the_request(owner)} if end.heap is not before else ()
+    made = (
+        {owner for owner in end.heap if owner not in before and is_of_the_request(owner)}
+        if end.heap is not before
+        else ()
+    )
     if not made:
         return end.heap
     changed = [fields for owner, fields in end.heap.items() if owner not in made and fields is not before.get(owner)]

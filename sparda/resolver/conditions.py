@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from sparda import facts
 from sparda.logic import FALSE, TRUE, Formula
 from sparda.resolver import terms
-from sparda.resolver.terms import CALLER, CONFIG, DERIVED, HEADER, INPUT, NONE, ROW, SECRET, Term, const, logic, plain
+from sparda.resolver.terms import CALLER, CONFIG, DERIVED, HEADER, INPUT, NONE, ROW, SECRET, Term, logic, plain
 
 HINT, LINK = "hint", "link"  # these protect only in some routes: see `protections`
 OF_PATH = "path"  # each route has its own answer
@@ -20,6 +20,7 @@ _PRIME = 2**61 - 1
 _ORDER: dict[str, Callable[[Any, Any], bool]] = {"<": operator.lt, "<=": operator.le}
 _ALWAYS_TRUE = frozenset({"function", "class", "module", "bound", "object", "native", "row", "request", "wrapped"})
 _DEFINITE = _ALWAYS_TRUE | {"list", "dict", "query", "caller"}
+_ROLE = re.compile("role|perm|admin|owner|staff|super|manager|level|scope|access|privil|^can_|write|read_?only", re.I)
 CREDENTIAL_NAME = re.compile(r"token|key|secret|signature|authori[sz]ation|passw|hash|digest|session|hmac|otp", re.I)
 
 
@@ -39,7 +40,7 @@ _signatures: dict[Formula, int] = {}
 def forget() -> None:
     for known in (atoms, definitions, _by_text, _signatures):
         known.clear()
-    for cached in (_truth, tests_in, bounded, asks_the_route):
+    for cached in (_truth, folded, tests_in, bounded, asks_the_route):
         cached.cache_clear()
     terms.forget()
 
@@ -79,6 +80,15 @@ def exists(row: Term) -> Formula:
     return atom(f"{row} exists", kind, "exists", row)
 
 
+def _describes_caller(term: Term) -> bool:
+    """A field of something that the caller merely owns, such as an order's status, is no role."""
+    if not term.taint & CALLER:
+        return False
+    if term.kind != "attr" or term.parts[0].kind != "row" or term.parts[0].parts[2]:
+        return True
+    return bool(_ROLE.search(term.parts[1]))
+
+
 def _is_flag(term: Term) -> bool:
     """Whether a field of the caller can be a permission, as far as its declaration tells."""
     if term.kind != "attr":
@@ -111,11 +121,15 @@ def _truth(term: Term) -> Formula:
         return FALSE
     if kind == "op" and term.parts[0] == "length":
         return _truth(term.parts[1])
-    return atom(repr(term), facts.CALLER if term.taint & CALLER and _is_flag(term) else _kind(term), "truth", term)
+    return atom(repr(term), facts.CALLER if _describes_caller(term) and _is_flag(term) else _kind(term), "truth", term)
 
 
 def _is_there(item: Term) -> Formula:
-    return _truth(item.parts[0]) if item.kind == "splat" and item.parts[0].kind != "many" else int(item is not terms.ABSENT)
+    return (
+        _truth(item.parts[0])
+        if item.kind == "splat" and item.parts[0].kind != "many"
+        else int(item is not terms.ABSENT)
+    )
 
 
 def is_there(item: Term) -> Formula:
@@ -199,7 +213,7 @@ def _equal(one: Term, other: Term) -> Formula:
     if _is_secret_check(one, other) or _is_secret_check(other, one):
         return matches_secret(one, other)
     if other.kind == "const":
-        kind = facts.METHOD if one is METHOD else facts.CALLER if one.taint & CALLER else _kind(one)
+        kind = facts.METHOD if one is METHOD else facts.CALLER if _describes_caller(one) else _kind(one)
         return atom(f"{one} == {other}", kind, "==", one, other)
     if _is_entity(one) or _is_entity(other):
         one, other = _id(one), _id(other)
@@ -294,7 +308,13 @@ def replace(formula: Formula, change: Callable[[Term], Term], fixed: frozenset[i
         relation, old = atoms[variable][2:]
         test, new = logic.literal(variable), tuple(map(change, old))
         if new != old and relation not in ("exists", "raises", "password"):
-            test = truth(*new) if relation == "truth" else matches_secret(*new) if relation == "secret" else compare(relation, *new)
+            test = (
+                truth(*new)
+                if relation == "truth"
+                else matches_secret(*new)
+                if relation == "secret"
+                else compare(relation, *new)
+            )
         return logic.pick(test, high, low)
 
     return logic.fold(formula, join)
@@ -315,11 +335,33 @@ def links(formula: Formula) -> bool:
     return any(atoms[each].kind == LINK for each in logic.support(formula))
 
 
-def folded(formula: Formula, most: int = _MAX_ORDINARY) -> Formula:
+def _for_whom(formula: Formula) -> Formula:
+    return logic.hiding(lambda each: not logic.marked[logic.literal(each)])(formula)
+
+
+def _whether(formula: Formula) -> Formula:
+    return logic.hiding(lambda each: logic.marked[logic.literal(each)])(formula)
+
+
+def outcome(formula: Formula, is_guarded: bool) -> Formula:
+    """The condition on which a call returns. Its callers carry it along, so it is kept shorter than others."""
+    if not logic.marked[formula]:
+        return folded(formula, _MAX_ORDINARY if is_guarded else 2)
+    who, rest = _for_whom(formula), _whether(formula)
+    return logic.both(folded(who), folded(rest)) if logic.both(who, rest) == formula else folded(formula, most_marked=4)
+
+
+@functools.cache
+def folded(formula: Formula, most: int = _MAX_ORDINARY, most_marked: int = _MAX_MARKED) -> Formula:
     """A large formula becomes one variable, which keeps the rest small. If it may protect, its meaning is kept."""
     is_marked = logic.marked[formula]
-    if len(logic.support(formula)) <= (_MAX_MARKED if is_marked else most):
+    if len(logic.support(formula)) <= (most_marked if is_marked else most):
         return formula
+    if is_marked:
+        # What says who may go on stays apart from what doesn't, and so stays the same when only that changes.
+        who, rest = _for_whom(formula), _whether(formula)
+        if rest != TRUE and logic.both(who, rest) == formula:
+            return logic.both(folded(who), folded(rest))
     own = signature(formula)
     opposite = (1 - own) % _PRIME
     variable = atom(f"condition #{min(own, opposite):x}", facts.DEFINED if is_marked else facts.ORDINARY)
@@ -336,15 +378,28 @@ def bounded(term: Term) -> Term:
     formulas, values = term.parts[::2], term.parts[1::2]
     count = len(frozenset().union(*map(logic.support, formulas)))
     if any(logic.marked[each] for each in formulas):
-        return term if count <= _MAX_MARKED else terms.among([(folded(formula), value) for formula, value in terms.arms(term)])
+        return (
+            term
+            if count <= _MAX_MARKED
+            else terms.among([(folded(formula), value) for formula, value in terms.arms(term)])
+        )
     if count <= _MAX_ORDINARY:
         return term
     groups: dict[object, list[Term]] = {}
     for value in values:
-        is_data = value.kind in ("const", "attr", "call", "op") and not value.taint & CALLER and value not in (NONE, terms.ABSENT, terms.YES, terms.NO)
-        groups.setdefault("data" if is_data else value.parts[0] if value.kind == "row" and not value.taint & CALLER else value, []).append(value)
+        is_data = (
+            value.kind in ("const", "attr", "call", "op")
+            and not value.taint & CALLER
+            and value not in (NONE, terms.ABSENT, terms.YES, terms.NO)
+        )
+        groups.setdefault(
+            "data" if is_data else value.parts[0] if value.kind == "row" and not value.taint & CALLER else value, []
+        ).append(value)
     name = terms.checksum(repr([signature(each) for each in formulas]))
-    merged = [each[0] if len(each) == 1 or each[0].kind == "row" else terms.computed("one of", *sorted(each, key=repr)) for each in groups.values()]
+    merged = [
+        each[0] if len(each) == 1 or each[0].kind == "row" else terms.computed("one of", *sorted(each, key=repr))
+        for each in groups.values()
+    ]
     return terms.among([(atom(f"choice #{name}.{index}"), value) for index, value in enumerate(merged)])
 
 

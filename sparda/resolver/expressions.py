@@ -132,7 +132,12 @@ def text(parts: list[Term]) -> Term:
     pieces: list[Term] = []
     for part in parts:
         for piece in part.parts[1:] if part.kind == "op" and part.parts[0] == "text" else [part]:
-            if piece.kind == "const" and pieces and pieces[-1].kind == "const" and len(plain(pieces[-1])) < _MAX_CONSTANT:
+            if (
+                piece.kind == "const"
+                and pieces
+                and pieces[-1].kind == "const"
+                and len(plain(pieces[-1])) < _MAX_CONSTANT
+            ):
                 pieces[-1] = const(f"{plain(pieces[-1])}{plain(piece)}")
             else:
                 pieces.append(const(str(plain(piece))) if piece.kind == "const" else piece)
@@ -170,7 +175,9 @@ def _each(m: Machine, node: Node) -> Term:
     def clause(index: int, holds: Formula, is_many: bool) -> None:
         if index == len(node[2]):
             item = value(m, node[1])
-            found.append(terms.choose(holds, terms.make("splat", terms.make("many", item)) if is_many else item, ABSENT))
+            found.append(
+                terms.choose(holds, terms.make("splat", terms.make("many", item)) if is_many else item, ABSENT)
+            )
             return
         target, given = node[2][index]
         if target is None:
@@ -178,7 +185,9 @@ def _each(m: Machine, node: Node) -> Term:
         else:
             collection = value(m, given)
             rounds = statements.elements(m, collection)
-            many = collection.kind not in ("list", "dict") or any(each.kind == "splat" for each in terms.items(collection))
+            many = collection.kind not in ("list", "dict") or any(
+                each.kind == "splat" for each in terms.items(collection)
+            )
         for formula, item in rounds:
 
             def go(formula: Formula = formula, item: Term = item) -> Term:
@@ -212,7 +221,9 @@ def _enclosing(frame: Frame) -> Scope:
 
 def _function(m: Machine, node: Node) -> Term:
     frame = m.frame
-    return terms.make("function", Function(node, _enclosing(frame), frame.cls or (frame.function and frame.function.owner)))
+    return terms.make(
+        "function", Function(node, _enclosing(frame), frame.cls or (frame.function and frame.function.owner))
+    )
 
 
 def _class(m: Machine, node: Node) -> Term:

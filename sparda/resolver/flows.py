@@ -4,6 +4,8 @@ Every long function is first run that way, with its arguments widened so that on
 run meets anything that may protect, or turns out short, the function is run again in full.
 """
 
+import functools
+
 from sparda import facts, sql
 from sparda.logic import Formula
 from sparda.resolver import conditions, terms
@@ -11,39 +13,42 @@ from sparda.resolver.terms import ABSENT, CALLER, HEADER, NO, NONE, REQUEST, UNK
 
 MIN_SOURCE = 800  # bytes of the function's own
 MIN_WEIGHT = 120  # statements, with those of what it calls
-_KEPT = frozenset({"function", "class", "module", "library", "bound", "partial", "native", "wrapped", "query", "config"})
+_KEPT = frozenset(
+    {"function", "class", "module", "library", "bound", "partial", "native", "wrapped", "query", "config"}
+)
 _STRUCTURED = _KEPT | {"row", "caller", "object", "list", "dict", "generator"}
 
 
+@functools.cache
 def widened(value: Term) -> Term:
     kind = value.kind
     if kind == "choice":
-        return value if value.taint & CALLER or any(logic.marked[each] for each in value.parts[::2]) else widened(_any_of(value))
+        # A flag or a role that was worked out from the caller.
+        is_kept = all(each.kind == "const" for each in value.parts[1::2]) and logic.marked[value.parts[0]]
+        return value if is_kept else functools.reduce(blend, map(widened, value.parts[1::2]))
     if kind == "list":
         return terms.listing(map(widened, value.parts))
     if kind == "dict":
         return terms.table({key: widened(each) for key, each in terms.entries(value).items()})
+    if kind == "row" and not value.parts[2]:
+        return terms.new_row(value.parts[0], {}) if terms.is_new(value) else terms.row(value.parts[0])
     if kind in _KEPT or value.taint & (CALLER | HEADER | REQUEST):
         return value
-    if kind == "row":
-        return terms.new_row(value.parts[0], {}) if terms.is_new(value) else terms.row(value.parts[0])
     if kind == "const":
         is_telling = type(text := value.parts[0]) is str and (sql.LOOKS_LIKE.match(text) or "://" in text)
         return value if is_telling or value is NONE else UNKNOWN
     if kind == "object":
-        return value if not value.taint else terms.make("object", *value.parts[:2], terms.EMPTY, terms.mapping({"**": UNKNOWN}))
+        return (
+            value
+            if not value.taint
+            else terms.make("object", *value.parts[:2], terms.EMPTY, terms.mapping({"**": UNKNOWN}))
+        )
     if kind == "call" and not value.taint:
         return value  # a session or a client
     return value if value is ABSENT or kind == "splat" else UNKNOWN
 
 
-def _any_of(value: Term) -> Term:
-    found = ABSENT
-    for _, each in terms.arms(value):
-        found = blend(found, each)
-    return found
-
-
+@functools.cache
 def blend(one: Term, other: Term) -> Term:
     """One value for two, which keeps whatever can lead to an effect, and decides no later test."""
     if one is other or other is ABSENT:
@@ -59,9 +64,22 @@ def blend(one: Term, other: Term) -> Term:
     if best.kind == "choice" and set(best.parts[1::2]) <= {YES, NO}:
         return best if logic.marked[best.parts[0]] else UNKNOWN
     is_optional = rest is NONE or (rest.kind == "choice" and NONE in rest.parts)
-    return terms.choose(conditions.atom("a value is there"), best, NONE) if is_optional and best.kind != "choice" else best
+    return (
+        terms.choose(conditions.atom("a value is there"), best, NONE) if is_optional and best.kind != "choice" else best
+    )
 
 
 def may_protect(formula: Formula) -> bool:
     tests = (conditions.atoms[each] for each in logic.support(formula)) if logic.marked[formula] else ()
-    return any(each.kind in facts.PROTECTIVE and (each.kind, each.relation) != (facts.CALLER, "exists") for each in tests)
+    return any(each.kind in facts.PROTECTIVE and not _looks_up(each) for each in tests)
+
+
+def _looks_up(test: conditions.Atom) -> bool:
+    """Whether a test only asks if some row is the caller's, as flows do to name who acted."""
+    is_of_a_role = test.relation == "truth" or any(each.kind == "const" for each in test.operands)
+    return test.kind == facts.CALLER and not is_of_a_role
+
+
+def forget() -> None:
+    widened.cache_clear()
+    blend.cache_clear()

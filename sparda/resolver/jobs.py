@@ -1,6 +1,5 @@
 """Runs a piece of a compile again only if something that it read has changed."""
 
-import array
 import hashlib
 import pickle
 from collections.abc import Callable, Hashable
@@ -56,45 +55,60 @@ class Digests:
 
     def _text(self, value: Term | Scope) -> str:
         if isinstance(value, Scope):  # a module's names are read one by one, and noted then
-            return repr([(name, self.of(each)) for name, each in value.names.items()]) + self.of(value.parent) if value.parent else ""
+            return (
+                repr([(name, self.of(each)) for name, each in value.names.items()]) + self.of(value.parent)
+                if value.parent
+                else ""
+            )
         formulas = range(0, len(value.parts), 2) if value.kind == "choice" else (1,) * (value.kind == "query")
-        parts = [str(conditions.signature(part)) if at in formulas else self.of(part) for at, part in enumerate(value.parts)]
+        parts = [
+            str(conditions.signature(part)) if at in formulas else self.of(part) for at, part in enumerate(value.parts)
+        ]
         parts += [f"{name}={self.of(each)}" for name, each in self._m.fields.get(value, {}).items()]
         return f"{value.kind}({','.join(parts)})"
 
 
 class Jobs:
+    """What a job read is a set of places in the ledger, kept as the bits of one number."""
+
     def __init__(self, m: Machine, cache: Cache, digest_of: Callable[[Any], str]) -> None:
         self._m, self._cache, self._digest_of = m, cache, digest_of
         self._ledger = [(key, digest_of(key)) for key, _ in cache.ledger]
-        self._stale = {index for index, (old, new) in enumerate(zip(cache.ledger, self._ledger, strict=True)) if old != new}
-        self._index = {key: index for index, (key, _) in enumerate(self._ledger)}
-        self._done: dict[str, tuple[bytes, bytes]] = {}
+        pairs = enumerate(zip(cache.ledger, self._ledger, strict=True))
+        self._stale = sum(1 << index for index, (old, new) in pairs if old != new)
+        self._bits: dict[Hashable, int] = {key: 1 << index for index, (key, _) in enumerate(self._ledger)}
+        self._done: dict[str, tuple[int, bytes]] = {}
 
     def run(self, key: str, compute: Callable[[], Any], is_standalone: bool = False) -> bytes:
         """Gives the result, pickled: most are only ever compared. A standalone job depends on its key alone."""
-        known = self._done.get(key) or self._cache.jobs.get(key)
-        if not known or (key not in self._done and not self._stale.isdisjoint(array.array("I", known[0]))):
-            frame = Frame(self._m.frame.scope)
-            result = pickle.dumps(self._m.apart(frame, compute, is_setting_up=False))
-            known = array.array("I", () if is_standalone else self._reads(frame)).tobytes(), result
-        self._done[key] = known
-        return known[1]
+        if key not in self._done:
+            known = self._cache.jobs.get(key)
+            if not known or known[0] & self._stale:
+                frame = Frame(self._m.frame.scope)
+                result = pickle.dumps(self._m.apart(frame, compute, is_setting_up=False))
+                known = 0 if is_standalone else self._read(frame), result
+            self._done[key] = known
+        return self._done[key][1]
 
-    def _reads(self, start: Reading) -> set[int]:
-        waiting, seen = [start], {start}
-        keys: set[Hashable] = set()
-        while waiting:
-            for each in waiting.pop().reads - seen:
-                if isinstance(each, Reading):
-                    seen.add(each)
-                    waiting.append(each)
-                else:
-                    keys.add(each)
-        for key in keys - self._index.keys():
-            self._index[key] = len(self._ledger)
-            self._ledger.append((key, self._digest_of(key)))
-        return {self._index[key] for key in keys}
+    def _read(self, start: Hashable) -> int:
+        if (bits := self._bits.get(start)) is not None:
+            return bits
+        if not isinstance(start, Reading):
+            bits = 1 << len(self._ledger)
+            self._ledger.append((start, self._digest_of(start)))
+        else:
+            # Class bodies can read each other, so below one the search keeps no partial results.
+            is_shared = isinstance(start, Frame) and start.cls is not None
+            bits, waiting, seen = 0, [start], {start}
+            while waiting:
+                for each in list(waiting.pop().reads):
+                    if not isinstance(each, Reading) or each in self._bits or not is_shared:
+                        bits |= self._read(each)
+                    elif each not in seen:
+                        seen.add(each)
+                        waiting.append(each)
+        self._bits[start] = bits
+        return bits
 
     def finish(self) -> None:
         self._cache.jobs, self._cache.ledger = self._done, self._ledger

@@ -184,7 +184,9 @@ class Machine:
             self.frame.may_protect |= is_denial or (404 in codes and conditions.links(test))
         elif test > TRUE:
             step = self.step
-            self.frame.events.append(Event(GUARD, self.path, step and step._replace(line=line or step.line), (test, codes)))
+            self.frame.events.append(
+                Event(GUARD, self.path, step and step._replace(line=line or step.line), (test, codes))
+            )
             self.frame.is_guarded |= is_denial or logic.marked[test] or (404 in codes and conditions.links(test))
 
     def throw(self, error: Term) -> Term:
@@ -207,8 +209,14 @@ class Machine:
         """A flow takes every branch."""
         if flows.may_protect(formula):
             self.frame.may_protect = True
-        elif names := [test.text for each in logic.support(formula) if (test := conditions.atoms[each]).kind == facts.CALLER]:
-            self.blind("flow", min(names), "a long function looks this up for the caller, and what follows from it isn't traced")
+        elif names := [
+            test.text for each in logic.support(formula) if (test := conditions.atoms[each]).kind == facts.CALLER
+        ]:
+            self.blind(
+                "flow",
+                min(names),
+                "a long function looks this up for the caller, and what follows from it isn't traced",
+            )
 
     # Paths
 
@@ -243,7 +251,9 @@ class Machine:
     def join(self, ends: list[Exit], formulas: list[Formula] | None = None) -> Term:
         """Goes on from where any of these ended."""
         if len(ends) <= 1:
-            self.path, value, self.heap, self.frame.scope.names = ends[0] if ends else (FALSE, UNKNOWN, self.heap, self.frame.scope.names)
+            self.path, value, self.heap, self.frame.scope.names = (
+                ends[0] if ends else (FALSE, UNKNOWN, self.heap, self.frame.scope.names)
+            )
             return value
         if self.frame.is_flow:
             self.path, value, self.heap, names = ends[-1]
@@ -306,7 +316,12 @@ class Machine:
 
 def is_of_the_request(owner: Term) -> bool:
     """An object that this request made. It is in the heap of just those paths that made it."""
-    return owner.kind == "object" and owner.parts[0].kind == "class" and type(owner.parts[1]) is tuple and not owner.parts[1][2]
+    return (
+        owner.kind == "object"
+        and owner.parts[0].kind == "class"
+        and type(owner.parts[1]) is tuple
+        and not owner.parts[1][2]
+    )
 
 
 def _merged_heaps(formula: Formula, one: Heap, other: Heap, merge: Merge) -> Heap:

@@ -1,7 +1,7 @@
 """Looks names up in modules, classes and objects."""
 
 from sparda.resolver import calls, conditions, expressions, statements, terms
-from sparda.resolver.machine import Frame, Machine
+from sparda.resolver.machine import Frame, Machine, is_of_the_request
 from sparda.resolver.program import Class, Module, Scope
 from sparda.resolver.terms import ABSENT, EMPTY, NO_KEYWORDS, NONE, UNKNOWN, Term, plain
 from sparda.summary import Node
@@ -91,7 +91,9 @@ def bound(m: Machine, found: Term, instance: Term | None, cls: Term) -> Term:
         return terms.make("bound", found.parts[0], cls)
     if found.kind == "property":
         return calls.call(m, found.parts[0], [instance or cls], {}) if instance else found
-    return terms.make("bound", found, instance, keeps=0) if instance and found.kind in ("function", "wrapped") else found
+    return (
+        terms.make("bound", found, instance, keeps=0) if instance and found.kind in ("function", "wrapped") else found
+    )
 
 
 def _declared(m: Machine, owner: Term, name: str) -> Term:
@@ -126,8 +128,7 @@ def attribute(m: Machine, owner: Term, name: str) -> Term:
         return _declared(m, owner, name)
     if found.kind == "choice" and ABSENT in found.parts:
         return m.over(found, lambda each: _declared(m, owner, name) if each is ABSENT else each)
-    is_filled_later = found is not NONE and owner not in m.heap and not m.frame.scope.module.is_sketch
-    return _lasting(m, found, name) if is_filled_later else found
+    return _lasting(m, found, name) if _outlives_requests(owner) and name not in m.heap.get(owner, ()) else found
 
 
 def store(m: Machine, owner: Term, name: str, value: Term) -> None:
@@ -137,7 +138,14 @@ def store(m: Machine, owner: Term, name: str, value: Term) -> None:
         if m.is_setting_up:
             owner.parts[0].scope.names[name] = value
     elif owner.kind not in _HOLD_NO_FIELDS and not m.language.stored(m, owner, name, value):
-        m.set_field(owner, name, value)
+        if m.is_setting_up or value.taint & (terms.CALLER | terms.INPUT) or not _outlives_requests(owner):
+            m.set_field(owner, name, value)
+
+
+def _outlives_requests(owner: Term) -> bool:
+    """What a request stores in one of the app's own singletons, other than its own data, is a cache."""
+    cls = owner.parts[0] if owner.kind == "object" and not is_of_the_request(owner) else NONE
+    return cls.kind == "class" and not cls.parts[0].scope.module.is_sketch
 
 
 def lookup(table: Term, key: Term, default: Term) -> Term:
@@ -145,7 +153,9 @@ def lookup(table: Term, key: Term, default: Term) -> Term:
     pairs = terms.entries(table)
     rest = pairs.pop(terms.const("**"), None)
     if rest:
-        default = conditions.attribute(rest, plain(key)) if type(plain(key)) is str else terms.computed("item", rest, key)
+        default = (
+            conditions.attribute(rest, plain(key)) if type(plain(key)) is str else terms.computed("item", rest, key)
+        )
     if key.kind == "const" and key in pairs:
         cases = [(1, pairs[key])]
     elif len(pairs) > terms.MAX_ARMS and key.kind != "const":

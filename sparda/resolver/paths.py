@@ -10,7 +10,9 @@ from sparda.logic import Formula
 from sparda.resolver import conditions, terms
 from sparda.resolver.terms import Term, logic
 
-_OF_TEXT = frozenset("startswith endswith strip lstrip rstrip lower removeprefix removesuffix split replace partition".split())
+_OF_TEXT = frozenset(
+    "startswith endswith strip lstrip rstrip lower removeprefix removesuffix split replace partition".split()
+)
 # Others may take exponential time, and stay unanswered.
 _SIMPLE_PATTERN = re.compile(r"(?!.*\)[*+{])(?!(.*[*+]){4}).{0,300}", re.S)
 
@@ -29,7 +31,9 @@ def _value(term: Term, path: str) -> Any:
             return getattr(_value(callee.parts[0], path), callee.parts[1])(*arguments)
         name = repr(callee).rpartition(".")[2]
         if repr(callee).startswith("re.") and name in ("match", "search", "fullmatch"):
-            pattern, *rest = (*_value(callee.parts[0].parts[1], path), *arguments) if callee.kind == "attr" else arguments
+            pattern, *rest = (
+                (*_value(callee.parts[0].parts[1], path), *arguments) if callee.kind == "attr" else arguments
+            )
             if _SIMPLE_PATTERN.fullmatch(pattern):
                 return getattr(re, name)(pattern, *rest)
     raise LookupError
@@ -40,7 +44,9 @@ def _answer(test: conditions.Atom, route: Route) -> bool | None:
         return None if route.method == facts.ANY else terms.plain(test.operands[1]) == route.method
     try:
         first, *rest = (_value(each, route.path) for each in test.operands)
-        answer = bool(first) if test.relation == "truth" else first == rest[0] if test.relation == "==" else first in rest[0]
+        answer = (
+            bool(first) if test.relation == "truth" else first == rest[0] if test.relation == "==" else first in rest[0]
+        )
     except (AttributeError, LookupError, TypeError, ValueError, re.error):
         return None
     # A caller chooses what a parameter holds, and so whether the path ends in some text or contains it.
@@ -56,7 +62,10 @@ def _can_hold(test: conditions.Atom, route: Route) -> bool:
 def settling(route: Route) -> Callable[[Formula], Formula]:
     def join(variable: int, low: Formula, high: Formula) -> Formula:
         test = conditions.atoms[variable]
-        if variable in conditions.definitions and (settled := settle(definition := conditions.definitions[variable])) != definition:
+        if (
+            variable in conditions.definitions
+            and (settled := settle(definition := conditions.definitions[variable])) != definition
+        ):
             return logic.pick(conditions.folded(settled), high, low)
         answer = _answer(test, route) if test.kind in (facts.METHOD, conditions.OF_PATH) else None
         return logic.pick(logic.literal(variable), high, low) if answer is None else (low, high)[answer]

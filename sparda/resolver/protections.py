@@ -39,8 +39,16 @@ def _library_call(atom: Atom) -> str:
         while root.kind in ("call", "attr", "object"):
             root = root.parts[0]
         if term.kind == "call" and term.taint & terms.INPUT and root.kind == "library":
-            if root.parts[0].partition(".")[0] not in (*sys.stdlib_module_names, "fastapi", "starlette", "django", "werkzeug"):
-                return repr(term.parts[0])
+            if root.parts[0].partition(".")[0] not in (
+                *sys.stdlib_module_names,
+                "fastapi",
+                "starlette",
+                "django",
+                "werkzeug",
+            ):
+                return (
+                    f"{root.parts[0]}.{term.parts[0].parts[1]}" if term.parts[0].kind == "attr" else str(root.parts[0])
+                )
     return ""
 
 
@@ -64,7 +72,10 @@ class Protections:
         self._whether = logic.hiding(self._is_kept)
         self._alone = self._for_whom = logic.hiding(lambda each: not self._is_kept(each))
         self._anchors: set[Term] = set()  # what was checked against the caller
-        tested = [conditions.atoms[variable] for variable in {v for each in self.refusals for v in conditions.tests_in(each.test)}]
+        tested = [
+            conditions.atoms[variable]
+            for variable in {v for each in self.refusals for v in conditions.tests_in(each.test)}
+        ]
         signing_in = {atom.operands[0] for atom in tested if atom.relation == "password"}
         self.checks_password = bool(signing_in)
         self.signing_in = signing_in
@@ -93,7 +104,12 @@ class Protections:
             is_setting = atom.kind == facts.CONFIG and atom.relation and not taint & terms.SECRET
             is_pure = len(logic.support(refusal.test)) == 1
             return facts.CHECK * bool(atom.relation != "raises" and (taint & terms.ROW or (is_setting and is_pure)))
-        return facts.CHECK * bool(REDIRECT in refusal.codes and logic.marked[refusal.test] and taint & terms.ROW and self._names_caller(refusal.test))
+        return facts.CHECK * bool(
+            REDIRECT in refusal.codes
+            and logic.marked[refusal.test]
+            and taint & terms.ROW
+            and self._names_caller(refusal.test)
+        )
 
     @staticmethod
     def _names_caller(test: Formula) -> bool:
@@ -107,11 +123,22 @@ class Protections:
                 self._kinds[variable] = atom.kind if protects else facts.ORDINARY
                 return self._kinds[variable]
             is_scope = atom.kind == LINK and any(self._is_anchor(each) for each in atom.operands)
-            self._kinds[variable] = facts.SCOPE if is_scope else facts.ORDINARY if atom.kind in (HINT, LINK, conditions.OF_PATH) else atom.kind
+            self._kinds[variable] = (
+                facts.SCOPE
+                if is_scope
+                else facts.ORDINARY
+                if atom.kind in (HINT, LINK, conditions.OF_PATH)
+                else atom.kind
+            )
         return self._kinds[variable]
 
     def _is_anchor(self, term: Term) -> bool:
-        return term in self._anchors or (term.kind == "attr" and term.parts[0].kind == "row" and bool(term.parts[0].parts[1].parts) and term.parts[0] in self._anchors)
+        return term in self._anchors or (
+            term.kind == "attr"
+            and term.parts[0].kind == "row"
+            and bool(term.parts[0].parts[1].parts)
+            and term.parts[0] in self._anchors
+        )
 
     def short(self, formula: Formula) -> Formula:
         """Without the ordinary tests that decide only whether something happens, and not for whom."""
@@ -164,7 +191,10 @@ class Protections:
         if key not in self._definitions:
             order = self.in_order(logic.support(formula))
             parts = tuple(map(self.test, order))
-            left = logic.given(formula, {at: part.anonymous for at, part in zip(order, parts, strict=True) if part.anonymous is not None})
+            left = logic.given(
+                formula,
+                {at: part.anonymous for at, part in zip(order, parts, strict=True) if part.anonymous is not None},
+            )
             test = Test(conditions.atoms[variable].text, facts.DEFINED, anonymous=bool(left) if left <= TRUE else None)
             self._definitions[key] = test._replace(definition=writer(order)(formula), parts=parts)
         return self._definitions[key]

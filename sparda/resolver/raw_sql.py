@@ -36,7 +36,11 @@ def _run(m: Machine, text: Term, parameters: Term, commits: bool) -> Term:
         if name.startswith("text") and name[4:].isdigit():
             return pieces[int(name[4:])]
         key = const(int(name) if name.isdigit() else name)
-        return objects.lookup(parameters, key, terms.UNKNOWN) if parameters.kind == "dict" else objects.item(m, parameters, key)
+        return (
+            objects.lookup(parameters, key, terms.UNKNOWN)
+            if parameters.kind == "dict"
+            else objects.item(m, parameters, key)
+        )
 
     def formula(where: sql.Filter | None) -> Formula:
         if where is None or where[0] == "true":
@@ -52,7 +56,7 @@ def _run(m: Machine, text: Term, parameters: Term, commits: bool) -> Term:
     if found is None:
         m.blind("sql", "a statement", "it is put together at run time, or doesn't parse", terms.checksum(repr(text)))
         if (verb := sql.LOOKS_LIKE.match(source)) and verb[1].lower() not in ("select", "with"):
-            m.emit(EFFECT, Happening(facts.DB_WRITE, verb[1].lower(), rows.UNKNOWN_TABLE, commits=commits))
+            m.emit(EFFECT, Happening(facts.DB_WRITE, verb[1].lower(), facts.UNKNOWN_TABLE, commits=commits))
         return terms.computed("rows of", text, parameters)
     result = NONE
     for statement in found:

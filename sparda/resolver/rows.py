@@ -15,12 +15,15 @@ _SECRET_COLUMN = re.compile(r"token|secret|(^|_)(api|access|session|auth|license
 _SECRET_TABLE = re.compile("token|session|api_?key", re.I)
 _PUBLIC_COLUMN = re.compile("(^|_)(id|pk|email|username|name|slug|login)$")
 _PASSWORD = re.compile("passw(or)?d|pwd?_?hash", re.I)
-UNKNOWN_TABLE = "(unknown)"
 
 
 def given(row: Term) -> Keywords:
     """What a new row was made with."""
-    return {name: value for name, value in terms.named(row.parts[1]).items() if name != terms.NEW} if terms.is_new(row) else {}
+    return (
+        {name: value for name, value in terms.named(row.parts[1]).items() if name != terms.NEW}
+        if terms.is_new(row)
+        else {}
+    )
 
 
 def settled(value: Term) -> Term:
@@ -29,11 +32,22 @@ def settled(value: Term) -> Term:
     principal = next((each for each in found if each.kind == "row" and each.parts[2]), None)
     if not principal or not any(each.kind == "row" and terms.is_new(each) for each in found):
         return value
-    return terms.spread(value, lambda each: principal if each.kind == "row" and each.parts[0] is principal.parts[0] and (terms.is_new(each) or not each.parts[1].taint & INPUT) else each)
+    return terms.spread(
+        value,
+        lambda each: (
+            principal
+            if each.kind == "row"
+            and each.parts[0] is principal.parts[0]
+            and (terms.is_new(each) or not each.parts[1].taint & INPUT)
+            else each
+        ),
+    )
 
 
 def model_of(term: Term) -> Model | None:
-    model: Model | None = term.parts[0] if term.kind in ("row", "query") else term.parts[1] if term.kind == "caller" else None
+    model: Model | None = (
+        term.parts[0] if term.kind in ("row", "query") else term.parts[1] if term.kind == "caller" else None
+    )
     return model
 
 
@@ -47,7 +61,9 @@ def _moved(term: Term, old: Term, row: Term) -> Term:
     if term.kind == "attr":
         return conditions.attribute(_moved(term.parts[0], old, row), term.parts[1])
     if term.kind == "row" and not term.parts[2] and term.parts[1].parts and not terms.is_new(term):
-        return terms.row(term.parts[0], terms.table({k: _moved(v, old, row) for k, v in terms.entries(term.parts[1]).items()}))
+        return terms.row(
+            term.parts[0], terms.table({k: _moved(v, old, row) for k, v in terms.entries(term.parts[1]).items()})
+        )
     return term
 
 
@@ -60,11 +76,16 @@ def _equalities(formula: Formula, anyone: Term) -> dict[str, dict[int, Term]]:
             for column, value in (test.operands, test.operands[::-1]):
                 if column.kind == "attr" and column.parts[0] is anyone and anyone not in terms.inside(value):
                     found.setdefault(column.parts[1], {})[variable] = value
-    return {name: found[name] for name in sorted(found) if logic.given(formula, dict.fromkeys(found[name], False)) == FALSE}
+    return {
+        name: found[name] for name in sorted(found) if logic.given(formula, dict.fromkeys(found[name], False)) == FALSE
+    }
 
 
 def _names_the_caller(model: Model, column: str, value: Term) -> bool:
-    if any(each.kind == "attr" and each.parts[0].kind == "caller" and not each.parts[0].parts[1] for each in terms.present(value)):
+    if any(
+        each.kind == "attr" and each.parts[0].kind == "caller" and not each.parts[0].parts[1]
+        for each in terms.present(value)
+    ):
         return not column.endswith("_id") or column.removesuffix("_id") in model.table  # a verified claim, or a session
     if not value.taint & INPUT or value.taint & terms.ROW:
         return False
@@ -80,18 +101,32 @@ def first(m: Machine, query: Term) -> Term:
 
 def _first(model: Model, formula: Formula, columns: list[Term]) -> Term:
     anyone = terms.row(model)
-    tested = {name: tests for name, tests in _equalities(formula, anyone).items() if all(v.kind != "const" for v in tests.values())}
+    tested = {
+        name: tests
+        for name, tests in _equalities(formula, anyone).items()
+        if all(v.kind != "const" for v in tests.values())
+    }
     if several := next((tests for tests in tested.values() if 1 < len(tests) <= _MAX_KEYS), None):
         # A key that is one of several values gives one of several rows.
-        cases = [logic.both(logic.literal(one), logic.given(formula, {each: each == one for each in several})) for one in sorted(several, key=lambda each: repr(several[each]))]
+        cases = [
+            logic.both(logic.literal(one), logic.given(formula, {each: each == one for each in several}))
+            for one in sorted(several, key=lambda each: repr(several[each]))
+        ]
         found = [_first(model, case, columns) for case in cases if case]
         return terms.among([(logic.negate(conditions.equal(each, NONE)), each) for each in found] or [(TRUE, NONE)])
     values = {name: _one_of(tests) for name, tests in tested.items()}
     principal = [name for name, value in values.items() if _names_the_caller(model, name, value)]
     unique = [name for name, value in values.items() if _is_unique(model, name) and not value.taint & CALLER]
     names = unique[:1] if unique and not set(unique) <= set(principal) else principal or unique or list(values)
-    row = terms.row(model, terms.mapping({name: values[name] for name in names}), bool(principal) and names == principal)
-    if names == ["id"] and (known := values["id"]).kind == "attr" and known.parts[1] == "id" and known.parts[0].kind == "row":
+    row = terms.row(
+        model, terms.mapping({name: values[name] for name in names}), bool(principal) and names == principal
+    )
+    if (
+        names == ["id"]
+        and (known := values["id"]).kind == "attr"
+        and known.parts[1] == "id"
+        and known.parts[0].kind == "row"
+    ):
         row = known.parts[0] if model_of(known.parts[0]) is model else row
     fixed = frozenset(variable for name in names for variable in tested[name])
     rest = conditions.replace(formula, lambda term: _moved(term, anyone, row), fixed)
@@ -136,7 +171,11 @@ def _owned(model: Model, values: Keywords) -> Formula:
     anyone, tests = terms.row(model), []
     for name, value in values.items():
         if value.taint & CALLER and name != "**":
-            ids = [each if conditions.is_id(each) else conditions.attribute(each, "id") for each in terms.present(value) if each.kind in ("row", "caller") or conditions.is_id(each)]
+            ids = [
+                each if conditions.is_id(each) else conditions.attribute(each, "id")
+                for each in terms.present(value)
+                if each.kind in ("row", "caller") or conditions.is_id(each)
+            ]
             column = model.columns.get(name)
             key = conditions.attribute(anyone, column.key if column and column.key else name)
             tests += [conditions.atom(f"new {key} is {each}", facts.SCOPE) for each in ids[:1] if each.taint & CALLER]
@@ -148,14 +187,21 @@ def write(m: Machine, op: str, target: Term, values: Keywords | None = None, com
     for formula, each in terms.arms(m.narrowed(target)):
         if each.kind in ("list", "splat", "many"):
             for part in each.parts:
-                m.fork(((formula, lambda part=part: write(m, op, part, values, commits)), (logic.negate(formula), lambda: None)))  # type: ignore[misc]
+                m.fork(
+                    (
+                        (formula, lambda part=part: write(m, op, part, values, commits)),
+                        (logic.negate(formula), lambda: None),
+                    )
+                )  # type: ignore[misc]
             continue
         if each is NONE or each is terms.ABSENT:
             continue
         model, changes, kind = model_of(each), dict(values or {}), op
         scope = each.parts[1] if each.kind == "query" else TRUE
         if each.kind == "row" and op == "save":
-            changes = given(each) | {name.lstrip(NOTED): value for name, value in m.heap.get(each, {}).items()} | changes
+            changes = (
+                given(each) | {name.lstrip(NOTED): value for name, value in m.heap.get(each, {}).items()} | changes
+            )
             m.frame.touched.add(each)
         if op == "save":
             kind = "insert" if not model or (each.kind == "row" and terms.is_new(each)) else "update"
@@ -163,7 +209,17 @@ def write(m: Machine, op: str, target: Term, values: Keywords | None = None, com
             scope = logic.both(scope, _owned(model, changes))
         raw = tuple((name, value) for name, value in changes.items() if value.taint & RAW and not value.taint & DERIVED)
         signs_up = kind == "insert" and model is not None and any(map(_PASSWORD.search, (*model.columns, *changes)))
-        happening = Happening(facts.DB_WRITE, kind, model.table if model else UNKNOWN_TABLE, each, raw, False, commits, signs_up, scope)
+        happening = Happening(
+            facts.DB_WRITE,
+            kind,
+            model.table if model else facts.UNKNOWN_TABLE,
+            each,
+            raw,
+            False,
+            commits,
+            signs_up,
+            scope,
+        )
         m.emit(EFFECT, happening, formula)
 
 

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from functools import reduce
 
 from sparda import facts
-from sparda.logic import FALSE, TRUE, Formula, TooComplex
+from sparda.logic import TRUE, Formula, TooComplex
 from sparda.resolver import conditions, expressions, objects, terms
 from sparda.resolver.machine import MARK, REDIRECT, Event, Exit, Machine
-from sparda.resolver.terms import ABSENT, NONE, UNKNOWN, Term, logic
+from sparda.resolver.terms import ABSENT, UNKNOWN, Term, logic
 from sparda.summary import Block, Node
 
 MAX_STEPS = 300_000  # statements, for one route or one module
@@ -113,7 +113,9 @@ def elements(m: Machine, collection: Term) -> list[tuple[Formula, Term]]:
     found = []
     for formula, each in terms.arms(m.narrowed(collection)):
         if each.kind == "dict":
-            each = terms.listing(terms.choose(conditions.is_there(v), k, ABSENT) for k, v in terms.entries(each).items())
+            each = terms.listing(
+                terms.choose(conditions.is_there(v), k, ABSENT) for k, v in terms.entries(each).items()
+            )
         if each.kind != "list":
             parts = [] if each.kind == "const" and not terms.plain(each) else [terms.make("splat", each)]
         elif len(each.parts) > _MAX_UNROLLED and not m.is_setting_up:
@@ -186,7 +188,9 @@ def _unforeseen(m: Machine, kinds: list[Term], starts: list[int]) -> list[Exit]:
     names = " or ".join(sorted(repr(kind).rpartition(".")[2] for kind in kinds)) or "Exception"
     fails = logic.both(path, conditions.atom(f"{call} raises {names}", facts.ORDINARY, "raises", call))
     for exits, start in zip((frame.returns, frame.raises, frame.breaks, frame.continues), starts, strict=True):
-        exits[start:] = [each._replace(path=left) for each in exits[start:] if (left := logic.without(each.path, fails))]
+        exits[start:] = [
+            each._replace(path=left) for each in exits[start:] if (left := logic.without(each.path, fails))
+        ]
     m.path = logic.without(m.path, fails)
     return [Exit(fails, terms.computed("error", call), m.heap, dict(frame.scope.names))] if fails else []
 

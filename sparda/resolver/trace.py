@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from sparda import facts
 from sparda.facts import BlindSpot, Effect, Guard, Route, Step
-from sparda.logic import FALSE, TRUE, Formula, Logic, TooComplex
+from sparda.logic import FALSE, TRUE, Formula, TooComplex
 from sparda.resolver import conditions, terms
 from sparda.resolver.machine import BLIND, CALL, EFFECT, GAP, GUARD, Event, Frame, Happening, Machine
-from sparda.resolver.protections import MAX_NODES, Protections, writer
 from sparda.resolver.paths import settling
+from sparda.resolver.protections import MAX_NODES, Protections, writer
 from sparda.resolver.terms import Term, logic
 
 _METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
@@ -73,10 +73,19 @@ class _Walk:
             elif event.kind not in (CALL, EFFECT):
                 self._mark(event.data, (*trail, event))
             else:
-                matters = frame.is_guarded or (event.condition > TRUE and not logic.support(holds).isdisjoint(logic.support(event.condition)))
+                matters = frame.is_guarded or (
+                    event.condition > TRUE and not logic.support(holds).isdisjoint(logic.support(event.condition))
+                )
                 condition = logic.both(holds, self.settle(event.condition)) if matters else holds
                 if condition and event.kind == EFFECT:
-                    scoped = logic.both(condition, event.data.scope) if event.data.scope != TRUE and (logic.marked[event.data.scope] or not event.data.scope or conditions.links(event.data.scope)) else condition
+                    scoped = (
+                        logic.both(condition, event.data.scope)
+                        if event.data.scope != TRUE
+                        and (
+                            logic.marked[event.data.scope] or not event.data.scope or conditions.links(event.data.scope)
+                        )
+                        else condition
+                    )
                     self._effect(event.data, short(scoped), (*trail, event))
                 elif condition:
                     self._call(event.data, condition if event.data.is_guarded else short(condition), (*trail, event))
@@ -100,7 +109,17 @@ class _Walk:
     def _effect(self, what: Happening, condition: Formula, trail: Trail) -> None:
         if not condition:
             return
-        checked = {each for v in self._tested if (atom := conditions.atoms[v]).relation != "truth" or atom.operands[0].kind != "attr" for operand in atom.operands for each in terms.inside(operand, terms.RAW)} if what.raw else set()
+        checked = (
+            {
+                each
+                for v in self._tested
+                if (atom := conditions.atoms[v]).relation != "truth" or atom.operands[0].kind != "attr"
+                for operand in atom.operands
+                for each in terms.inside(operand, terms.RAW)
+            }
+            if what.raw
+            else set()
+        )
         raw = tuple(sorted(name for name, value in what.raw if value not in checked))
         later, handler = (self._depths[name] > 0 for name in ("later", "handler"))
         self.found.append(_Occurrence(what, condition, trail, len(self.commits), later, handler, raw))
@@ -113,14 +132,21 @@ class _Walk:
         if one.is_remedy or not (one.what.kind == facts.DB_WRITE or (one.what.observable and not one.is_later)):
             return ()
         for position, other in enumerate(self.found):
-            if other.what.kind != facts.DB_WRITE or other.what.target in tables or other.is_remedy or other.is_later != one.is_later:
+            if (
+                other.what.kind != facts.DB_WRITE
+                or other.what.target in tables
+                or other.is_remedy
+                or other.is_later != one.is_later
+            ):
                 continue
             if one.what.observable:
                 ends = self.commits[other.transaction : one.transaction]
                 is_open = position > index or not any(_go_together(trail, one.trail) for _, trail in ends)
             else:
                 ends = self.commits[one.transaction : other.transaction]
-                is_open = other.what.target != one.what.target and any(_go_together(trail, one.trail) and _go_together(trail, other.trail) for _, trail in ends)
+                is_open = other.what.target != one.what.target and any(
+                    _go_together(trail, one.trail) and _go_together(trail, other.trail) for _, trail in ends
+                )
             if is_open and _go_together(one.trail, other.trail):
                 tables.add(other.what.target)
         return tuple(sorted(tables))
@@ -155,15 +181,28 @@ def _methods(effects: list[tuple[Formula, Effect]]) -> dict[str, dict[int, bool]
     for condition, effect in effects:
         if effect.kind == facts.DB_WRITE or effect.op == "success" or (effect.op == "status" and effect.target < "400"):
             answered = logic.either(answered, condition)
-    tests = {at: terms.plain(conditions.atoms[at].operands[1]) for condition, _ in effects for at in logic.support(condition) if conditions.atoms[at].kind == facts.METHOD}
+    tests = {
+        at: terms.plain(conditions.atoms[at].operands[1])
+        for condition, _ in effects
+        for at in logic.support(condition)
+        if conditions.atoms[at].kind == facts.METHOD
+    }
     values = {method: {at: value == method for at, value in tests.items()} for method in (*_METHODS, facts.ANY)}
     possible = {method: given for method, given in values.items() if logic.given(answered, given)}
     return {facts.ANY: {}} if facts.ANY in possible or not possible else possible
 
 
-def _written(route: Route, protections: Protections, effects: list[tuple[Formula, Effect]], given: dict[int, bool], settle: Callable[[Formula], Formula]) -> Route:
+def _written(
+    route: Route,
+    protections: Protections,
+    effects: list[tuple[Formula, Effect]],
+    given: dict[int, bool],
+    settle: Callable[[Formula], Formula],
+) -> Route:
     """Conditions are written over tests in the order of their texts, so that they don't depend on what ran before."""
-    effects = [(left, effect) for condition, effect in effects if (left := protections.short(logic.given(condition, given)))]
+    effects = [
+        (left, effect) for condition, effect in effects if (left := protections.short(logic.given(condition, given)))
+    ]
     used = {variable for condition in {condition for condition, _ in effects} for variable in logic.support(condition)}
     order = protections.in_order(used)
     written = writer(order)
@@ -172,7 +211,14 @@ def _written(route: Route, protections: Protections, effects: list[tuple[Formula
         test = logic.given(settle(refusal.test), given)
         passing = logic.negate(logic.exists(test, logic.support(test) - used))
         kinds = {protections.kind(each) for each in logic.support(passing)}
-        if kind := next((each for each in (facts.CALLER, facts.CREDENTIAL, facts.SCOPE, facts.CHECK, facts.DEFINED, facts.UNREAD) if each in kinds), ""):
+        if kind := next(
+            (
+                each
+                for each in (facts.CALLER, facts.CREDENTIAL, facts.SCOPE, facts.CHECK, facts.DEFINED, facts.UNREAD)
+                if each in kinds
+            ),
+            "",
+        ):
             guards.setdefault(passing, Guard(refusal.at, written(passing), kind))
     return route._replace(
         tests=tuple(map(protections.test, order)),
@@ -193,14 +239,19 @@ def routes(m: Machine, plan: Plan, digest: str) -> list[Route]:
         walk.visit(frame, TRUE, ())
         effects = _effects(walk, protections)
         spots = walk.blind_spots | {
-            BlindSpot("unread-verifier", name, at.file, at.line, "", "the route refuses on its word, but it isn't modelled")
+            BlindSpot(
+                "unread-verifier", name, at.file, at.line, "", "the route refuses on its word, but it isn't modelled"
+            )
             for name, _, at in protections.trusted.values()
         }
         route = route._replace(blind_spots=tuple(sorted(spots)))
         csrf = logic.support(conditions.atom(facts.CSRF, facts.CHECK))
         fixed = dict.fromkeys(csrf, True) if walk.is_exempt else {}
         methods = _methods(effects) if route.method == facts.ANY else {route.method: {}}
-        return [_written(route._replace(method=method), protections, effects, given | fixed, walk.settle) for method, given in methods.items()]
+        return [
+            _written(route._replace(method=method), protections, effects, given | fixed, walk.settle)
+            for method, given in methods.items()
+        ]
     except (TooComplex, RecursionError) as problem:
         why = str(problem) if isinstance(problem, TooComplex) else "it is nested too deep"
         return [route._replace(blind_spots=(BlindSpot("too-complex", route.label, *route.handler[1:], digest, why),))]

@@ -4,7 +4,19 @@ from collections.abc import Iterable
 
 from sparda.facts import Invariant, Table
 
-_PRINCIPALS = ("user", "account", "tenant", "organization", "organisation", "org", "team", "workspace", "project", "member", "customer")
+_PRINCIPALS = (
+    "user",
+    "account",
+    "tenant",
+    "organization",
+    "organisation",
+    "org",
+    "team",
+    "workspace",
+    "project",
+    "member",
+    "customer",
+)
 
 
 class Aggregates:
@@ -18,7 +30,13 @@ class Aggregates:
         self.parents: dict[str, str] = {}
         for name, invariants in self.invariants.items():
             # Nearly all rows belong to a user or a tenant, and that makes none of them parts of one thing.
-            owners = sorted({each.detail for each in invariants if each.cascades and each.detail != name and not _is_principal(each.detail)})
+            owners = sorted(
+                {
+                    each.detail
+                    for each in invariants
+                    if each.cascades and each.detail != name and not _is_principal(each.detail)
+                }
+            )
             if len(owners) == 1 and owners[0] in self.invariants:
                 self.parents[name] = owners[0]
 
@@ -29,7 +47,13 @@ class Aggregates:
         return min(chain) if parent else chain[-1]
 
     def role(self, table: str) -> str:
-        return "member" if self.root(table) != table else "aggregate_root" if table in self.parents.values() else "standalone"
+        return (
+            "member"
+            if self.root(table) != table
+            else "aggregate_root"
+            if table in self.parents.values()
+            else "standalone"
+        )
 
     def constrained(self, table: str) -> set[str]:
         kinds = ("unique", "check", "foreign_key", "not_null")

@@ -1,6 +1,7 @@
 """Compares two graphs."""
 
-from collections.abc import Collection, Iterator
+import hashlib
+from collections.abc import Callable, Collection, Iterator
 from typing import NamedTuple
 
 from sparda import facts
@@ -9,11 +10,11 @@ from sparda.logic import TooComplex
 from sparda.rules import obligations, weakening
 from sparda.rules.aggregates import Aggregates
 from sparda.rules.findings import Finding, about, in_order
-from sparda.rules.reading import Reading, is_answer, shape
+from sparda.rules.reading import is_answer, is_open, shape
 from timeless.redaction import names
 
 _NOT_PERSONAL = (None, names.Kind.PLAIN, names.Kind.CODE, names.Kind.PROSE)
-_HOLD_NO_CODE = ("library", "dynamic-callee", "unread-guard", "unread-verifier", "sql", "spec")
+_HOLD_NO_CODE = ("library", "dynamic-callee", "unread-guard", "unread-verifier", "sql", "spec", "flow")
 
 
 class Doubt(NamedTuple):
@@ -22,6 +23,11 @@ class Doubt(NamedTuple):
     message: str
     file: str
     line: int
+    subject: str = ""
+
+    @property
+    def id(self) -> str:
+        return hashlib.sha256(ascii((self.message, self.subject)).encode()).hexdigest()[:12]
 
 
 class Changes(NamedTuple):
@@ -33,20 +39,24 @@ def _successors(route: Route, candidates: list[Route], apps: Collection[str]) ->
     """An app whose file has moved is still that app."""
     found = [each for each in candidates if facts.ANY in (each.method, route.method) or each.method == route.method]
     found = [each for each in found if each.app == route.app] or [each for each in found if each.app not in apps]
-    return [each for each in found if each.rank == route.rank] or [each for each in found if not each.rank or route.rank]
+    return [each for each in found if each.rank == route.rank] or [
+        each for each in found if not each.rank or route.rank
+    ]
 
 
 def _is_sensitive(field: str, only_secrets: bool) -> bool:
     name = field.rpartition(".")[2]
     kind = names.kind_of(name)
     # A bare `owner` or `user` is a reference to a person, and what it holds has names of its own.
-    return kind in names.SECRETS or not (only_secrets or kind in _NOT_PERSONAL or (kind is names.Kind.NAME and "name" not in name.lower()))
+    return kind in names.SECRETS or not (
+        only_secrets or kind in _NOT_PERSONAL or (kind is names.Kind.NAME and "name" not in name.lower())
+    )
 
 
 def _exposed(before: Route | None, after: Route, stored: Collection[str]) -> Iterator[Finding]:
     """A new route may send what is personal, and may issue a token. It may not send a stored secret."""
-    known = {each.target.rpartition(".")[2] for each in before.effects if each.op == "field"} if before else set()
-    for effect in after.effects:
+    known = {each.target.rpartition(".")[2] for each in before.each_effect() if each.op == "field"} if before else set()
+    for effect in after.each_effect():
         name = effect.target.rpartition(".")[2]
         if effect.op == "field" and name not in known and _is_sensitive(effect.target, not before):
             if before or "." in effect.target or name.isupper() or (name in stored and "token" not in name):
@@ -58,19 +68,32 @@ def _grown(before: Route, after: Route) -> Iterator[Finding]:
     written = {each.target for each in before.effects if each.kind == facts.DB_WRITE}
     for effect in after.effects:
         if effect.kind == facts.DB_WRITE and effect.target not in written:
-            yield about(after, effect, "BLAST_RADIUS_GREW", effect.target, f"It now writes {effect.target} too.", "Check that this is meant.")
+            yield about(
+                after,
+                effect,
+                "BLAST_RADIUS_GREW",
+                effect.target,
+                f"It now writes {effect.target} too.",
+                "Check that this is meant.",
+            )
 
 
 def _covers(new: Invariant, old: Invariant) -> bool:
     if old.type == "unique":
-        return new.type in ("unique", "primary_key") and set(new.fields) <= set(old.fields) and new.detail in ("", old.detail)
+        return (
+            new.type in ("unique", "primary_key")
+            and set(new.fields) <= set(old.fields)
+            and new.detail in ("", old.detail)
+        )
     if old.type == "not_null" and new.type == "primary_key":
         return set(old.fields) <= set(new.fields)
     return new[:2] == old[:2] and (old.type != "check" or new.detail == old.detail)
 
 
 def _renamed(old: Table, new: Table) -> dict[str, str]:
-    gone, added = ([name for name in one.columns if name not in other.columns] for one, other in ((old, new), (new, old)))
+    gone, added = (
+        [name for name in one.columns if name not in other.columns] for one, other in ((old, new), (new, old))
+    )
     return dict(zip(gone, added, strict=True)) if len(gone) == len(added) else {}
 
 
@@ -80,25 +103,70 @@ def _lost_invariants(before: Graph, after: Graph) -> Iterator[Finding]:
     for old in before.tables:
         # A table whose columns are all found under a new name has been renamed.
         same = [each for each in after.tables if each.source == old.source and each.name == old.name]
-        same = same or [each for each in after.tables if (each.name, each.source, each.file) not in known and each.columns == old.columns and each.source == old.source]
-        moved = [each for table in after.tables if table.name == old.name and table not in same for each in table.invariants]
-        moved = [each for each in moved if not any(each in table.invariants for table in before.tables if table.name == old.name and table is not old)]
+        same = same or [
+            each
+            for each in after.tables
+            if (each.name, each.source, each.file) not in known
+            and each.columns == old.columns
+            and each.source == old.source
+        ]
+        moved = [
+            each for table in after.tables if table.name == old.name and table not in same for each in table.invariants
+        ]
+        moved = [
+            each
+            for each in moved
+            if not any(
+                each in table.invariants for table in before.tables if table.name == old.name and table is not old
+            )
+        ]
         place = next((each for each in same if each.file == old.file), same[0] if same else old)
-        renamed, kept = _renamed(old, place) if same else {}, [each for table in same for each in table.invariants] + moved
+        renamed, kept = (
+            _renamed(old, place) if same else {},
+            [each for table in same for each in table.invariants] + moved,
+        )
         for invariant in old.invariants:
             now = invariant._replace(fields=tuple(sorted(renamed.get(name, name) for name in invariant.fields)))
-            is_moot = same and any(name in old.columns and renamed.get(name, name) not in place.columns for name in invariant.fields) and len(invariant.fields) == 1
-            if invariant.type != "default" and not is_moot and not any(_covers(each, one) for each in kept for one in (invariant, now)):
+            is_moot = (
+                same
+                and any(
+                    name in old.columns and renamed.get(name, name) not in place.columns for name in invariant.fields
+                )
+                and len(invariant.fields) == 1
+            )
+            if (
+                invariant.type != "default"
+                and not is_moot
+                and not any(_covers(each, one) for each in kept for one in (invariant, now))
+            ):
                 text = f"{invariant.type.replace('_', ' ')} ({invariant.detail if invariant.type == 'check' else ', '.join(invariant.fields)})"
-                yield Finding("INVARIANT_REMOVED", "", f"{old.name} {text if same else ''}", f"{old.name} has lost its constraint {text}." if same else f"The table {old.name} is gone, with its constraints.", fix, place.file, place.line)
+                yield Finding(
+                    "INVARIANT_REMOVED",
+                    "",
+                    f"{old.name} {text if same else ''}",
+                    f"{old.name} has lost its constraint {text}."
+                    if same
+                    else f"The table {old.name} is gone, with its constraints.",
+                    fix,
+                    place.file,
+                    place.line,
+                )
     for table in after.tables:
         earlier = {name for each in before.tables if each.name == table.name for name in each.dropped}
         for name in (name for name in table.dropped if name not in earlier):
-            yield Finding("INVARIANT_REMOVED", "", f"{table.name} {name}", f"A migration drops the constraint {name} of {table.name}.", fix, table.file, table.line)
+            yield Finding(
+                "INVARIANT_REMOVED",
+                "",
+                f"{table.name} {name}",
+                f"A migration drops the constraint {name} of {table.name}.",
+                fix,
+                table.file,
+                table.line,
+            )
 
 
 def _doubt(spot: BlindSpot, how: str) -> Doubt:
-    return Doubt(f"{spot.name} {how}: {spot.why}", spot.file, spot.line)
+    return Doubt(f"{spot.name} {how}: {spot.why}", spot.file, spot.line, spot.hash)
 
 
 def _changed_spots(before: Collection[BlindSpot], after: Collection[BlindSpot], is_open: bool) -> Iterator[Doubt]:
@@ -112,17 +180,23 @@ def _changed_spots(before: Collection[BlindSpot], after: Collection[BlindSpot], 
             yield _doubt(spot, "has changed")
         elif is_open or spot.kind not in _HOLD_NO_CODE:
             yield _doubt(spot, "can't be followed")
+    left = {spot[:2] for spot in after}
+    yield from (_doubt(spot, "is gone") for spot in before if spot.kind == "flow" and spot[:2] not in left)
 
 
 def _is_open(route: Route) -> bool:
     """Whether anyone can get to what it may write."""
-    reading = Reading(route)
-    answers = any(reading.is_open(reading.load(route, each.condition)) for each in route.effects if is_answer(each))
-    return bool(obligations.open_writes(route, unread_refuse=False)) or (answers and route.method not in facts.SAFE_METHODS)
+    answers = any(is_open(route, (each.condition for each in route.effects if is_answer(each))).values())
+    return bool(obligations.open_writes(route, unread_refuse=False)) or (
+        answers and route.method not in facts.SAFE_METHODS
+    )
 
 
-def between(before: Graph, after: Graph, public: Collection[str] = ()) -> Changes:
-    findings, doubts = list(_lost_invariants(before, after)), list(_changed_spots(before.blind_spots, after.blind_spots, True))
+def between(before: Graph, after: Graph, public: Callable[[Route], object] = lambda route: None) -> Changes:
+    findings, doubts = (
+        list(_lost_invariants(before, after)),
+        list(_changed_spots(before.blind_spots, after.blind_spots, True)),
+    )
     old_aggregates, aggregates = Aggregates(before.tables), Aggregates(after.tables)
     by_shape: dict[str, list[Route]] = {}
     for route in after.routes:
@@ -132,33 +206,62 @@ def between(before: Graph, after: Graph, public: Collection[str] = ()) -> Change
         for each in (found := _successors(route, by_shape.get(shape(route.path), []), apps)):
             forebears.setdefault(id(each), []).append(route)
         if not found and not route.rank:
-            findings.append(Finding("ENTRYPOINT_REMOVED", route.label, "", "The route is gone.", "Restore it, since clients may still call it.", *route.handler[1:]))
+            findings.append(
+                Finding(
+                    "ENTRYPOINT_REMOVED",
+                    route.label,
+                    "",
+                    "The route is gone.",
+                    "Restore it, since clients may still call it.",
+                    *route.handler[1:],
+                )
+            )
     stored = {column for table in after.tables for column in table.columns}
     for route in after.routes:
         earlier = forebears.get(id(route), [])
         if earlier == [route] and before.tables == after.tables:
             continue
         failed = {each[:3:2] for old in earlier for each in obligations.discharge(old, old_aggregates)}
-        findings += (each for each in obligations.discharge(route, aggregates, route.label in public) if each[:3:2] not in failed)
+        findings += (
+            each for each in obligations.discharge(route, aggregates, bool(public(route))) if each[:3:2] not in failed
+        )
         spots = [spot for old in earlier for spot in old.blind_spots]
-        doubts += _changed_spots(spots, route.blind_spots, route.label not in public and set(route.blind_spots) != set(spots) and _is_open(route))
+        doubts += _changed_spots(
+            spots, route.blind_spots, not public(route) and set(route.blind_spots) != set(spots) and _is_open(route)
+        )
         findings += _exposed(earlier[0] if earlier else None, route, stored)
         for old in earlier:
             try:
-                comparison = weakening.Comparison(old, route)
-                findings += (*comparison.findings(), *_grown(old, route))
-                doubts += (Doubt(f"{route.label} no longer requires that {each}", *route.handler[1:]) for each in comparison.in_doubt)
+                weakened, unsure = weakening.compare(old, route)
+                findings += (*weakened, *_grown(old, route))
+                doubts += (
+                    Doubt(f"{route.label} no longer requires that {each}", *route.handler[1:]) for each in unsure
+                )
             except TooComplex as problem:
                 doubts.append(Doubt(f"{route.label} can't be compared: {problem}", *route.handler[1:]))
     # A file that can't be read seems to have lost all that it held.
-    unread = {spot.file for spot in after.blind_spots if spot.kind == "unreadable-file"} - {spot.file for spot in before.blind_spots if spot.kind == "unreadable-file"}
+    unread = {spot.file for spot in after.blind_spots if spot.kind == "unreadable-file"} - {
+        spot.file for spot in before.blind_spots if spot.kind == "unreadable-file"
+    }
     if unread:
         touching = {route.label for route in before.routes if _files(route) & unread or route.app in unread}
-        touching |= {route.label for route in after.routes if any(spot.kind in ("missing", "unread-guard") for spot in route.blind_spots)}
-        findings = [each for each in findings if each.route not in touching and each.file not in unread and each.rule != "ENTRYPOINT_REMOVED"]
+        touching |= {
+            route.label
+            for route in after.routes
+            if any(spot.kind in ("missing", "unread-guard") for spot in route.blind_spots)
+        }
+        findings = [
+            each
+            for each in findings
+            if each.route not in touching and each.file not in unread and each.rule != "ENTRYPOINT_REMOVED"
+        ]
     return Changes(in_order(findings), sorted(set(doubts)))
 
 
 def _files(route: Route) -> set[str]:
-    steps = [route.handler, *(guard.at for guard in route.guards), *(step for effect in route.effects for step in effect.path)]
+    steps = [
+        route.handler,
+        *(guard.at for guard in route.guards),
+        *(step for effect in route.effects for step in effect.path),
+    ]
     return {step.file for step in steps}

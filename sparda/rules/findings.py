@@ -62,9 +62,15 @@ def in_order(findings: list[Finding]) -> list[Finding]:
 def words(effect: Effect) -> str:
     if effect.kind == facts.RESPONSE:
         named = {"rows": f"sending rows of {effect.target}", "page": f"the page {effect.target}"}
-        return named.get(effect.op) or (f"sending `{effect.target}`" if effect.op in ("field", "key") else "the response")
+        return named.get(effect.op) or (
+            f"sending `{effect.target}`" if effect.op in ("field", "key") else "the response"
+        )
     if effect.kind == facts.HTTP_CALL:
-        return "sending mail" if effect.op == "mail" else f"the outbound {effect.op} {effect.target and 'to ' + effect.target}".strip()
+        return (
+            "sending mail"
+            if effect.op == "mail"
+            else f"the outbound {effect.op} {effect.target and 'to ' + effect.target}".strip()
+        )
     if effect.kind in (facts.DB_READ, facts.DB_WRITE):
         return f"the {'read' if effect.kind == facts.DB_READ else effect.op} of {effect.target}"
     return "the write of a file" if effect.kind == facts.FS_WRITE else "the read of a file"

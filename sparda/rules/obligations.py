@@ -6,20 +6,27 @@ from sparda import facts
 from sparda.facts import Effect, Route
 from sparda.rules.aggregates import Aggregates
 from sparda.rules.findings import Finding, about, words
-from sparda.rules.reading import Reading
+from sparda.rules.reading import is_open
 
 
 def open_writes(route: Route, unread_refuse: bool = True) -> list[Effect]:
     """The writes that someone with no credential can cause."""
     writes = [each for each in route.effects if each.kind in (facts.DB_WRITE, facts.FS_WRITE) and not each.excuse]
-    reading = Reading(route) if writes else None
-    return [each for each in writes if reading and reading.is_open(reading.load(route, each.condition), unread_refuse)]
+    opened = is_open(route, (each.condition for each in writes), unread_refuse) if writes else {}
+    return [each for each in writes if opened[each.condition]]
 
 
 def _unguarded(route: Route) -> Iterator[Finding]:
     for effect in open_writes(route):
         fix = "Refuse callers who may not do this before it happens, or declare the route public with a reason."
-        yield about(route, effect, "UNGUARDED_MUTATION", f"{effect.op} {effect.target}", f"Anyone can cause {words(effect)}.", fix)
+        yield about(
+            route,
+            effect,
+            "UNGUARDED_MUTATION",
+            f"{effect.op} {effect.target}",
+            f"Anyone can cause {words(effect)}.",
+            fix,
+        )
 
 
 def _of_write(route: Route, effect: Effect, aggregates: Aggregates) -> Iterator[Finding]:
@@ -29,12 +36,30 @@ def _of_write(route: Route, effect: Effect, aggregates: Aggregates) -> Iterator[
         yield about(route, effect, "NON_ATOMIC_AGGREGATE_WRITE", root, message, "Make both writes in one transaction.")
     constrained = aggregates.constrained(table)
     for column in (each for each in effect.raw if each in constrained or (each == "**" and constrained)):
-        message = f"Unvalidated input is written to {table}{'' if column == '**' else '.' + column}, which is constrained."
-        yield about(route, effect, "UNVALIDATED_CONSTRAINED_WRITE", f"{table}.{column}", message, "Validate it with a schema, a form or a check that refuses.")
+        message = (
+            f"Unvalidated input is written to {table}{'' if column == '**' else '.' + column}, which is constrained."
+        )
+        yield about(
+            route,
+            effect,
+            "UNVALIDATED_CONSTRAINED_WRITE",
+            f"{table}.{column}",
+            message,
+            "Validate it with a schema, a form or a check that refuses.",
+        )
     parent = aggregates.parents.get(table)
-    if parent and not any(each.target in (root, parent) and each.kind in (facts.DB_READ, facts.DB_WRITE) for each in route.effects):
+    if parent and not any(
+        each.target in (root, parent) and each.kind in (facts.DB_READ, facts.DB_WRITE) for each in route.effects
+    ):
         message = f"{table} is written without a look at the {parent} that it belongs to."
-        yield about(route, effect, "AGGREGATE_MEMBER_BYPASS", table, message, f"Load the {parent} first, and make the change through it.")
+        yield about(
+            route,
+            effect,
+            "AGGREGATE_MEMBER_BYPASS",
+            table,
+            message,
+            f"Load the {parent} first, and make the change through it.",
+        )
 
 
 def discharge(route: Route, aggregates: Aggregates, is_public: bool = False) -> Iterator[Finding]:

@@ -1,15 +1,17 @@
 """Reads routes' conditions back as formulas, with what is known of their tests."""
 
+import functools
 import itertools
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import reduce
 
 from sparda import facts
-from sparda.facts import Effect, Route, Test
-from sparda.logic import FALSE, TRUE, Formula, Logic
+from sparda.facts import Effect, Route, Step, Test
+from sparda.logic import FALSE, TRUE, Formula, Logic, TooComplex
 
-_MAX_SHOWN = 6
+_MAX_SHOWN, _MAX_NODES = 6, 400_000
 _PARAMETER = re.compile(r"\{(\w+)[^}]*\}|<(?:[^<>]*:)?(\w*)>")
 
 
@@ -22,19 +24,41 @@ def shape(path: str) -> str:
     return _PARAMETER.sub("{}", path)
 
 
+def _order(test: Test) -> tuple[bool, str]:
+    return test.kind in facts.PROTECTIVE, test.text
+
+
 class Reading:
     """One test of several routes is one variable, and the first route says what kind it is."""
 
-    def __init__(self, *routes: Route) -> None:
+    def __init__(self, *routes: Route, is_expanded: bool = False) -> None:
+        """Unless it is expanded, a test that stands for a large condition is read as if nothing were known of it."""
         self.logic = Logic()
-        self._names = parameters(routes[-1].path)
+        self.logic.limit = _MAX_NODES
+        self._path = routes[-1].path
+        self._names = parameters(self._path)
         known: dict[str, Test] = {}
-        for test in (test for route in routes for test in route.tests):
-            known.setdefault(test.text, test)
-        self.tests = sorted(known.values(), key=lambda test: (test.kind in facts.PROTECTIVE, test.text))
+        for route in routes:
+            waiting = list(route.tests)
+            for test in waiting:
+                if test.text not in known:
+                    known[test.text] = test
+                    waiting += test.parts if is_expanded else ()
+        self.tests = sorted((test for test in known.values() if not (is_expanded and test.parts)), key=_order)
         self._variables = {test.text: self.logic.variable() for test in self.tests}
         self._loaded: dict[tuple[int, str], Formula] = {}
-        self.possible = reduce(self.logic.both, self._facts(), TRUE)
+        self.can_expand = not is_expanded and any(test.parts for test in self.tests)
+
+    def _variable(self, test: Test) -> Formula:
+        if test.text not in self._variables:
+            self._variables[test.text] = self.logic.load(
+                test.definition, lambda index: self._variable(test.parts[index])
+            )
+        return self._variables[test.text]
+
+    @functools.cached_property
+    def possible(self) -> Formula:
+        return reduce(self.logic.both, self._facts(), TRUE)
 
     def _facts(self) -> Iterable[Formula]:
         logic, variables = self.logic, self._variables
@@ -42,7 +66,9 @@ class Reading:
         for _, group in itertools.groupby(compared, key=lambda test: test.subject):
             for one, other in itertools.permutations(group, 2):
                 if (follows := _follows(one, other)) is not None:
-                    yield logic.negate((logic.without if follows else logic.both)(variables[one.text], variables[other.text]))
+                    yield logic.negate(
+                        (logic.without if follows else logic.both)(variables[one.text], variables[other.text])
+                    )
         # Only someone who is signed in has a role.
         for test in compared if "authenticated" in variables else ():
             if test.kind == facts.CALLER and test.subject.startswith("caller.") and test.relation in ("", "=="):
@@ -50,7 +76,7 @@ class Reading:
 
     def load(self, route: Route, condition: str) -> Formula:
         if (key := (id(route), condition)) not in self._loaded:
-            self._loaded[key] = self.logic.load(condition, [self._variables[test.text] for test in route.tests])
+            self._loaded[key] = self.logic.load(condition, lambda index: self._variable(route.tests[index]))
         return self._loaded[key]
 
     def of_kind(self, *kinds: str) -> set[int]:
@@ -70,22 +96,80 @@ class Reading:
         return logic.given(formula, values) != FALSE
 
     def name(self, index: int, value: bool = True) -> str:
-        text = re.sub(r"request\.path\.(\d+)", lambda match: f"{{{dict(enumerate(self._names)).get(int(match[1]), match[1])}}}", self.tests[index].text)
-        return text if value else text.replace(" == ", " != ", 1) if text.count(" == ") == 1 else f"not {text}" if " " not in text else f"not ({text})"
+        text = re.sub(
+            r"request\.path\.(\d+)",
+            lambda match: f"{{{dict(enumerate(self._names)).get(int(match[1]), match[1])}}}",
+            self.tests[index].text,
+        )
+        return (
+            text
+            if value
+            else text.replace(" == ", " != ", 1)
+            if text.count(" == ") == 1
+            else f"not {text}"
+            if " " not in text
+            else f"not ({text})"
+        )
 
     def clauses(self, formula: Formula) -> list[str]:
         """What must all hold, in words."""
         logic, protective = self.logic, self.of_kind(*facts.PROTECTIVE)
-        forced = dict(sorted(logic.forced(formula), key=lambda pair: (self.tests[pair[0]].kind != facts.CREDENTIAL, pair[0])))
-        found = [self.name(index, value) for index, value in forced.items() if index in protective]
+        forced = dict(
+            sorted(logic.forced(formula), key=lambda pair: (self.tests[pair[0]].kind != facts.CREDENTIAL, pair[0]))
+        )
+        found = [
+            clause
+            for index, value in forced.items()
+            if index in protective
+            for clause in (
+                _clauses_of(self.tests[index], value, self._path)
+                if self.tests[index].parts
+                else [self.name(index, value)]
+            )
+        ]
         refusals = itertools.islice(logic.cubes(logic.negate(logic.given(formula, forced))), 4 * _MAX_SHOWN)
         choices = [sorted(cube) for cube in refusals if any(index in protective for index, _ in cube)]
-        found += sorted(" or ".join(self.name(index, not value) for index, value in cube) for cube in choices)[:_MAX_SHOWN]
-        return found + ["…"] * (len(choices) > _MAX_SHOWN)
+        found += sorted(" or ".join(self.name(index, not value) for index, value in cube) for cube in choices)[
+            :_MAX_SHOWN
+        ]
+        return list(dict.fromkeys(found)) + ["…"] * (len(choices) > _MAX_SHOWN)
 
     def describe(self, formula: Formula) -> str:
         clauses = self.clauses(formula)
-        return " and ".join(f"({each})" if " or " in each and len(clauses) > 1 else each for each in clauses) or "nothing"
+        return (
+            " and ".join(f"({each})" if " or " in each and len(clauses) > 1 else each for each in clauses) or "nothing"
+        )
+
+
+@functools.lru_cache(maxsize=1024)
+def _clauses_of(test: Test, value: bool, path: str) -> list[str]:
+    """What a large condition asks for in every case, or else what it turns on."""
+    own = Route("", path, "", "", Step("", "", 0), tests=test.parts)
+    reading = Reading(own)
+    formula = reading.load(own, test.definition)
+    formula = reading.logic.exists(
+        formula if value else reading.logic.negate(formula), reading.of_kind(facts.ORDINARY, facts.CONFIG)
+    )
+    inner = sorted({each.text for each in _leaves(test) if each.kind in (facts.CREDENTIAL, facts.CALLER)})
+    found = [each for each in reading.clauses(formula) if "condition #" not in each and each != "…"]
+    return found or [f"a condition on {', '.join(inner[:_MAX_SHOWN])}{', …' * (len(inner) > _MAX_SHOWN)}"] * bool(inner)
+
+
+def _leaves(test: Test) -> list[Test]:
+    return [leaf for part in test.parts for leaf in _leaves(part)] if test.parts else [test]
+
+
+def is_open(route: Route, conditions: Iterable[str], unread_refuse: bool = False) -> dict[str, bool]:
+    """For each condition, whether someone with no credential gets through."""
+    reading = Reading(route)
+    found = {each: reading.is_open(reading.load(route, each), unread_refuse) for each in set(conditions)}
+    if reading.can_expand and any(found.values()):
+        with suppress(TooComplex):
+            reading = Reading(route, is_expanded=True)
+            found = {
+                each: was and reading.is_open(reading.load(route, each), unread_refuse) for each, was in found.items()
+            }
+    return found
 
 
 def _follows(one: Test, other: Test) -> bool | None:
@@ -98,21 +182,37 @@ def _follows(one: Test, other: Test) -> bool | None:
         return False if one.relation == "==" else None
     if isinstance(one.value, str) or isinstance(other.value, str):
         return None
-    is_inside = one.value < other.value or (one.value == other.value and (one.relation == "<" or other.relation == "<="))
+    is_inside = one.value < other.value or (
+        one.value == other.value and (one.relation == "<" or other.relation == "<=")
+    )
     return True if is_inside else False if one.relation == "==" else None
 
 
 def is_answer(effect: Effect) -> bool:
-    return effect.kind == facts.RESPONSE and (effect.op == "success" or (effect.op == "status" and effect.target < "400"))
+    return effect.kind == facts.RESPONSE and (
+        effect.op == "success" or (effect.op == "status" and effect.target < "400")
+    )
 
 
 def protections(route: Route) -> list[str]:
     """What it takes to get what a route is for: its last write, or else its answer."""
     reading, own = Reading(route), route.handler.name.rpartition(".")[2]
-    writes = [each for each in route.effects if each.kind == facts.DB_WRITE and any(step.name == own for step in each.path)][-1:]
+    writes = [
+        each for each in route.effects if each.kind == facts.DB_WRITE and any(step.name == own for step in each.path)
+    ][-1:]
     main = writes or [each for each in route.effects if each.op == "success"] or list(filter(is_answer, route.effects))
-    found = reading.clauses(reduce(reading.logic.either, (reading.load(route, each.condition) for each in main), FALSE) or TRUE)
+    found = reading.clauses(
+        reduce(reading.logic.either, (reading.load(route, each.condition) for each in main), FALSE) or TRUE
+    )
     for each in route.effects:
         if each.kind == facts.RESPONSE and each.op == "rows" and not writes:
             found += reading.clauses(reading.load(route, each.condition))
     return list(dict.fromkeys(found))
+
+
+def is_guarded(route: Route) -> bool:
+    """Whether it answers only those who have a credential."""
+    opened = is_open(
+        route, (each.condition for each in route.effects if each.op == "success"), unread_refuse=True
+    ) or is_open(route, (each.condition for each in route.effects if is_answer(each)), unread_refuse=True)
+    return not any(opened.values())

@@ -1,11 +1,12 @@
 """Compares one route's protections, before and after."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import reduce
 
 from sparda import facts
 from sparda.facts import Effect, Route
-from sparda.logic import FALSE, TRUE, Formula
+from sparda.logic import Formula, TooComplex
 from sparda.rules.findings import Finding, about, words
 from sparda.rules.reading import Reading
 
@@ -15,13 +16,18 @@ _FIRST = (facts.DB_WRITE, facts.HTTP_CALL, facts.FS_WRITE, facts.DB_READ, facts.
 
 def _is_compared(effect: Effect) -> bool:
     """A row that is only fetched gives nothing away, and an app may well fetch it in order to check it."""
-    return effect.kind != facts.ENTROPY and not (effect.kind == facts.DB_READ and effect.op == "get") and effect.op != "status"
+    return (
+        effect.kind != facts.ENTROPY
+        and not (effect.kind == facts.DB_READ and effect.op == "get")
+        and effect.op != "status"
+    )
 
 
-class Comparison:
-    def __init__(self, before: Route, after: Route) -> None:
+class _Comparison:
+    def __init__(self, before: Route, after: Route, is_expanded: bool) -> None:
         self._before, self._after = before, after
-        self._reading = reading = Reading(before, after)
+        self._reading = reading = Reading(before, after, is_expanded=is_expanded)
+        self.can_expand = reading.can_expand
         self._logic = reading.logic
         self._protective = reading.of_kind(*facts.PROTECTIVE)
         self._others = set(range(len(reading.tests))) - self._protective
@@ -30,7 +36,7 @@ class Comparison:
 
     def _grouped(self, route: Route) -> dict[tuple[str, ...], list[Placed]]:
         groups: dict[tuple[str, ...], list[Placed]] = {}
-        for effect in sorted(filter(_is_compared, route.effects), key=lambda each: _FIRST.index(each.kind)):
+        for effect in sorted(filter(_is_compared, route.each_effect()), key=lambda each: _FIRST.index(each.kind)):
             if formula := self._reading.for_method(self._reading.load(route, effect.condition), self._method):
                 groups.setdefault(effect[:3], []).append((formula, effect))
         return groups
@@ -52,7 +58,10 @@ class Comparison:
         for formula, effect in changed:
             fitting = [each for each in waiting if not self._excess(each, formula)]
             # Of those that cover it, it takes the strictest.
-            best = next((one for one in fitting if all(not self._excess(other, one) for other in fitting)), next(iter(fitting), None))
+            best = next(
+                (one for one in fitting if all(not self._excess(other, one) for other in fitting)),
+                next(iter(fitting), None),
+            )
             waiting.remove(best) if best else unpaired.append((formula, effect))
         rest = reduce(self._logic.either, waiting or [formula for formula, _ in old])
         for formula, effect in unpaired:
@@ -64,7 +73,14 @@ class Comparison:
         reported: set[frozenset[int]] = set()
         for key, effects in new.items():
             # An effect that has changed its kind, as a delete that became an update, has the old one's protections.
-            kin = [each for other, group in old.items() if other not in new and other[0] == key[0] != facts.RESPONSE and (other[2] == key[2] or other[1] == key[1]) for each in group]
+            kin = [
+                each
+                for other, group in old.items()
+                if other not in new
+                and other[0] == key[0] != facts.RESPONSE
+                and (other[2] == key[2] or other[1] == key[1])
+                for each in group
+            ]
             for before, (after, effect) in self._weakened(known, effects) if (known := old.get(key) or kin) else ():
                 lost = self._lost(before, after)
                 if all(self._reading.tests[each].kind == facts.UNREAD for each in lost) and lost:
@@ -89,12 +105,34 @@ class Comparison:
         old, new = reading.clauses(before), reading.clauses(after)
         needed = " and ".join(f"`{each}`" for each in [each for each in old if each not in new] or old)
         gained = " and ".join(f"`{each}`" for each in new if each not in old)
-        refusing = [each for each in self._before.guards if lost & logic.support(reading.load(self._before, each.condition))]
+        refusing = [
+            each for each in self._before.guards if lost & logic.support(reading.load(self._before, each.condition))
+        ]
         is_filter = not refusing and all(reading.tests[each].kind in (facts.CALLER, facts.SCOPE) for each in lost)
-        is_gone = lost.isdisjoint(logic.support(after)) and not gained and facts.CHECK not in {reading.tests[each].kind for each in lost}
+        is_gone = (
+            lost.isdisjoint(logic.support(after))
+            and not gained
+            and facts.CHECK not in {reading.tests[each].kind for each in lost}
+        )
         rule = "SCOPE_REMOVED" if is_filter else "GUARD_REMOVED" if is_gone else "GUARD_WEAKENED"
         message = f"{words(effect)} needed {needed}, and " + (f"now needs {gained}." if gained else "no longer does.")
         where = f" that was at {refusing[0].at.file}:{refusing[0].at.line}" if refusing else ""
-        fix = "Scope the query to the caller again." if is_filter else f"Restore the check{where}, ahead of {words(effect)}."
+        fix = (
+            "Scope the query to the caller again."
+            if is_filter
+            else f"Restore the check{where}, ahead of {words(effect)}."
+        )
         subject = f"{reading.describe(before)} -> {reading.describe(after)}"
         return about(self._after, effect, rule, subject, message[0].upper() + message[1:], fix)
+
+
+def compare(before: Route, after: Route) -> tuple[list[Finding], list[str]]:
+    """The weakenings, and the guards that weren't understood and have changed."""
+    comparison = _Comparison(before, after, is_expanded=False)
+    found = list(comparison.findings())
+    if (found or comparison.in_doubt) and comparison.can_expand:
+        # If the large conditions can't be opened up, the protections can't be shown to be as strict.
+        with suppress(TooComplex):
+            expanded = _Comparison(before, after, is_expanded=True)
+            return list(expanded.findings()), expanded.in_doubt
+    return found, comparison.in_doubt

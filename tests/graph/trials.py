@@ -16,9 +16,13 @@ def files_of(folder):
 
 
 def compiled(files, cache=None):
-    contents = {path: text if isinstance(text, bytes) else textwrap.dedent(text).encode() for path, text in files.items()}
+    contents = {
+        path: text if isinstance(text, bytes) else textwrap.dedent(text).encode() for path, text in files.items()
+    }
     digests = {path: hashlib.sha1(data).hexdigest() for path, data in contents.items()}
-    return compiler.compiled(sources.Sources(digests, {digests[path]: data for path, data in contents.items()}, cache or Cache()))
+    return compiler.compiled(
+        sources.Sources(digests, {digests[path]: data for path, data in contents.items()}, cache or Cache())
+    )
 
 
 def graph(files, cache=None):

@@ -2,7 +2,7 @@
 
 import click
 
-from timeless.cli import output
+from timeless.cli import output, terminal
 from timeless.cli.output import say
 from timeless.errors import UnusableInput
 from timeless.flights import container
@@ -18,7 +18,7 @@ _SECTIONS = {
 @click.command()
 @click.argument("names", metavar="[FLIGHT]...", nargs=-1)
 @output.store_option
-@output.json_option
+@terminal.json_option
 def audit(names: tuple[str, ...], store: str | None, as_json: bool) -> int:
     """Show which fields were replaced and which were kept, and flag what still looks personal."""
     place, found, problems = output.store(store), Audit(), []
@@ -35,14 +35,14 @@ def audit(names: tuple[str, ...], store: str | None, as_json: bool) -> int:
             name: [{"where": field.where, "flights": field.flights, key: field.detail} for field in fields[name]]
             for name, (_, key, _) in _SECTIONS.items()
         }
-        output.print_json({"flights": count} | listed)
+        terminal.print_json({"flights": count} | listed)
     else:
         for name, (title, _, style) in _SECTIONS.items():
             say((f"{title}{'' if fields[name] else ': nothing'}", "bold"))
             for field in fields[name]:
-                say(f"{field.flights:>7}  {output.clipped(field.where, 48):<48}  ", (field.detail, style))
+                say(f"{field.flights:>7}  {terminal.clipped(field.where, 48):<48}  ", (field.detail, style))
             say()
         say(f"Read {output.flights(count)}. A `redact` rule replaces a field, and strict mode all text.")
     for each in problems:
-        output.problem(each)
+        terminal.problem(each)
     return 2 if problems else 0

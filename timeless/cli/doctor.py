@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from timeless import libraries, settings
-from timeless.cli import output
+from timeless.cli import terminal
 from timeless.cli.output import say
 
 _STYLES = {libraries.RECORDED: "green", libraries.UNRECORDED: "red"}
@@ -14,7 +14,7 @@ _STYLES = {libraries.RECORDED: "green", libraries.UNRECORDED: "red"}
 @click.command()
 @click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path), default=".")
 @click.option("--app", metavar="MODULE:ATTRIBUTE", help="Only the code that this app's module leads to.")
-@output.json_option
+@terminal.json_option
 def doctor(folder: Path, app: str | None, as_json: bool) -> None:
     """Say which of the app's libraries are recorded, and what to do about the others.
 
@@ -23,7 +23,7 @@ def doctor(folder: Path, app: str | None, as_json: bool) -> None:
     settings.read()  # an invalid one would stop recording
     found = libraries.survey(folder, (app or "").partition(":")[0])
     if as_json:
-        output.print_json([library._asdict() for library in found])
+        terminal.print_json([library._asdict() for library in found])
         return
     for library in found:
         status = (f"{library.status:<14}", f"bold {_STYLES.get(library.status, 'yellow')}")

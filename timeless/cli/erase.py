@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from timeless import retention, settings
-from timeless.cli import output
+from timeless.cli import output, terminal
 from timeless.errors import UnusableInput
 from timeless.flights.store import FLIGHT, Store
 
@@ -42,7 +42,7 @@ def _delete(store: Store, names: list[str]) -> None:
 )
 @_dry_run
 @output.store_option
-@output.json_option
+@terminal.json_option
 def prune(age: float | None, size: int | None, dry_run: bool, store: str | None, as_json: bool) -> None:
     """Keep the store within an age and a size. With neither, a folder is brought down to the max_size setting."""
     place = output.store(store)
@@ -55,16 +55,16 @@ def prune(age: float | None, size: int | None, dry_run: bool, store: str | None,
         _delete(place, [entry.name for entry in gone])
     flights, freed = [Path(entry.name).stem for entry in gone if entry.name.endswith(FLIGHT)], sum(e.size for e in gone)
     if as_json:
-        output.print_json({"deleted": flights, "bytes": freed, "dry_run": dry_run})
+        terminal.print_json({"deleted": flights, "bytes": freed, "dry_run": dry_run})
     else:
-        output.say(f"{'Would delete' if dry_run else 'Deleted'} {output.flights(len(flights))}, {freed:,} bytes.")
+        terminal.say(f"{'Would delete' if dry_run else 'Deleted'} {output.flights(len(flights))}, {freed:,} bytes.")
 
 
 @click.command()
 @click.argument("identifier")
 @_dry_run
 @output.store_option
-@output.json_option
+@terminal.json_option
 def forget(identifier: str, dry_run: bool, store: str | None, as_json: bool) -> int:
     """Erase the flights that hold a person's email, phone number, name, IP address or signed-in id.
 
@@ -77,15 +77,15 @@ def forget(identifier: str, dry_run: bool, store: str | None, as_json: bool) -> 
     if as_json:
         missed = [{"id": Path(name).stem, "reason": reason} for name, reason in unsearched.items()]
         ids = [Path(name).stem for name in found]
-        output.print_json({"deleted": ids, "searched": searched, "unsearched": missed, "dry_run": dry_run})
+        terminal.print_json({"deleted": ids, "searched": searched, "unsearched": missed, "dry_run": dry_run})
         return 1 if unsearched else 0
     for name in found:
-        output.say((name, "cyan"))
-    output.say(f"{'Would erase' if dry_run else 'Erased'} {len(found)} of the {searched} files that were searched.")
+        terminal.say((name, "cyan"))
+    terminal.say(f"{'Would erase' if dry_run else 'Erased'} {len(found)} of the {searched} files that were searched.")
     if unsearched:
-        output.say((f"{len(unsearched)} could not be searched, and may still hold this person:", "bold yellow"))
+        terminal.say((f"{len(unsearched)} could not be searched, and may still hold this person:", "bold yellow"))
     for name, reason in list(unsearched.items())[:_LISTED]:
-        output.say(f"  {name} {reason}")
+        terminal.say(f"  {name} {reason}")
     if len(unsearched) > _LISTED:
-        output.say(f"  and {len(unsearched) - _LISTED} more, which --json lists")
+        terminal.say(f"  and {len(unsearched) - _LISTED} more, which --json lists")
     return 1 if unsearched else 0

@@ -14,7 +14,7 @@ from typing import Any
 import click
 
 from timeless import settings
-from timeless.cli import output
+from timeless.cli import output, terminal
 from timeless.flights import describe
 from timeless.flights.index import Listed
 from timeless.flights.model import Summary
@@ -79,12 +79,12 @@ def _when(summary: Summary) -> str:
 
 def _line(flight: Listed) -> None:
     summary = flight.summary
-    output.say(
+    terminal.say(
         (flight.id[:12], "cyan"),
         (f"  {_when(summary)}  ", "dim"),
         (str(summary.status), output.status_style(summary.status)),
         (f" {summary.duration / 1000:7.1f} ms  ", "dim"),
-        output.clipped(f"{summary.method} {summary.path}", 100),
+        terminal.clipped(f"{summary.method} {summary.path}", 100),
         (f"  {summary.exception} at {summary.place}" if summary.exception else "", "red"),
         ("  slow" * summary.is_slow + "  incomplete" * summary.incomplete, "yellow"),
     )
@@ -120,7 +120,7 @@ def _rows(place: Store, flights: list[Listed]) -> Iterator[dict[str, Any]]:
     "--all", "everything", is_flag=True, help=f"Print more than the latest {_SHOWN:,}, as --json always does."
 )
 @output.store_option
-@output.json_option
+@terminal.json_option
 def ls(failures: bool, everything: bool, store: str | None, as_json: bool, **filters: Any) -> None:
     """List the flights in the store, oldest first."""
     place = output.store(store)
@@ -129,15 +129,17 @@ def ls(failures: bool, everything: bool, store: str | None, as_json: bool, **fil
     if as_json:
         sys.stdout.write(json.dumps(_groups(flights) if failures else list(_rows(place, flights))) + "\n")
     elif not flights:
-        output.say(f"There are no {'such ' * bool(every)}flights in {place.place}.")
+        terminal.say(f"There are no {'such ' * bool(every)}flights in {place.place}.")
     elif failures:
         for group in _groups(flights):
             latest = (f"  latest {group['id'][:12]}, {group['time'][:19].replace('T', ' ')} UTC", "dim")
-            output.say((f"{group['count']:>6}  ", "bold"), (group["exception"], "red"), f" at {group['place']}", latest)
+            terminal.say(
+                (f"{group['count']:>6}  ", "bold"), (group["exception"], "red"), f" at {group['place']}", latest
+            )
     else:
         if not everything and len(flights) > _SHOWN:
-            output.say((f"{len(flights) - _SHOWN:,} older flights are not shown; --all shows them.", "dim"))
+            terminal.say((f"{len(flights) - _SHOWN:,} older flights are not shown; --all shows them.", "dim"))
         for flight in flights if everything else flights[-_SHOWN:]:
             _line(flight)
     for problem in problems:
-        output.problem(problem)
+        terminal.problem(problem)

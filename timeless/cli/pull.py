@@ -19,7 +19,7 @@ def _copy(source: Store, file: Path, target: Store) -> str:
         target.write(container.load(startup).id + STARTUP, startup.read_bytes())
     target.write(flight.id + FLIGHT, file.read_bytes())
     if flight.process.startup and not startup:
-        output.problem(f"the start-up recording of {flight.id} is not in {source.place}")
+        terminal.problem(f"the start-up recording of {flight.id} is not in {source.place}")
     return flight.id
 
 
@@ -31,7 +31,7 @@ def _copy(source: Store, file: Path, target: Store) -> str:
 @ls.filter_options
 @click.option("--failures", is_flag=True, help="Only failures.")
 @output.store_option
-@output.json_option
+@terminal.json_option
 def pull(names: tuple[str, ...], folder: Path, failures: bool, store: str | None, as_json: bool, **filters: Any) -> int:
     """Copy flights from the store into a folder, with the start-up recordings that they need.
 
@@ -52,9 +52,9 @@ def pull(names: tuple[str, ...], folder: Path, failures: bool, store: str | None
         except OSError as error:
             raise UnusableInput(f"{folder} can't be written: {error.strerror}") from None
     if as_json:
-        output.print_json({"pulled": pulled, "to": target.place})
+        terminal.print_json({"pulled": pulled, "to": target.place})
     else:
-        output.say(f"Pulled {output.flights(len(pulled))} into {folder}.")
+        terminal.say(f"Pulled {output.flights(len(pulled))} into {folder}.")
     for each in problems:
-        output.problem(each)
+        terminal.problem(each)
     return 2 if problems else 0

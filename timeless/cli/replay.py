@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 from timeless import settings
-from timeless.cli import output
+from timeless.cli import output, terminal
 from timeless.cli.output import clipped, say
 from timeless.errors import UnusableInput
 from timeless.flights.store import Store
@@ -31,7 +31,7 @@ def _around_difference(one: str, other: str) -> tuple[str, str]:
     return clipped(cut + one[start:], _WIDTH), clipped(cut + other[start:], _WIDTH)
 
 
-def _marked(text: str, other: str, style: str) -> list[output.Part]:
+def _marked(text: str, other: str, style: str) -> list[terminal.Part]:
     """A text, with the stretch in which it differs from the other standing out."""
     start = len(os.path.commonprefix([text, other]))
     end = len(text) - len(os.path.commonprefix([text[start:][::-1], other[start:][::-1]]))
@@ -130,7 +130,7 @@ def results_json(outcomes: list[tuple[Task, Result]]) -> list[dict[str, Any]]:
 @click.option("--jobs", "-j", type=click.IntRange(1), metavar="N", help="Replays at a time. Default: one per core.")
 @click.option("--pdb", is_flag=True, help="Open the debugger at the exception or the divergence.")
 @output.store_option
-@output.json_option
+@terminal.json_option
 def replay(
     names: tuple[str, ...], app: str | None, jobs: int | None, pdb: bool, store: str | None, as_json: bool
 ) -> int:
@@ -146,11 +146,11 @@ def replay(
     outcomes, refusals = run(tasks, jobs or os.cpu_count() or 1, pdb)
     problems += refusals
     if as_json:
-        output.print_json(results_json(outcomes))
+        terminal.print_json(results_json(outcomes))
     elif outcomes:
         report(outcomes, unusable=len(problems))
     for problem in dict.fromkeys(problems):
-        output.problem(problem)
+        terminal.problem(problem)
     if not files:
-        output.problem(f"there are no flights in {', '.join(names) or place.place}")
+        terminal.problem(f"there are no flights in {', '.join(names) or place.place}")
     return 2 if problems else 0 if outcomes and all(result.passed for _, result in outcomes) else 1

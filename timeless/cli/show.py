@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from timeless.cli import output
+from timeless.cli import output, terminal
 from timeless.cli.output import clipped, say
 from timeless.errors import UnusableInput
 from timeless.flights import container, describe, model
@@ -27,7 +27,7 @@ def _lines(text: str, most: int, full: bool) -> list[str]:
     if full:
         return [text]
     width = max(40, shutil.get_terminal_size((120, 0)).columns - len(_INDENT))
-    text, room = output.safe(text), width + (most - 1) * (width - 16)
+    text, room = terminal.safe(text), width + (most - 1) * (width - 16)
     if len(text) > room:
         text = f"{text[: room // 2]}…{text[-(room // 2 - 1) :]}"
     return textwrap.wrap(text, width, break_on_hyphens=False) or [""]
@@ -161,7 +161,7 @@ def _json(flight: Flight) -> dict[str, Any]:
 @click.argument("name", metavar="FLIGHT")
 @click.option("--full", is_flag=True, help="Don't shorten long values.")
 @output.store_option
-@output.json_option
+@terminal.json_option
 def show(name: str, full: bool, store: str | None, as_json: bool) -> None:
     """Show one flight as a timeline.
 
@@ -177,6 +177,6 @@ def show(name: str, full: bool, store: str | None, as_json: bool) -> None:
     place.fetch(files)
     flight = container.load(files[0])
     if as_json:
-        output.print_json(_json(flight))
+        terminal.print_json(_json(flight))
     else:
         timeline(flight, full)

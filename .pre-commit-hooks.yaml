@@ -1,0 +1,8 @@
+- id: sparda-gate
+  name: sparda gate
+  description: Blocks a commit that weakens a backend's protections.
+  entry: sparda gate
+  language: python
+  additional_dependencies: [orjson, pyyaml, sqlglot, tree-sitter, tree-sitter-python]
+  pass_filenames: false
+  always_run: true

@@ -1,0 +1,28 @@
+"""Finds names by a search of the text, which costs far less than running every file."""
+
+import re
+from typing import Any
+
+from sparda.resolver.machine import Machine
+
+METHOD, RELATION = "method", "relation"
+_PATTERNS = {
+    METHOD: re.compile(rb"def +(\w+)\s*\(\s*(?:self|cls)\b"),
+    RELATION: re.compile(rb"(?:related_name|backref)\s*=\s*(?:[\w.]+\(\s*)?[\"'](\w+)"),
+}
+
+
+def files(m: Machine, kind: str, name: str) -> list[str]:
+    """Those that define a method, or the far side of a relation, of this name."""
+    language: Any = m.language
+    sources = language.modules.sources
+
+    def index() -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for path in sorted(filter(sources.is_product, language.modules.files)):
+            for each in sources.found(path, _PATTERNS[kind]):
+                found.setdefault(each, []).append(path)
+        return found
+
+    m.frame.reads.add((kind, "", name))
+    return m.derived(kind, index).get(name, [])

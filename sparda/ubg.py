@@ -1,0 +1,287 @@
+"""`ubg.json`: a graph as nodes and edges, and back."""
+
+from collections import Counter
+from typing import Any
+
+import orjson
+
+from sparda import facts
+from sparda.facts import BlindSpot, Effect, Graph, Guard, Invariant, Route, Step, Table, Test
+from sparda.rules.aggregates import Aggregates
+from sparda.rules.reading import Reading
+
+VERSION = "sparda-ubg/v1.2"
+Json = dict[str, Any]
+_OF_THE_ROUTE = ("condition", "transaction", "compensable", "raw", "excuse", "apart")
+
+
+def _stated(record: Any, *left_out: str) -> Json:
+    """A record's fields, without those that have their defaults."""
+    defaults = record._field_defaults
+    return {
+        name: value
+        for name, value in zip(record._fields, record, strict=True)
+        if name not in left_out
+        and (name not in defaults or value != defaults[name] or type(value) is not type(defaults[name]))
+    }
+
+
+class _Writer:
+    def __init__(self, graph: Graph) -> None:
+        self._graph, self._aggregates = graph, Aggregates(graph.tables)
+        self.nodes: dict[str, Json] = {}
+        self.edges: list[Json] = []
+        self.definitions: dict[str, Json] = {}
+        self._linked: set[tuple[str, str, str]] = set()
+        self._labels = Counter[str]()
+        self._effects: dict[tuple[Any, ...], str] = {}
+        self._defined: dict[Test, str] = {}
+
+    def _node(self, node_id: str, label: str, place: tuple[str, int] | None, meta: Json) -> str:
+        if node_id not in self.nodes:
+            loc = place and {"file": place[0], "line": place[1]}
+            self.nodes[node_id] = {
+                "id": node_id,
+                "kind": node_id.partition(":")[0],
+                "label": label,
+                "loc": loc,
+                "meta": meta,
+            }
+        return node_id
+
+    def _edge(self, kind: str, start: str, end: str, meta: Json | None = None) -> None:
+        if meta or (kind, start, end) not in self._linked:
+            self._linked.add((kind, start, end))
+            self.edges.append({"kind": kind, "from": start, "to": end, "meta": meta or {}})
+
+    def _logic(self, step: Step, role: str) -> str:
+        return self._node(f"logic:{step.file}#{step.name}:{step.line}", step.name, step[1:], {"role": role})
+
+    def _state(self, name: str) -> str:
+        if (node_id := f"state:sql:{name}") not in self.nodes:
+            tables = sorted(
+                (each for each in self._graph.tables if each.name == name), key=lambda each: each.source != "model"
+            )
+            meta = {
+                "table": name,
+                "columns": tables[0].columns if tables else (),
+                "invariants": [_stated(each) for each in sorted(self._aggregates.invariants.get(name, ()))],
+                "consistencyDomain": self._aggregates.root(name),
+                "role": self._aggregates.role(name),
+            }
+            self._node(node_id, name, (tables[0].file, tables[0].line) if tables else None, meta)
+            if parent := self._aggregates.parents.get(name):
+                self._edge("ownership", self._state(parent), node_id)
+        return node_id
+
+    def _effect(self, effect: Effect) -> str:
+        if (key := (*effect[:3], effect.file, effect.line, effect.observable)) not in self._effects:
+            self._labels[place := f"effect:{effect.kind}:{effect.file}:{effect.line}"] += 1
+            is_stored = effect.kind in (facts.DB_READ, facts.DB_WRITE)
+            meta = {
+                "effectType": effect.kind,
+                "op": effect.op,
+                "table": effect.target if is_stored else None,
+                "target": None if is_stored else effect.target,
+            }
+            meta |= {
+                "transaction": effect.transaction,
+                "observable": effect.observable,
+                "compensable": effect.compensable,
+            }  # type: ignore[dict-item]
+            label = f"{effect.op} {effect.target}".strip() if effect.op != "fields" else "fields"
+            self._effects[key] = node_id = self._node(
+                f"{place}:{self._labels[place] - 1}", label, (effect.file, effect.line), meta
+            )
+            if is_stored:
+                state = self._state(effect.target)
+                self._edge("mutation", node_id, state) if effect.kind == facts.DB_WRITE else self._edge(
+                    "data_flow", state, node_id
+                )
+        return self._effects[key]
+
+    def _test(self, test: Test) -> Json:
+        """A large condition is written once, for all the routes that have it."""
+        if not test.parts:
+            return _stated(test)
+        if test not in self._defined:
+            self._labels[test.text] += 1
+            self._defined[test] = name = f"{test.text}/{self._labels[test.text]}"
+            self.definitions[name] = _stated(test, "parts") | {"parts": list(map(self._test, test.parts))}
+        return {"defined": self._defined[test]}
+
+    def route(self, route: Route) -> None:
+        self._labels[route.label] += 1
+        name = route.label + f" #{self._labels[route.label]}" * (self._labels[route.label] > 1)
+        stored = sorted(
+            {(each.kind, each.target) for each in route.effects if each.kind in (facts.DB_READ, facts.DB_WRITE)}
+        )
+        written = [table for kind, table in stored if kind == facts.DB_WRITE]
+        meta = {
+            "method": route.method.lower(), "path": route.path, "inputs": route.inputs, "returns": route.returns,
+            "mutating": bool(written), "inputValidated": route.validated,
+            "capabilities": [f"{kind[3:]}:{table}" for kind, table in stored],
+            "mutatesDomains": sorted(set(map(self._aggregates.root, written))),
+            "app": route.app, "framework": route.framework, "rank": route.rank, "handler": route.handler.name,
+            "tests": list(map(self._test, route.tests)), "blindSpots": [each._asdict() for each in route.blind_spots],
+        }  # fmt: skip
+        entry, handler = (
+            self._node(f"entrypoint:{name}", route.label, route.handler[1:], meta),
+            self._logic(route.handler, "handler"),
+        )
+        self._edge("control_flow", entry, handler, {"order": 0, "route": name})
+        reading = Reading(route) if route.guards else None
+        for order, guard in enumerate(route.guards):
+            node_id = f"guard:{guard.at.file}#{guard.at.name}:{guard.at.line}"
+            if node_id not in self.nodes and reading:
+                said = reading.describe(reading.load(route, guard.condition))
+                self._node(
+                    node_id,
+                    guard.at.name,
+                    guard.at[1:],
+                    {"guardType": guard.kind, "verified": guard.kind != facts.UNREAD, "requires": said},
+                )
+            self._edge(
+                "gate",
+                node_id,
+                handler,
+                {"order": order, "route": name, "condition": guard.condition, "guardType": guard.kind},
+            )
+        for order, effect in enumerate(route.effects, 1):
+            chain = [handler, *(self._logic(step, "function") for step in effect.path)]
+            for start, end in zip(chain, chain[1:], strict=False):
+                self._edge("control_flow", start, end) if start != end else None
+            own = {key: value for key in _OF_THE_ROUTE if (value := getattr(effect, key))}
+            self._edge(
+                "control_flow",
+                chain[-1],
+                self._effect(effect),
+                {"order": order, "route": name, "path": chain[1:], **own},
+            )
+        remedies = [each for each in route.effects if each.compensable]
+        for each in remedies[:-1]:
+            self._edge("compensation", self._effect(remedies[-1]), self._effect(each))
+
+
+def document(graph: Graph) -> Json:
+    writer = _Writer(graph)
+    for route in graph.routes:
+        writer.route(route)
+    meta = {
+        "entry": min((route.app for route in graph.routes), default=None),
+        "framework": "+".join(sorted({route.framework for route in graph.routes})) or None,
+        "sourceHash": graph.source_hash,
+        "blindSpots": [each._asdict() for each in graph.blind_spots],
+        "definitions": writer.definitions,
+        "tables": [
+            table._asdict() | {"invariants": [_stated(each) for each in table.invariants]} for table in graph.tables
+        ],
+    }
+    writer.edges.sort(
+        key=lambda edge: (
+            edge["kind"],
+            edge["from"],
+            edge["to"],
+            edge["meta"].get("route", ""),
+            edge["meta"].get("order", 0),
+        )
+    )
+    return {
+        "version": VERSION,
+        "meta": meta,
+        "nodes": [writer.nodes[key] for key in sorted(writer.nodes)],
+        "edges": writer.edges,
+    }
+
+
+def encoded(written: Json) -> bytes:
+    return orjson.dumps(written, option=orjson.OPT_INDENT_2 | orjson.OPT_SORT_KEYS | orjson.OPT_APPEND_NEWLINE)
+
+
+def dumps(graph: Graph) -> bytes:
+    return encoded(document(graph))
+
+
+def _frozen(given: Json) -> Json:
+    return {name: tuple(value) if isinstance(value, list) else value for name, value in given.items()}
+
+
+def loads(data: bytes) -> Graph:
+    """Raises ValueError for what isn't such a file."""
+    try:
+        given = orjson.loads(data.removeprefix(b"\xef\xbb\xbf"))
+        if given["version"] != VERSION:
+            raise ValueError(f"it has the version {given['version']}, and this sparda reads {VERSION}")
+        return _read(given)
+    except (AttributeError, LookupError, TypeError, RecursionError) as error:
+        raise ValueError(f"it isn't a graph that sparda wrote ({type(error).__name__}: {error})") from None
+
+
+def _read(given: Json) -> Graph:
+    nodes, meta = {node["id"]: node for node in given["nodes"]}, given["meta"]
+    defined: dict[str, Test] = {}
+
+    def step(node_id: str) -> Step:
+        return Step(nodes[node_id]["label"], nodes[node_id]["loc"]["file"], nodes[node_id]["loc"]["line"])
+
+    def test(stated: Json) -> Test:
+        if (name := stated.get("defined")) and name not in defined:
+            defined[name] = Test(
+                **meta["definitions"][name] | {"parts": tuple(map(test, meta["definitions"][name]["parts"]))}
+            )
+        return defined[name] if name else Test(**stated)
+
+    guards: dict[str, list[Guard]] = {}
+    effects: dict[str, list[Effect]] = {}
+    for edge in sorted(
+        (edge for edge in given["edges"] if "condition" in edge["meta"]), key=lambda edge: edge["meta"]["order"]
+    ):
+        own = edge["meta"]
+        if edge["kind"] == "gate":
+            guards.setdefault(own["route"], []).append(Guard(step(edge["from"]), own["condition"], own["guardType"]))
+        else:
+            node, (_, file, line) = nodes[edge["to"]]["meta"], step(edge["to"])
+            stated = _frozen({key: own[key] for key in _OF_THE_ROUTE if key in own}) | {
+                "file": file,
+                "line": line,
+                "observable": node["observable"],
+            }
+            effect = Effect(
+                node["effectType"],
+                node["op"],
+                node["table"] or node["target"] or "",
+                path=tuple(map(step, own["path"])),
+                **stated,
+            )
+            effects.setdefault(own["route"], []).append(effect)
+    routes = []
+    for node_id, node in nodes.items():
+        if node["kind"] == "entrypoint":
+            own, name = node["meta"], node_id.partition(":")[2]
+            start = (
+                own["method"].upper(),
+                own["path"],
+                own["app"],
+                own["framework"],
+                step(node_id)._replace(name=own["handler"]),
+            )
+            rest = (
+                tuple(map(test, own["tests"])),
+                tuple(guards.get(name, ())),
+                tuple(effects.get(name, ())),
+                tuple(BlindSpot(**each) for each in own["blindSpots"]),
+            )
+            routes.append(
+                route := Route(*start, tuple(own["inputs"]), own["returns"], own["inputValidated"], *rest, own["rank"])
+            )
+            reading = Reading(route)
+            for condition in {each.condition for each in (*route.guards, *route.effects)}:
+                reading.load(route, condition)
+    tables = (
+        Table(**_frozen(each) | {"invariants": tuple(Invariant(**_frozen(one)) for one in each["invariants"])})
+        for each in meta["tables"]
+    )
+    routes.sort(key=lambda route: (route.app, route.path, route.method, route.rank))
+    return Graph(
+        tuple(routes), tuple(tables), tuple(BlindSpot(**each) for each in meta["blindSpots"]), meta["sourceHash"]
+    )

@@ -1,0 +1,46 @@
+"""A terminal in which a user's text stays text."""
+
+import json
+import os
+import re
+import sys
+from typing import Any, TextIO
+
+import click
+
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print only JSON.")
+
+Part = str | tuple[str, str]  # text, with a style or without
+
+
+def safe(text: str) -> str:
+    return _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def clipped(text: str, width: int = 160) -> str:
+    return text if len(text) <= width else text[: width - 1] + "…"
+
+
+def _styled(text: str, style: str) -> str:
+    words = style.split()
+    color = next((word for word in words if word not in ("bold", "dim")), None)
+    return (
+        click.style(text, color, bold="bold" in words or None, dim="dim" in words or None) if text and words else text
+    )
+
+
+def say(*parts: Part, file: TextIO | None = None) -> None:
+    in_color = (file or sys.stdout).isatty() and not os.environ.get("NO_COLOR")
+    pairs = ((part, "") if isinstance(part, str) else part for part in parts)
+    print("".join(_styled(safe(text), style * in_color) for text, style in pairs), file=file)
+
+
+def problem(message: object, command: str = "timeless") -> None:
+    click.echo(f"{command}: " + "\n".join(map(safe, str(message).split("\n"))), err=True)
+
+
+def print_json(value: Any) -> None:
+    json.dump(value, sys.stdout, indent=2)
+    print()
