@@ -19,7 +19,7 @@ import click
 
 from sdk_examples.shop import payments
 from timeless.cli import output, replay, show, terminal
-from timeless.cli.output import say
+from timeless.cli.terminal import say
 from timeless.errors import UnusableInput
 from timeless.flights import container, describe
 from timeless.flights.store import FLIGHT, STARTUP, Store

@@ -37,7 +37,7 @@ def constant(owner: str, name: str) -> Term | None:
 
 def setting(name: Term, default: Term = NONE) -> Term | None:
     text = catalog.text_of(name)
-    return terms.config(text, default, bool(conditions.CREDENTIAL_NAME.search(text))) if text else None
+    return terms.config(text, default, conditions.is_secret_name(text)) if text else None
 
 
 @hook("os decouple", "getenv config")

@@ -114,7 +114,7 @@ class Routes:
                 )
                 yield from (self._patterns if is_included else self._plans)(each, level, Step("urls", *where))
         elif given is not terms.ABSENT:
-            name = f"{level.prefix} ({catalog.origin(given) or 'computed patterns'})"
+            name = f"{level.prefix} ({catalog.origin(given) or 'made at run time'})"
             self.blind_spots.append(
                 BlindSpot(
                     "unread-routes",
@@ -223,19 +223,11 @@ def _foreign_parts(m: Machine, view: Term) -> None:
 
 
 def _made_by_default(m: Machine, kind: Term, app: Term) -> Term | None:
-    """A middleware may decline to be used. One that does so under the default settings isn't followed."""
+    """A middleware may decline to be used."""
     path, raised, events = m.path, len(m.frame.raises), len(m.frame.events)
     layer = calls.call(m, kind, [app], {})
-    is_used = conditions.by_default(m.path)
-    m.path = path
+    is_used, m.path = conditions.by_default(m.path), path
     del m.frame.raises[raised:], m.frame.events[events:]
-    if not is_used:
-        m.blind(
-            "switched-off",
-            kind.parts[0].name,
-            "the default settings switch this middleware off",
-            dynamic.digest_of(kind),
-        )
     return layer if is_used else None
 
 
@@ -263,14 +255,17 @@ def _request(m: Machine, route: Route, view: Term, level: _Level, middleware: Te
 def _wrap(m: Machine, middleware: Term, app: Term) -> Term:
     web.begin(m, user=web.caller(models.model(m, intrinsics.user_model(m))))
     layers = []
-    for condition, name in reversed(statements.elements(m, middleware)):
-        kind = intrinsics.dotted(m, catalog.text_of(name) or "")
-        if catalog.last_name(kind) == "CsrfViewMiddleware" and conditions.by_default(condition):
+    listed = [(logic.both(there, chosen), name) for there, item in statements.elements(m, middleware) for chosen, name in terms.arms(item)]
+    for condition, name in reversed(listed):
+        kind, is_on = intrinsics.dotted(m, catalog.text_of(name) or ""), conditions.by_default(condition)
+        if catalog.last_name(kind) == "CsrfViewMiddleware" and is_on:
             web.check_csrf(m, conditions.METHOD)
         if kind.kind == "function" or (kind.kind == "class" and objects.member(m, kind.parts[0], "__call__")):
-            if layer := _made_by_default(m, kind, app):
-                app = terms.choose(condition, layer, app)
-                layers.append(terms.choose(condition, layer, terms.ABSENT))
+            if is_on and (layer := _made_by_default(m, kind, app)):
+                app = terms.choose(condition if is_on > TRUE else TRUE, layer, app)
+                layers.append(layer)
+            else:
+                m.blind("switched-off", kind.parts[0].name, "the default settings leave this middleware out", dynamic.digest_of(kind))
         elif not catalog.is_known(catalog.package(kind)):
             m.blind("library", catalog.package(kind) or "middleware", "what this middleware does isn't modelled")
     m.set_field(catalog.library("django.middleware"), "layers", terms.listing(reversed(layers)))

@@ -13,7 +13,7 @@ from sparda.resolver.machine import Call, Machine
 from sparda.resolver.terms import NONE, Term, const, logic
 from sparda.resolver.trace import Plan
 
-APPS, ROUTERS = ("FastAPI", "Starlette"), ("APIRouter", "Router")
+APPS, ROUTERS = ("FastAPI", "Starlette"), ("APIRouter", "Router", "InferringRouter")
 _ADDING = ("api_route", "route", "add_api_route", "add_route", "Route", "APIRoute")
 _SOCKETS = ("websocket", "websocket_route", "add_api_websocket_route", "add_websocket_route", "WebSocketRoute")
 _PARAMETER = re.compile(r"\{(\w+)(?::(\w+))?\}")

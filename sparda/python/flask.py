@@ -97,7 +97,7 @@ class Routes:
 
     def _blueprint(self, blueprint: Term, call: Call, level: _Level, at: Step) -> Iterator[Plan]:
         if not is_a(blueprint, "Blueprint"):
-            name = catalog.origin(blueprint) or repr(blueprint)
+            name = catalog.origin(blueprint) or "a blueprint that is chosen at run time"
             self.blind_spots.append(
                 BlindSpot("unread-routes", name, at.file, at.line, "", "this blueprint isn't one of the app's")
             )

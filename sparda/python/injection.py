@@ -106,8 +106,19 @@ class Injector:
                 if "user" in repr(callee).lower()
                 else catalog.opaque(Call(callee, [], {}))
             )
+        if callee.kind == "function" and (owner := callee.parts[0].owner) and callee.parts[0].parameters[:1] and callee.parts[0].parameters[0][0] == "self":
+            callee = terms.make("bound", callee, self._controller(m, terms.make("class", owner)), keeps=0)
         parameters = m.derived(("parameters", callee), lambda: _parameters(m, callee))
         return calls.call(m, callee, [], {each[0]: self._argument(m, *each) for each in parameters})
+
+    def _controller(self, m: Machine, cls: Term) -> Term:
+        """A class whose methods are routes gets its declared fields injected, as well as its constructor's parameters."""
+        instance = self.call(m, cls) if objects.member(m, cls.parts[0], "__init__") else calls.call(m, cls, [], {})
+        for name, kind in records.fields(m, cls).items():
+            parameter = _parameter(m, name, kind, objects.member(m, cls.parts[0], name))
+            if parameter[2]:
+                m.set_field(instance, name, self._argument(m, *parameter))
+        return instance
 
     def _depend(self, m: Machine, marker: Call, kind: Term) -> Term:
         callee, outer = marker.get(0, "dependency", default=kind), self._scopes

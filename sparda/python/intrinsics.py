@@ -53,10 +53,18 @@ def _import_string(m: Machine, call: Call) -> Term | None:
 
 @hook("importlib builtins", "import_module __import__")
 def _import_module(m: Machine, call: Call) -> Term:
+    """A name with one unknown part may be any module that fits."""
+    language: Any = m.language
+    importer, package = m.frame.scope.module, catalog.text_of(call.get(1, "package")) or ""
+
     def load(name: Term) -> Term:
-        if text := catalog.text_of(name):
-            return m.language.load(m, m.frame.scope.module, text)
-        return terms.computed("a module", name)
+        pieces = [catalog.text_of(each) for each in (name.parts[1:] if name.kind == "op" and name.parts[0] == "text" else [name])]
+        start = (package if str(pieces[0]).startswith(".") else "") + (pieces[0] or "")
+        if None not in pieces:
+            return m.language.load(m, importer, start + "".join(map(str, pieces[1:])))
+        fitting = language.modules.matching(importer.path, start, "".join(map(str, pieces[2:]))) if m.is_setting_up and start and pieces.count(None) == 1 else []
+        options = [(conditions.atom(f"the module is {each}"), m.language.load(m, importer, each)) for each in fitting]
+        return terms.among(options) if options else terms.computed("a module", name)
 
     return m.over(call.get(0, "name"), load)
 

@@ -65,17 +65,21 @@ class Python:
         self.declared_attributes: set[Term] = set()
         self._index: dict[str, list[Term]] = {}
         self._indexed = 0
-        self.is_set_up = False
+        self._is_set_up = False
 
     def classes_named(self, m: Machine, name: str) -> list[Term]:
         """By their name in lower case, or by their file. What a request imports comes too late to count."""
         m.frame.reads.add(("classes", "", name))
-        for cls in () if self.is_set_up else m.classes[self._indexed :]:
-            if not cls.parts[0].scope.module.is_sketch:
+        for cls in () if self._is_set_up else m.classes[self._indexed :]:
+            if not (module := cls.parts[0].scope.module).is_sketch:
                 self._index.setdefault(cls.parts[0].name.lower(), []).append(cls)
-                self._index.setdefault(cls.parts[0].scope.module.path, []).append(cls)
+                self._index.setdefault(module.path, []).append(cls)
         self._indexed = len(m.classes)
         return self._index.get(name, [])
+
+    def finish_set_up(self, m: Machine) -> None:
+        self.classes_named(m, "")
+        self._is_set_up = True
 
     def load(self, m: Machine, importer: Module, name: str) -> Term:
         if importer.is_sketch:
@@ -138,7 +142,7 @@ class Python:
 
     def _of_class(self, m: Machine, cls: Term, name: str) -> Term | None:
         if name == "__name__":
-            return const("a class")
+            return const(cls.parts[0].name)
         if not (model := models.model(m, cls)):
             return records.attribute(m, cls, name)
         if model.library == models.DJANGO:
@@ -215,6 +219,8 @@ class Python:
         if callee.kind == "wrapped":
             dynamic.passes(m, callee.parts[1], "decorator")
             return calls.call(m, callee.parts[0], arguments, keywords)
+        if callee.kind == "once":  # what it does is the process's work, and no request's
+            return m.derived(callee, lambda: calls.call(m, callee.parts[0], [], {}))
         if callee.kind == "generic":
             return calls.call(m, callee.parts[0], arguments, keywords)
         if callee.kind in ("input", "query"):
@@ -294,6 +300,8 @@ class Python:
         marked.get(name, set()).add(target)
         if (hook := catalog.HOOKS.get((package, name))) and (decorator.kind == "library" or name == "atomic"):
             return hook(m, Call(decorator, [target], {}, origin, name)) or target
+        if name in ("lru_cache", "cache") and target.kind == "function" and not target.parts[0].parameters:
+            return terms.make("once", target)
         callee = decorator.parts[0] if decorator.kind == "call" else decorator
         if callee.kind == "attr":
             if callee.parts[0].kind == "property":

@@ -80,16 +80,31 @@ class Modules:
     def is_own(self, importer: str, name: str) -> bool:
         return name.startswith(".") or self.find(importer, name.partition(".")[0]) in self.files
 
+    def name_of(self, path: str) -> str:
+        root = next((each for each in ancestors(path) if not self._is_package(each)), "")
+        return path.removeprefix(root).removesuffix(_INIT).removesuffix(".py").strip("/").replace("/", ".")
+
     def inside(self, package: str, name: str) -> str | None:
         return self._at(_join(posixpath.dirname(package), name)) if package.endswith(_INIT) else None
 
     def exists(self, path: str) -> bool:
         return path in self.files or (path.endswith(_INIT) and posixpath.dirname(path) in self._folders)
 
-    def check(self, path: str) -> None:
-        """A file that nothing was seen to import may still be the app's."""
-        if path not in self.loaded and not self.sources.cache.bodies.get(self.sources.digests[path]):
-            self.readable(path, self.sources.summary(path, lower.parse))
+    def check(self, path: str) -> list[BlindSpot]:
+        try:
+            lower.parse(self.sources.read(path))
+        except Unreadable as problem:
+            return [self._spot(path, problem)]
+        return []
+
+    def matching(self, importer: str, start: str, end: str) -> list[str]:
+        """The names of the modules that `start`, any one name and `end` can mean."""
+        if not (package := self.find(importer, start.rpartition(".")[0] or ".")):
+            return []
+        folder = posixpath.dirname(package) + "/"
+        inner = {path.removeprefix(folder).partition("/")[0].removesuffix(".py") for path in self.files if path.startswith(folder)}
+        names = (f"{start.rpartition('.')[0]}.{name}{end}" for name in sorted(inner - {"__init__"}) if name.startswith(start.rpartition(".")[2]))
+        return [name for name in names if self.find(importer, name)]
 
     def module(self, m: Machine, path: str, alone: bool = False) -> Term:
         if path not in self.loaded and not alone:
@@ -117,17 +132,21 @@ class Modules:
             return False
         return True
 
-    def unread(self, path: str, problem: Exception) -> None:
+    def _spot(self, path: str, problem: Exception) -> BlindSpot:
         why = "it is nested too deep" if isinstance(problem, RecursionError) else str(problem)
-        self.blind_spots.append(BlindSpot("unreadable-file", path, path, 1, self.sources.digests[path][:16], why))
+        return BlindSpot("unreadable-file", path, path, 1, self.sources.digests[path][:16], why)
+
+    def unread(self, path: str, problem: Exception) -> None:
+        self.blind_spots.append(self._spot(path, problem))
 
     def _run(self, m: Machine, module: Module) -> None:
         self.loaded[module.path], frame = module, Frame(module.scope)
-        module.scope.names["__name__"] = terms.const("a module")
+        module.scope.names["__name__"] = terms.const(self.name_of(module.path))
+        module.scope.names["__package__"] = terms.const(self.name_of(_join(posixpath.dirname(module.path), _INIT)))
         if (summary := module.summary) and not self.readable(module.path, summary):
             module.summary = None
         elif summary:
             try:
-                m.apart(frame, lambda: statements.run(m, summary.body()))
+                m.apart(frame, lambda: statements.run_module(m, summary.body()))
             except (TooComplex, RecursionError) as problem:
                 self.unread(module.path, problem)

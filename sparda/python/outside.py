@@ -17,10 +17,10 @@ _SERVICES = frozenset(
     "stripe boto3 aioboto3 botocore twilio slack_sdk sendgrid braintree paypalrestsdk resend postmarker mailgun".split()
 )
 _STORES = frozenset(
-    "pymongo motor beanie mongoengine redis aioredis tortoise peewee pony elasticsearch supabase prisma odmantic ormar piccolo gino".split()
+    "pymongo motor beanie mongoengine redis aioredis tortoise peewee pony elasticsearch supabase prisma odmantic ormar piccolo gino aiosql pugsql".split()
 )
 _CHANGES = re.compile(
-    r"(bulk_)?(create|insert|update|delete|save|remove|replace|put|upsert|drop|set|hset|lpush|rpush|incr|flush|index|find_one_and)(_|all|db|$)"
+    r"(bulk_)?(create|add|insert|update|delete|save|remove|replace|put|upsert|drop|set|hset|lpush|rpush|incr|flush|index|find_one_and)(_|all|db|$)"
 )
 _SENDS = re.compile(r"create|modify|update|delete|cancel|capture|confirm|send|put|post|upload|publish|chat_|pay|refund")
 
@@ -119,7 +119,7 @@ def of_unknown(m: Machine, call: Call) -> Term | None:
     if package in _SERVICES and not call.name[0].isupper() and call.name not in ("client", "resource"):
         return _happens(m, call, facts.HTTP_CALL, call.name, package, is_seen=bool(_SENDS.match(call.name)))
     if package in _STORES and _CHANGES.match(call.name):
-        m.emit(EFFECT, Happening(facts.DB_WRITE, call.name, package, commits=True))
+        m.emit(EFFECT, Happening(facts.DB_WRITE, call.name, facts.UNKNOWN_TABLE, commits=True, signs_up=call.name.startswith(("create", "insert")) and "passw" in repr(terms.listing([*call.arguments, terms.mapping(call.keywords)]))))
     if call.name in ("write_text", "write_bytes", "unlink") or (
         call.name == "save" and call.receiver.taint & terms.RAW and not package
     ):

@@ -54,7 +54,7 @@ def innermost(m: Machine, view: Term) -> Term:
     """The app's own function beneath its decorators."""
     for _ in range(MAX_NESTING):
         inner = m.fields.get(view, {}).get("__wrapped__") or (
-            view.parts[0] if view.kind in ("bound", "partial", "wrapped") else None
+            view.parts[0] if view.kind in ("bound", "partial", "wrapped", "once") else None
         )
         if inner is None:
             break

@@ -21,7 +21,17 @@ _ORDER: dict[str, Callable[[Any, Any], bool]] = {"<": operator.lt, "<=": operato
 _ALWAYS_TRUE = frozenset({"function", "class", "module", "bound", "object", "native", "row", "request", "wrapped"})
 _DEFINITE = _ALWAYS_TRUE | {"list", "dict", "query", "caller"}
 _ROLE = re.compile("role|perm|admin|owner|staff|super|manager|level|scope|access|privil|^can_|write|read_?only", re.I)
-CREDENTIAL_NAME = re.compile(r"token|key|secret|signature|authori[sz]ation|passw|hash|digest|session|hmac|otp", re.I)
+_SECRET = re.compile(r"token|key|secret|signature|authori[sz]ation|passw|hash|digest|session|hmac|otp", re.I)
+_ABOUT_A_SECRET = re.compile(
+    r"(prefix|scheme|type|name|url|uri|header|algorithm|expir\w*|minutes|seconds|hours|days|ttl|length|size|_id|_at|enabled"
+    r"|required|count|path|domain|version|keywords?|(^|sort_|cache_|primary_|foreign_|public_|idempotency_|s3_|object_)key)$",
+    re.I,
+)
+
+
+def is_secret_name(name: str) -> bool:
+    """Of a setting, a column or a header."""
+    return bool(_SECRET.search(name)) and not _ABOUT_A_SECRET.search(name)
 
 
 class Atom(NamedTuple):
@@ -150,7 +160,7 @@ def attribute(owner: Term, name: str) -> Term:
         return key
     if owner.kind == "input" and owner.taint & HEADER:
         name = name.lower().replace("_", "-").removeprefix("http-")
-    is_secret = owner.taint & (ROW | CONFIG) and CREDENTIAL_NAME.search(name)
+    is_secret = owner.taint & (ROW | CONFIG) and is_secret_name(name)
     return terms.make("attr", owner, name, adds=SECRET if is_secret else 0)
 
 
@@ -187,11 +197,12 @@ def matches_secret(one: Term, other: Term) -> Formula:
 def _is_secret_check(given: Term, known: Term) -> bool:
     if not given.taint & INPUT or given.taint & ROW:
         return False
-    if known.taint & SECRET or (given.taint & HEADER and known.taint & CONFIG):
+    if known.taint & SECRET:
         return True
-    is_literal = type(plain(known)) is str and len(plain(known)) >= 8
-    is_whole_header = given.kind == "attr" and given.parts[0].kind == "input" and given.taint & HEADER
-    return bool(is_literal and is_whole_header and CREDENTIAL_NAME.search(given.parts[1]))
+    header = given.parts[1] if given.kind == "attr" and given.parts[0].kind == "input" and given.taint & HEADER else ""
+    if known.kind == "config":
+        return bool(header) and not _ABOUT_A_SECRET.search(known.parts[0]) and header not in ("host", "origin", "referer", "content-type")
+    return type(plain(known)) is str and len(plain(known)) >= 8 and is_secret_name(header)
 
 
 def _equal(one: Term, other: Term) -> Formula:
@@ -383,7 +394,7 @@ def bounded(term: Term) -> Term:
             if count <= _MAX_MARKED
             else terms.among([(folded(formula), value) for formula, value in terms.arms(term)])
         )
-    if count <= _MAX_ORDINARY:
+    if count <= max(_MAX_ORDINARY, len(values) - 1):
         return term
     groups: dict[object, list[Term]] = {}
     for value in values:

@@ -3,7 +3,7 @@
 import hashlib
 import pickle
 from collections.abc import Callable, Hashable
-from typing import Any
+from typing import Any, NamedTuple
 
 from sparda.cache import Cache
 from sparda.resolver import conditions
@@ -68,6 +68,12 @@ class Digests:
         return f"{value.kind}({','.join(parts)})"
 
 
+class Job(NamedTuple):
+    key: str
+    compute: Callable[[], list[Any]]
+    is_standalone: bool = False  # it depends on its key alone
+
+
 class Jobs:
     """What a job read is a set of places in the ledger, kept as the bits of one number."""
 
@@ -77,18 +83,23 @@ class Jobs:
         pairs = enumerate(zip(cache.ledger, self._ledger, strict=True))
         self._stale = sum(1 << index for index, (old, new) in pairs if old != new)
         self._bits: dict[Hashable, int] = {key: 1 << index for index, (key, _) in enumerate(self._ledger)}
-        self._done: dict[str, tuple[int, bytes]] = {}
 
-    def run(self, key: str, compute: Callable[[], Any], is_standalone: bool = False) -> bytes:
-        """Gives the result, pickled: most are only ever compared. A standalone job depends on its key alone."""
-        if key not in self._done:
-            known = self._cache.jobs.get(key)
-            if not known or known[0] & self._stale:
-                frame = Frame(self._m.frame.scope)
-                result = pickle.dumps(self._m.apart(frame, compute, is_setting_up=False))
-                known = 0 if is_standalone else self._read(frame), result
-            self._done[key] = known
-        return self._done[key][1]
+    def run(self, jobs: list[Job]) -> list[bytes]:
+        """Gives the results pickled, since most are only ever compared."""
+        known = self._cache.jobs
+        done = {job.key: known[job.key] for job in jobs if job.key in known and not known[job.key][0] & self._stale}
+        done |= {job.key: self._compute(job) for job in jobs if job.key not in done}
+        self._cache.jobs, self._cache.ledger = done, self._ledger
+        return [done[job.key][1] for job in jobs]
+
+    @staticmethod
+    def unpacked(result: bytes) -> list[Any]:
+        return list(pickle.loads(result))
+
+    def _compute(self, job: Job) -> tuple[int, bytes]:
+        frame = Frame(self._m.frame.scope)
+        result = self._m.apart(frame, job.compute, is_setting_up=False)
+        return 0 if job.is_standalone else self._read(frame), pickle.dumps(result)
 
     def _read(self, start: Hashable) -> int:
         if (bits := self._bits.get(start)) is not None:
@@ -109,6 +120,3 @@ class Jobs:
                         waiting.append(each)
         self._bits[start] = bits
         return bits
-
-    def finish(self) -> None:
-        self._cache.jobs, self._cache.ledger = self._done, self._ledger

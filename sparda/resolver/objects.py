@@ -12,7 +12,7 @@ _HOLD_NO_FIELDS = frozenset({"const", "list", "dict", "query", "input"})
 def _lasting(m: Machine, value: Term, name: str) -> Term:
     """What set-up left empty is filled at run time, so a request can't count on its being empty."""
     if not m.is_setting_up and (value is EMPTY or value is NO_KEYWORDS or value is NONE):
-        return terms.config(name, is_secret=bool(conditions.CREDENTIAL_NAME.search(name)))
+        return terms.config(name, is_secret=conditions.is_secret_name(name))
     return value
 
 

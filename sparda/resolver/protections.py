@@ -77,7 +77,6 @@ class Protections:
             for variable in {v for each in self.refusals for v in conditions.tests_in(each.test)}
         ]
         signing_in = {atom.operands[0] for atom in tested if atom.relation == "password"}
-        self.checks_password = bool(signing_in)
         self.signing_in = signing_in
         for atom in tested:
             if atom.kind == facts.CALLER:

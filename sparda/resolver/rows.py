@@ -11,7 +11,6 @@ from sparda.resolver.program import Model
 from sparda.resolver.terms import CALLER, DERIVED, HEADER, INPUT, NONE, QUERY, RAW, Term, logic
 
 _MAX_KEYS = 6
-_SECRET_COLUMN = re.compile(r"token|secret|(^|_)(api|access|session|auth|license)_?key|^key$|key_hash|hashed_key", re.I)
 _SECRET_TABLE = re.compile("token|session|api_?key", re.I)
 _PUBLIC_COLUMN = re.compile("(^|_)(id|pk|email|username|name|slug|login)$")
 _PASSWORD = re.compile("passw(or)?d|pwd?_?hash", re.I)
@@ -82,15 +81,12 @@ def _equalities(formula: Formula, anyone: Term) -> dict[str, dict[int, Term]]:
 
 
 def _names_the_caller(model: Model, column: str, value: Term) -> bool:
-    if any(
-        each.kind == "attr" and each.parts[0].kind == "caller" and not each.parts[0].parts[1]
-        for each in terms.present(value)
-    ):
+    if value.kind == "attr" and value.parts[0].kind == "caller" and not value.parts[0].parts[1]:
         return not column.endswith("_id") or column.removesuffix("_id") in model.table  # a verified claim, or a session
     if not value.taint & INPUT or value.taint & terms.ROW:
         return False
-    is_unguessable = _SECRET_TABLE.search(model.table) or not _PUBLIC_COLUMN.search(column)
-    return bool(_SECRET_COLUMN.search(column) or (value.taint & HEADER and is_unguessable))
+    is_of_secrets = _SECRET_TABLE.search(model.table) and (value.taint & HEADER or column in ("key", "value", "code"))
+    return conditions.is_secret_name(column) or bool(is_of_secrets or (value.taint & HEADER and not _PUBLIC_COLUMN.search(column)))
 
 
 def first(m: Machine, query: Term) -> Term:

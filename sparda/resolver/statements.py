@@ -29,6 +29,13 @@ def run(m: Machine, block: Block) -> None:
         _STATEMENTS[node[0]](m, node)
 
 
+def run_module(m: Machine, block: Block) -> None:
+    """An app that serves requests has got through its imports, so nothing in them is taken to raise."""
+    for node in block:
+        run(m, (node,))
+        m.path = TRUE
+
+
 def bind(m: Machine, name: str, value: Term, is_change: bool = False) -> None:
     """A change of a collection happens in the scope that holds it."""
     scope = m.frame.scope

@@ -141,12 +141,18 @@ def boolean(formula: Formula) -> Term:
     return (NO, YES)[formula] if formula <= TRUE else make("choice", formula, YES, logic.negate(formula), NO)
 
 
+def _aligned(one: tuple[Term, ...], other: tuple[Term, ...]) -> list[tuple[Term, ...]]:
+    """The shorter gets gaps where the longer has gained items, which is before the end that they share."""
+    shared, size = 0, max(len(one), len(other))
+    while shared < min(len(one), len(other)) < size and one[-1 - shared] is other[-1 - shared]:
+        shared += 1
+    return [each[: len(each) - shared] + (ABSENT,) * (size - len(each)) + each[len(each) - shared :] for each in (one, other)]
+
+
 def _merged(test: Formula, one: Term, other: Term) -> Term | None:
     """Two collections or queries become one, or each optional item would double the number of arms."""
     if one.kind == "list":
-        size = max(len(one.parts), len(other.parts))
-        padded = [term.parts + (ABSENT,) * (size - len(term.parts)) for term in (one, other)]
-        return listing([choose(test, a, b) for a, b in zip(*padded, strict=True)])
+        return listing([choose(test, a, b) for a, b in zip(*_aligned(one.parts, other.parts), strict=True)])
     if one.kind == "dict":
         a, b = entries(one), entries(other)
         return table({key: choose(test, a.get(key, ABSENT), b.get(key, ABSENT)) for key in a | b})
@@ -188,7 +194,7 @@ def choose(test: Formula, then: Term, otherwise: Term) -> Term:
                 found[value] = logic.either(found.get(value, FALSE), formula)
     if len(found) == 1:
         return next(iter(found))
-    if len(found) > MAX_ARMS and not any(logic.marked[formula] for formula in found.values()):
+    if len(found) > MAX_ARMS and not any(logic.marked[formula] or value.kind in ("module", "object") for value, formula in found.items()):
         return computed("one of", *sorted(found, key=repr))
     return make("choice", *[part for value, formula in found.items() for part in (formula, value)])
 

@@ -156,22 +156,29 @@ def _path(trail: Trail) -> tuple[Step, ...]:
     return tuple(event.at for event in trail if event.at)
 
 
+def _excuses(walk: _Walk, protections: Protections) -> Callable[[Happening], str]:
+    """Login and sign-up come before any guard. They may add rows, and change those that they add or sign in."""
+    inserts = [each.what for each in walk.found if each.what.op == "insert" or each.what.signs_up]
+    purpose = "login" if protections.signing_in else "sign-up" if any(each.signs_up for each in inserts) else ""
+    tallies = {each.target for each in inserts if not each.signs_up}
+
+    def excuse(what: Happening) -> str:
+        is_own = what.row is not None and (terms.is_new(what.row) or what.row in protections.signing_in)
+        return purpose if what.kind == facts.DB_WRITE and (what.op == "insert" or what.signs_up or is_own or (what.op == "update" and what.target in tallies)) else ""
+
+    return excuse
+
+
 def _effects(walk: _Walk, protections: Protections) -> list[tuple[Formula, Effect]]:
     found: dict[tuple[object, ...], tuple[Formula, Effect]] = {}
-    signs_up = any(each.what.signs_up for each in walk.found)
+    excuse = _excuses(walk, protections)
     last_remedy = max((at for at, each in enumerate(walk.found) if each.is_remedy and each.what.observable), default=-1)
     for index, each in enumerate(walk.found):
         what, at = each.what, walk.place(each.trail)
-        if (key := (*what[:3], at, each.condition)) in found:
-            continue
-        excuse = "login" * (protections.checks_password and (what.op == "insert" or what.row in protections.signing_in))
-        is_own = what.op == "insert" or (what.row is not None and terms.is_new(what.row))
-        effect = Effect(
-            *what[:3], "", at.file, at.line, _path(each.trail), each.transaction, what.observable,
-            what.observable and (each.is_remedy or index < last_remedy), each.raw,
-            (excuse or "sign-up" * (signs_up and is_own)) * (what.kind == facts.DB_WRITE), walk.apart(index),
-        )  # fmt: skip
-        found[key] = each.condition, effect
+        if (key := (*what[:3], at, each.condition)) not in found:
+            is_undone = what.observable and (each.is_remedy or index < last_remedy)
+            about = (each.transaction, what.observable, is_undone, each.raw, excuse(what), walk.apart(index))
+            found[key] = each.condition, Effect(*what[:3], "", at.file, at.line, _path(each.trail), *about)
     return list(found.values())
 
 
@@ -227,6 +234,11 @@ def _written(
     )
 
 
+def _always_refuses(m: Machine) -> bool:
+    errors = [each.value for frame in (m.frame, *m.gaps.values()) for each in frame.raises]
+    return any(each.path == TRUE for frame in (m.frame, *m.gaps.values()) for each in frame.raises) and all(terms.plain(m.language.status(m, each)) for each in errors)
+
+
 def routes(m: Machine, plan: Plan, digest: str) -> list[Route]:
     frame, route = m.frame, plan.route
     m.handler, m.gaps = route.handler[1:], {}
@@ -244,6 +256,8 @@ def routes(m: Machine, plan: Plan, digest: str) -> list[Route]:
             )
             for name, _, at in protections.trusted.values()
         }
+        if not any(effect.kind == facts.RESPONSE for _, effect in effects) and not _always_refuses(m):
+            spots.add(BlindSpot("no-answer", route.label, *route.handler[1:], digest, "no path to an answer was found"))
         route = route._replace(blind_spots=tuple(sorted(spots)))
         csrf = logic.support(conditions.atom(facts.CSRF, facts.CHECK))
         fixed = dict.fromkeys(csrf, True) if walk.is_exempt else {}

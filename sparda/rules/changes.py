@@ -184,6 +184,14 @@ def _changed_spots(before: Collection[BlindSpot], after: Collection[BlindSpot], 
     yield from (_doubt(spot, "is gone") for spot in before if spot.kind == "flow" and spot[:2] not in left)
 
 
+def _graph_doubts(before: Graph, after: Graph) -> list[Doubt]:
+    """Routes that nothing mounts are dead code, unless the app mounts something that isn't known."""
+    is_dynamic = any(spot.kind == "unread-routes" and "run time" in spot.name for spot in after.blind_spots)
+    known = {spot[:2] for spot in before.blind_spots}
+    live = [spot for spot in after.blind_spots if spot.kind != "unmounted" or is_dynamic or spot[:2] in known]
+    return list(_changed_spots(before.blind_spots, live, True))
+
+
 def _is_open(route: Route) -> bool:
     """Whether anyone can get to what it may write."""
     answers = any(is_open(route, (each.condition for each in route.effects if is_answer(each))).values())
@@ -195,7 +203,7 @@ def _is_open(route: Route) -> bool:
 def between(before: Graph, after: Graph, public: Callable[[Route], object] = lambda route: None) -> Changes:
     findings, doubts = (
         list(_lost_invariants(before, after)),
-        list(_changed_spots(before.blind_spots, after.blind_spots, True)),
+        _graph_doubts(before, after),
     )
     old_aggregates, aggregates = Aggregates(before.tables), Aggregates(after.tables)
     by_shape: dict[str, list[Route]] = {}

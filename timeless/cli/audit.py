@@ -3,7 +3,7 @@
 import click
 
 from timeless.cli import output, terminal
-from timeless.cli.output import say
+from timeless.cli.terminal import say
 from timeless.errors import UnusableInput
 from timeless.flights import container
 from timeless.redaction.audit import Audit

@@ -6,7 +6,7 @@ import click
 
 from timeless import libraries, settings
 from timeless.cli import terminal
-from timeless.cli.output import say
+from timeless.cli.terminal import say
 
 _STYLES = {libraries.RECORDED: "green", libraries.UNRECORDED: "red"}
 

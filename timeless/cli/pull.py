@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from timeless.cli import ls, output
+from timeless.cli import ls, output, terminal
 from timeless.errors import UnusableInput
 from timeless.flights import container
 from timeless.flights.store import FLIGHT, STARTUP, Store

@@ -12,7 +12,7 @@ import click
 
 from timeless import settings
 from timeless.cli import output, terminal
-from timeless.cli.output import clipped, say
+from timeless.cli.terminal import clipped, say
 from timeless.errors import UnusableInput
 from timeless.flights.store import Store
 from timeless.replay import results, runner

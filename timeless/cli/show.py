@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from timeless.cli import output, terminal
-from timeless.cli.output import clipped, say
+from timeless.cli.terminal import clipped, say
 from timeless.errors import UnusableInput
 from timeless.flights import container, describe, model
 from timeless.flights.model import Body, Event, Failure, Flight, Headers
