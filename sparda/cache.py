@@ -32,7 +32,7 @@ class Cache:
         self.graphs: dict[str, Any] = {}  # by the hash of all sources
         self.jobs: dict[str, tuple[int, bytes]] = {}  # of the latest compile: what each read, and its result
         self.ledger: list[tuple[Any, str]] = []  # each thing that was read, with its digest at that time
-        self.sql: dict[str, tuple[bytes, bytes]] = {}  # the tables and blind spots of the latest SQL files
+        self.sql: dict[str, bytes] = {}  # the tables and blind spots of the latest SQL files
         self.is_changed = False
         self._summaries: dict[str, Summary] = {}
         with suppress(OSError, ValueError, EOFError, TypeError):

@@ -16,20 +16,20 @@ class Compiled(NamedTuple):
     """A graph in pickled pieces, so that the gate can skip those that an edit left alone."""
 
     routes: list[bytes]
-    tables: list[bytes]
-    blind_spots: bytes
+    tables: list[bytes]  # and the blind spots of no one route
     source_hash: str
 
     def graph(self, without: "Compiled | None" = None) -> Graph:
-        """`without` leaves out the routes that are the same there, unless the tables differ."""
-        same = set(without.routes) if without and without.tables == self.tables else set()
+        """`without` leaves out the routes that are the same there."""
+        same = set(without.routes) if without else set()
         routes = [route for packed in self.routes if packed not in same for route in pickle.loads(packed)]
         routes.sort(key=lambda route: (route.app, route.path, route.method, route.rank))
-        tables = [table for packed in self.tables for table in pickle.loads(packed)]
-        return Graph(tuple(routes), tuple(sorted(tables)), pickle.loads(self.blind_spots), self.source_hash)
+        rest = [each for packed in self.tables for each in pickle.loads(packed)]
+        tables, spots = (sorted({each for each in rest if type(each) is kind}) for kind in (Table, BlindSpot))
+        return Graph(tuple(routes), tuple(tables), tuple(spots), self.source_hash)
 
 
-def _sql_files(sources: Sources) -> tuple[list[Table], list[BlindSpot]]:
+def _sql_files(sources: Sources) -> list[Table | BlindSpot]:
     from sparda import sql
     from sparda.schema import Schema
 
@@ -44,7 +44,7 @@ def _sql_files(sources: Sources) -> tuple[list[Table], list[BlindSpot]]:
             ]
         except Unreadable as problem:
             spots.append(BlindSpot("unreadable-file", path, path, 1, sources.digests[path][:16], str(problem)))
-    return schema.tables(), spots
+    return [*schema.tables(), *spots]
 
 
 def _sql_paths(sources: Sources) -> list[str]:
@@ -53,22 +53,19 @@ def _sql_paths(sources: Sources) -> list[str]:
 
 
 def _compile(sources: Sources) -> Compiled:
-    from sparda import openapi
     from sparda.python.frontend import compile_python
 
     routes, tables, spots = compile_python(sources)
     if not routes:
+        from sparda import openapi
+
         routes, unread = openapi.compile_specs(sources)
         spots += unread
     if paths := _sql_paths(sources):
-        key = repr([(path, sources.digests[path]) for path in paths])
-        if key not in (known := sources.cache.sql):
-            declared, unread = _sql_files(sources)
-            known.clear()
-            known[key] = pickle.dumps(declared), pickle.dumps(unread)
-        tables.append(known[key][0])
-        spots += pickle.loads(known[key][1])
-    return Compiled(routes, tables, pickle.dumps(tuple(sorted(set(spots)))), sources.hash)
+        key, known = repr([(path, sources.digests[path]) for path in paths]), sources.cache.sql
+        sources.cache.sql = {key: known.get(key) or pickle.dumps(_sql_files(sources))}
+        tables += sources.cache.sql.values()
+    return Compiled(routes, list(dict.fromkeys([*tables, pickle.dumps(spots)])), sources.hash)
 
 
 def compiled(sources: Sources) -> Compiled:

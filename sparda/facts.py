@@ -12,6 +12,7 @@ PROTECTIVE = frozenset({CREDENTIAL, CALLER, SCOPE, CHECK, UNREAD, DEFINED})
 DB_READ, DB_WRITE, HTTP_CALL, RESPONSE = "db_read", "db_write", "http_call", "response"
 FS_READ, FS_WRITE, ENTROPY = "fs_read", "fs_write", "entropy"
 UNKNOWN_TABLE = "(unknown)"
+MIDDLEWARE = "middleware"  # the kind of a blind spot that all of an app's routes have
 ANY = "ANY"  # the method of a route that takes them all
 SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
 TLS = "the peer's certificate is verified"

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 
 Formula = int
 FALSE, TRUE = 0, 1
-MAX_NODES = 2_000_000
+MAX_NODES = 300_000  # for one route, file or comparison
 Cube = tuple[tuple[int, bool], ...]
 
 

@@ -88,12 +88,18 @@ class Discovery:
             modules.module(m, path)
         # A script that starts the app may add to it.
         names = {posixpath.splitext(part)[0] for path in makers for part in path.split("/")}
-        imports_it = re.compile(rb"(?m)^(?:from|import) (%s)\b" % "|".join(map(re.escape, sorted(names))).encode(errors="replace"))
+        imports_it = re.compile(
+            rb"(?m)^(?:from|import) (%s)\b" % "|".join(map(re.escape, sorted(names))).encode(errors="replace")
+        )
         for path in self.product:
             if path not in modules.loaded and _STARTS.search(path) and self._sources.found(path, imports_it):
                 modules.module(m, path)
-        kinds = [cls.parts[0].name for cls in m.classes if not catalog.bases(cls).isdisjoint((*fastapi.APPS, *flask.APPS))]
-        makes = re.compile("|".join(f"'{name}'\\)" for name in (*fastapi.APPS, *flask.APPS, *kinds)).encode(errors="replace"))
+        kinds = [
+            cls.parts[0].name for cls in m.classes if not catalog.bases(cls).isdisjoint((*fastapi.APPS, *flask.APPS))
+        ]
+        makes = re.compile(
+            "|".join(f"'{name}'\\)" for name in (*fastapi.APPS, *flask.APPS, *kinds)).encode(errors="replace")
+        )
         for path in makers:
             self._call_factories(path, makes)
         # The body of a class runs only when it is needed, and here it declares routes.
@@ -106,11 +112,31 @@ class Discovery:
         for router, at in self._python.objects:
             log = routing.log(self._m, router)
             if router not in reached and at.file and any(each.call.name in _DECLARING for each in log):
-                if routing.is_a(router, *fastapi.ROUTERS, *flask.ROUTERS) or catalog.last_name(router).endswith("Router"):
-                    self.blind_spots.append(BlindSpot("unmounted", at.file, at.file, at.line, self._digest(at.file), "nothing was seen to mount a router that is made here"))
+                if routing.is_a(router, *fastapi.ROUTERS, *flask.ROUTERS) or catalog.last_name(router).endswith(
+                    "Router"
+                ):
+                    self.blind_spots.append(
+                        BlindSpot(
+                            "unmounted",
+                            at.file,
+                            at.file,
+                            at.line,
+                            self._digest(at.file),
+                            "nothing was seen to mount a router that is made here",
+                        )
+                    )
         for path in self.having(_DECORATES):
             if path not in self._modules.loaded:
-                self.blind_spots.append(BlindSpot("unmounted", path, path, 1, self._digest(path), "it declares routes, but no import that was followed leads to it"))
+                self.blind_spots.append(
+                    BlindSpot(
+                        "unmounted",
+                        path,
+                        path,
+                        1,
+                        self._digest(path),
+                        "it declares routes, but no import that was followed leads to it",
+                    )
+                )
 
     def _digest(self, path: str) -> str:
         summary = self._sources.summary(path, lower.parse)
@@ -122,15 +148,32 @@ class Discovery:
         adapters: list[_Adapter] = [asgi := fastapi.Routes(m), wsgi := flask.Routes(m), urls := django.Routes(m)]
 
         def add(adapter: _Adapter, app: Term, at: Step, settings: Term | None = None) -> None:
-            found.extend(Planned(plan, settings) for plan in self._guarded(at.file, lambda: list(adapter.of_app(app, at))) or ())
+            found.extend(
+                Planned(plan, settings) for plan in self._guarded(at.file, lambda: list(adapter.of_app(app, at))) or ()
+            )
 
         for settings, patterns in self._django_projects():
             add(urls, patterns, Step("", settings.parts[0].path, 1), settings)
         self._start_apps()
-        mounted = {each for log in python.log.values() for entry in log if entry.call.name == "mount" for each in entry.call.values}
-        mounted |= {each for made, _ in python.objects if catalog.last_name(made) == "Mount" for each in catalog.made_with(made).values}
+        mounted = {
+            each
+            for log in python.log.values()
+            for entry in log
+            if entry.call.name == "mount"
+            for each in entry.call.values
+        }
+        mounted |= {
+            each
+            for made, _ in python.objects
+            if catalog.last_name(made) == "Mount"
+            for each in catalog.made_with(made).values
+        }
         # A factory that is called twice makes the same app.
-        apps = {at: app for app, at in reversed(python.objects) if routing.is_a(app, *fastapi.APPS, *flask.APPS) and app not in mounted}
+        apps = {
+            at: app
+            for app, at in reversed(python.objects)
+            if routing.is_a(app, *fastapi.APPS, *flask.APPS) and app not in mounted
+        }
         for at, app in reversed(apps.items()):
             add(wsgi if routing.is_a(app, *flask.APPS) else asgi, app, at)
         self.blind_spots += (spot for adapter in adapters for spot in adapter.blind_spots)

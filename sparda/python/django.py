@@ -255,18 +255,28 @@ def _request(m: Machine, route: Route, view: Term, level: _Level, middleware: Te
 def _wrap(m: Machine, middleware: Term, app: Term) -> Term:
     web.begin(m, user=web.caller(models.model(m, intrinsics.user_model(m))))
     layers = []
-    listed = [(logic.both(there, chosen), name) for there, item in statements.elements(m, middleware) for chosen, name in terms.arms(item)]
+    listed = [
+        (logic.both(there, chosen), name)
+        for there, item in statements.elements(m, middleware)
+        for chosen, name in terms.arms(item)
+    ]
     for condition, name in reversed(listed):
         kind, is_on = intrinsics.dotted(m, catalog.text_of(name) or ""), conditions.by_default(condition)
         if catalog.last_name(kind) == "CsrfViewMiddleware" and is_on:
             web.check_csrf(m, conditions.METHOD)
-        if kind.kind == "function" or (kind.kind == "class" and objects.member(m, kind.parts[0], "__call__")):
+        if kind.kind == "class" and catalog.package(kind) and is_on:
+            m.blind(facts.MIDDLEWARE, kind.parts[0].name, "this middleware descends from one that isn't modelled", dynamic.digest_of(kind))
+        elif kind.kind == "function" or (kind.kind == "class" and objects.member(m, kind.parts[0], "__call__")):
             if is_on and (layer := _made_by_default(m, kind, app)):
                 app = terms.choose(condition if is_on > TRUE else TRUE, layer, app)
                 layers.append(layer)
             else:
-                m.blind("switched-off", kind.parts[0].name, "the default settings leave this middleware out", dynamic.digest_of(kind))
+                m.blind(facts.MIDDLEWARE,
+                    kind.parts[0].name,
+                    "the default settings leave this middleware out",
+                    dynamic.digest_of(kind),
+                )
         elif not catalog.is_known(catalog.package(kind)):
-            m.blind("library", catalog.package(kind) or "middleware", "what this middleware does isn't modelled")
+            m.blind(facts.MIDDLEWARE, catalog.package(kind) or "middleware", "what this middleware does isn't modelled")
     m.set_field(catalog.library("django.middleware"), "layers", terms.listing(reversed(layers)))
     return calls.native(lambda m, given, _: calls.call(m, app, given[:1], {}))

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from sparda import facts
 from sparda.facts import BlindSpot, Route, Step
 from sparda.logic import TRUE, Formula
 from sparda.python import catalog, dynamic, exposure, injection, records, routing, web
@@ -221,5 +222,5 @@ def _wrap(m: Machine, layer: Term, inner: Term) -> Term:
     if kind.kind == "class" and objects.member(m, kind.parts[0], "__call__"):
         return calls.call(m, kind, [inner, *arguments.parts], terms.named(keywords))
     if not catalog.is_known(catalog.package(kind)):
-        m.blind("library", catalog.package(kind) or "middleware", "what this middleware does isn't modelled")
+        m.blind(facts.MIDDLEWARE, catalog.package(kind) or "middleware", "what this middleware does isn't modelled")
     return inner

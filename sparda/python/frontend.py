@@ -18,7 +18,7 @@ from sparda.schema import Schema
 from sparda.sources import Sources
 
 _DECLARES = re.compile(rb"(Column|column|Field|Key|Table|Mapped|Model|table=True)[(\[)]")
-Pieces = tuple[list[bytes], list[bytes], list[BlindSpot]]  # pickled lists of routes, and of tables
+Pieces = tuple[list[bytes], list[bytes], list[BlindSpot]]  # pickled lists of routes, and of tables or blind spots
 
 
 class _Frontend:
@@ -33,7 +33,11 @@ class _Frontend:
         """Of something that a job read."""
         (kind, path, name), m, modules = key, self._m, self._modules
         if kind == "name":
-            module = modules.sketch(m, path[1:-1]) if path[:1] == "<" else modules.exists(path) and modules.module(m, path).parts[0]
+            module = (
+                modules.sketch(m, path[1:-1])
+                if path[:1] == "<"
+                else modules.exists(path) and modules.module(m, path).parts[0]
+            )
             return self._digests.of(objects.defined(m, module, name) if module else None)
         if kind == "import":
             return str(modules.find(path, name) or modules.is_own(path, name))
@@ -63,21 +67,25 @@ class _Frontend:
         if planned.settings and planned.settings is not self._python.settings:
             self._m.forget()
             self._python.settings = planned.settings
-        digest = self._sources.digests.get(planned.plan.route.handler.file, "")[:16]
-        return [each._replace(rank=rank) for each in trace.routes(self._m, planned.plan, digest)]
+        return [each._replace(rank=rank) for each in trace.routes(self._m, planned.plan)]
 
     def _route_job(self, planned: Planned) -> Job:
         route = planned.plan.route
+        self._m.handlers.add(route.handler[1:])
         self._ranks[place := (route.app, route.method, re.sub(r"\{\w+|\w+>", "", route.path))] += 1
         key = f"{route[:5]} {self._ranks[place]} {self._digests.of(terms.listing(planned.plan.parts))}"
-        return Job(key, functools.partial(self._routes, planned, self._ranks[place] - 1))
+        return Job(key, route.handler.file, functools.partial(self._routes, planned, self._ranks[place] - 1))
 
     def _migration_jobs(self, paths: list[str]) -> list[Job]:
         folders: dict[str, list[str]] = {}
         for path in paths:
             folders.setdefault(posixpath.dirname(path), []).append(path)
         return [
-            Job(terms.checksum(repr([(path, self._sources.digests[path]) for path in each])), functools.partial(migrations.tables, self._m, each), True)
+            Job(
+                terms.checksum(repr([(path, self._sources.digests[path]) for path in each])), each[0],
+                functools.partial(migrations.tables, self._m, each),
+                True,
+            )
             for each in folders.values()
         ]
 
@@ -86,15 +94,20 @@ class _Frontend:
         discovery = Discovery(m, self._python)
         routes = list(map(self._route_job, discovery.plans()))
         self._python.finish_set_up(m)
-        declaring = sorted(path for path in modules.loaded if path in sources.digests and sources.found(path, _DECLARES))
-        tables = [Job(f"{path} {sources.digests[path]}", functools.partial(self._tables, path)) for path in declaring]
+        declaring = sorted(
+            path for path in modules.loaded if path in sources.digests and sources.found(path, _DECLARES)
+        )
+        tables = [Job(f"{path} {sources.digests[path]}", path, functools.partial(self._tables, path)) for path in declaring]
         tables += self._migration_jobs(discovery.having(migrations.MARKER) if routes else [])
         # A file that nothing was seen to import may still be the app's.
-        checks = [Job(f"check {path} {sources.digests[path]}", functools.partial(modules.check, path), True) for path in discovery.product if path not in modules.loaded]
+        checks = [
+            Job(f"check {path} {sources.digests[path]}", path, functools.partial(modules.check, path), True)
+            for path in discovery.product
+            if path not in modules.loaded
+        ]
         spots = discovery.blind_spots + modules.blind_spots
         results = Jobs(m, sources.cache, self._digest_of).run([*routes, *tables, *checks])
-        spots += (spot for packed in results[len(routes) + len(tables) :] for spot in Jobs.unpacked(packed))
-        return results[: len(routes)], results[len(routes) : len(routes) + len(tables)], spots
+        return results[: len(routes)], results[len(routes) :], spots
 
 
 def compile_python(sources: Sources) -> Pieces:

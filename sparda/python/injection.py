@@ -106,7 +106,12 @@ class Injector:
                 if "user" in repr(callee).lower()
                 else catalog.opaque(Call(callee, [], {}))
             )
-        if callee.kind == "function" and (owner := callee.parts[0].owner) and callee.parts[0].parameters[:1] and callee.parts[0].parameters[0][0] == "self":
+        if (
+            callee.kind == "function"
+            and (owner := callee.parts[0].owner)
+            and callee.parts[0].parameters[:1]
+            and callee.parts[0].parameters[0][0] == "self"
+        ):
             callee = terms.make("bound", callee, self._controller(m, terms.make("class", owner)), keeps=0)
         parameters = m.derived(("parameters", callee), lambda: _parameters(m, callee))
         return calls.call(m, callee, [], {each[0]: self._argument(m, *each) for each in parameters})

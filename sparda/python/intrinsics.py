@@ -58,11 +58,18 @@ def _import_module(m: Machine, call: Call) -> Term:
     importer, package = m.frame.scope.module, catalog.text_of(call.get(1, "package")) or ""
 
     def load(name: Term) -> Term:
-        pieces = [catalog.text_of(each) for each in (name.parts[1:] if name.kind == "op" and name.parts[0] == "text" else [name])]
+        pieces = [
+            catalog.text_of(each)
+            for each in (name.parts[1:] if name.kind == "op" and name.parts[0] == "text" else [name])
+        ]
         start = (package if str(pieces[0]).startswith(".") else "") + (pieces[0] or "")
         if None not in pieces:
             return m.language.load(m, importer, start + "".join(map(str, pieces[1:])))
-        fitting = language.modules.matching(importer.path, start, "".join(map(str, pieces[2:]))) if m.is_setting_up and start and pieces.count(None) == 1 else []
+        fitting = (
+            language.modules.matching(importer.path, start, "".join(map(str, pieces[2:])))
+            if m.is_setting_up and start and pieces.count(None) == 1
+            else []
+        )
         options = [(conditions.atom(f"the module is {each}"), m.language.load(m, importer, each)) for each in fitting]
         return terms.among(options) if options else terms.computed("a module", name)
 

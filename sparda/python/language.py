@@ -164,6 +164,9 @@ class Python:
             return None
         if type(owner.parts[1]) is Model:
             return django_orm.of_manager(m, owner, name)
+        if name == "authenticate" and any(each.endswith("Authentication") for each in catalog.bases(owner.parts[0])):
+            base = objects.attribute(m, catalog.library("rest_framework"), "BaseAuthentication")
+            return terms.make("bound", objects.attribute(m, base, name), owner, keeps=0)
         if name == "__class__":
             return owner.parts[0]  # type: ignore[no-any-return]
         return (

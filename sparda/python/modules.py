@@ -102,8 +102,16 @@ class Modules:
         if not (package := self.find(importer, start.rpartition(".")[0] or ".")):
             return []
         folder = posixpath.dirname(package) + "/"
-        inner = {path.removeprefix(folder).partition("/")[0].removesuffix(".py") for path in self.files if path.startswith(folder)}
-        names = (f"{start.rpartition('.')[0]}.{name}{end}" for name in sorted(inner - {"__init__"}) if name.startswith(start.rpartition(".")[2]))
+        inner = {
+            path.removeprefix(folder).partition("/")[0].removesuffix(".py")
+            for path in self.files
+            if path.startswith(folder)
+        }
+        names = (
+            f"{start.rpartition('.')[0]}.{name}{end}"
+            for name in sorted(inner - {"__init__"})
+            if name.startswith(start.rpartition(".")[2])
+        )
         return [name for name in names if self.find(importer, name)]
 
     def module(self, m: Machine, path: str, alone: bool = False) -> Term:

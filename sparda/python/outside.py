@@ -119,7 +119,17 @@ def of_unknown(m: Machine, call: Call) -> Term | None:
     if package in _SERVICES and not call.name[0].isupper() and call.name not in ("client", "resource"):
         return _happens(m, call, facts.HTTP_CALL, call.name, package, is_seen=bool(_SENDS.match(call.name)))
     if package in _STORES and _CHANGES.match(call.name):
-        m.emit(EFFECT, Happening(facts.DB_WRITE, call.name, facts.UNKNOWN_TABLE, commits=True, signs_up=call.name.startswith(("create", "insert")) and "passw" in repr(terms.listing([*call.arguments, terms.mapping(call.keywords)]))))
+        m.emit(
+            EFFECT,
+            Happening(
+                facts.DB_WRITE,
+                call.name,
+                facts.UNKNOWN_TABLE,
+                commits=True,
+                signs_up=call.name.startswith(("create", "insert"))
+                and "passw" in repr(terms.listing([*call.arguments, terms.mapping(call.keywords)])),
+            ),
+        )
     if call.name in ("write_text", "write_bytes", "unlink") or (
         call.name == "save" and call.receiver.taint & terms.RAW and not package
     ):

@@ -3,11 +3,12 @@
 from collections.abc import Callable, Hashable, Iterable
 from typing import Any
 
+from sparda import facts
 from sparda.facts import Step
 from sparda.logic import TRUE, Formula
 from sparda.python import catalog, exposure, web
 from sparda.python.language import Logged, Python
-from sparda.resolver import calls, conditions, objects, terms
+from sparda.resolver import calls, conditions, objects, terms, trace
 from sparda.resolver.machine import CALL, GAP, Call, Event, Frame, Heap, Machine
 from sparda.resolver.terms import NONE, Term
 
@@ -92,6 +93,10 @@ def through(m: Machine, key: Hashable, wrap: Callable[[Term], Term], serve: Call
         m.is_setting_up = False
         m.frame.is_guarded = True
         calls.call(m, wrap(calls.native(gap)), [web.request(), terms.UNKNOWN, terms.UNKNOWN], {})
+        if not heaps:
+            m.path = TRUE
+            m.blind(facts.MIDDLEWARE, "middleware", "it wasn't seen to call the app", trace.digest_of_calls([m.frame]))
+            gap(m)
         return m.frame, heaps
 
     heaps: dict[int, Heap] = {}
@@ -108,5 +113,5 @@ def through(m: Machine, key: Hashable, wrap: Callable[[Term], Term], serve: Call
 
 def registered(m: Machine, condition: Formula) -> None:
     """A route that exists only under a setting is refused without it."""
-    if condition != TRUE and all(conditions.atoms[each].relation for each in terms.logic.support(condition)):
+    if condition != TRUE and all(conditions.atoms[each].kind == facts.CONFIG for each in terms.logic.support(condition)):
         m.require(condition, catalog.library("django.PermissionDenied"))

@@ -86,29 +86,25 @@ def _identity(value: Term) -> Hashable:
     if value.kind in _STATIC:
         return value
     if value.kind == "object":
-        return value.parts[:2] if value.taint else value
+        given = (*value.parts[2].parts, *value.parts[3].parts)
+        return *value.parts[:2], *(each for each in given if each.kind in _STATIC)
     return value if value.kind == "list" and value.parts and value.parts[0].kind in _STATIC else None
 
 
 def _function(m: Machine, function: Function, arguments: list[Term], keywords: Keywords) -> Term:
     names = _bind(m, function, arguments, keywords)
     if m.frame.is_flow:
-        summary = _summary(m, function, names, is_flow=True)
+        m.frame.may_protect |= (function.scope.module.path, function.line) in m.handlers
+        summary = None if m.frame.may_protect else _summary(m, function, names, is_flow=True)
     else:
         summary = _as_flow(m, function, names) or _summary(m, function, names, is_flow=False)
     return _apply(m, summary) if summary else terms.computed("recursion", *names.values())
 
 
 def _as_flow(m: Machine, function: Function, names: dict[str, Term]) -> _Summary | None:
-    module = function.scope.module
-    if (
-        m.is_setting_up
-        or module.is_sketch
-        or function.scope.parent
-        or function.body[1] - function.body[0] < flows.MIN_SOURCE
-    ):
+    if m.is_setting_up or function.scope.module.is_sketch or (function.scope.module.path, function.line) in m.handlers:
         return None
-    if (module.path, function.line) == m.handler or any(each.kind in ("request", "native") for each in names.values()):
+    if any(each.kind in ("request", "native") for each in names.values()):
         return None
     summary = _summary(m, function, names, is_flow=True)
     if not summary or summary.frame.may_protect or summary.frame.weight < flows.MIN_WEIGHT:
@@ -162,7 +158,9 @@ def _summarise(m: Machine, function: Function, names: dict[str, Term], is_flow: 
     frame.is_flow = is_flow
     if m.is_setting_up:
         m.has_run.add((module.path, function.line))
+    m.unfinished.append(frame)
     statements.run(m, module.summary.body(function.body) if module.summary else ())
+    m.unfinished.pop()
     ends = [*frame.returns, m.exit()] if m.path else frame.returns
     # Only a closure needs the names from here on.
     value = m.join([end._replace(names=ends[-1].names, heap=_alive(end, heap, given)) for end in ends])

@@ -12,6 +12,7 @@ from sparda.resolver import terms
 from sparda.resolver.terms import CALLER, CONFIG, DERIVED, HEADER, INPUT, NONE, ROW, SECRET, Term, logic, plain
 
 HINT, LINK = "hint", "link"  # these protect only in some routes: see `protections`
+FOLDED = "folded"  # the relation of a test that stands for others
 OF_PATH = "path"  # each route has its own answer
 METHOD = terms.make("op", "request.method")
 PATH = terms.make("op", "request.path", adds=terms.PATH)
@@ -43,12 +44,13 @@ class Atom(NamedTuple):
 
 atoms: dict[int, Atom] = {}
 definitions: dict[int, Formula] = {}
+_by_default: dict[str, bool] = {}  # of the folded tests that settings decide
 _by_text: dict[str, Formula] = {}
 _signatures: dict[Formula, int] = {}
 
 
 def forget() -> None:
-    for known in (atoms, definitions, _by_text, _signatures):
+    for known in (atoms, definitions, _by_default, _by_text, _signatures):
         known.clear()
     for cached in (_truth, folded, tests_in, bounded, asks_the_route):
         cached.cache_clear()
@@ -201,7 +203,11 @@ def _is_secret_check(given: Term, known: Term) -> bool:
         return True
     header = given.parts[1] if given.kind == "attr" and given.parts[0].kind == "input" and given.taint & HEADER else ""
     if known.kind == "config":
-        return bool(header) and not _ABOUT_A_SECRET.search(known.parts[0]) and header not in ("host", "origin", "referer", "content-type")
+        return (
+            bool(header)
+            and not _ABOUT_A_SECRET.search(known.parts[0])
+            and header not in ("host", "origin", "referer", "content-type")
+        )
     return type(plain(known)) is str and len(plain(known)) >= 8 and is_secret_name(header)
 
 
@@ -375,7 +381,9 @@ def folded(formula: Formula, most: int = _MAX_ORDINARY, most_marked: int = _MAX_
             return logic.both(folded(who), folded(rest))
     own = signature(formula)
     opposite = (1 - own) % _PRIME
-    variable = atom(f"condition #{min(own, opposite):x}", facts.DEFINED if is_marked else facts.ORDINARY)
+    variable = atom(f"condition #{min(own, opposite):x}", facts.DEFINED if is_marked else facts.ORDINARY, FOLDED)
+    if not is_marked and (usual := by_default(formula)) <= TRUE:
+        _by_default[atoms[logic.nodes[variable][0]].text] = bool(usual) == (own < opposite)
     if is_marked:
         definitions[logic.nodes[variable][0]] = formula if own < opposite else logic.negate(formula)
     return variable if own < opposite else logic.negate(variable)
@@ -411,7 +419,7 @@ def bounded(term: Term) -> Term:
         each[0] if len(each) == 1 or each[0].kind == "row" else terms.computed("one of", *sorted(each, key=repr))
         for each in groups.values()
     ]
-    return terms.among([(atom(f"choice #{name}.{index}"), value) for index, value in enumerate(merged)])
+    return terms.among([(atom(f"choice #{name}.{index}", facts.ORDINARY, FOLDED), value) for index, value in enumerate(merged)])
 
 
 @functools.cache
@@ -428,18 +436,23 @@ def asks_the_route(formula: Formula) -> bool:
 
 def default_of(term: Term) -> Term:
     """A setting's value where nobody sets it."""
+    if term.kind == "choice":
+        left = [value for formula, value in terms.arms(term) if by_default(formula)]
+        return default_of(left[0]) if len(left) == 1 else terms.UNKNOWN
     return default_of(term.parts[1]) if term.kind == "config" else term
 
 
 def default_answer(test: Atom) -> bool | None:
     """Of a test of one setting. One that has no default must be set."""
+    if test.relation == FOLDED and test.text in _by_default:
+        return _by_default[test.text]
     if test.kind != facts.CONFIG or not test.operands or test.operands[0].kind != "config":
         return None
     default = default_of(test.operands[0])
     if test.relation == "truth":
         return bool(plain(default, True)) and str(plain(default)).lower() not in ("false", "0")
     is_known = test.relation == "==" and default.kind == test.operands[1].kind == "const"
-    return default is test.operands[1] if is_known else None
+    return str(plain(default)).lower() == str(plain(test.operands[1])).lower() if is_known else None
 
 
 def by_default(formula: Formula) -> Formula:

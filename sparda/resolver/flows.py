@@ -1,6 +1,6 @@
 """A *flow* is a long function that protects nothing. Only its effects are followed, and not its conditions.
 
-Every long function is first run that way, with its arguments widened so that one run serves many calls. If that
+Every function is first run that way, with its arguments widened so that one run serves many calls. If that
 run meets anything that may protect, or turns out short, the function is run again in full.
 """
 
@@ -11,7 +11,6 @@ from sparda.logic import Formula
 from sparda.resolver import conditions, terms
 from sparda.resolver.terms import ABSENT, CALLER, HEADER, NO, NONE, REQUEST, UNKNOWN, YES, Term, logic
 
-MIN_SOURCE = 800  # bytes of the function's own
 MIN_WEIGHT = 120  # statements, with those of what it calls
 _KEPT = frozenset(
     {"function", "class", "module", "library", "bound", "partial", "native", "wrapped", "query", "config"}

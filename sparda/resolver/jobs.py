@@ -6,10 +6,12 @@ from collections.abc import Callable, Hashable
 from typing import Any, NamedTuple
 
 from sparda.cache import Cache
+from sparda.facts import BlindSpot
+from sparda.logic import MAX_NODES, TooComplex
 from sparda.resolver import conditions
 from sparda.resolver.machine import Frame, Machine
 from sparda.resolver.program import Class, Function, Model, Module, Reading, Scope
-from sparda.resolver.terms import Term
+from sparda.resolver.terms import Term, checksum, logic
 
 _OUTSIDE = 1 << 30
 
@@ -70,6 +72,7 @@ class Digests:
 
 class Job(NamedTuple):
     key: str
+    file: str
     compute: Callable[[], list[Any]]
     is_standalone: bool = False  # it depends on its key alone
 
@@ -92,13 +95,15 @@ class Jobs:
         self._cache.jobs, self._cache.ledger = done, self._ledger
         return [done[job.key][1] for job in jobs]
 
-    @staticmethod
-    def unpacked(result: bytes) -> list[Any]:
-        return list(pickle.loads(result))
 
     def _compute(self, job: Job) -> tuple[int, bytes]:
-        frame = Frame(self._m.frame.scope)
-        result = self._m.apart(frame, job.compute, is_setting_up=False)
+        frame, logic.limit = Frame(self._m.frame.scope), len(logic.nodes) + MAX_NODES
+        try:
+            result = self._m.apart(frame, job.compute, is_setting_up=False)
+        except (TooComplex, RecursionError) as problem:
+            why = str(problem) if isinstance(problem, TooComplex) else "it is nested too deep"
+            result = [BlindSpot("too-complex", job.file, job.file, 1, checksum(job.key), why)]
+        logic.limit = len(logic.nodes) + MAX_NODES
         return 0 if job.is_standalone else self._read(frame), pickle.dumps(result)
 
     def _read(self, start: Hashable) -> int:

@@ -133,7 +133,8 @@ class Machine:
         self.has_run: set[tuple[str, int]] = set()  # the functions that set-up called
         self.steps = self.serial = 0
         self.gaps: dict[int, Frame] = {}  # the running route's handler, by the id of the heap that it starts from
-        self.handler: tuple[object, ...] = ()  # the file and line of the running route's
+        self.unfinished: list[Frame] = []  # the calls that were running when a limit was passed
+        self.handlers: set[tuple[str, int]] = set()  # the file and line of each route's
         self._derived: dict[Hashable, tuple[Any, Reading]] = {}
 
     def apart(self, frame: Frame, run: Callable[[], Result], is_setting_up: bool = True) -> Result:

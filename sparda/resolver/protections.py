@@ -13,7 +13,6 @@ from sparda.resolver.conditions import HINT, LINK, Atom
 from sparda.resolver.machine import CALL, DENIALS, GUARD, REDIRECT, Frame, Machine
 from sparda.resolver.terms import Term, logic, plain
 
-MAX_NODES = 300_000  # for one route
 _HIDING = (0, 404, REDIRECT, *DENIALS)  # how an app turns a caller away
 
 
@@ -55,7 +54,6 @@ def _library_call(atom: Atom) -> str:
 def writer(order: list[int]) -> Callable[[Formula], str]:
     """Writes formulas over these variables, by their positions."""
     own = Logic()
-    own.limit = MAX_NODES
     variables = {variable: own.variable() for variable in order}
     reordered = logic.folding(lambda at, low, high: own.pick(variables[at], high, low))
     return functools.cache(lambda formula: own.dump(reordered(formula)))
@@ -97,6 +95,8 @@ class Protections:
             return facts.CHECK
         taint = terms.listing(atom.operands).taint
         if any(code in DENIALS for code in refusal.codes):
+            if atom.relation == conditions.FOLDED:
+                return facts.CHECK * (conditions.default_answer(atom) is None)
             if name := _library_call(atom):
                 self.trusted[variable] = (name, logic.given(refusal.test, {variable: False}) == 0, refusal.at)
                 return facts.CREDENTIAL
@@ -203,4 +203,4 @@ class Protections:
             return self.trusted[variable][1]
         if kind == facts.CREDENTIAL or atom.kind == facts.CALLER:
             return False
-        return conditions.default_answer(atom) if kind == facts.CONFIG else None
+        return conditions.default_answer(atom) if kind != facts.CHECK else None

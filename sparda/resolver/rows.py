@@ -86,7 +86,9 @@ def _names_the_caller(model: Model, column: str, value: Term) -> bool:
     if not value.taint & INPUT or value.taint & terms.ROW:
         return False
     is_of_secrets = _SECRET_TABLE.search(model.table) and (value.taint & HEADER or column in ("key", "value", "code"))
-    return conditions.is_secret_name(column) or bool(is_of_secrets or (value.taint & HEADER and not _PUBLIC_COLUMN.search(column)))
+    return conditions.is_secret_name(column) or bool(
+        is_of_secrets or (value.taint & HEADER and not _PUBLIC_COLUMN.search(column))
+    )
 
 
 def first(m: Machine, query: Term) -> Term:
@@ -156,10 +158,16 @@ def consume(m: Machine, values: list[Term]) -> None:
 
 def element(m: Machine, query: Term) -> tuple[Formula, Term]:
     read(m, query)
-    columns = terms.items(query.parts[3])
-    item = terms.row(query.parts[0]) if not columns else columns[0] if len(columns) == 1 else terms.listing(columns)
+    model, formula, action, selected = query.parts
+    anyone = row = terms.row(model)
     # The read keeps the filter. Carrying it through a loop's body is worth the cost only if it names the caller.
-    return conditions.truth(query if logic.marked[query.parts[1]] else terms.query(query.parts[0])), item
+    holds = conditions.truth(query if logic.marked[formula] else terms.query(model))
+    if action == "related" and (key := terms.mapping(pinned(query))).taint & CALLER:
+        row = terms.row(model, key)  # one of the caller's own, such as a membership
+    elif action == "related" and any(conditions.atoms[each].kind == facts.CALLER for each, _ in logic.forced(formula)):
+        row = terms.row(model, terms.mapping({"of": terms.make("op", "the caller's", adds=CALLER)}))
+    columns = [_moved(each, anyone, row) for each in terms.items(selected)]
+    return holds, row if not columns else columns[0] if len(columns) == 1 else terms.listing(columns)
 
 
 def _owned(model: Model, values: Keywords) -> Formula:

@@ -21,7 +21,7 @@ def run(m: Machine, block: Block) -> None:
     if m.steps > MAX_STEPS:
         raise TooComplex(f"it runs more than {MAX_STEPS:,} statements")
     for node in block:
-        if not m.path:
+        if not m.path or (frame.may_protect and frame.is_flow):  # that run is thrown away
             return
         if m.path > TRUE:
             m.shorten_path()

@@ -146,7 +146,10 @@ def _aligned(one: tuple[Term, ...], other: tuple[Term, ...]) -> list[tuple[Term,
     shared, size = 0, max(len(one), len(other))
     while shared < min(len(one), len(other)) < size and one[-1 - shared] is other[-1 - shared]:
         shared += 1
-    return [each[: len(each) - shared] + (ABSENT,) * (size - len(each)) + each[len(each) - shared :] for each in (one, other)]
+    return [
+        each[: len(each) - shared] + (ABSENT,) * (size - len(each)) + each[len(each) - shared :]
+        for each in (one, other)
+    ]
 
 
 def _merged(test: Formula, one: Term, other: Term) -> Term | None:
@@ -194,7 +197,9 @@ def choose(test: Formula, then: Term, otherwise: Term) -> Term:
                 found[value] = logic.either(found.get(value, FALSE), formula)
     if len(found) == 1:
         return next(iter(found))
-    if len(found) > MAX_ARMS and not any(logic.marked[formula] or value.kind in ("module", "object") for value, formula in found.items()):
+    if len(found) > MAX_ARMS and not any(
+        logic.marked[formula] or value.kind in ("module", "object") for value, formula in found.items()
+    ):
         return computed("one of", *sorted(found, key=repr))
     return make("choice", *[part for value, formula in found.items() for part in (formula, value)])
 

@@ -9,7 +9,7 @@ from sparda.logic import FALSE, TRUE, Formula, TooComplex
 from sparda.resolver import conditions, terms
 from sparda.resolver.machine import BLIND, CALL, EFFECT, GAP, GUARD, Event, Frame, Happening, Machine
 from sparda.resolver.paths import settling
-from sparda.resolver.protections import MAX_NODES, Protections, writer
+from sparda.resolver.protections import Protections, writer
 from sparda.resolver.terms import Term, logic
 
 _METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
@@ -46,6 +46,7 @@ class _Walk:
 
     def __init__(self, protections: Protections, route: Route, gaps: dict[int, Frame]) -> None:
         self._protections, self._handler, self._gaps = protections, route.handler, gaps
+        self._app = route.app
         self.settle = settling(route)
         self.found: list[_Occurrence] = []
         self.commits: list[tuple[int, Trail]] = []  # each with the transaction that it ends
@@ -65,7 +66,8 @@ class _Walk:
                 self._tested |= logic.support(event.data[0])
             elif event.kind == BLIND:
                 at = self.place((*trail, event))
-                self.blind_spots.add(event.data._replace(file=at.file, line=at.line))
+                place = (self._app, 1) if event.data.kind == facts.MIDDLEWARE else at[1:]
+                self.blind_spots.add(event.data._replace(file=place[0], line=place[1]))
             elif event.kind == GAP:
                 # A path starts at the handler: what middleware did to get there is in the condition.
                 if condition := logic.both(holds, self.settle(event.condition)):
@@ -164,7 +166,12 @@ def _excuses(walk: _Walk, protections: Protections) -> Callable[[Happening], str
 
     def excuse(what: Happening) -> str:
         is_own = what.row is not None and (terms.is_new(what.row) or what.row in protections.signing_in)
-        return purpose if what.kind == facts.DB_WRITE and (what.op == "insert" or what.signs_up or is_own or (what.op == "update" and what.target in tallies)) else ""
+        return (
+            purpose
+            if what.kind == facts.DB_WRITE
+            and (what.op == "insert" or what.signs_up or is_own or (what.op == "update" and what.target in tallies))
+            else ""
+        )
 
     return excuse
 
@@ -175,10 +182,13 @@ def _effects(walk: _Walk, protections: Protections) -> list[tuple[Formula, Effec
     last_remedy = max((at for at, each in enumerate(walk.found) if each.is_remedy and each.what.observable), default=-1)
     for index, each in enumerate(walk.found):
         what, at = each.what, walk.place(each.trail)
-        if (key := (*what[:3], at, each.condition)) not in found:
+        # Middleware may reach the handler in several ways, and that makes no effect another one.
+        if (key := (*what[:3], at, path := _path(each.trail))) in found:
+            found[key] = logic.either(found[key][0], each.condition), found[key][1]
+        else:
             is_undone = what.observable and (each.is_remedy or index < last_remedy)
             about = (each.transaction, what.observable, is_undone, each.raw, excuse(what), walk.apart(index))
-            found[key] = each.condition, Effect(*what[:3], "", at.file, at.line, _path(each.trail), *about)
+            found[key] = each.condition, Effect(*what[:3], "", at.file, at.line, path, *about)
     return list(found.values())
 
 
@@ -234,15 +244,27 @@ def _written(
     )
 
 
+def digest_of_calls(frames: list[Frame]) -> str:
+    """Of all the app's code that these ran."""
+    seen = set(frames)
+    for frame in frames:
+        found = [each for each in frame.reads if isinstance(each, Frame) and each not in seen]
+        seen.update(found)
+        frames += found
+    functions = {frame.function for frame in seen if frame.function and not frame.scope.module.is_sketch}
+    return terms.checksum("".join(sorted(summary.digest(summary.body(each.body)) for each in functions if (summary := each.scope.module.summary))))
+
+
 def _always_refuses(m: Machine) -> bool:
     errors = [each.value for frame in (m.frame, *m.gaps.values()) for each in frame.raises]
-    return any(each.path == TRUE for frame in (m.frame, *m.gaps.values()) for each in frame.raises) and all(terms.plain(m.language.status(m, each)) for each in errors)
+    return any(each.path == TRUE for frame in (m.frame, *m.gaps.values()) for each in frame.raises) and all(
+        terms.plain(m.language.status(m, each)) for each in errors
+    )
 
 
-def routes(m: Machine, plan: Plan, digest: str) -> list[Route]:
+def routes(m: Machine, plan: Plan) -> list[Route]:
     frame, route = m.frame, plan.route
-    m.handler, m.gaps = route.handler[1:], {}
-    logic.limit = len(logic.nodes) + MAX_NODES
+    m.gaps, m.unfinished = {}, []
     try:
         route = plan.run(m)
         protections = Protections(m, route.handler)
@@ -257,7 +279,7 @@ def routes(m: Machine, plan: Plan, digest: str) -> list[Route]:
             for name, _, at in protections.trusted.values()
         }
         if not any(effect.kind == facts.RESPONSE for _, effect in effects) and not _always_refuses(m):
-            spots.add(BlindSpot("no-answer", route.label, *route.handler[1:], digest, "no path to an answer was found"))
+            spots.add(BlindSpot("no-answer", route.label, *route.handler[1:], digest_of_calls([frame]), "no path to an answer was found"))
         route = route._replace(blind_spots=tuple(sorted(spots)))
         csrf = logic.support(conditions.atom(facts.CSRF, facts.CHECK))
         fixed = dict.fromkeys(csrf, True) if walk.is_exempt else {}
@@ -267,6 +289,7 @@ def routes(m: Machine, plan: Plan, digest: str) -> list[Route]:
             for method, given in methods.items()
         ]
     except (TooComplex, RecursionError) as problem:
+        digest = digest_of_calls([frame, *m.unfinished])
         why = str(problem) if isinstance(problem, TooComplex) else "it is nested too deep"
         return [route._replace(blind_spots=(BlindSpot("too-complex", route.label, *route.handler[1:], digest, why),))]
     finally:

@@ -178,7 +178,7 @@ def _changed_spots(before: Collection[BlindSpot], after: Collection[BlindSpot], 
             continue
         if spot[:2] in known:
             yield _doubt(spot, "has changed")
-        elif is_open or spot.kind not in _HOLD_NO_CODE:
+        elif is_open or (spot.kind not in _HOLD_NO_CODE and (spot.kind != facts.MIDDLEWARE or spot.hash)):
             yield _doubt(spot, "can't be followed")
     left = {spot[:2] for spot in after}
     yield from (_doubt(spot, "is gone") for spot in before if spot.kind == "flow" and spot[:2] not in left)
@@ -234,6 +234,7 @@ def between(before: Graph, after: Graph, public: Callable[[Route], object] = lam
             each for each in obligations.discharge(route, aggregates, bool(public(route))) if each[:3:2] not in failed
         )
         spots = [spot for old in earlier for spot in old.blind_spots]
+        spots += (spot for spot in route.blind_spots if spot.kind == facts.MIDDLEWARE and not earlier)
         doubts += _changed_spots(
             spots, route.blind_spots, not public(route) and set(route.blind_spots) != set(spots) and _is_open(route)
         )

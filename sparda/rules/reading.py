@@ -11,7 +11,7 @@ from sparda import facts
 from sparda.facts import Effect, Route, Step, Test
 from sparda.logic import FALSE, TRUE, Formula, Logic, TooComplex
 
-_MAX_SHOWN, _MAX_NODES = 6, 400_000
+_MAX_SHOWN = 6
 _PARAMETER = re.compile(r"\{(\w+)[^}]*\}|<(?:[^<>]*:)?(\w*)>")
 
 
@@ -34,7 +34,6 @@ class Reading:
     def __init__(self, *routes: Route, is_expanded: bool = False) -> None:
         """Unless it is expanded, a test that stands for a large condition is read as if nothing were known of it."""
         self.logic = Logic()
-        self.logic.limit = _MAX_NODES
         self._path = routes[-1].path
         self._names = parameters(self._path)
         known: dict[str, Test] = {}
