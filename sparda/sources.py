@@ -37,7 +37,8 @@ def _limit(path: str) -> int:
 class Sources:
     def __init__(self, digests: dict[str, str], contents: dict[str, bytes | str], cache: Cache) -> None:
         """In place of a file's contents stands the reason why there are none."""
-        self.digests, self._contents, self.cache = dict(sorted(digests.items())), contents, cache
+        named = ((path.encode(errors="backslashreplace").decode(), digest) for path, digest in digests.items())
+        self.digests, self._contents, self.cache = dict(sorted(named)), contents, cache
 
     @functools.cached_property
     def hash(self) -> str:

@@ -46,6 +46,7 @@ def _getenv(m: Machine, call: Call) -> Term | None:
 
 
 @hook("builtins", "str int float bytes iter")
+@hook("timeless", "record sensitive")
 @hook("uuid", "UUID")
 @hook("copy", "copy deepcopy")
 @hook("fastapi", "jsonable_encoder")

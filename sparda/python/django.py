@@ -265,13 +265,19 @@ def _wrap(m: Machine, middleware: Term, app: Term) -> Term:
         if catalog.last_name(kind) == "CsrfViewMiddleware" and is_on:
             web.check_csrf(m, conditions.METHOD)
         if kind.kind == "class" and catalog.package(kind) and is_on:
-            m.blind(facts.MIDDLEWARE, kind.parts[0].name, "this middleware descends from one that isn't modelled", dynamic.digest_of(kind))
+            m.blind(
+                facts.MIDDLEWARE,
+                kind.parts[0].name,
+                "this middleware descends from one that isn't modelled",
+                dynamic.digest_of(kind),
+            )
         elif kind.kind == "function" or (kind.kind == "class" and objects.member(m, kind.parts[0], "__call__")):
             if is_on and (layer := _made_by_default(m, kind, app)):
                 app = terms.choose(condition if is_on > TRUE else TRUE, layer, app)
                 layers.append(layer)
             else:
-                m.blind(facts.MIDDLEWARE,
+                m.blind(
+                    facts.MIDDLEWARE,
                     kind.parts[0].name,
                     "the default settings leave this middleware out",
                     dynamic.digest_of(kind),

@@ -49,8 +49,6 @@ def digest_of(defined: Term) -> str:
     return str(own.scope.module.summary.digest(("class", "", (), (), own.body, 0)))
 
 
-
-
 def routers_named(m: Machine, name: str) -> list[Term]:
     """What the app's classes hold under this name, for a router that is taken from a plug-in."""
     modules, found = _modules(m), []

@@ -82,7 +82,8 @@ class _Frontend:
             folders.setdefault(posixpath.dirname(path), []).append(path)
         return [
             Job(
-                terms.checksum(repr([(path, self._sources.digests[path]) for path in each])), each[0],
+                terms.checksum(repr([(path, self._sources.digests[path]) for path in each])),
+                each[0],
                 functools.partial(migrations.tables, self._m, each),
                 True,
             )
@@ -97,7 +98,9 @@ class _Frontend:
         declaring = sorted(
             path for path in modules.loaded if path in sources.digests and sources.found(path, _DECLARES)
         )
-        tables = [Job(f"{path} {sources.digests[path]}", path, functools.partial(self._tables, path)) for path in declaring]
+        tables = [
+            Job(f"{path} {sources.digests[path]}", path, functools.partial(self._tables, path)) for path in declaring
+        ]
         tables += self._migration_jobs(discovery.having(migrations.MARKER) if routes else [])
         # A file that nothing was seen to import may still be the app's.
         checks = [

@@ -92,6 +92,12 @@ def _literal(text: str) -> Any:
             return text
 
 
+def _number(node: Tree) -> Node:
+    """One that JSON can't hold stays text."""
+    value = _literal(_name(node))
+    return ("const", value if type(value) in (int, float) and abs(value) < 2**53 else _name(node))
+
+
 def _string(node: Tree) -> Node:
     start, *parts, end = node.children
     prefix, pieces = _name(start).lower(), []
@@ -101,7 +107,7 @@ def _string(node: Tree) -> Node:
             continue
         text = _name(part)
         if "\\" in text and "r" not in prefix:
-            text = _literal(f"{_name(end)}{text}{_name(end)}")
+            text = str(_literal(f"{_name(end)}{text}{_name(end)}")).encode(errors="backslashreplace").decode()
         pieces.append(("const", text.replace("{{", "{").replace("}}", "}") if "f" in prefix else text))
     if all(piece[0] == "const" for piece in pieces):
         return ("const", "".join(str(piece[1]) for piece in pieces))
@@ -215,8 +221,8 @@ _VALUES: dict[str, Callable[[Tree], Node]] = {
     "call": _call,
     "string": _string,
     "concatenated_string": lambda node: ("text", _values(node)),
-    "integer": lambda node: ("const", _literal(_name(node))),
-    "float": lambda node: ("const", _literal(_name(node))),
+    "integer": _number,
+    "float": _number,
     "subscript": _subscript,
     "generic_type": _subscript,
     "type_parameter": lambda node: _one(_values(node)),

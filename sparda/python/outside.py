@@ -141,7 +141,9 @@ def later(m: Machine, function: Term, arguments: list[Term], keywords: dict[str,
     """Its effects are the route's, and its failure doesn't stop the route."""
     frame, path, raised = m.frame, m.path, len(m.frame.raises)
     frame.events.append(mark(m, "later"))
+    was_deferred, m.is_deferred = m.is_deferred, True
     calls.call(m, function, arguments, keywords)
+    m.is_deferred = was_deferred
     frame.events.append(mark(m, "now"))
     m.path = path
     del frame.raises[raised:]

@@ -113,5 +113,7 @@ def through(m: Machine, key: Hashable, wrap: Callable[[Term], Term], serve: Call
 
 def registered(m: Machine, condition: Formula) -> None:
     """A route that exists only under a setting is refused without it."""
-    if condition != TRUE and all(conditions.atoms[each].kind == facts.CONFIG for each in terms.logic.support(condition)):
+    if condition != TRUE and all(
+        conditions.atoms[each].kind == facts.CONFIG for each in terms.logic.support(condition)
+    ):
         m.require(condition, catalog.library("django.PermissionDenied"))

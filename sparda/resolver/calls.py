@@ -120,7 +120,7 @@ def _as_flow(m: Machine, function: Function, names: dict[str, Term]) -> _Summary
 def _summary(m: Machine, function: Function, names: dict[str, Term], is_flow: bool) -> _Summary | None:
     """None for a call that is already running."""
     names, outer = {name: flows.widened(value) for name, value in names.items()} if is_flow else names, m.frame
-    key = (function, is_flow, *names.values())
+    key = (function, (is_flow, m.is_deferred), *names.values())
     summary: _Summary
     for summary in () if m.is_setting_up else m.summaries.get(key, ()):
         if summary.before == {owner: fields for owner, fields in m.heap.items() if owner in summary.frame.touched}:

@@ -419,7 +419,9 @@ def bounded(term: Term) -> Term:
         each[0] if len(each) == 1 or each[0].kind == "row" else terms.computed("one of", *sorted(each, key=repr))
         for each in groups.values()
     ]
-    return terms.among([(atom(f"choice #{name}.{index}", facts.ORDINARY, FOLDED), value) for index, value in enumerate(merged)])
+    return terms.among(
+        [(atom(f"choice #{name}.{index}", facts.ORDINARY, FOLDED), value) for index, value in enumerate(merged)]
+    )
 
 
 @functools.cache

@@ -162,7 +162,7 @@ def operate(m: Machine, name: str, left: Term, right: Term) -> Term:
     if name == "+" and (_is_text(left) or _is_text(right)):
         return text([left, right])
     numbers = [plain(each) for each in (left, right)]
-    if name in _ARITHMETIC and all(type(each) is int and abs(each) < 2**64 for each in numbers):
+    if name in _ARITHMETIC and all(type(each) is int and abs(each) < 2**26 for each in numbers):
         return const(_ARITHMETIC[name](*numbers))
     return terms.computed(name, left, right)
 

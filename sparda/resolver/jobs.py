@@ -95,7 +95,6 @@ class Jobs:
         self._cache.jobs, self._cache.ledger = done, self._ledger
         return [done[job.key][1] for job in jobs]
 
-
     def _compute(self, job: Job) -> tuple[int, bytes]:
         frame, logic.limit = Frame(self._m.frame.scope), len(logic.nodes) + MAX_NODES
         try:

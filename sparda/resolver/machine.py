@@ -134,6 +134,7 @@ class Machine:
         self.steps = self.serial = 0
         self.gaps: dict[int, Frame] = {}  # the running route's handler, by the id of the heap that it starts from
         self.unfinished: list[Frame] = []  # the calls that were running when a limit was passed
+        self.is_deferred = False  # whether this is background work, which can no longer refuse the request
         self.handlers: set[tuple[str, int]] = set()  # the file and line of each route's
         self._derived: dict[Hashable, tuple[Any, Reading]] = {}
 
@@ -182,7 +183,7 @@ class Machine:
         codes = tuple(terms.plain(code, 0) for code in terms.present(status))
         is_denial = any(code in DENIALS for code in codes)
         if self.frame.is_flow:
-            self.frame.may_protect |= is_denial or (404 in codes and conditions.links(test))
+            self.frame.may_protect |= not self.is_deferred and (is_denial or (404 in codes and conditions.links(test)))
         elif test > TRUE:
             step = self.step
             self.frame.events.append(
@@ -208,16 +209,11 @@ class Machine:
 
     def _passed_over(self, formula: Formula) -> None:
         """A flow takes every branch."""
-        if flows.may_protect(formula):
+        tests = [conditions.atoms[each] for each in logic.support(formula)]
+        if flows.may_protect(formula) and not self.is_deferred:
             self.frame.may_protect = True
-        elif names := [
-            test.text for each in logic.support(formula) if (test := conditions.atoms[each]).kind == facts.CALLER
-        ]:
-            self.blind(
-                "flow",
-                min(names),
-                "a long function looks this up for the caller, and what follows from it isn't traced",
-            )
+        elif names := [each.text for each in tests if each.kind in (facts.CALLER, facts.CREDENTIAL)]:
+            self.blind("flow", min(names), "a long function tests this, and what follows from it isn't traced")
 
     # Paths
 

@@ -252,7 +252,13 @@ def digest_of_calls(frames: list[Frame]) -> str:
         seen.update(found)
         frames += found
     functions = {frame.function for frame in seen if frame.function and not frame.scope.module.is_sketch}
-    return terms.checksum("".join(sorted(summary.digest(summary.body(each.body)) for each in functions if (summary := each.scope.module.summary))))
+    return terms.checksum(
+        "".join(
+            sorted(
+                summary.digest(summary.body(each.body)) for each in functions if (summary := each.scope.module.summary)
+            )
+        )
+    )
 
 
 def _always_refuses(m: Machine) -> bool:
@@ -264,7 +270,7 @@ def _always_refuses(m: Machine) -> bool:
 
 def routes(m: Machine, plan: Plan) -> list[Route]:
     frame, route = m.frame, plan.route
-    m.gaps, m.unfinished = {}, []
+    m.gaps, m.unfinished, m.is_deferred = {}, [], False
     try:
         route = plan.run(m)
         protections = Protections(m, route.handler)
@@ -279,7 +285,15 @@ def routes(m: Machine, plan: Plan) -> list[Route]:
             for name, _, at in protections.trusted.values()
         }
         if not any(effect.kind == facts.RESPONSE for _, effect in effects) and not _always_refuses(m):
-            spots.add(BlindSpot("no-answer", route.label, *route.handler[1:], digest_of_calls([frame]), "no path to an answer was found"))
+            spots.add(
+                BlindSpot(
+                    "no-answer",
+                    route.label,
+                    *route.handler[1:],
+                    digest_of_calls([frame]),
+                    "no path to an answer was found",
+                )
+            )
         route = route._replace(blind_spots=tuple(sorted(spots)))
         csrf = logic.support(conditions.atom(facts.CSRF, facts.CHECK))
         fixed = dict.fromkeys(csrf, True) if walk.is_exempt else {}

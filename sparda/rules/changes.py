@@ -10,7 +10,7 @@ from sparda.logic import TooComplex
 from sparda.rules import obligations, weakening
 from sparda.rules.aggregates import Aggregates
 from sparda.rules.findings import Finding, about, in_order
-from sparda.rules.reading import is_answer, is_open, shape
+from sparda.rules.reading import is_answer, is_open, shape, spelling
 from timeless.redaction import names
 
 _NOT_PERSONAL = (None, names.Kind.PLAIN, names.Kind.CODE, names.Kind.PROSE)
@@ -35,10 +35,15 @@ class Changes(NamedTuple):
     doubts: list[Doubt]
 
 
-def _successors(route: Route, candidates: list[Route], apps: Collection[str]) -> list[Route]:
+def _successors(
+    route: Route, candidates: list[Route], apps: Collection[str], known: Collection[tuple[str, str]]
+) -> list[Route]:
     """An app whose file has moved is still that app."""
     found = [each for each in candidates if facts.ANY in (each.method, route.method) or each.method == route.method]
     found = [each for each in found if each.app == route.app] or [each for each in found if each.app not in apps]
+    found = [each for each in found if spelling(each.path) == spelling(route.path)] or [
+        each for each in found if (each.method, spelling(each.path)) not in known
+    ]
     return [each for each in found if each.rank == route.rank] or [
         each for each in found if not each.rank or route.rank
     ]
@@ -210,8 +215,9 @@ def between(before: Graph, after: Graph, public: Callable[[Route], object] = lam
     for route in after.routes:
         by_shape.setdefault(shape(route.path), []).append(route)
     apps, forebears = {route.app for route in before.routes}, dict[int, list[Route]]()
+    known = {(route.method, spelling(route.path)) for route in before.routes}
     for route in before.routes:
-        for each in (found := _successors(route, by_shape.get(shape(route.path), []), apps)):
+        for each in (found := _successors(route, by_shape.get(shape(route.path), []), apps, known)):
             forebears.setdefault(id(each), []).append(route)
         if not found and not route.rank:
             findings.append(

@@ -19,6 +19,11 @@ def parameters(path: str) -> list[str]:
     return [one or other for one, other in _PARAMETER.findall(path)]
 
 
+def spelling(path: str) -> str:
+    """A path without the names of its parameters."""
+    return re.sub(r"(?<=\{)\w+|\w+(?=>)", "", path)
+
+
 def shape(path: str) -> str:
     """A path without the names and types of its parameters."""
     return _PARAMETER.sub("{}", path)
