@@ -4,6 +4,8 @@ import functools
 import hashlib
 import marshal
 import os
+import sys
+import zlib
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -19,6 +21,10 @@ def _compiler_version() -> str:
     here = Path(__file__).parent
     files = sorted(path for pattern in ("*.py", "*/*.py", "*/*/*.sketch") for path in here.glob(pattern))
     return hashlib.sha256(repr([(path, path.stat().st_mtime_ns) for path in files]).encode()).hexdigest()
+
+
+def _seal(data: bytes | memoryview) -> bytes:
+    return hashlib.sha256(f"{_compiler_version()} {sys.version} {zlib.crc32(data)}".encode()).digest()
 
 
 class Cache:
@@ -38,8 +44,10 @@ class Cache:
         with suppress(OSError, ValueError, EOFError, TypeError):
             stored = self._file.read_bytes() if self._file else b""
             # marshal trusts its input, so a damaged file must not reach it.
-            if stored[:32] == hashlib.sha256(_compiler_version().encode() + stored[32:]).digest():
-                self.bodies, self.searches, self.graphs, self.jobs, self.ledger, self.sql = marshal.loads(stored[32:])
+            if stored[:32] == _seal(memoryview(stored)[32:]):
+                self.bodies, self.searches, self.graphs, self.jobs, self.ledger, self.sql = marshal.loads(
+                    memoryview(stored)[32:]
+                )
 
     def summary(self, digest: str, parse: Callable[[], Callable[[Span], Block]]) -> Summary:
         if digest not in self._summaries:
@@ -61,5 +69,5 @@ class Cache:
         with suppress(OSError):
             self._file.parent.mkdir(0o700, parents=True, exist_ok=True)
             partial = self._file.with_suffix(f".{os.getpid()}")
-            partial.write_bytes(hashlib.sha256(_compiler_version().encode() + data).digest() + data)
+            partial.write_bytes(_seal(data) + data)
             partial.replace(self._file)

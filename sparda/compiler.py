@@ -52,10 +52,10 @@ def _sql_paths(sources: Sources) -> list[str]:
     return [path for path in found if not path.lower().endswith(("down.sql", "rollback.sql"))]
 
 
-def _compile(sources: Sources) -> Compiled:
+def _compile(sources: Sources, is_draft: bool) -> Compiled:
     from sparda.python.frontend import compile_python
 
-    routes, tables, spots = compile_python(sources)
+    routes, tables, spots = compile_python(sources, is_draft)
     if not routes:
         from sparda import openapi
 
@@ -68,17 +68,21 @@ def _compile(sources: Sources) -> Compiled:
     return Compiled(routes, list(dict.fromkeys([*tables, pickle.dumps(spots)])), sources.hash)
 
 
-def compiled(sources: Sources) -> Compiled:
+def compiled(sources: Sources, is_draft: bool = False) -> Compiled:
+    """In a draft, a route whose code has only moved since the last full compile keeps its old line numbers."""
     cache = sources.cache
     if not (found := cache.graphs.pop(sources.hash, None)):
         # A compile makes millions of objects and frees none, so the collector would only search in vain.
-        was_collecting, cache.is_changed = gc.isenabled(), True
+        was_collecting = gc.isenabled()
         gc.disable()
         try:
             with _one_at_a_time:
-                found = tuple(_compile(sources))
+                found = tuple(_compile(sources, is_draft))
         finally:
             if was_collecting:
                 gc.enable()
+        if is_draft:
+            return Compiled(*found)
+        cache.is_changed = True
     cache.graphs[sources.hash] = found
     return Compiled(*found)

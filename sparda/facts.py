@@ -60,6 +60,7 @@ class Effect(NamedTuple):
     raw: tuple[str, ...] = ()  # the columns that get unvalidated input
     excuse: str = ""  # why it may need no guard: login or sign-up
     apart: tuple[str, ...] = ()  # the tables whose writes can still fail once this stands
+    grants: tuple[str, ...] = ()  # the columns that say who may do what, and that the request decides
 
 
 class BlindSpot(NamedTuple):

@@ -37,7 +37,7 @@ def working_tree(repository: Repository) -> Sources:
 def judge(repository: Repository, now: Sources, base: str, trusted: list[str]) -> Judgement:
     """Settings come from the base, since an edit could change them too."""
     then = now.at(repository, base)
-    before, after = compiler.compiled(then), compiler.compiled(now)
+    before, after = compiler.compiled(then), compiler.compiled(now, is_draft=True)
     now.cache.save({*now.digests.values(), *then.digests.values()})
     findings, doubts = (
         changes.between(before.graph(without=after), after.graph(without=before), project.public(then).reason)

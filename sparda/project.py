@@ -16,7 +16,6 @@ from timeless.errors import UnusableInput
 
 _DECLARES_AN_APP = re.compile(rb"((?:FastAPI|Starlette|Flask)\(|ROOT_URLCONF|openapi[\"']?\s*:)")
 _ROUTE = re.compile(r"\s*([A-Za-z]+)\s+(/\S*)\s*")
-_MAX_CLIMB = 4
 
 
 class Project(NamedTuple):
@@ -39,17 +38,21 @@ class Public(NamedTuple):
             filter(None, (self.reasons.get((method, shape(route.path))) for method in (route.method, "ANY"))), None
         )
 
+    def unused(self, graph: Graph) -> set[tuple[str, str]]:
+        return self.reasons.keys() - {
+            (method, shape(route.path)) for route in graph.routes for method in (route.method, "ANY")
+        }
 
-def _holds_the_app(root: Path, found: Sources) -> bool:
-    """A folder whose files import it by its name is itself a package, even with no `__init__.py`."""
+
+def _mentions(found: Sources, pattern: re.Pattern[bytes]) -> bool:
+    return any(found.found(path, pattern) for path in found.digests if found.is_product(path))
+
+
+def _is_package(root: Path, found: Sources) -> bool:
+    """A folder whose files import it by its name is one, even with no `__init__.py`."""
     own_name = re.compile(rb"(?m)^(?:from|import) (%s)\." % re.escape(root.name.encode(errors="replace")))
-    is_package = not any(
-        path.startswith((f"{root.name}/", f"{root.name}.py")) or f"/{root.name}/" in path for path in found.digests
-    )
-    code = [path for path in found.digests if found.is_product(path)]
-    return any(found.found(path, _DECLARES_AN_APP) for path in code) and not (
-        is_package and any(found.found(path, own_name) for path in code)
-    )
+    has_namesake = any(f"/{root.name}/" in f"/{path}" or path == f"{root.name}.py" for path in found.digests)
+    return not has_namesake and _mentions(found, own_name)
 
 
 def around(folder: Path, spec: Path | None = None) -> Project:
@@ -57,25 +60,22 @@ def around(folder: Path, spec: Path | None = None) -> Project:
     if spec:
         return Project(folder, sources.of_spec(spec))
     repository = git.around(folder)
-    top = repository.root if repository else Path(folder.anchor)
-    while folder != top and (folder / "__init__.py").exists():
-        folder = folder.parent
-    first = None
-    for root in [folder, *folder.parents][:_MAX_CLIMB]:
-        is_near = (
-            repository
-            or first is None
-            or any(root.glob("*.py"))
-            or (root / "pyproject.toml").exists()
-            or any(first.sources.digests)
-        )
-        if not is_near or (first and not repository and root in (top, Path.home(), *Path.home().parents, Path("/tmp"))):
+    tried: list[Project] = []
+    for root in (folder, *folder.parents):
+        is_top = root == (repository.root if repository else root.parent)
+        if (root / "__init__.py").exists() and not is_top:
+            continue
+        # Outside a repository, a folder above may well hold other people's apps.
+        if (
+            tried
+            and not repository
+            and not (_is_package(*tried[-1]) or (tried[-1].sources.digests and any(root.glob("*.py"))))
+        ):
             break
-        project = Project(root, sources.in_folder(root, Cache(root), repository))
-        first = first or project
-        if root == top or (_holds_the_app(root, project.sources) and not (root / "__init__.py").exists()):
+        tried.append(project := Project(root, sources.in_folder(root, Cache(root), repository)))
+        if is_top or (_mentions(project.sources, _DECLARES_AN_APP) and not _is_package(*project)):
             return project
-    return first or Project(folder, sources.in_folder(folder, Cache(folder), repository))
+    return tried[0]
 
 
 def public(found: Sources) -> Public:

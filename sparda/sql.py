@@ -21,6 +21,7 @@ class Statement(NamedTuple):
     table: str
     where: Filter | None = None
     values: tuple[tuple[str, str], ...] = ()  # each written column, with its parameter's name or position
+    selected: tuple[tuple[str, str], ...] = ()  # each column with its table; `*` is all of them
 
 
 def _parse(text: str) -> list[Any] | None:
@@ -92,8 +93,18 @@ def statements(text: str) -> tuple[Statement, ...] | None:
             if node.key == "insert" and (row := node.find(exp.Tuple)):
                 pairs = list(zip((each.name for each in node.this.expressions), row.expressions, strict=False))
             values = tuple((name.lower(), given) for name, value in pairs if (given := _parameter(value)) is not None)
+            shown = [each.unalias() for each in node.expressions] if node.key == "select" else []
+            selected = tuple(
+                (
+                    tables.get(each.text("table").lower(), own),
+                    each.name.lower() if each.key in ("column", "star") else "(computed)",
+                )
+                for each in shown
+            )
             found.append(
-                Statement(_OPS.get(node.key, "select"), own, where and _filter(where.this, tables, own), values)
+                Statement(
+                    _OPS.get(node.key, "select"), own, where and _filter(where.this, tables, own), values, selected
+                )
             )
     return tuple(found)
 

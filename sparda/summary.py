@@ -27,8 +27,8 @@ from typing import Any
 
 Node = tuple[Any, ...]
 Block = tuple[Node, ...]
-Span = tuple[int, int]
-WHOLE: Span = (-1, -1)
+Span = tuple[int, int, bytes]  # start, end, and a digest of what is between
+WHOLE: Span = (-1, -1, b"")
 _STATEMENTS = frozenset("do assign define if for while try with return raise break continue outer import".split())
 
 

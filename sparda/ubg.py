@@ -12,7 +12,7 @@ from sparda.rules.reading import Reading
 
 VERSION = "sparda-ubg/v1.2"
 Json = dict[str, Any]
-_OF_THE_ROUTE = ("condition", "transaction", "compensable", "raw", "excuse", "apart")
+_OF_THE_ROUTE = ("condition", "transaction", "compensable", "raw", "excuse", "apart", "grants")
 
 
 def _stated(record: Any, *left_out: str) -> Json:

@@ -76,6 +76,8 @@ def apocalypse(
         if spots or doubts
         else PROVEN
     )
+    for method, path in sorted(public.unused(graph)):
+        terminal.problem(f"{method} {path} is declared public, and is no route", "sparda")
     if save_baseline and graph.routes:
         report.write(file, ubg.dumps(graph))
     if target := files["sarif"]:

@@ -32,8 +32,8 @@ def read(stream: Any) -> Call:
             str(given.get("session_id", "")),
             given.get("hook_event_name") == "SessionStart",
         )
-    except (ValueError, AttributeError, TypeError, RecursionError) as error:
-        raise UnusableInput(f"--hook expects Claude Code's JSON on standard input: {error}") from None
+    except (ValueError, AttributeError, TypeError, RecursionError):
+        raise UnusableInput("--hook expects Claude Code's JSON object on standard input") from None
 
 
 class Pin:
@@ -73,7 +73,8 @@ def with_hooks(file: Path) -> bytes | None:
         for entries, options in missing:
             entries.append({**options, "hooks": [{"type": "command", "command": _command()}]})
     except (OSError, ValueError, AttributeError, RecursionError) as error:
-        raise UnusableInput(f"{file} can't be read, and was left as it is: {error}") from None
+        why = "its `hooks` aren't lists by event" if isinstance(error, AttributeError) else error
+        raise UnusableInput(f"{file} can't be read, and was left as it is: {why}") from None
     return (
         json.dumps(settings, indent=2, ensure_ascii=False).encode(errors="backslashreplace") + b"\n"
         if missing

@@ -155,7 +155,9 @@ def _getattr(m: Machine, call: Call) -> Term | None:
         cls = owner if owner.kind == "class" else objects.class_of(owner) if owner.kind == "object" else None
         is_closed = owner.kind in ("function", "const", "module") or (cls and catalog.package(cls) in ("", "builtins"))
         is_missing = (
-            owner is NONE or found is terms.UNKNOWN or (is_closed and found is conditions.attribute(owner, text))
+            found is terms.NOTHING
+            or found is terms.UNKNOWN
+            or (is_closed and found is conditions.attribute(owner, text))
         )
         if call.name == "hasattr":
             return terms.NO if is_missing else found if found.kind == "attr" else terms.YES

@@ -7,7 +7,15 @@ from typing import NamedTuple
 from sparda import facts
 from sparda.facts import BlindSpot, Route, Step
 from sparda.logic import TRUE, Formula
-from sparda.python import catalog, dynamic, intrinsics, models, routing, web
+from sparda.python import (
+    catalog,
+    dynamic,
+    intrinsics,
+    models,
+    routing,
+    serializers,  # noqa: F401 (for its hooks)
+    web,
+)
 from sparda.python.catalog import hook
 from sparda.python.routing import VERBS, path_of
 from sparda.python.settings import stated_for_django

@@ -178,8 +178,8 @@ def of_query(m: Machine, call: Call) -> Term:
         return terms.listing([terms.present(found)[0], terms.computed("created", const(model.table))])
     if name in ("update", "delete", "add", "remove", "set", "clear", "bulk_create", "bulk_update"):
         op = "delete" if name == "delete" else "insert" if name == "bulk_create" else "update"
-        rows.write(m, op, query, call.keywords if name == "update" else {}, commits=True)
-        return terms.computed("result", const(model.table))
+        count = rows.write(m, op, query, call.keywords if name == "update" else {}, commits=True)
+        return terms.listing([count, terms.UNKNOWN]) if name == "delete" else count if name == "update" else call.get(0)
     if name == "raw":
         return raw_sql.run(m, call.get(0), call.get(1, "params"), commits=True)
     return query

@@ -64,7 +64,11 @@ class _Walk:
     def _rows(self, term: Term, formula: Formula, level: int) -> None:
         if not (model := rows.model_of(term)):
             return
-        selected = terms.items(term.parts[3]) if term.kind == "query" else []
+        selected = (
+            terms.items(term.parts[3])
+            if term.kind == "query"
+            else terms.items(self._m.field(term, rows.SELECTED)) * (level == 2)
+        )
         if term.kind == "query":
             formula = logic.both(formula, term.parts[1])
         if not term.taint & CALLER and not (terms.is_new(term)):

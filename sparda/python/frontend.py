@@ -13,7 +13,7 @@ from sparda.python.modules import Modules
 from sparda.python.settings import stated_for_flask
 from sparda.resolver import conditions, flows, objects, terms, trace
 from sparda.resolver.jobs import Digests, Job, Jobs
-from sparda.resolver.machine import Machine
+from sparda.resolver.machine import PLACE, Machine
 from sparda.schema import Schema
 from sparda.sources import Sources
 
@@ -39,6 +39,8 @@ class _Frontend:
                 else modules.exists(path) and modules.module(m, path).parts[0]
             )
             return self._digests.of(objects.defined(m, module, name) if module else None)
+        if kind == PLACE:
+            return self._sources.digests.get(path, "")
         if kind == "import":
             return str(modules.find(path, name) or modules.is_own(path, name))
         if kind == "inside":
@@ -67,13 +69,14 @@ class _Frontend:
         if planned.settings and planned.settings is not self._python.settings:
             self._m.forget()
             self._python.settings = planned.settings
+        self._m.frame.reads.add((PLACE, planned.plan.route.app, ""))
         return [each._replace(rank=rank) for each in trace.routes(self._m, planned.plan)]
 
     def _route_job(self, planned: Planned) -> Job:
         route = planned.plan.route
         self._m.handlers.add(route.handler[1:])
         self._ranks[place := (route.app, route.method, re.sub(r"\{\w+|\w+>", "", route.path))] += 1
-        key = f"{route[:5]} {self._ranks[place]} {self._digests.of(terms.listing(planned.plan.parts))}"
+        key = f"{route[:4]} {route.handler[:2]} {self._ranks[place]} {self._digests.of(terms.listing(planned.plan.parts))}"
         return Job(key, route.handler.file, functools.partial(self._routes, planned, self._ranks[place] - 1))
 
     def _migration_jobs(self, paths: list[str]) -> list[Job]:
@@ -90,7 +93,7 @@ class _Frontend:
             for each in folders.values()
         ]
 
-    def compile(self) -> Pieces:
+    def compile(self, is_draft: bool) -> Pieces:
         m, sources, modules = self._m, self._sources, self._modules
         discovery = Discovery(m, self._python)
         routes = list(map(self._route_job, discovery.plans()))
@@ -109,13 +112,13 @@ class _Frontend:
             if path not in modules.loaded
         ]
         spots = discovery.blind_spots + modules.blind_spots
-        results = Jobs(m, sources.cache, self._digest_of).run([*routes, *tables, *checks])
+        results = Jobs(m, sources.cache, self._digest_of, is_draft).run([*routes, *tables, *checks])
         return results[: len(routes)], results[len(routes) :], spots
 
 
-def compile_python(sources: Sources) -> Pieces:
+def compile_python(sources: Sources, is_draft: bool) -> Pieces:
     try:
-        return _Frontend(sources).compile()
+        return _Frontend(sources).compile(is_draft)
     finally:
         conditions.forget()
         flows.forget()

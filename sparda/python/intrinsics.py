@@ -5,7 +5,7 @@ from typing import Any
 from sparda import facts
 from sparda.python import catalog, credentials, dynamic, exposure, models, records, settings, web
 from sparda.python.catalog import hook
-from sparda.resolver import calls, conditions, objects, rows, statements, terms
+from sparda.resolver import conditions, objects, statements, terms
 from sparda.resolver.machine import Call, Machine
 from sparda.resolver.terms import NONE, Term, const, plain
 
@@ -124,6 +124,14 @@ def _validated(m: Machine, call: Call) -> Term:
     return records.validated(call.get(0))
 
 
+@hook("sparda", "store")
+def _store(m: Machine, call: Call) -> Term:
+    values = call.get(1)
+    for name, value in (terms.named(values) if values.kind == "dict" else {"**": values}).items():
+        objects.store(m, call.get(0), name, value)
+    return NONE
+
+
 @hook("sparda", "mark")
 def _mark(m: Machine, call: Call) -> Term:
     m.frame.events.append(statements.mark(m, plain(call.get(0))))
@@ -155,63 +163,3 @@ def _members(m: Machine, call: Call) -> Term:
     lineage = [each for each in cls.parts[0].lineage if not each.scope.module.is_sketch] if cls else []
     found = {name: value for each in reversed(lineage) for name, value in objects.members(m, each).items()}
     return terms.mapping({name.removeprefix(start): value for name, value in found.items() if name.startswith(start)})
-
-
-def _is_written_only(field: Term, extra: Term | None) -> bool:
-    return bool(
-        plain(catalog.made_with(field).get(None, "write_only")) or plain(terms.named(extra or NONE).get("write_only"))
-    )
-
-
-@hook("sparda", "represent")
-def _represent(m: Machine, call: Call) -> Term:
-    """What a serializer of REST framework sends of a row."""
-    serializer, row = call.arguments
-    if not (cls := objects.class_of(serializer)):
-        return row
-    meta = objects.member(m, cls.parts[0], "Meta")
-
-    def option(name: str) -> Term:
-        return (meta and meta.kind == "class" and objects.member(m, meta.parts[0], name)) or NONE
-
-    everything = terms.named(_members(m, Call(NONE, [serializer, const("")], {})) or NONE)
-    declared = {
-        name: value
-        for name, value in everything.items()
-        if value.kind == "object"
-        and (catalog.last_name(value).endswith("Field") or "Serializer" in catalog.bases(value.parts[0]))
-    }
-    names = [name for each in terms.items(option("fields")) if type(name := plain(each)) is str]
-    if not names:
-        model, left_out = models.model(m, option("model")), {plain(each) for each in terms.items(option("exclude"))}
-        names = [name for name in (*(model.columns if model else ()), *declared) if name not in left_out]
-    sent = {}
-    for name in names:
-        field = declared.get(name, NONE)
-        if _is_written_only(field, terms.named(option("extra_kwargs")).get(name)):
-            continue
-        if catalog.last_name(field) == "SerializerMethodField":
-            sent[name] = calls.method(
-                m,
-                serializer,
-                catalog.text_of(catalog.made_with(field).get(0, "method_name")) or f"get_{name}",
-                [row],
-                {},
-            )
-            continue
-        value = row
-        for step in (catalog.text_of(catalog.made_with(field).get(None, "source")) or name).split("."):
-            value = value if step == "*" else objects.attribute(m, value, step)
-        if objects.class_of(field) and "Serializer" in catalog.bases(field.parts[0]):
-            value = m.over(
-                value,
-                lambda each, field=field: calls.method(
-                    m, field, "to_representation", [terms.row(each.parts[0]) if each.kind == "query" else each], {}
-                ),
-            )  # type: ignore[misc]
-        else:
-            value = terms.spread(
-                value, lambda each, name=name: terms.computed("key of", const(name)) if rows.model_of(each) else each
-            )  # type: ignore[misc]
-        sent[name] = value
-    return terms.mapping(sent)

@@ -119,6 +119,10 @@ class Python:
         kind = owner.kind
         if kind in ("library", "attr") and name.isupper() and settings.is_flasks(owner):
             return settings.of_flask(m, name)
+        if name == "rowcount":
+            return owner if kind == "const" else m.field(owner, "the last result")
+        if kind == "attr" and owner.parts[0].kind == "request" and (found := web.of_state(m, owner, name)):
+            return found
         if kind == "library":
             return self._of_library(m, owner.parts[0], name)
         if kind in ("request", "caller") and (found := web.attribute(m, owner, name)):
@@ -186,13 +190,16 @@ class Python:
         if model.library == models.ALCHEMY and not is_new and (name in model.columns or name == "**"):
             rows.write(m, "update", owner, {name: value})
         # Only what a later test or write may depend on is worth remembering.
-        if value.taint & terms.RAW and not value.taint & terms.CALLER and name in model.columns:
+        if value.taint & terms.INPUT and not value.taint & terms.CALLER and (name in model.columns or name == "**"):
             m.set_field(owner, NOTED + name, value)
         return not value.taint & terms.CALLER and (name in model.columns or name == "**")
 
     def construct(self, m: Machine, cls: Term, arguments: list[Term], keywords: Keywords) -> Term | None:
         if model := models.model(m, cls):
-            return terms.new_row(model, keywords)
+            return terms.new_row(
+                model,
+                {name: records.as_values(m, value) if name == "**" else value for name, value in keywords.items()},
+            )
         if (
             arguments[:1] != []
             and arguments[0].kind == "class"
@@ -261,6 +268,12 @@ class Python:
             hook = catalog.HOOKS["django", "check_password"] if call.name == "check_password" else django_orm.of_row
             if found := hook(m, call):
                 return found
+        if owner.kind == "request" and call.name == "setdefault":
+            return objects.item(m, owner, call.get(0))
+        if owner.kind == "attr" and owner.parts[0].kind == "request" and call.name == "update":
+            for name, value in (terms.named(call.get(0)) | call.keywords).items():
+                m.set_field(owner, name, value)
+            return NONE
         if call.name == "__init__":
             codes = [each for each in call.arguments[:2] if type(plain(each)) is int]
             for name, value in ({"status_code": codes[0]} if codes else {}).items() | call.keywords.items():

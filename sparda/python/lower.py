@@ -2,6 +2,7 @@
 
 import ast
 import functools
+import hashlib
 import io
 import tokenize
 import warnings
@@ -41,7 +42,7 @@ def parse(data: bytes) -> Callable[[Span], Block]:
     def lower(span: Span) -> Block:
         if span == WHOLE:
             return _block(root)
-        node = root.descendant_for_byte_range(*span)
+        node = root.descendant_for_byte_range(*span[:2])
         while node.type not in ("function_definition", "class_definition", "lambda"):
             node = node.parent
         body = node.child_by_field_name("body")
@@ -52,6 +53,10 @@ def parse(data: bytes) -> Callable[[Span], Block]:
 
 def _line(node: Tree) -> int:
     return int(node.start_point[0]) + 1
+
+
+def _span(node: Tree) -> Span:
+    return node.start_byte, node.end_byte, hashlib.blake2b(node.text, digest_size=12).digest()
 
 
 def _parts(node: Tree) -> list[Tree]:
@@ -183,7 +188,7 @@ def _function(node: Tree) -> Node:
     given, name = node.child_by_field_name("parameters"), node.child_by_field_name("name")
     parameters = [_parameter(part) for part in (_parts(given) if given else ()) if not part.type.endswith("separator")]
     returns = _field(node, "return_type")
-    return ("function", _name(name) if name else "lambda", tuple(parameters), returns, node.byte_range, _line(node))
+    return ("function", _name(name) if name else "lambda", tuple(parameters), returns, _span(node), _line(node))
 
 
 def _class(node: Tree) -> Node:
@@ -193,7 +198,7 @@ def _class(node: Tree) -> Node:
     for part in _parts(given) if given else ():
         _argument(part, bases, keywords)
     name = _name(node.child_by_field_name("name"))
-    return ("class", name, tuple(bases), tuple(keywords), node.byte_range, _line(node))
+    return ("class", name, tuple(bases), tuple(keywords), _span(node), _line(node))
 
 
 def _conditional(node: Tree) -> Node:

@@ -236,6 +236,17 @@ def construct(m: Machine, cls: Term, arguments: list[Term], keywords: Keywords) 
     return m.new(cls, arguments, {name: validated(value) for name, value in keywords.items()})
 
 
+def as_values(m: Machine, value: Term) -> Term:
+    """A record that was made from the request, as what it holds."""
+    cls = objects.class_of(value)
+    if value.kind != "object" or not cls or not is_record(m, cls):
+        return value
+    given = terms.named(value.parts[3])
+    if "**" in given:
+        given["**"] = terms.settable(as_values(m, given["**"]), fields(m, cls))
+    return given["**"] if list(given) == ["**"] else terms.mapping(given)
+
+
 def method(m: Machine, call: Call) -> Term | None:
     owner, name = call.receiver, call.name
     if owner.kind == "class" and name in (
@@ -253,9 +264,8 @@ def method(m: Machine, call: Call) -> Term | None:
         return owner
     left_out, kept = ({plain(each) for each in terms.items(call.get(None, key))} for key in ("exclude", "include"))
     if owner.kind == "object" and not (left_out or kept) and owner.taint & terms.INPUT:
-        given = terms.named(owner.parts[3])
-        return given["**"] if list(given) == ["**"] else terms.mapping(given)
+        return as_values(m, owner)
     names = [each for each in _sent(m, cls) if each not in left_out and (not kept or each in kept)]
     if len(names) > 12 and owner.taint & terms.INPUT:
-        return terms.computed("fields of", owner)
+        return terms.settable(owner, names)
     return terms.mapping({each: objects.attribute(m, owner, each) for each in names})

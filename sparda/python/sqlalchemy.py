@@ -119,12 +119,18 @@ def _one(m: Machine, query: Term, name: str) -> Term:
     if name in _NEEDS_ONE:
         error = "werkzeug.NotFound" if name.endswith("404") else "sqlalchemy.NoResultFound"
         m.require(logic.negate(conditions.equal(found, NONE)), catalog.library(error))
+    if name in ("scalar", "fetchval", "fetch_val") and query.parts[2] == rows.AS_TEXT:
+        return terms.spread(found, lambda row: row if row is NONE else objects.item(m, row, terms.const(0)))
     return m.narrowed(found)
 
 
 def _by_key(m: Machine, query: Term, call: Call, position: int) -> Term:
     key = call.get(position, "ident")
     return _one(m, _by(m, query, terms.named(key) if key.kind == "dict" else {"id": key}), call.name)
+
+
+def _values(given: Term) -> dict[str, Term]:
+    return terms.named(given) if given.kind in ("dict", "const") else {"**": given}
 
 
 def of_query(m: Machine, call: Call) -> Term | None:
@@ -144,7 +150,7 @@ def of_query(m: Machine, call: Call) -> Term | None:
     if name in ("with_entities", "with_only_columns"):
         return terms.query(model, formula, action, terms.listing(call.arguments))
     if name == "values":
-        return terms.query(model, formula, action, terms.mapping(terms.named(call.get(0)) | call.keywords))
+        return terms.query(model, formula, action, terms.mapping(_values(call.get(0)) | call.keywords))
     if name in _GIVES_ONE or name in _NEEDS_ONE or name == "get":
         return _by_key(m, query, call, 0) if name.startswith("get") else _one(m, query, name)
     if name == "contains":
@@ -153,11 +159,12 @@ def of_query(m: Machine, call: Call) -> Term | None:
         rows.read(m, query)
         return terms.computed("length", query)
     if name in ("delete", "update"):
-        rows.write(m, name, query, terms.named(call.get(0)))
-        return terms.computed("result", terms.const(model.table))
+        return rows.write(m, name, query, _values(call.get(0)))
     if name in ("append", "add", "extend", "remove", "clear", "pop"):
         rows.write(m, "update", query)
         return NONE
+    if name in ("all", "fetchall") and rows.names_one(query):
+        return terms.listing([terms.spread(rows.first(m, query), lambda row: terms.ABSENT if row is NONE else row)])
     if name in ("all", "fetchall", "fetchmany", "paginate"):
         rows.read(m, query)
     return query
@@ -183,8 +190,7 @@ def _run(m: Machine, call: Call, statement: Term) -> Term | None:
     if statement.kind == "query":
         action = statement.parts[2]
         if action in ("update", "delete", "insert"):
-            rows.write(m, action, statement, terms.named(statement.parts[3]))
-            return terms.computed("result", terms.const(statement.parts[0].table))
+            return rows.write(m, action, statement, terms.named(statement.parts[3]))
         result = statement
     else:
         given = call.arguments[1:]

@@ -86,6 +86,16 @@ def attribute(m: Machine, owner: Term, name: str) -> Term | None:
     return None
 
 
+def of_state(m: Machine, state: Term, name: str) -> Term | None:
+    """What nothing was seen to put into a request's state was put there by something that isn't followed."""
+    if state.parts[1] != "state" or not (
+        _NAMES_THE_CALLER.search(name) or re.search("tenant|org|key|scope|claims|principal", name)
+    ):
+        return None
+    m.blind("unread-guard", f"request.state.{name}", "nothing was seen to set it")
+    return terms.make("attr", state, name, adds=CALLER, keeps=0)
+
+
 def _of_user(user: Term, name: str) -> Term | None:
     """Django's. A superuser counts as staff."""
     known = conditions.authenticated()

@@ -33,8 +33,8 @@ def method(m: Machine, owner: Term, name: str, arguments: list[Term], keywords: 
 
 def call(m: Machine, callee: Term, arguments: list[Term], keywords: Keywords) -> Term:
     kind = callee.kind
-    if not m.path or callee is NONE:
-        return NONE
+    if not m.path or callee is NONE or callee is terms.NOTHING:
+        return terms.NOTHING
     if kind == "function":
         return _function(m, callee.parts[0], arguments, keywords)
     if kind == "bound":
@@ -163,7 +163,7 @@ def _summarise(m: Machine, function: Function, names: dict[str, Term], is_flow: 
     m.unfinished.pop()
     ends = [*frame.returns, m.exit()] if m.path else frame.returns
     # Only a closure needs the names from here on.
-    value = m.join([end._replace(names=ends[-1].names, heap=_alive(end, heap, given)) for end in ends])
+    value = m.join([end._replace(names=ends[-1].names, heap=_alive(end, heap, given + frame.yields)) for end in ends])
     if frame.yields:
         value = terms.make("generator", terms.listing(frame.yields))
     elif function.returns:

@@ -129,7 +129,7 @@ def _truth(term: Term) -> Formula:
         return TRUE
     if kind == "query":
         return logic.both(atom(f"{term} exist"), term.parts[1])
-    if term is terms.ABSENT:
+    if term is terms.ABSENT or term is terms.NOTHING:
         return FALSE
     if kind == "op" and term.parts[0] == "length":
         return _truth(term.parts[1])
@@ -154,6 +154,9 @@ def truth(term: Term) -> Formula:
 
 def attribute(owner: Term, name: str) -> Term:
     """A field of a value that isn't known. `a.b.id` and `a.b_id` are the same, as is a row's field and its key."""
+    owner = owner.parts[1] if terms.is_settable(owner) else owner
+    if owner is terms.NOTHING:
+        return owner
     if name in ("id", "pk"):
         name = "id"
         if owner.kind == "attr" and owner.taint & (ROW | CALLER) and owner.parts[0].kind != "input":
@@ -186,7 +189,7 @@ def matches_secret(one: Term, other: Term) -> Formula:
     """A comparison that the code itself treats as one of credentials."""
 
     def test(a: Term, b: Term) -> Formula:
-        if a is b or a.kind == b.kind == "const" or not (plain(a, True) and plain(b, True)):
+        if a is b or a.kind == b.kind == "const" or terms.NOTHING in (a, b) or not (plain(a, True) and plain(b, True)):
             return int(a is b)
         # Two values that both come from the request alone prove nothing.
         has_secret = any(each.taint & (CONFIG | ROW | CALLER | DERIVED) or not each.taint & INPUT for each in (a, b))
@@ -212,6 +215,8 @@ def _is_secret_check(given: Term, known: Term) -> bool:
 
 
 def _equal(one: Term, other: Term) -> Formula:
+    if terms.NOTHING in (one, other):
+        return int(NONE in (one, other))
     if one is other:
         return TRUE
     if one.kind == "const":
@@ -251,6 +256,9 @@ def equal(one: Term, other: Term) -> Formula:
 
 
 def _contains(whole: Term, part: Term) -> Formula:
+    whole = whole.parts[1] if terms.is_settable(whole) else whole
+    if terms.NOTHING in (whole, part):
+        return FALSE
     if whole.kind in ("list", "dict"):
         result = FALSE
         pairs = terms.entries(whole).items() if whole.kind == "dict" else [(item, item) for item in whole.parts]
@@ -288,6 +296,8 @@ def contains(whole: Term, part: Term) -> Formula:
 
 
 def _less(one: Term, relation: str, other: Term) -> Formula:
+    if terms.NOTHING in (one, other):
+        return atom("a missing value is compared")
     if one.kind == other.kind == "const":
         try:
             return int(_ORDER[relation](plain(one), plain(other)))

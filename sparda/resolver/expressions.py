@@ -45,7 +45,15 @@ def test(m: Machine, node: Node) -> Formula:
         right = conditions.truth(_under(m, goes_on, lambda: terms.boolean(test(m, node[2])), terms.NO))
         return logic.both(left, right) if kind == "and" else logic.either(left, right)
     if kind == "compare":
-        return conditions.compare(node[1], value(m, node[2]), value(m, node[3]))
+        left, right = value(m, node[2]), value(m, node[3])
+        if (
+            node[1].endswith("in")
+            and (cls := objects.class_of(right))
+            and objects.member(m, cls.parts[0], "__contains__")
+        ):
+            holds = conditions.truth(calls.method(m, right, "__contains__", [left], {}))
+            return holds if node[1] == "in" else logic.negate(holds)
+        return conditions.compare(node[1], left, right)
     return conditions.truth(value(m, node))
 
 

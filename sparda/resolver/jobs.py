@@ -9,7 +9,7 @@ from sparda.cache import Cache
 from sparda.facts import BlindSpot
 from sparda.logic import MAX_NODES, TooComplex
 from sparda.resolver import conditions
-from sparda.resolver.machine import Frame, Machine
+from sparda.resolver.machine import PLACE, Frame, Machine
 from sparda.resolver.program import Class, Function, Model, Module, Reading, Scope
 from sparda.resolver.terms import Term, checksum, logic
 
@@ -17,7 +17,7 @@ _OUTSIDE = 1 << 30
 
 
 class Digests:
-    """Of values, such that two compiles can compare them. Code is known by its file's digest and its place."""
+    """Of values, such that two compiles can compare them. Code is known by its text, wherever in its file it stands."""
 
     def __init__(self, m: Machine) -> None:
         self._m = m
@@ -45,15 +45,15 @@ class Digests:
 
     def _of_part(self, value: Any) -> str:
         if type(value) is Function:
-            return f"{value.scope.module.path} {value.scope.module.digest} {value.body} {self.of(value.scope)}"
+            return f"{value.scope.module.path} {value.body[2]!r} {self.of(value.scope)}"
         if type(value) is Class:
             bases = [self.of(each) for each in (*value.bases, *value.keywords.values())]
-            return f"{value.scope.module.path} {value.scope.module.digest} {value.body} {self.of(value.scope)} {bases}"
+            return f"{value.scope.module.path} {value.body[2]!r} {self.of(value.scope)} {bases}"
         if type(value) is Model:
             return f"{value.table} {self.of(value.cls)}"
         if type(value) is Module:
             return value.path
-        return repr(value[:2] if type(value) is tuple else "native" if callable(value) else value)
+        return repr(value[:1] if type(value) is tuple else "native" if callable(value) else value)
 
     def _text(self, value: Term | Scope) -> str:
         if isinstance(value, Scope):  # a module's names are read one by one, and noted then
@@ -80,11 +80,15 @@ class Job(NamedTuple):
 class Jobs:
     """What a job read is a set of places in the ledger, kept as the bits of one number."""
 
-    def __init__(self, m: Machine, cache: Cache, digest_of: Callable[[Any], str]) -> None:
+    def __init__(self, m: Machine, cache: Cache, digest_of: Callable[[Any], str], is_draft: bool) -> None:
+        """A draft also keeps the results of code that has only moved, whose lines are then wrong. It isn't cached."""
+        self._is_draft = is_draft
         self._m, self._cache, self._digest_of = m, cache, digest_of
         self._ledger = [(key, digest_of(key)) for key, _ in cache.ledger]
         pairs = enumerate(zip(cache.ledger, self._ledger, strict=True))
-        self._stale = sum(1 << index for index, (old, new) in pairs if old != new)
+        self._stale = sum(
+            1 << index for index, (old, new) in pairs if old != new and not (is_draft and old[0][0] == PLACE)
+        )
         self._bits: dict[Hashable, int] = {key: 1 << index for index, (key, _) in enumerate(self._ledger)}
 
     def run(self, jobs: list[Job]) -> list[bytes]:
@@ -92,7 +96,8 @@ class Jobs:
         known = self._cache.jobs
         done = {job.key: known[job.key] for job in jobs if job.key in known and not known[job.key][0] & self._stale}
         done |= {job.key: self._compute(job) for job in jobs if job.key not in done}
-        self._cache.jobs, self._cache.ledger = done, self._ledger
+        if not self._is_draft:
+            self._cache.jobs, self._cache.ledger = done, self._ledger
         return [done[job.key][1] for job in jobs]
 
     def _compute(self, job: Job) -> tuple[int, bytes]:
@@ -103,7 +108,8 @@ class Jobs:
             why = str(problem) if isinstance(problem, TooComplex) else "it is nested too deep"
             result = [BlindSpot("too-complex", job.file, job.file, 1, checksum(job.key), why)]
         logic.limit = len(logic.nodes) + MAX_NODES
-        return 0 if job.is_standalone else self._read(frame), pickle.dumps(result)
+        frame.reads.add((PLACE, job.file, ""))
+        return 0 if job.is_standalone or self._is_draft else self._read(frame), pickle.dumps(result)
 
     def _read(self, start: Hashable) -> int:
         if (bits := self._bits.get(start)) is not None:

@@ -18,6 +18,7 @@ Result = TypeVar("Result")
 
 EFFECT, GUARD, CALL, BLIND, MARK = "effect", "guard", "call", "blind", "mark"
 NOTED = "?"  # starts the name of a field that only tells what may have been stored, on any path
+PLACE = "place"  # the kind of a read that only gives line numbers
 GAP = "gap"  # where middleware calls the handler
 DENIALS = (401, 403)
 REDIRECT = 302
@@ -43,6 +44,7 @@ class Happening(NamedTuple):
     commits: bool = False  # by itself, outside a declared transaction
     signs_up: bool = False
     scope: Formula = TRUE  # what holds of its rows
+    grants: tuple[str, ...] = ()
 
 
 class Exit(NamedTuple):
@@ -56,7 +58,7 @@ class Frame(Reading):
     """A call in progress. Once it has ended, it is the summary of that call."""
 
     def __init__(self, scope: Scope, function: Function | None = None, cls: Class | None = None) -> None:
-        self.reads = set()
+        self.reads = {(PLACE, scope.module.path, "")}
         self.scope, self.function, self.cls = scope, function, cls
         self.line = 0
         self.events: list[Event] = []

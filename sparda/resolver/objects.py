@@ -1,6 +1,6 @@
 """Looks names up in modules, classes and objects."""
 
-from sparda.resolver import calls, conditions, expressions, statements, terms
+from sparda.resolver import calls, conditions, expressions, rows, statements, terms
 from sparda.resolver.machine import Frame, Machine, is_of_the_request
 from sparda.resolver.program import Class, Module, Scope
 from sparda.resolver.terms import ABSENT, EMPTY, NO_KEYWORDS, NONE, UNKNOWN, Term, plain
@@ -100,7 +100,9 @@ def _declared(m: Machine, owner: Term, name: str) -> Term:
     if found := m.language.attribute(m, owner, name):
         return current(m, found)
     if owner.kind == "const" and not plain(owner):
-        return NONE if owner is NONE else conditions.attribute(owner, name)
+        return terms.NOTHING if owner is NONE else conditions.attribute(owner, name)
+    if owner.kind == "dict" and name in terms.named(owner) and name not in dir(dict):
+        return terms.named(owner)[name]  # as a request's state shows one
     if owner.kind == "super":
         after, instance = owner.parts
         cls = instance if instance.kind == "class" else class_of(instance)
@@ -181,6 +183,10 @@ def item(m: Machine, owner: Term, key: Term) -> Term:
         if not any(each is ABSENT or each.kind == "splat" for part in parts for _, each in terms.arms(part)):
             if not any(each.kind == "splat" for each in terms.present(found)):
                 return terms.spread(found, lambda each: NONE if each is ABSENT else each)
+    if owner.kind == "row" and type(index) is int and (selected := m.field(owner, rows.SELECTED)):
+        return item(m, selected, key)
+    if owner is NONE or owner is terms.NOTHING:
+        return terms.NOTHING
     if found := m.language.operate(m, "[]", owner, key):
         return found
     m.frame.risk = m.frame.risk or (m.path, owner)

@@ -102,7 +102,12 @@ class Protections:
                 return facts.CREDENTIAL
             is_setting = atom.kind == facts.CONFIG and atom.relation and not taint & terms.SECRET
             is_pure = len(logic.support(refusal.test)) == 1
-            return facts.CHECK * bool(atom.relation != "raises" and (taint & terms.ROW or (is_setting and is_pure)))
+            is_unexplained = (
+                not taint & (terms.INPUT | terms.CONFIG) and atom.operands
+            )  # no mere check of the request's form
+            return facts.CHECK * bool(
+                atom.relation != "raises" and (taint & terms.ROW or is_unexplained or (is_setting and is_pure))
+            )
         return facts.CHECK * bool(
             REDIRECT in refusal.codes
             and logic.marked[refusal.test]

@@ -63,10 +63,10 @@ def _run(m: Machine, text: Term, parameters: Term, commits: bool) -> Term:
         model, values = table(m, statement.table), {column: value(name) for column, name in statement.values}
         query = terms.query(model, formula(statement.where))
         if statement.op == "select":
-            result = query
+            selected = (conditions.attribute(terms.row(table(m, name)), column) for name, column in statement.selected)
+            result = terms.query(model, query.parts[1], rows.AS_TEXT, terms.listing(selected))
         else:
-            rows.write(m, statement.op, query, values, commits)
-            result = terms.computed("result", const(statement.table))
+            result = rows.write(m, statement.op, query, values, commits)
     if source.strip(" ;").lower() == "commit":
         m.emit(MARK, "commit")
     return result

@@ -1,7 +1,7 @@
 """Reads and writes of tables, whichever library spells them."""
 
 import re
-from functools import reduce
+from functools import partial, reduce
 
 from sparda import facts
 from sparda.logic import FALSE, TRUE, Formula
@@ -10,9 +10,13 @@ from sparda.resolver.machine import EFFECT, NOTED, Happening, Keywords, Machine
 from sparda.resolver.program import Model
 from sparda.resolver.terms import CALLER, DERIVED, HEADER, INPUT, NONE, QUERY, RAW, Term, logic
 
+AS_TEXT, SELECTED = "text", NOTED + "(selected)"
 _MAX_KEYS = 6
 _SECRET_TABLE = re.compile("token|session|api_?key", re.I)
 _PUBLIC_COLUMN = re.compile("(^|_)(id|pk|email|username|name|slug|login)$")
+_PRIVILEGE = re.compile(
+    r"(^|_)(roles?|admin|superuser|staff|permissions?|level)$|^(owner|user|author|tenant|account|org|organi[sz]ation)(_id)?$"
+)
 _PASSWORD = re.compile("passw(or)?d|pwd?_?hash", re.I)
 
 
@@ -94,7 +98,20 @@ def _names_the_caller(model: Model, column: str, value: Term) -> bool:
 def first(m: Machine, query: Term) -> Term:
     """One row, or none. What doesn't identify it is a test of it, as if the app had fetched it and then looked."""
     read(m, query, "get")
-    return _first(*query.parts[:2], terms.items(query.parts[3]))
+    if query.parts[2] != AS_TEXT:
+        return _first(query.parts[0], query.parts[1], terms.items(query.parts[3]))
+    found = _first(query.parts[0], query.parts[1], [])
+    for row in terms.present(found):
+        _note_columns(m, row, query)
+    return found
+
+
+def _note_columns(m: Machine, row: Term, query: Term) -> None:
+    """A row of a statement that is written as text holds what that selects, and nothing else says so."""
+    if row.kind == "row":
+        m.set_field(
+            row, SELECTED, terms.listing(_moved(each, terms.row(query.parts[0]), row) for each in query.parts[3].parts)
+        )
 
 
 def _first(model: Model, formula: Formula, columns: list[Term]) -> Term:
@@ -166,7 +183,9 @@ def element(m: Machine, query: Term) -> tuple[Formula, Term]:
         row = terms.row(model, key)  # one of the caller's own, such as a membership
     elif action == "related" and any(conditions.atoms[each].kind == facts.CALLER for each, _ in logic.forced(formula)):
         row = terms.row(model, terms.mapping({"of": terms.make("op", "the caller's", adds=CALLER)}))
-    columns = [_moved(each, anyone, row) for each in terms.items(selected)]
+    if action == AS_TEXT:
+        _note_columns(m, row, query)
+    columns = [_moved(each, anyone, row) for each in terms.items(selected) if action != AS_TEXT]
     return holds, row if not columns else columns[0] if len(columns) == 1 else terms.listing(columns)
 
 
@@ -186,45 +205,70 @@ def _owned(model: Model, values: Keywords) -> Formula:
     return reduce(logic.both, tests, TRUE)
 
 
-def write(m: Machine, op: str, target: Term, values: Keywords | None = None, commits: bool = False) -> None:
-    """`target` is a row or a query. The op `save` is an insert or an update, as the row is new or not."""
+def names_one(query: Term) -> bool:
+    """Whether a query pins a unique column, and so finds one row at most."""
+    model = query.parts[0]
+    keys = {name: value for name, value in pinned(query).items() if value.kind != "const"}
+    return any(
+        (_is_unique(model, name) and not value.taint & CALLER) or name == "id" or _names_the_caller(model, name, value)
+        for name, value in keys.items()
+    )
+
+
+def _privileged(changes: Keywords) -> tuple[str, ...]:
+    """The columns that say who may do what, and that the request decides."""
+    names = []
+    for name, value in changes.items():
+        if name == "**":
+            outermost = next(filter(terms.is_settable, terms.inside(value, INPUT)), None)
+            names += (
+                field
+                for item in (outermost.parts[2].parts if outermost else ())
+                if (field := terms.plain(item)) not in changes
+            )
+        elif any(
+            each.taint & INPUT and not each.taint & (CALLER | DERIVED | terms.ROW) for each in terms.present(value)
+        ):
+            names.append(name)
+    return tuple(sorted({name.removesuffix("_id") for name in names if _PRIVILEGE.search(name)}))
+
+
+def _written(m: Machine, op: str, target: Term, changes: Keywords, commits: bool) -> Happening:
+    model, scope = model_of(target), TRUE
+    if model and target.kind == "query":
+        # A statement that names one row is a change of that row, as if the app had fetched it and then looked.
+        scope = target.parts[1]
+        if op != "insert" and names_one(target) and (found := _first(model, scope, [])) is not NONE:
+            target, scope = terms.present(found)[0], logic.negate(conditions.equal(found, NONE))
+    elif op == "save":
+        m.frame.touched.add(target)
+        stored = {name.lstrip(NOTED): value for name, value in m.heap.get(target, {}).items()}
+        op, changes = "insert" if not model or terms.is_new(target) else "update", given(target) | stored | changes
+    if model and op == "insert":
+        scope = logic.both(scope, _owned(model, changes))
+    raw = tuple((name, value) for name, value in changes.items() if value.taint & RAW and not value.taint & DERIVED)
+    signs_up = op == "insert" and model is not None and any(map(_PASSWORD.search, (*model.columns, *changes)))
+    table = model.table if model else facts.UNKNOWN_TABLE
+    return Happening(facts.DB_WRITE, op, table, target, raw, False, commits, signs_up, scope, _privileged(changes))
+
+
+def write(m: Machine, op: str, target: Term, values: Keywords | None = None, commits: bool = False) -> Term:
+    """`target` is a row or a query. The op `save` is an insert or an update, as the row is new or not.
+
+    Gives the number of rows that it changed.
+    """
+    changes = FALSE
     for formula, each in terms.arms(m.narrowed(target)):
         if each.kind in ("list", "splat", "many"):
             for part in each.parts:
-                m.fork(
-                    (
-                        (formula, lambda part=part: write(m, op, part, values, commits)),
-                        (logic.negate(formula), lambda: None),
-                    )
-                )  # type: ignore[misc]
-            continue
-        if each is NONE or each is terms.ABSENT:
-            continue
-        model, changes, kind = model_of(each), dict(values or {}), op
-        scope = each.parts[1] if each.kind == "query" else TRUE
-        if each.kind == "row" and op == "save":
-            changes = (
-                given(each) | {name.lstrip(NOTED): value for name, value in m.heap.get(each, {}).items()} | changes
-            )
-            m.frame.touched.add(each)
-        if op == "save":
-            kind = "insert" if not model or (each.kind == "row" and terms.is_new(each)) else "update"
-        if model and kind == "insert":
-            scope = logic.both(scope, _owned(model, changes))
-        raw = tuple((name, value) for name, value in changes.items() if value.taint & RAW and not value.taint & DERIVED)
-        signs_up = kind == "insert" and model is not None and any(map(_PASSWORD.search, (*model.columns, *changes)))
-        happening = Happening(
-            facts.DB_WRITE,
-            kind,
-            model.table if model else facts.UNKNOWN_TABLE,
-            each,
-            raw,
-            False,
-            commits,
-            signs_up,
-            scope,
-        )
-        m.emit(EFFECT, happening, formula)
+                m.fork(((formula, partial(write, m, op, part, values, commits)), (logic.negate(formula), lambda: None)))
+        elif each is not NONE and each is not terms.ABSENT:
+            happening = _written(m, op, each, values or {}, commits)
+            if happening.target == facts.UNKNOWN_TABLE:
+                m.blind("sql", "a write", "the table that it changes isn't known")
+            m.emit(EFFECT, happening, formula)
+            changes = logic.either(changes, logic.both(formula, happening.scope))
+    return terms.choose(logic.both(changes, conditions.atom("a row is changed")), terms.const(1), terms.const(0))
 
 
 def pinned(query: Term) -> Keywords:

@@ -113,6 +113,7 @@ def config(name: str, default: Term | None = None, is_secret: bool = False) -> T
 
 NONE, YES, NO, EMPTY, NO_KEYWORDS = const(None), const(True), const(False), listing(()), mapping({})
 ABSENT, UNKNOWN = make("op", "absent"), make("op", "unknown")
+NOTHING = make("op", "nothing")  # a field of None: the path goes on, since a crash is no guard, but it equals nothing
 _PERMANENT = dict(_interned)
 
 
@@ -173,6 +174,15 @@ def row(model: Any, key: Term = NO_KEYWORDS, is_principal: bool = False) -> Term
 
 def new_row(model: Any, values: Mapping[str, Term]) -> Term:
     return make("row", model, mapping({NEW: YES, **values}), False, adds=ROW, keeps=0)
+
+
+def settable(source: Term, names: Iterable[str]) -> Term:
+    """Input of which only these fields get through."""
+    return make("op", "fields", source, listing(map(const, names)))
+
+
+def is_settable(term: Term) -> bool:
+    return term.kind == "op" and term.parts[0] == "fields"
 
 
 def is_new(row: Term) -> bool:
@@ -243,6 +253,8 @@ def _config(_: str, name: str, default: Term) -> str:
 
 
 def _op(_: str, name: str, *operands: Term) -> str:
+    if name == "fields":
+        return repr(operands[0])
     if len(operands) == 2 and not name[0].isalpha():
         return f"({operands[0]} {name} {operands[1]})"
     return f"{name}({', '.join(map(repr, operands))})" if operands else name

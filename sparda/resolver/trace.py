@@ -1,5 +1,6 @@
 """Turns the run of one route into its facts."""
 
+import itertools
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from sparda.resolver.protections import Protections, writer
 from sparda.resolver.terms import Term, logic
 
 _METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
+_MAX_ENDS = 8  # commits after a write, of which one that can follow it is looked for
 Trail = tuple[Event, ...]
 
 
@@ -133,6 +135,8 @@ class _Walk:
         one, tables = self.found[index], set()
         if one.is_remedy or not (one.what.kind == facts.DB_WRITE or (one.what.observable and not one.is_later)):
             return ()
+        later_ends = (each for each in self.commits[one.transaction :] if _go_together(each[1], one.trail))
+        own_ends = list(itertools.islice(later_ends, _MAX_ENDS))
         for position, other in enumerate(self.found):
             if (
                 other.what.kind != facts.DB_WRITE
@@ -145,9 +149,9 @@ class _Walk:
                 ends = self.commits[other.transaction : one.transaction]
                 is_open = position > index or not any(_go_together(trail, one.trail) for _, trail in ends)
             else:
-                ends = self.commits[one.transaction : other.transaction]
-                is_open = other.what.target != one.what.target and any(
-                    _go_together(trail, one.trail) and _go_together(trail, other.trail) for _, trail in ends
+                is_later = other.transaction > one.transaction and other.what.target != one.what.target
+                is_open = is_later and any(
+                    at < other.transaction and _go_together(trail, other.trail) for at, trail in own_ends
                 )
             if is_open and _go_together(one.trail, other.trail):
                 tables.add(other.what.target)
@@ -187,7 +191,15 @@ def _effects(walk: _Walk, protections: Protections) -> list[tuple[Formula, Effec
             found[key] = logic.either(found[key][0], each.condition), found[key][1]
         else:
             is_undone = what.observable and (each.is_remedy or index < last_remedy)
-            about = (each.transaction, what.observable, is_undone, each.raw, excuse(what), walk.apart(index))
+            about = (
+                each.transaction,
+                what.observable,
+                is_undone,
+                each.raw,
+                excuse(what),
+                walk.apart(index),
+                what.grants,
+            )
             found[key] = each.condition, Effect(*what[:3], "", at.file, at.line, path, *about)
     return list(found.values())
 
@@ -226,7 +238,8 @@ def _written(
     guards: dict[Formula, Guard] = {}
     for refusal in protections.refusals:
         test = logic.given(settle(refusal.test), given)
-        passing = logic.negate(logic.exists(test, logic.support(test) - used))
+        others = logic.support(test) - used
+        passing = logic.negate(logic.exists(test, others)) or logic.exists(logic.negate(test), others)
         kinds = {protections.kind(each) for each in logic.support(passing)}
         if kind := next(
             (

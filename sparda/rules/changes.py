@@ -5,12 +5,12 @@ from collections.abc import Callable, Collection, Iterator
 from typing import NamedTuple
 
 from sparda import facts
-from sparda.facts import BlindSpot, Graph, Invariant, Route, Table
+from sparda.facts import BlindSpot, Effect, Graph, Invariant, Route, Table
 from sparda.logic import TooComplex
 from sparda.rules import obligations, weakening
 from sparda.rules.aggregates import Aggregates
 from sparda.rules.findings import Finding, about, in_order
-from sparda.rules.reading import is_answer, is_open, shape, spelling
+from sparda.rules.reading import is_answer, is_open, shape, spelling, takes_a_role
 from timeless.redaction import names
 
 _NOT_PERSONAL = (None, names.Kind.PLAIN, names.Kind.CODE, names.Kind.PROSE)
@@ -58,15 +58,42 @@ def _is_sensitive(field: str, only_secrets: bool) -> bool:
     )
 
 
-def _exposed(before: Route | None, after: Route, stored: Collection[str]) -> Iterator[Finding]:
+def _fields(route: Route, tables: Collection[Table]) -> Iterator[Effect]:
+    """With every column of a table for its `*`."""
+    for effect in (each for each in route.each_effect() if each.op == "field"):
+        table, _, name = effect.target.rpartition(".")
+        columns = [column for each in tables if each.name == table for column in each.columns] if name == "*" else []
+        yield from [effect._replace(target=f"{table}.{column}") for column in columns] or [effect]
+
+
+def _exposed(before: list[Effect] | None, after: Route, tables: Collection[Table]) -> Iterator[Finding]:
     """A new route may send what is personal, and may issue a token. It may not send a stored secret."""
-    known = {each.target.rpartition(".")[2] for each in before.each_effect() if each.op == "field"} if before else set()
-    for effect in after.each_effect():
+    known, is_new = {each.target.rpartition(".")[2] for each in before or ()}, before is None
+    for effect in _fields(after, tables):
         name = effect.target.rpartition(".")[2]
-        if effect.op == "field" and name not in known and _is_sensitive(effect.target, not before):
-            if before or "." in effect.target or name.isupper() or (name in stored and "token" not in name):
+        if name not in known and (_is_sensitive(effect.target, is_new) or (name == "*" and not is_new)):
+            is_stored = "token" not in name and any(name in table.columns for table in tables)
+            if not is_new or "." in effect.target or name.isupper() or is_stored:
                 fix = "Leave it out of the response, or of the model or serializer that shapes it."
                 yield about(after, effect, "FIELD_EXPOSED", name, f"The response now holds `{effect.target}`.", fix)
+
+
+def _granted(before: Route, after: Route) -> Iterator[Finding]:
+    """Letting the request choose a role or an owner defeats the checks that read it, unless it takes a role already."""
+    known = {(each.target, name) for each in before.effects for name in each.grants}
+    written = {each.target for each in before.effects if each.kind == facts.DB_WRITE}
+    for effect in after.effects:
+        for name in (name for name in effect.grants if (effect.target, name) not in known and effect.target in written):
+            if not takes_a_role(after, effect.condition):
+                fix = "Set it on the server, and keep it out of the schema, form or serializer."
+                yield about(
+                    after,
+                    effect,
+                    "GUARD_WEAKENED",
+                    f"{effect.target}.{name}",
+                    f"The request can now set `{effect.target}.{name}`.",
+                    fix,
+                )
 
 
 def _grown(before: Route, after: Route) -> Iterator[Finding]:
@@ -230,7 +257,6 @@ def between(before: Graph, after: Graph, public: Callable[[Route], object] = lam
                     *route.handler[1:],
                 )
             )
-    stored = {column for table in after.tables for column in table.columns}
     for route in after.routes:
         earlier = forebears.get(id(route), [])
         if earlier == [route] and before.tables == after.tables:
@@ -244,11 +270,13 @@ def between(before: Graph, after: Graph, public: Callable[[Route], object] = lam
         doubts += _changed_spots(
             spots, route.blind_spots, not public(route) and set(route.blind_spots) != set(spots) and _is_open(route)
         )
-        findings += _exposed(earlier[0] if earlier else None, route, stored)
+        findings += _exposed(
+            [each for old in earlier for each in _fields(old, before.tables)] if earlier else None, route, after.tables
+        )
         for old in earlier:
             try:
                 weakened, unsure = weakening.compare(old, route)
-                findings += (*weakened, *_grown(old, route))
+                findings += (*weakened, *_granted(old, route), *_grown(old, route))
                 doubts += (
                     Doubt(f"{route.label} no longer requires that {each}", *route.handler[1:]) for each in unsure
                 )

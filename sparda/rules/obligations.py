@@ -18,7 +18,7 @@ def open_writes(route: Route, unread_refuse: bool = True) -> list[Effect]:
 
 def _unguarded(route: Route) -> Iterator[Finding]:
     for effect in open_writes(route):
-        fix = "Refuse callers who may not do this before it happens, or declare the route public with a reason."
+        fix = "Refuse callers who may not do this before it happens, or have a person declare the route public."
         yield about(
             route,
             effect,

@@ -12,6 +12,7 @@ from sparda.facts import Effect, Route, Step, Test
 from sparda.logic import FALSE, TRUE, Formula, Logic, TooComplex
 
 _MAX_SHOWN = 6
+_ROLE = re.compile("role|admin|superuser|staff|perm|level|group")
 _PARAMETER = re.compile(r"\{(\w+)[^}]*\}|<(?:[^<>]*:)?(\w*)>")
 
 
@@ -220,3 +221,13 @@ def is_guarded(route: Route) -> bool:
         route, (each.condition for each in route.effects if each.op == "success"), unread_refuse=True
     ) or is_open(route, (each.condition for each in route.effects if is_answer(each)), unread_refuse=True)
     return not any(opened.values())
+
+
+def takes_a_role(route: Route, condition: str) -> bool:
+    reading = Reading(route)
+    roles = {
+        index: False
+        for index, test in enumerate(reading.tests)
+        if test.parts or (test.kind == facts.CALLER and _ROLE.search(test.subject))
+    }
+    return reading.logic.given(reading.load(route, condition), roles) == FALSE

@@ -15,13 +15,13 @@ def files_of(folder):
     return {path: found.read(path).decode() for path in found.digests}
 
 
-def compiled(files, cache=None):
+def compiled(files, cache=None, is_draft=False):
     contents = {
         path: text if isinstance(text, bytes) else textwrap.dedent(text).encode() for path, text in files.items()
     }
     digests = {path: hashlib.sha1(data).hexdigest() for path, data in contents.items()}
     return compiler.compiled(
-        sources.Sources(digests, {digests[path]: data for path, data in contents.items()}, cache or Cache())
+        sources.Sources(digests, {digests[path]: data for path, data in contents.items()}, cache or Cache()), is_draft
     )
 
 
@@ -56,7 +56,7 @@ def renamed(files, names):
 def judged(before, after, cache=None):
     """What the gate would answer, with its reasons."""
     cache = cache or Cache()
-    old, new = compiled(before, cache), compiled(after, cache)
+    old, new = compiled(before, cache), compiled(after, cache, is_draft=True)
     found = changes.between(old.graph(without=new), new.graph(without=old))
     blocking = [each for each in found.findings if each.blocks]
     return ("blocked", blocking) if blocking else ("undecided", found.doubts) if found.doubts else ("passed", [])
