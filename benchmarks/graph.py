@@ -37,7 +37,7 @@ def own(id: int, me=Depends(caller), db=Depends(session)):
         raise HTTPException(403)
     return thing
 """ + "".join(
-    f'\n@router.{verb}("/{{id}}")\ndef {verb}(thing=Depends(own), db=Depends(session)):\n    db.add(thing)\n    db.commit()\n'
+    f'\n@router.{verb}("/{{id}}")\ndef {verb}(thing=Depends(own), db=Depends(session)):\n    db.add(thing)\n'
     for verb in ("get", "post", "put", "patch", "delete")
 )
 SHARED = """

@@ -18,7 +18,7 @@ Entry = dict[str, Any]
 
 def _entries(data: bytes | None, where: str) -> list[Entry]:
     try:
-        given = json.loads(data) if data is not None else {"version": _VERSION, "accepted": []}
+        given: Any = json.loads(data) if data is not None else {"version": _VERSION, "accepted": []}
         if given["version"] != _VERSION:
             raise ValueError(f"it has the version {given['version']}, and this sparda reads {_VERSION}")
         return [{**each, "id": str(each["id"])} for each in given["accepted"]]

@@ -25,7 +25,8 @@ class Compiled(NamedTuple):
         routes = [route for packed in self.routes if packed not in same for route in pickle.loads(packed)]
         routes.sort(key=lambda route: (route.app, route.path, route.method, route.rank))
         rest = [each for packed in self.tables for each in pickle.loads(packed)]
-        tables, spots = (sorted({each for each in rest if type(each) is kind}) for kind in (Table, BlindSpot))
+        tables = sorted({each for each in rest if type(each) is Table})
+        spots = sorted({each for each in rest if type(each) is BlindSpot})
         return Graph(tuple(routes), tuple(tables), tuple(spots), self.source_hash)
 
 

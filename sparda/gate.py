@@ -5,8 +5,7 @@ from typing import NamedTuple
 from sparda import acceptance, compiler, project, sources
 from sparda.cache import Cache
 from sparda.rules import changes
-from sparda.rules.changes import Doubt
-from sparda.rules.findings import Finding
+from sparda.rules.findings import Doubt, Finding
 from sparda.sources import Sources
 from timeless.git import Repository
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sparda import compiler, openapi, ubg
+from sparda import compiler, export, openapi, ubg
 from sparda.facts import Graph
 from sparda.rules.reading import shape
 from sparda.sources import Sources
@@ -38,8 +38,8 @@ def completeness(graph: Graph, document: dict[str, Any]) -> list[str]:
         reached |= found
         waiting += found
     broken = [f"no route reaches {node['id']}" for node in document["nodes"] if node["id"] not in reached]
-    back = {(route.method, shape(route.path)) for route in openapi.routes_of(openapi.export(graph))}
-    lost = [route for route in graph.routes if (route.method, shape(openapi.path_of(route))) not in back]
+    back = {(route.method, shape(route.path)) for route in openapi.routes_of(export.spec(graph))}
+    lost = [route for route in graph.routes if (route.method, shape(export.path_of(route))) not in back]
     return (
         broken
         + [f"export to OpenAPI and back loses {route.label}" for route in lost]

@@ -77,7 +77,7 @@ class Logic:
             return one or other
         if one > other:
             one, other = other, one
-        if one == TRUE or one == other:
+        if one in (TRUE, other):
             return one
         if (found := self._either.get((one, other))) is None:
             (a, a_low, a_high), (b, b_low, b_high) = self.nodes[one], self.nodes[other]

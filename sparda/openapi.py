@@ -1,4 +1,4 @@
-"""Compiles OpenAPI 3 specs into routes, and exports a graph as one."""
+"""Compiles OpenAPI 3 specs into routes."""
 
 import json
 import pickle
@@ -9,18 +9,17 @@ from typing import Any
 import orjson
 
 from sparda import facts
-from sparda.facts import BlindSpot, Effect, Graph, Guard, Route, Step, Test
+from sparda.facts import BlindSpot, Effect, Guard, Route, Step, Test
 from sparda.logic import FALSE, TRUE, Logic
 from sparda.sources import Sources
 from sparda.summary import Unreadable
 
 Json = dict[str, Any]
-_METHODS = ("get", "post", "put", "patch", "delete", "head", "options", "trace")
+METHODS = ("get", "post", "put", "patch", "delete", "head", "options", "trace")
 _IS_SPEC = re.compile(rb"(?m)(?:^|^\xef\xbb\xbf|\")(openapi)[\"']?\s*:\s*[\"']?3")
 _KEPT = ("type", "format", "enum")
 _MAX_DEPTH, _MAX_STEPS = 3, 2_000_000
-_PARAMETER = re.compile(r"\{(\w+)[^}]*\}|<(?:[^<>]*:)?(\w*)>")
-_STANDS_FOR = "x-sparda-method"  # a method that OpenAPI has no word for
+STANDS_FOR = "x-sparda-method"  # a method that OpenAPI has no word for
 
 
 def _table(value: Any) -> Json:
@@ -95,7 +94,7 @@ class _Spec:
         return found | ({"items": self._schema(given["items"], depth + 1)} if "items" in given else {})
 
     def _fields(self, value: Any) -> list[str]:
-        names, waiting, seen = set(), [value], set()
+        names, waiting, seen = set[str](), [value], set()
         while waiting:
             if id(raw := waiting.pop()) in seen or not (schema := self._resolved(raw)):
                 continue
@@ -177,7 +176,7 @@ class _Spec:
             if (names := self._fields(returned))
             else []
         )
-        method = str(operation.get(_STANDS_FOR, method)).upper()
+        method = str(operation.get(STANDS_FOR, method)).upper()
         if method not in facts.SAFE_METHODS:
             sent = self._fields(body) + list(_table(self._resolved(body).get("properties")))
             excuse = "login" * bool(
@@ -211,7 +210,7 @@ class _Spec:
         found = [
             self._route(path, method, _table(item[method]), _list(item.get("parameters")))
             for path, item in items.items()
-            for method in _METHODS
+            for method in METHODS
             if method in item
         ]
         return list({route.label: route for route in found}.values())
@@ -242,76 +241,6 @@ def compile_specs(sources: Sources) -> tuple[list[bytes], list[BlindSpot]]:
                 why = "it is nested too deep" if isinstance(problem, RecursionError) else str(problem)
                 spots.append(BlindSpot("unreadable-file", path, path, 1, sources.digests[path][:16], why))
     return routes, spots
-
-
-def path_of(route: Route) -> str:
-    count = iter(range(len(route.path)))
-    return (
-        _PARAMETER.sub(
-            lambda match: f"{{{match[1] or match[2] or f'part{next(count)}'}}}", route.path.replace("{?}", "{unknown}")
-        )
-        or "/"
-    )
-
-
-def _operation(route: Route, protections: list[str], is_guarded: bool) -> Json:
-    def schema(given: Json) -> Json:
-        return given.get("schema") or {"type": given["type"]}
-
-    stated = {each["name"]: each for each in route.inputs if each["in"] == "path"}
-    inputs = [
-        stated.get(name, {"name": name, "in": "path", "type": "string"}) | {"required": True}
-        for name in dict.fromkeys(re.findall(r"\{(\w+)\}", path_of(route)))
-    ]
-    inputs += (each for each in route.inputs if each["in"] not in ("path", "body"))
-    operation: Json = {
-        "summary": route.handler.name,
-        "parameters": [
-            {"name": each["name"], "in": each["in"], "required": each["required"], "schema": schema(each)}
-            for each in inputs
-        ],
-        "responses": {
-            "200": {"description": "Success"}
-            | ({"content": {"application/json": {"schema": route.returns}}} if route.returns else {})
-        },
-        "security": [{"caller": []}] * is_guarded,
-        "x-sparda-protections": protections,
-    }
-    if bodies := [each for each in route.inputs if each["in"] == "body"]:
-        is_whole = len(bodies) == 1 and bodies[0]["type"] in ("object", "array")
-        body = (
-            schema(bodies[0])
-            if is_whole
-            else {"type": "object", "properties": {each["name"]: schema(each) for each in bodies}}
-        )
-        operation["requestBody"] = {
-            "required": any(each["required"] for each in bodies),
-            "content": {"application/json": {"schema": body}},
-        }
-    return operation
-
-
-def export(graph: Graph) -> Json:
-    from sparda.rules import reading
-
-    paths: dict[str, Json] = {}
-    # A route that takes any method gets those that no other route of its path has.
-    for route in sorted(graph.routes, key=lambda route: route.method.lower() not in _METHODS):
-        item, is_odd = paths.setdefault(path_of(route), {}), route.method.lower() not in _METHODS
-        operation = _operation(route, reading.protections(route), reading.is_guarded(route)) | (
-            {_STANDS_FOR: route.method} if is_odd else {}
-        )
-        free = [method for method in _METHODS if method not in item]
-        for method in free[: 2 if route.method == facts.ANY else 1] if is_odd else [route.method.lower()]:
-            item.setdefault(method, operation)
-    scheme = {"type": "http", "scheme": "bearer", "description": "Whatever the app accepts: see x-sparda-protections."}
-    info = {"title": graph.routes[0].app if graph.routes else "", "version": graph.source_hash[:12]}
-    return {
-        "openapi": "3.1.0",
-        "info": info,
-        "paths": dict(sorted(paths.items())),
-        "components": {"securitySchemes": {"caller": scheme}},
-    }
 
 
 def routes_of(spec: Json) -> list[Route]:

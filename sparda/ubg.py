@@ -1,5 +1,6 @@
 """`ubg.json`: a graph as nodes and edges, and back."""
 
+import itertools
 from collections import Counter
 from typing import Any
 
@@ -78,7 +79,7 @@ class _Writer:
         if (key := (*effect[:3], effect.file, effect.line, effect.observable)) not in self._effects:
             self._labels[place := f"effect:{effect.kind}:{effect.file}:{effect.line}"] += 1
             is_stored = effect.kind in (facts.DB_READ, facts.DB_WRITE)
-            meta = {
+            meta: Json = {
                 "effectType": effect.kind,
                 "op": effect.op,
                 "table": effect.target if is_stored else None,
@@ -88,7 +89,7 @@ class _Writer:
                 "transaction": effect.transaction,
                 "observable": effect.observable,
                 "compensable": effect.compensable,
-            }  # type: ignore[dict-item]
+            }
             label = f"{effect.op} {effect.target}".strip() if effect.op != "fields" else "fields"
             self._effects[key] = node_id = self._node(
                 f"{place}:{self._labels[place] - 1}", label, (effect.file, effect.line), meta
@@ -149,7 +150,7 @@ class _Writer:
             )
         for order, effect in enumerate(route.effects, 1):
             chain = [handler, *(self._logic(step, "function") for step in effect.path)]
-            for start, end in zip(chain, chain[1:], strict=False):
+            for start, end in itertools.pairwise(chain):
                 self._edge("control_flow", start, end) if start != end else None
             own = {key: value for key in _OF_THE_ROUTE if (value := getattr(effect, key))}
             self._edge(
@@ -241,7 +242,7 @@ def _read(given: Json) -> Graph:
             guards.setdefault(own["route"], []).append(Guard(step(edge["from"]), own["condition"], own["guardType"]))
         else:
             node, (_, file, line) = nodes[edge["to"]]["meta"], step(edge["to"])
-            stated = _frozen({key: own[key] for key in _OF_THE_ROUTE if key in own}) | {
+            stated: Json = _frozen({key: own[key] for key in _OF_THE_ROUTE if key in own}) | {
                 "file": file,
                 "line": line,
                 "observable": node["observable"],
@@ -275,10 +276,10 @@ def _read(given: Json) -> Graph:
                 route := Route(*start, tuple(own["inputs"]), own["returns"], own["inputValidated"], *rest, own["rank"])
             )
             reading = Reading(route)
-            for condition in {each.condition for each in (*route.guards, *route.effects)}:
+            for condition in {each.condition for each in route.guards} | {each.condition for each in route.effects}:
                 reading.load(route, condition)
     tables = (
-        Table(**_frozen(each) | {"invariants": tuple(Invariant(**_frozen(one)) for one in each["invariants"])})
+        Table(**_frozen(each))._replace(invariants=tuple(Invariant(**_frozen(one)) for one in each["invariants"]))
         for each in meta["tables"]
     )
     routes.sort(key=lambda route: (route.app, route.path, route.method, route.rank))

@@ -14,7 +14,7 @@ import pytest
 from tests.harness import clean_environment
 
 ROOT = Path(__file__).parent.parent
-PACKAGES = ("timeless", "recorders", "virtualizers", "sdk_examples")
+PACKAGES = ("timeless", "recorders", "virtualizers", "sparda", "sdk_examples")
 
 
 def succeed(*command, cwd):
@@ -97,6 +97,8 @@ def test_the_demo_runs_when_installed_from_a_wheel_and_from_git(wheel, repositor
     bare = installation.run("timeless", "demo")
     assert (bare.returncode, bare.stdout, bare.stderr.count("\n")) == (2, "", 1)
     assert "[demo]" in bare.stderr
+    bare = installation.run("sparda", "routes")
+    assert (bare.returncode, bare.stdout, bare.stderr.count("\n"), "[graph]" in bare.stderr) == (2, "", 1, True)
 
     installation.install(f"{wheel}[demo]")
     assert installation.origin()["url"] == wheel.as_uri()

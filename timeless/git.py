@@ -40,7 +40,7 @@ class Repository:
 
     def files(self, commit: str) -> dict[str, str]:
         """The id of each file's contents. A symbolic link has that of the file that it leads to."""
-        found, links = {}, {}
+        found, links = dict[str, str](), dict[str, str]()
         for entry in self._run("ls-tree", "-r", "-z", commit).split(b"\0")[:-1]:
             facts, _, name = entry.partition(b"\t")
             mode, _, blob = facts.split()

@@ -107,13 +107,10 @@ def apocalypse(
             }
         )
     else:
-        for line in (
-            *report.findings(findings),
-            *report.blind_spots(spots),
-            *([("unsure   ", "yellow"), each.message] for each in doubts),
-            *([("premise  ", "red"), gap] for gap in gaps),
-        ):
+        for line in (*report.findings(findings), *report.blind_spots(spots), *report.doubts(doubts)):
             say(*line)
+        for gap in gaps:
+            say(("premise  ", "red"), gap)
         totals = [
             report.count(*pair)
             for pair in (

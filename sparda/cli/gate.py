@@ -28,10 +28,7 @@ def _repository(folder: Path) -> git.Repository:
 
 def _tell(judgement: "Judgement", accept: str) -> None:
     """On standard error, where a hook's caller looks."""
-    lines = [
-        *report.findings(judgement.findings),
-        *([("unsure   ", "yellow"), each.message, (f"  {each.file}:{each.line}", "dim")] for each in judgement.doubts),
-    ]
+    lines = [*report.findings(judgement.findings), *report.doubts(judgement.doubts)]
     for line in lines:
         say(*line, file=sys.stderr)
     if judgement.code:

@@ -6,8 +6,7 @@ from typing import Any
 
 import click
 
-from sparda import facts, laws, project
-from sparda import openapi as specs
+from sparda import export, facts, laws, project
 from sparda import ubg as files
 from sparda.cli import report
 from sparda.facts import Graph, Route
@@ -129,7 +128,7 @@ def openapi(out: Path | None, spec: Path | None, as_json: bool) -> int:
     """Export the routes as an OpenAPI 3.1 spec."""
     graph = project.around(Path.cwd(), spec).graph()
     if graph.routes and out:
-        report.write(out, json.dumps(specs.export(graph), indent=2).encode() + b"\n")
+        report.write(out, json.dumps(export.spec(graph), indent=2).encode() + b"\n")
     elif graph.routes:
-        terminal.print_json(specs.export(graph))
+        terminal.print_json(export.spec(graph))
     return _found_none(graph)

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from sparda.facts import BlindSpot
-from sparda.rules.findings import Finding
+from sparda.rules.findings import Doubt, Finding
 from timeless.cli.terminal import Part
 from timeless.errors import UnusableInput
 
@@ -75,3 +75,8 @@ def blind_spots(spots: Iterable[BlindSpot]) -> Iterator[list[Part]]:
     for first, *others in groups.values():
         more = f", and {count(len(others), 'more place')}" * bool(others)
         yield [("blind    ", "yellow"), f"{first.name}: {first.why}", (f"  {first.file}:{first.line}{more}", "dim")]
+
+
+def doubts(found: Iterable[Doubt]) -> Iterator[list[Part]]:
+    for each in found:
+        yield [("unsure   ", "yellow"), each.message, (f"  {each.file}:{each.line}", "dim")]

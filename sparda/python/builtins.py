@@ -361,11 +361,11 @@ def method(m: Machine, call: Call) -> Term | None:
     if (
         name in _TIDYING
         and not owner.taint & terms.PATH
-        and not catalog.origin(owner).partition(".")[0] in ("jwt", "jose")
+        and catalog.origin(owner).partition(".")[0] not in ("jwt", "jose")
     ):
         return owner
     if name in ("get", "getlist", "pop") and type(key := plain(call.get(0))) is str and owner.kind != "list":
-        if not catalog.origin(owner) or owner.kind == "call" and owner.taint & terms.INPUT:
+        if not catalog.origin(owner) or (owner.kind == "call" and owner.taint & terms.INPUT):
             return _or_default(objects.attribute(m, owner, key), call.get(1, "default"))
     return None
 

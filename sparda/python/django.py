@@ -19,8 +19,8 @@ from sparda.python import (
 from sparda.python.catalog import hook
 from sparda.python.routing import VERBS, path_of
 from sparda.python.settings import stated_for_django
-from sparda.resolver import calls, conditions, objects, statements, terms
-from sparda.resolver.machine import MARK, Call, Machine
+from sparda.resolver import calls, conditions, folding, objects, statements, terms
+from sparda.resolver.machine import MARK, Call, Keywords, Machine
 from sparda.resolver.terms import NONE, Term, const, logic, plain
 from sparda.resolver.trace import Plan
 
@@ -174,7 +174,7 @@ class Routes:
                 yield from self._plans(cls, inner._replace(prefix=level.prefix + start + end), at)
                 continue
             member = f"{start}/<{self._lookup(cls)}>"
-            entries = [(start, _COLLECTION, {}), (member, _MEMBER, {})]
+            entries: list[tuple[str, dict[str, str], Keywords]] = [(start, _COLLECTION, {}), (member, _MEMBER, {})]
             for name, function in sorted(
                 {
                     name: value
@@ -188,7 +188,8 @@ class Routes:
                         method: routing.innermost(m, other).parts[0].name
                         for method, other in terms.named(fields["others"]).items()
                     }
-                    rule = f"{member if plain(fields['detail']) else start}/{_readable(catalog.text_of(fields['url_path']) or name)}"
+                    end_of_rule = _readable(catalog.text_of(fields["url_path"]) or name)
+                    rule = f"{member if plain(fields['detail']) else start}/{end_of_rule}"
                     entries.append((rule, actions, terms.named(fields["options"])))
             for rule, actions, options in entries:
                 if own := {
@@ -234,7 +235,7 @@ def _made_by_default(m: Machine, kind: Term, app: Term) -> Term | None:
     """A middleware may decline to be used."""
     path, raised, events = m.path, len(m.frame.raises), len(m.frame.events)
     layer = calls.call(m, kind, [app], {})
-    is_used, m.path = conditions.by_default(m.path), path
+    is_used, m.path = folding.by_default(m.path), path
     del m.frame.raises[raised:], m.frame.events[events:]
     return layer if is_used else None
 
@@ -269,7 +270,7 @@ def _wrap(m: Machine, middleware: Term, app: Term) -> Term:
         for chosen, name in terms.arms(item)
     ]
     for condition, name in reversed(listed):
-        kind, is_on = intrinsics.dotted(m, catalog.text_of(name) or ""), conditions.by_default(condition)
+        kind, is_on = intrinsics.dotted(m, catalog.text_of(name) or ""), folding.by_default(condition)
         if catalog.last_name(kind) == "CsrfViewMiddleware" and is_on:
             web.check_csrf(m, conditions.METHOD)
         if kind.kind == "class" and catalog.package(kind) and is_on:

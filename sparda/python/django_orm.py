@@ -3,7 +3,7 @@
 from functools import reduce
 
 from sparda.logic import FALSE, TRUE, Formula
-from sparda.python import catalog, models
+from sparda.python import catalog, models, world
 from sparda.python.catalog import hook
 from sparda.resolver import calls, conditions, objects, raw_sql, rows, terms
 from sparda.resolver.machine import Call, Keywords, Machine
@@ -12,7 +12,8 @@ from sparda.resolver.terms import NONE, Term, const, logic, plain
 
 _ORDER = {"lt": "<", "lte": "<=", "gt": ">", "gte": ">="}
 _LOOKUPS = frozenset(
-    "exact iexact in isnull contains icontains startswith istartswith endswith iendswith range regex iregex search".split()
+    """exact iexact in isnull contains icontains startswith istartswith endswith iendswith range regex iregex
+    search""".split()
     + list(_ORDER)
 )
 _METHODS = frozenset(
@@ -120,7 +121,7 @@ def own_method(m: Machine, query: Term, name: str) -> Term | None:
         ]
         found = [each for value in declared for each in terms.inside(value) if each.kind == "class"]
         # A manager that builds its queryset in `get_queryset` names it only there.
-        found += m.language.classes_named(m, cls.parts[0].scope.module.path)  # type: ignore[attr-defined]
+        found += world.of(m).classes_named(m, cls.parts[0].scope.module.path)
         return [each for each in found if any(base.endswith("QuerySet") for base in catalog.bases(each))]
 
     for each in m.derived(("querysets", cls), compute):
@@ -130,7 +131,7 @@ def own_method(m: Machine, query: Term, name: str) -> Term | None:
 
 
 def _create(m: Machine, query: Term, values: Keywords) -> Term:
-    model, formula = query.parts[:2]
+    model = query.parts[0]
     row = terms.new_row(model, rows.pinned(query) | values if query.parts[2] == "related" else values)
     calls.method(m, row, "save", [], {})
     return row
@@ -163,7 +164,7 @@ def of_query(m: Machine, call: Call) -> Term:
     if name in ("values", "values_list"):
         names = [text for each in call.arguments if (text := catalog.text_of(each))]
         columns = [conditions.attribute(terms.row(model), each) for each in names]
-        return terms.query(*query.parts[:3], terms.listing(columns))
+        return terms.query(model, query.parts[1], query.parts[2], terms.listing(columns))
     if name in ("count", "aggregate"):
         rows.read(m, query)
         return terms.computed("length" if name == "count" else name, query)

@@ -1,13 +1,11 @@
 """Calls whose callee isn't known at compile time. Each becomes a blind spot, by name."""
 
 import re
-from typing import Any
 
 from sparda import facts
 from sparda.logic import TRUE
-from sparda.python import catalog, credentials, lower, mentions
-from sparda.python.modules import Modules
-from sparda.resolver import calls, conditions, objects, rows, terms
+from sparda.python import catalog, credentials, lower, mentions, world
+from sparda.resolver import calls, conditions, folding, objects, rows, terms
 from sparda.resolver.machine import Call, Machine
 from sparda.resolver.terms import Term, logic
 from sparda.summary import Unreadable
@@ -20,14 +18,8 @@ _OF_VALUES = frozenset(name for kind in (str, list, dict, set, bytes) for name i
 _MAX_ALTERNATIVES = 8
 
 
-def _modules(m: Machine) -> Modules:
-    language: Any = m.language
-    modules: Modules = language.modules
-    return modules
-
-
 def _digest(m: Machine, name: str) -> str:
-    digests, sources = [], _modules(m).sources
+    digests, sources = [], world.of(m).modules.sources
     for path in mentions.files(m, mentions.METHOD, name):
         summary = sources.summary(path, lower.parse)
         try:
@@ -51,7 +43,7 @@ def digest_of(defined: Term) -> str:
 
 def routers_named(m: Machine, name: str) -> list[Term]:
     """What the app's classes hold under this name, for a router that is taken from a plug-in."""
-    modules, found = _modules(m), []
+    modules, found = world.of(m).modules, []
     pattern = re.compile(rb"\n    (%s)(?::[^=\n]*)? = (?!None\b)[\w.]+\s" % name.encode())
     for path in sorted(modules.files):
         if modules.sources.is_product(path) and modules.sources.found(path, pattern):
@@ -73,7 +65,7 @@ def _alternatives(m: Machine, call: Call) -> Term | None:
     """A plug-in that is handed the request may authenticate it, so each class that could be meant is followed."""
     found = []
     for path in mentions.files(m, mentions.METHOD, call.name):
-        module = _modules(m).module(m, path).parts[0]
+        module = world.of(m).modules.module(m, path).parts[0]
         own = [
             objects.global_name(m, module, name)
             for name, value in list(module.scope.names.items())
@@ -100,7 +92,7 @@ def _alternatives(m: Machine, call: Call) -> Term | None:
     passes = outcomes[0][0]
     for number, (formula, _) in enumerate(outcomes[1:], 2):
         passes = logic.pick(conditions.truth(terms.config(f"{call.name} is implementation {number}")), formula, passes)
-    return terms.choose(conditions.folded(passes), terms.make("attr", credentials.claims(), "identity"), terms.NONE)
+    return terms.choose(folding.folded(passes), terms.make("attr", credentials.claims(), "identity"), terms.NONE)
 
 
 def call(m: Machine, call: Call) -> Term | None:
@@ -109,10 +101,8 @@ def call(m: Machine, call: Call) -> Term | None:
         if not catalog.is_known(package) and package != "page" and not m.is_setting_up:
             m.blind("library", package, "what this library does isn't modelled")
         return None
-    if (
-        m.is_setting_up
-        or owner.kind in ("const", "list", "dict", "input", "request", "config")
-        and call.callee.kind == "attr"
+    if m.is_setting_up or (
+        owner.kind in ("const", "list", "dict", "input", "request", "config") and call.callee.kind == "attr"
     ):
         return None
     if missing := next(
@@ -135,4 +125,6 @@ def call(m: Machine, call: Call) -> Term | None:
 def _is_data(owner: Term) -> bool:
     if owner.kind == "attr" and (model := rows.model_of(owner.parts[0])):
         return owner.parts[1] in model.columns
-    return owner.kind in ("row", "caller", "object") or bool(owner.taint & terms.INPUT and not owner.taint & terms.ROW)
+    return owner.kind in ("row", "caller", "object") or bool(
+        owner.taint & terms.INPUT and not owner.taint & (terms.ROW | terms.CONFIG)
+    )

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from sparda.facts import BlindSpot, Route, Step
 from sparda.logic import TRUE, Formula
-from sparda.python import catalog, routing, settings, web
+from sparda.python import catalog, routing, settings, web, world
 from sparda.python.routing import VERBS, is_a, path_of
-from sparda.resolver import calls, conditions, objects, terms
+from sparda.resolver import calls, folding, objects, terms
 from sparda.resolver.machine import Call, Machine
 from sparda.resolver.terms import NONE, Term, const, logic
 from sparda.resolver.trace import Plan
@@ -45,7 +45,7 @@ class Routes:
         m = self._m
         return [
             each
-            for each, _ in routing.python(m).objects
+            for each, _ in world.of(m).objects
             if is_a(each, name)
             and owner
             in (
@@ -160,7 +160,7 @@ def _request(m: Machine, route: Route, view: Term, endpoint: Term, level: _Level
     web.begin(m, method=method, parameters=parameters, endpoint=endpoint, blueprint=const(level.name or None))
     routing.registered(m, level.condition)
     if level.csrf and all(
-        conditions.default_of(settings.stated_for_flask(m, name) or NONE) is not terms.NO for name in _CSRF_SWITCHES
+        folding.default_of(settings.stated_for_flask(m, name) or NONE) is not terms.NO for name in _CSRF_SWITCHES
     ):
         web.check_csrf(m, method)
     calls.method(m, catalog.library("flask"), "_serve", [terms.listing(level.before), view, parameters], {})

@@ -11,7 +11,7 @@ from sparda.python.discovery import Discovery, Planned
 from sparda.python.language import Python
 from sparda.python.modules import Modules
 from sparda.python.settings import stated_for_flask
-from sparda.resolver import conditions, flows, objects, terms, trace
+from sparda.resolver import conditions, flows, folding, objects, terms, trace
 from sparda.resolver.jobs import Digests, Job, Jobs
 from sparda.resolver.machine import PLACE, Machine
 from sparda.schema import Schema
@@ -76,7 +76,8 @@ class _Frontend:
         route = planned.plan.route
         self._m.handlers.add(route.handler[1:])
         self._ranks[place := (route.app, route.method, re.sub(r"\{\w+|\w+>", "", route.path))] += 1
-        key = f"{route[:4]} {route.handler[:2]} {self._ranks[place]} {self._digests.of(terms.listing(planned.plan.parts))}"
+        parts = self._digests.of(terms.listing(planned.plan.parts))
+        key = f"{route[:4]} {route.handler[:2]} {self._ranks[place]} {parts}"
         return Job(key, route.handler.file, functools.partial(self._routes, planned, self._ranks[place] - 1))
 
     def _migration_jobs(self, paths: list[str]) -> list[Job]:
@@ -121,4 +122,5 @@ def compile_python(sources: Sources, is_draft: bool) -> Pieces:
         return _Frontend(sources).compile(is_draft)
     finally:
         conditions.forget()
+        folding.forget()
         flows.forget()

@@ -117,7 +117,7 @@ class Injector:
         return calls.call(m, callee, [], {each[0]: self._argument(m, *each) for each in parameters})
 
     def _controller(self, m: Machine, cls: Term) -> Term:
-        """A class whose methods are routes gets its declared fields injected, as well as its constructor's parameters."""
+        """A class whose methods are routes gets its declared fields injected too."""
         instance = self.call(m, cls) if objects.member(m, cls.parts[0], "__init__") else calls.call(m, cls, [], {})
         for name, kind in records.fields(m, cls).items():
             parameter = _parameter(m, name, kind, objects.member(m, cls.parts[0], name))
@@ -142,23 +142,19 @@ class Injector:
         if not catalog.bases(kind).isdisjoint(("Request", "HTTPConnection", "WebSocket")):
             return web.request()
         if catalog.last_name(kind) in _GIVEN:
-            return m.new(
-                kind, [], {"scopes": terms.listing(self._scopes)} if catalog.last_name(kind) == "SecurityScopes" else {}
-            )
-        if (
-            kind.kind == "op"
-            and kind.parts[0] == "missing"
-            or (kind.kind == "library" and not catalog.is_known(catalog.package(kind)))
+            given = m.new(kind, self._scopes if catalog.last_name(kind) == "SecurityScopes" else ())
+            if catalog.last_name(kind) == "SecurityScopes":
+                m.set_field(given, "scopes", terms.listing(self._scopes))
+            return given
+        if (kind.kind == "op" and kind.parts[0] == "missing") or (
+            kind.kind == "library" and not catalog.is_known(catalog.package(kind))
         ):
             dynamic.passes(m, kind, "parameter's type")
             return terms.computed("injected", kind)
         schema = records.schema(m, annotation)
         is_body = (
-            records.classes_in(m, kind)
-            and "enum" not in schema
-            and not records.is_enum(kind)
-            or catalog.last_name(kind) in ("dict", "Dict", "UploadFile")
-        )
+            records.classes_in(m, kind) and "enum" not in schema and not records.is_enum(kind)
+        ) or catalog.last_name(kind) in ("dict", "Dict", "UploadFile")
         place = _PLACES[marker.name] if marker else "path" if name in self._path else "body" if is_body else "query"
         public = (marker and catalog.text_of(marker.get(None, "alias"))) or (
             name.replace("_", "-") if place == "header" else name

@@ -1,23 +1,19 @@
 """What a sketch can't say in Python. It imports these from `sparda`."""
 
-from typing import Any
-
 from sparda import facts
-from sparda.python import catalog, credentials, dynamic, exposure, models, records, settings, web
+from sparda.python import catalog, credentials, dynamic, exposure, models, records, settings, web, world
 from sparda.python.catalog import hook
-from sparda.resolver import conditions, objects, statements, terms
+from sparda.resolver import conditions, folding, objects, statements, terms
 from sparda.resolver.machine import Call, Machine
 from sparda.resolver.terms import NONE, Term, const, plain
 
 
 def dotted(m: Machine, name: str) -> Term:
-    """What `package.module.name` means, seen from the settings."""
-    language: Any = m.language
+    """What `package.module.name` means. A sketch looks from where the settings are."""
     module, _, member = name.rpartition(".")
-    importer = (
-        language.settings.parts[0] if language.settings and m.frame.scope.module.is_sketch else m.frame.scope.module
-    )
-    return objects.attribute(m, language.load(m, importer, module), member) if module else terms.UNKNOWN
+    stating, importer = world.of(m).settings, m.frame.scope.module
+    importer = stating.parts[0] if stating and importer.is_sketch else importer
+    return objects.attribute(m, m.language.load(m, importer, module), member) if module else terms.UNKNOWN
 
 
 def user_model(m: Machine) -> Term:
@@ -54,7 +50,6 @@ def _import_string(m: Machine, call: Call) -> Term | None:
 @hook("importlib builtins", "import_module __import__")
 def _import_module(m: Machine, call: Call) -> Term:
     """A name with one unknown part may be any module that fits."""
-    language: Any = m.language
     importer, package = m.frame.scope.module, catalog.text_of(call.get(1, "package")) or ""
 
     def load(name: Term) -> Term:
@@ -66,7 +61,7 @@ def _import_module(m: Machine, call: Call) -> Term:
         if None not in pieces:
             return m.language.load(m, importer, start + "".join(map(str, pieces[1:])))
         fitting = (
-            language.modules.matching(importer.path, start, "".join(map(str, pieces[2:])))
+            world.of(m).modules.matching(importer.path, start, "".join(map(str, pieces[2:])))
             if m.is_setting_up and start and pieces.count(None) == 1
             else []
         )
@@ -84,7 +79,7 @@ def _setting(m: Machine, call: Call) -> Term:
 @hook("sparda", "switch")
 def _switch(m: Machine, call: Call) -> Term:
     """A switch of a Flask extension, as the code leaves it."""
-    stated = conditions.default_of(settings.stated_for_flask(m, plain(call.get(0))) or terms.NO)
+    stated = folding.default_of(settings.stated_for_flask(m, plain(call.get(0))) or terms.NO)
     return stated if stated.kind == "const" else call.get(1)
 
 

@@ -3,7 +3,6 @@
 import builtins as python_builtins
 import functools
 import re
-from typing import NamedTuple
 
 from sparda.facts import Step
 from sparda.logic import TRUE, Formula
@@ -19,7 +18,7 @@ from sparda.python import (
     sqlalchemy,
     web,
 )
-from sparda.python.modules import Modules
+from sparda.python.world import Logged, World
 from sparda.resolver import calls, conditions, expressions, objects, rows, statements, terms
 from sparda.resolver.machine import NOTED, Call, Keywords, Machine
 from sparda.resolver.program import Model, Module
@@ -45,42 +44,7 @@ _WEB = frozenset(
 )
 
 
-class Logged(NamedTuple):
-    """A method that set-up called on a library's object. A decorator's target is its last argument."""
-
-    call: Call
-    target: Term | None
-    condition: Formula
-    at: Step
-
-
-class Python:
-    def __init__(self, modules: Modules) -> None:
-        self.modules = modules
-        self.log: dict[Term, list[Logged]] = {}
-        self.objects: list[tuple[Term, Step]] = []  # those of the frameworks, in the order of their making
-        self.settings: Term | None = None  # Django's module
-        self.dataclasses: set[Term] = set()
-        self.computed_fields: set[Term] = set()
-        self.declared_attributes: set[Term] = set()
-        self._index: dict[str, list[Term]] = {}
-        self._indexed = 0
-        self._is_set_up = False
-
-    def classes_named(self, m: Machine, name: str) -> list[Term]:
-        """By their name in lower case, or by their file. What a request imports comes too late to count."""
-        m.frame.reads.add(("classes", "", name))
-        for cls in () if self._is_set_up else m.classes[self._indexed :]:
-            if not (module := cls.parts[0].scope.module).is_sketch:
-                self._index.setdefault(cls.parts[0].name.lower(), []).append(cls)
-                self._index.setdefault(module.path, []).append(cls)
-        self._indexed = len(m.classes)
-        return self._index.get(name, [])
-
-    def finish_set_up(self, m: Machine) -> None:
-        self.classes_named(m, "")
-        self._is_set_up = True
-
+class Python(World):
     def load(self, m: Machine, importer: Module, name: str) -> Term:
         if importer.is_sketch:
             return catalog.library(name)
@@ -108,7 +72,7 @@ class Python:
         if owner == "django.conf.settings":
             return settings.of_django(m, name)
         if owner == "os.environ" and name not in ("get", "setdefault"):
-            return builtins.setting(const(name), UNKNOWN)
+            return builtins.setting(const(name), UNKNOWN) or UNKNOWN
         if (sketch := self.modules.sketch(m, package)) and name in sketch.scope.names:
             is_field = name.endswith(("Field", "Key")) and "db" in owner
             if not is_field and sketch.scope.names[name].kind not in ("member", "library"):
@@ -135,7 +99,7 @@ class Python:
             return records.attribute(m, owner, name)
         if kind == "query":
             if name in ("model", "items", "object_list"):
-                return owner.parts[0].cls if name == "model" else owner  # type: ignore[no-any-return]
+                return owner.parts[0].cls if name == "model" else owner
             return django_orm.own_method(m, owner, name) if owner.parts[0].library == models.DJANGO else None
         if name == "value" and (
             kind == "const"
@@ -205,7 +169,7 @@ class Python:
             and arguments[0].kind == "class"
             and any(name.endswith("QuerySet") for name in catalog.bases(cls))
         ):
-            return (model := models.model(m, arguments[0])) and terms.query(model)
+            return terms.query(model) if (model := models.model(m, arguments[0])) else None
         if catalog.package(cls) in _WEB and m.is_setting_up:
             return self._made(m, calls.instantiate(m, cls, arguments, keywords))
         return records.construct(m, cls, arguments, keywords)
@@ -241,10 +205,8 @@ class Python:
         is_again = callee.kind in ("call", "object")  # what a library gave is being called
         if len(arguments) == 1 and not keywords and arguments[0].kind in ("function", "wrapped") and is_again:
             return self.decorate(m, callee, arguments[0])
-        if (
-            is_again
-            and origin in ("starlette.config.Config", "environ.Env")
-            or origin.startswith(("os.environ.get", "environ.Env."))
+        if (is_again and origin in ("starlette.config.Config", "environ.Env")) or origin.startswith(
+            ("os.environ.get", "environ.Env.")
         ):
             if found := builtins.setting(call.get(0, "key"), call.get(2 if "starlette" in origin else 1, "default")):
                 return found
@@ -423,7 +385,7 @@ class Python:
             return raised.kind == "class" and kind.parts[0] in raised.parts[0].lineage
         name, names = catalog.last_name(kind), catalog.bases(raised)
         if name in web.STATUS_OF and catalog.package(raised) == "werkzeug":
-            return web.STATUS_OF[name] == plain(web.status(m, error))
+            return bool(web.STATUS_OF[name] == plain(web.status(m, error)))
         return name in ("Exception", "BaseException", *names) or any(name in _also(each) for each in names)
 
     def is_foreseen(self, kind: Term) -> bool:

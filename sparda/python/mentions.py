@@ -1,8 +1,8 @@
 """Finds names by a search of the text, which costs far less than running every file."""
 
 import re
-from typing import Any
 
+from sparda.python import world
 from sparda.resolver.machine import Machine
 
 METHOD, RELATION = "method", "relation"
@@ -14,12 +14,11 @@ _PATTERNS = {
 
 def files(m: Machine, kind: str, name: str) -> list[str]:
     """Those that define a method, or the far side of a relation, of this name."""
-    language: Any = m.language
-    sources = language.modules.sources
+    sources = world.of(m).modules.sources
 
     def index() -> dict[str, list[str]]:
         found: dict[str, list[str]] = {}
-        for path in sorted(filter(sources.is_product, language.modules.files)):
+        for path in sorted(filter(sources.is_product, world.of(m).modules.files)):
             for each in sources.found(path, _PATTERNS[kind]):
                 found.setdefault(each, []).append(path)
         return found

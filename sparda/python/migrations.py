@@ -6,7 +6,7 @@ import re
 
 from sparda import sql
 from sparda.facts import Invariant, Table
-from sparda.python import catalog, models, routing
+from sparda.python import catalog, models, world
 from sparda.python.catalog import hook
 from sparda.resolver import calls, objects, terms
 from sparda.resolver.machine import CALL, MARK, Call, Frame, Machine
@@ -159,7 +159,7 @@ def _in_order(m: Machine, modules: dict[str, Term]) -> list[str]:
 def tables(m: Machine, paths: list[str]) -> list[Table]:
     """Of the migrations in one folder."""
     schema = Schema("migration")
-    modules = {path: routing.python(m).modules.module(m, path, alone=True) for path in paths}
+    modules = {path: world.of(m).modules.module(m, path, alone=True) for path in paths}
     for path in _in_order(m, modules):
         schema.file, module = path, modules[path].parts[0]
         if (cls := objects.global_name(m, module, "Migration")) and cls.kind == "class":

@@ -2,11 +2,10 @@
 
 import posixpath
 import re
-from typing import Any
 
 from sparda import sql
 from sparda.facts import Invariant, Table
-from sparda.python import catalog, mentions, records
+from sparda.python import catalog, mentions, records, world
 from sparda.resolver import calls, conditions, objects, rows, terms
 from sparda.resolver.machine import Call, Machine
 from sparda.resolver.program import Class, Column, Model
@@ -66,7 +65,7 @@ def named(m: Machine, near: Class | None, target: Term) -> Term | None:
     label, _, name = name.rpartition(".")
     if label == "auth":
         return m.language.attribute(m, catalog.library("django"), name)
-    found = [each for each in m.language.classes_named(m, name.lower()) if might_be_table(each)]  # type: ignore[attr-defined]
+    found = [each for each in world.of(m).classes_named(m, name.lower()) if might_be_table(each)]
     home = label or (app_label(near.scope.module.path) if near else "")
     return next((each for each in found if app_label(each.parts[0].scope.module.path) == home), next(iter(found), None))
 
@@ -220,7 +219,7 @@ def _alchemy(m: Machine, cls: Term, model: Model, schema: Schema) -> None:
     is_sqlmodel = "SQLModel" in catalog.bases(cls)
     for name in dict.fromkeys([*types, *found]):
         value, kind = found.get(name, NONE), types.get(name)
-        if value.kind == "property" and value.parts[0] in m.language.declared_attributes and name != "__tablename__":  # type: ignore[attr-defined]
+        if value.kind == "property" and value.parts[0] in world.of(m).declared_attributes and name != "__tablename__":
             value = calls.call(m, value.parts[0], [terms.UNKNOWN], {})
             found[name] = value
         inner, notes = records.unwrapped(m, kind) if kind else (NONE, [])
@@ -298,10 +297,9 @@ def _keys_to(m: Machine, holder: Model, target: Model) -> list[str]:
 
 def _reverse_relation(m: Machine, own: Model, name: str) -> Column | None:
     """An attribute that a model gets from one that points at it."""
-    language: Any = m.language
     stating = mentions.files(m, mentions.RELATION, name)
-    holders = [cls for path in stating for cls in language.classes_named(m, path)]
-    for cls in holders + (language.classes_named(m, name.removesuffix("_set")) if own.library == DJANGO else []):
+    holders = [cls for path in stating for cls in world.of(m).classes_named(m, path)]
+    for cls in holders + (world.of(m).classes_named(m, name.removesuffix("_set")) if own.library == DJANGO else []):
         holder = model(m, cls)
         for field, column in holder.columns.items() if holder and not is_abstract(m, cls) else ():
             if column.related and (table_name(m, column.related) or ("",))[0] == own.table:

@@ -17,10 +17,12 @@ _SERVICES = frozenset(
     "stripe boto3 aioboto3 botocore twilio slack_sdk sendgrid braintree paypalrestsdk resend postmarker mailgun".split()
 )
 _STORES = frozenset(
-    "pymongo motor beanie mongoengine redis aioredis tortoise peewee pony elasticsearch supabase prisma odmantic ormar piccolo gino aiosql pugsql".split()
+    """pymongo motor beanie mongoengine redis aioredis tortoise peewee pony elasticsearch supabase prisma odmantic ormar
+    piccolo gino aiosql pugsql""".split()
 )
 _CHANGES = re.compile(
-    r"(bulk_)?(create|add|insert|update|delete|save|remove|replace|put|upsert|drop|set|hset|lpush|rpush|incr|flush|index|find_one_and)(_|all|db|$)"
+    r"(bulk_)?(create|add|insert|update|delete|save|remove|replace"
+    r"|put|upsert|drop|set|hset|lpush|rpush|incr|flush|index|find_one_and)(_|all|db|$)"
 )
 _SENDS = re.compile(r"create|modify|update|delete|cancel|capture|confirm|send|put|post|upload|publish|chat_|pay|refund")
 

@@ -1,8 +1,8 @@
-"""Classes that are only their fields: pydantic's models and settings, dataclasses and enums. And types, as JSON schemas."""
+"""Classes that are only their fields, and their types: pydantic's models and settings, dataclasses and enums."""
 
 from typing import Any
 
-from sparda.python import builtins, catalog
+from sparda.python import builtins, catalog, world
 from sparda.resolver import calls, conditions, expressions, objects, terms
 from sparda.resolver.machine import Call, Keywords, Machine
 from sparda.resolver.terms import NONE, Term, const, plain
@@ -32,8 +32,8 @@ def is_record(m: Machine, cls: Term) -> bool:
     if cls.kind != "class":
         return False
     return not _MODELS.isdisjoint(catalog.bases(cls)) or any(
-        terms.make("class", each) in m.language.dataclasses for each in cls.parts[0].lineage
-    )  # type: ignore[attr-defined]
+        terms.make("class", each) in world.of(m).dataclasses for each in cls.parts[0].lineage
+    )
 
 
 def fields(m: Machine, cls: Term) -> dict[str, Term]:
@@ -128,8 +128,8 @@ def field_names(m: Machine, kind: Term) -> tuple[str, ...]:
             name
             for each in cls.parts[0].lineage
             for name, value in objects.members(m, each).items()
-            if value in m.language.computed_fields
-        ]  # type: ignore[attr-defined]
+            if value in world.of(m).computed_fields
+        ]
         return [*sent, *extra], [inner for each in sent.values() for inner in classes_in(m, each)]
 
     def compute() -> tuple[str, ...]:

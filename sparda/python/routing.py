@@ -6,8 +6,8 @@ from typing import Any
 from sparda import facts
 from sparda.facts import Step
 from sparda.logic import TRUE, Formula
-from sparda.python import catalog, exposure, web
-from sparda.python.language import Logged, Python
+from sparda.python import catalog, exposure, web, world
+from sparda.python.world import Logged
 from sparda.resolver import calls, conditions, objects, terms, trace
 from sparda.resolver.machine import CALL, GAP, Call, Event, Frame, Heap, Machine
 from sparda.resolver.terms import NONE, Term
@@ -18,17 +18,12 @@ MAX_NESTING = 30
 _TYPES = {"int": "integer", "float": "number"}
 
 
-def python(m: Machine) -> Python:
-    assert isinstance(m.language, Python)
-    return m.language
-
-
 def is_a(term: Term, *names: str) -> bool:
     return term.kind == "object" and not catalog.bases(term.parts[0]).isdisjoint(names)
 
 
 def log(m: Machine, owner: Term) -> list[Logged]:
-    return python(m).log.get(owner, [])
+    return world.of(m).log.get(owner, [])
 
 
 def options(m: Machine, owner: Term) -> Call:

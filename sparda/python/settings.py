@@ -1,8 +1,6 @@
 """Settings, as Django and Flask keep them. A setting's value is unknown, and the code gives its default."""
 
-from typing import Any
-
-from sparda.python import builtins, catalog
+from sparda.python import builtins, catalog, world
 from sparda.resolver import objects, terms
 from sparda.resolver.machine import Call, Machine
 from sparda.resolver.terms import NONE, Term, const
@@ -19,11 +17,10 @@ def _setting(name: str, stated: Term | None) -> Term:
 
 
 def stated_for_django(m: Machine, name: str) -> Term | None:
-    language: Any = m.language
-    if not language.settings:
+    if not (module := world.of(m).settings):
         return None
-    m.frame.reads.add(("name", language.settings.parts[0].path, name))
-    return objects.defined(m, language.settings.parts[0], name)
+    m.frame.reads.add(("name", module.parts[0].path, name))
+    return objects.defined(m, module.parts[0], name)
 
 
 def of_django(m: Machine, name: str) -> Term:

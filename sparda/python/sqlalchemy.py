@@ -17,7 +17,8 @@ _DRIVERS = frozenset(
     {*_PACKAGES.split(), *"sqlite3 psycopg psycopg2 psycopg_pool asyncpg pymysql aiosqlite databases".split()}
 )
 _RUNS = frozenset(
-    "execute exec executemany executescript exec_driver_sql scalars scalar stream stream_scalars fetch fetch_all fetchrow fetchval fetch_one fetch_val raw".split()
+    """execute exec executemany executescript exec_driver_sql scalars scalar stream stream_scalars fetch
+    fetch_all fetchrow fetchval fetch_one fetch_val raw""".split()
 )
 _GIVES_ONE = frozenset(
     "first one_or_none scalar_one_or_none scalar fetchone fetchrow fetchval fetch_one fetch_val".split()
@@ -96,18 +97,14 @@ def operate(operator: str, left: Term, right: Term) -> Term | None:
 
 def _by(m: Machine, query: Term, values: dict[str, Term]) -> Term:
     anyone = terms.row(query.parts[0])
-    tests = (
-        conditions.truth(terms.computed("filters", value))
-        if name == "**"
-        else conditions.over(
-            value,
-            lambda each, name=name: (
-                TRUE if each is terms.ABSENT else conditions.equal(objects.attribute(m, anyone, name), each)
-            ),
-        )  # type: ignore[misc]
-        for name, value in values.items()
-    )
-    return rows.narrow(query, reduce(logic.both, tests, TRUE))
+
+    def test(name: str, value: Term) -> Formula:
+        if name == "**":
+            return conditions.truth(terms.computed("filters", value))
+        column = objects.attribute(m, anyone, name)
+        return conditions.over(value, lambda each: TRUE if each is terms.ABSENT else conditions.equal(column, each))
+
+    return rows.narrow(query, reduce(logic.both, (test(*pair) for pair in values.items()), TRUE))
 
 
 def _one(m: Machine, query: Term, name: str) -> Term:
@@ -223,10 +220,8 @@ def _run(m: Machine, call: Call, statement: Term) -> Term | None:
 
 
 def _is_session(owner: Term) -> bool:
-    return (
-        catalog.package(owner) in _DRIVERS
-        or bool(_SESSION.search(repr(owner)))
-        and not owner.taint & (terms.CALLER | terms.ROW)
+    return catalog.package(owner) in _DRIVERS or (
+        bool(_SESSION.search(repr(owner))) and not owner.taint & (terms.CALLER | terms.ROW)
     )
 
 
@@ -244,7 +239,7 @@ def of_session(m: Machine, call: Call) -> Term | None:
     if name in ("get", "get_one", "get_or_404") and (model := models.model(m, first)):
         return _by_key(m, terms.query(model), call, 1)
     if name in ("add", "add_all", "merge", "delete", "bulk_save_objects") and call.values:
-        if first.taint & terms.ROW and (kinds & {"row", "caller"} or "_" in name) or _is_session(owner):
+        if (first.taint & terms.ROW and (kinds & {"row", "caller"} or "_" in name)) or _is_session(owner):
             rows.write(m, "delete" if name == "delete" else "save", first)
             return first
     if name in ("bulk_insert_mappings", "bulk_update_mappings") and (model := models.model(m, first)):

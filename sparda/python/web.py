@@ -133,7 +133,7 @@ def _response(m: Machine, call: Call) -> Term:
 def _make_response(m: Machine, call: Call) -> Term:
     given = call.arguments[0].parts if call.get(0).kind == "list" else call.arguments
     if len(given) == 1 and given[0].kind == "object":
-        return given[0]  # type: ignore[no-any-return]
+        return given[0]
     return m.new(catalog.library("flask.Response"), given)
 
 
@@ -154,8 +154,7 @@ def status(m: Machine, value: Term) -> Term:
     if value.kind == "choice":
         return terms.spread(value, lambda each: status(m, each))
     if value.kind == "list" and 1 < len(value.parts) < 4:
-        code = terms.spread(value.parts[1], lambda each: each if _is_code(each) else status(m, value.parts[0]))
-        return code
+        return terms.spread(value.parts[1], lambda each: each if _is_code(each) else status(m, value.parts[0]))
     if value.kind not in ("object", "class", "library"):
         return const(0)
     cls, made = value if value.kind != "object" else value.parts[0], catalog.made_with(value)
@@ -165,8 +164,8 @@ def status(m: Machine, value: Term) -> Term:
         objects.member(m, cls.parts[0], name) for name in ("status_code", "status", "code") if cls.kind == "class"
     ]
     usual = const(next((STATUS_OF[name] for name in sorted(catalog.bases(cls)) if name in STATUS_OF), 0))
-    for code in stated if plain(usual) != REDIRECT else ():
-        if code and _is_code(code):
+    for code in filter(None, stated) if plain(usual) != REDIRECT else ():
+        if _is_code(code):
             return terms.spread(code, lambda each: usual if each is terms.ABSENT else each)
     return usual
 

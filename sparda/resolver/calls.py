@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable
 from typing import NamedTuple
 
 from sparda.logic import FALSE, TRUE, Formula
-from sparda.resolver import conditions, expressions, flows, objects, rows, statements, terms
+from sparda.resolver import conditions, expressions, flows, folding, objects, rows, statements, terms
 from sparda.resolver.machine import CALL, Event, Exit, Frame, Heap, Keywords, Machine, is_of_the_request
 from sparda.resolver.program import Function, Scope
 from sparda.resolver.terms import ABSENT, NONE, UNKNOWN, Term, logic
@@ -110,7 +110,7 @@ def _as_flow(m: Machine, function: Function, names: dict[str, Term]) -> _Summary
     if not summary or summary.frame.may_protect or summary.frame.weight < flows.MIN_WEIGHT:
         m.frame.reads.update([summary.frame] if summary else ())
         return None
-    returns, raises = TRUE, []
+    returns, raises = TRUE, list[tuple[Formula, Term]]()
     for index, (_, error) in enumerate(summary.raises):
         fails = conditions.atom(f"{function.name} fails in way {index}")
         returns, raises = logic.without(returns, fails), [*raises, (logic.both(returns, fails), error)]
@@ -121,8 +121,8 @@ def _summary(m: Machine, function: Function, names: dict[str, Term], is_flow: bo
     """None for a call that is already running."""
     names, outer = {name: flows.widened(value) for name, value in names.items()} if is_flow else names, m.frame
     key = (function, (is_flow, m.is_deferred), *names.values())
-    summary: _Summary
-    for summary in () if m.is_setting_up else m.summaries.get(key, ()):
+    known: list[_Summary] = [] if m.is_setting_up else m.summaries.get(key, [])
+    for summary in known:
         if summary.before == {owner: fields for owner, fields in m.heap.items() if owner in summary.frame.touched}:
             return summary
     place = (
@@ -130,7 +130,7 @@ def _summary(m: Machine, function: Function, names: dict[str, Term], is_flow: bo
         function.line,
         function.scope.parent and function.scope,
         is_flow,
-        *map(_identity, key[2:]),
+        *map(_identity, names.values()),
     )
     if place in m.stack:
         outer.cut = min(outer.cut, m.stack.index(place))
@@ -174,7 +174,7 @@ def _summarise(m: Machine, function: Function, names: dict[str, Term], is_flow: 
         error = each.value.parts[0] if is_flow and each.value.kind == "object" else each.value
         raised[error] = logic.either(raised.get(error, FALSE), each.path)
     returns = m.path
-    if (short := conditions.outcome(returns, frame.is_guarded)) != returns:
+    if (short := folding.outcome(returns, frame.is_guarded)) != returns:
         returns, left = short, logic.negate(short)
         # Errors of one class are one to whoever catches them.
         kinds: dict[Term, tuple[Term, Formula]] = {}
@@ -183,7 +183,7 @@ def _summarise(m: Machine, function: Function, names: dict[str, Term], is_flow: 
             kinds[kind] = first, logic.either(earlier, formula)
         raised = {}
         for index, (error, formula) in enumerate(kinds.values(), 1):
-            raised[error] = left if index == len(kinds) else logic.both(left, conditions.folded(formula))
+            raised[error] = left if index == len(kinds) else logic.both(left, folding.folded(formula))
             left = logic.without(left, raised[error])
     before = {owner: fields for owner, fields in heap.items() if owner in frame.touched}
     after = {} if m.heap is heap else {owner: new for owner, new in m.heap.items() if heap.get(owner) is not new}

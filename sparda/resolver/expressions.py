@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from sparda.logic import FALSE, TRUE, Formula
-from sparda.resolver import calls, conditions, objects, statements, terms
+from sparda.resolver import calls, conditions, folding, objects, statements, terms
 from sparda.resolver.machine import Call, Frame, Keywords, Machine
 from sparda.resolver.program import Class, Function, Scope
 from sparda.resolver.terms import ABSENT, NONE, Term, const, logic, plain
@@ -45,16 +45,15 @@ def test(m: Machine, node: Node) -> Formula:
         right = conditions.truth(_under(m, goes_on, lambda: terms.boolean(test(m, node[2])), terms.NO))
         return logic.both(left, right) if kind == "and" else logic.either(left, right)
     if kind == "compare":
-        left, right = value(m, node[2]), value(m, node[3])
-        if (
-            node[1].endswith("in")
-            and (cls := objects.class_of(right))
-            and objects.member(m, cls.parts[0], "__contains__")
-        ):
-            holds = conditions.truth(calls.method(m, right, "__contains__", [left], {}))
-            return holds if node[1] == "in" else logic.negate(holds)
-        return conditions.compare(node[1], left, right)
+        return _compare(m, node[1], value(m, node[2]), value(m, node[3]))
     return conditions.truth(value(m, node))
+
+
+def _compare(m: Machine, relation: str, left: Term, right: Term) -> Formula:
+    if relation.endswith("in") and (cls := objects.class_of(right)) and objects.member(m, cls.parts[0], "__contains__"):
+        holds = conditions.truth(calls.method(m, right, "__contains__", [left], {}))
+        return holds if relation == "in" else logic.negate(holds)
+    return conditions.compare(relation, left, right)
 
 
 def _under(m: Machine, formula: Formula, then: Callable[[], Term], otherwise: Term) -> Term:
@@ -65,12 +64,12 @@ def _under(m: Machine, formula: Formula, then: Callable[[], Term], otherwise: Te
 
 def _junction(m: Machine, node: Node) -> Term:
     left = value(m, node[1])
-    holds = conditions.folded(conditions.truth(left))
+    holds = folding.folded(conditions.truth(left))
     return _under(m, holds if node[0] == "and" else logic.negate(holds), lambda: value(m, node[2]), left)
 
 
 def _pick(m: Machine, node: Node) -> Term:
-    holds = conditions.folded(test(m, node[1]))
+    holds = folding.folded(test(m, node[1]))
     return m.fork(((holds, lambda: value(m, node[2])), (logic.negate(holds), lambda: value(m, node[3]))))
 
 
@@ -230,7 +229,7 @@ def _enclosing(frame: Frame) -> Scope:
 def _function(m: Machine, node: Node) -> Term:
     frame = m.frame
     return terms.make(
-        "function", Function(node, _enclosing(frame), frame.cls or (frame.function and frame.function.owner))
+        "function", Function(node, _enclosing(frame), frame.cls or (frame.function.owner if frame.function else None))
     )
 
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from sparda.cache import Cache
 from sparda.facts import BlindSpot
 from sparda.logic import MAX_NODES, TooComplex
-from sparda.resolver import conditions
+from sparda.resolver import folding
 from sparda.resolver.machine import PLACE, Frame, Machine
 from sparda.resolver.program import Class, Function, Model, Module, Reading, Scope
 from sparda.resolver.terms import Term, checksum, logic
@@ -45,7 +45,7 @@ class Digests:
 
     def _of_part(self, value: Any) -> str:
         if type(value) is Function:
-            return f"{value.scope.module.path} {value.body[2]!r} {self.of(value.scope)}"
+            return f"{value.scope.module.path} {value.body[2]!r} {self.of(value.scope)} {self.of(value.owner)}"
         if type(value) is Class:
             bases = [self.of(each) for each in (*value.bases, *value.keywords.values())]
             return f"{value.scope.module.path} {value.body[2]!r} {self.of(value.scope)} {bases}"
@@ -64,7 +64,7 @@ class Digests:
             )
         formulas = range(0, len(value.parts), 2) if value.kind == "choice" else (1,) * (value.kind == "query")
         parts = [
-            str(conditions.signature(part)) if at in formulas else self.of(part) for at, part in enumerate(value.parts)
+            str(folding.signature(part)) if at in formulas else self.of(part) for at, part in enumerate(value.parts)
         ]
         parts += [f"{name}={self.of(each)}" for name, each in self._m.fields.get(value, {}).items()]
         return f"{value.kind}({','.join(parts)})"

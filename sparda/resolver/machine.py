@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 from sparda import facts
 from sparda.facts import BlindSpot, Step
 from sparda.logic import FALSE, TRUE, Formula
-from sparda.resolver import conditions, flows, terms
+from sparda.resolver import conditions, flows, folding, terms
 from sparda.resolver.program import Class, Function, Module, Reading, Scope
 from sparda.resolver.terms import NONE, UNKNOWN, Term, logic
 
@@ -185,13 +185,13 @@ class Machine:
         codes = tuple(terms.plain(code, 0) for code in terms.present(status))
         is_denial = any(code in DENIALS for code in codes)
         if self.frame.is_flow:
-            self.frame.may_protect |= not self.is_deferred and (is_denial or (404 in codes and conditions.links(test)))
+            self.frame.may_protect |= not self.is_deferred and (is_denial or (404 in codes and folding.links(test)))
         elif test > TRUE:
             step = self.step
             self.frame.events.append(
                 Event(GUARD, self.path, step and step._replace(line=line or step.line), (test, codes))
             )
-            self.frame.is_guarded |= is_denial or logic.marked[test] or (404 in codes and conditions.links(test))
+            self.frame.is_guarded |= is_denial or logic.marked[test] or (404 in codes and folding.links(test))
 
     def throw(self, error: Term) -> Term:
         frame = self.frame
@@ -245,7 +245,7 @@ class Machine:
     def over(self, term: Term, act: Callable[[Term], Term | None]) -> Term:
         if term.kind != "choice":
             return act(term) or NONE
-        return self.fork([(formula, lambda value=value: act(value)) for formula, value in terms.arms(term)])  # type: ignore[misc]
+        return self.fork([(formula, lambda value=value: act(value)) for formula, value in terms.arms(term)])
 
     def join(self, ends: list[Exit], formulas: list[Formula] | None = None) -> Term:
         """Goes on from where any of these ended."""
@@ -264,21 +264,21 @@ class Machine:
         self.path = reduce(logic.either, [end.path for end in ends])
         if formulas is None:
             shared = dict(logic.forced(self.path))
-            formulas = [conditions.folded(logic.given(end.path, shared)) for end in ends]
+            formulas = [folding.folded(logic.given(end.path, shared)) for end in ends]
         _, value, heap, names = ends[-1]
         for formula, end in zip(reversed(formulas[:-1]), reversed(ends[:-1]), strict=True):
             value, names = terms.choose(formula, end.value, value), _merged(formula, end.names, names, _either)
             if end.heap is not heap:
                 heap = _merged_heaps(formula, end.heap, heap, _unset)
         self.heap, self.frame.scope.names = heap, names
-        return conditions.bounded(value)
+        return folding.bounded(value)
 
     def shorten_path(self) -> None:
         """Between statements. What a long path says of the values is applied before it is folded away."""
         if len(logic.support(self.path)) > (_MAX_MARKED_PATH if logic.marked[self.path] else _MAX_PATH):
             scope = self.frame.scope
             scope.names = {name: self.narrowed(value) for name, value in scope.names.items()}
-            self.path = conditions.folded(self.path)
+            self.path = folding.folded(self.path)
 
     def narrowed(self, term: Term) -> Term:
         """Without the values that the running path rules out."""
@@ -333,7 +333,7 @@ def _merged_heaps(formula: Formula, one: Heap, other: Heap, merge: Merge) -> Hea
 
 
 def _either(formula: Formula, one: Term | None, other: Term | None) -> Term:
-    return conditions.bounded(terms.choose(formula, one, other)) if one and other else one or other or UNKNOWN
+    return folding.bounded(terms.choose(formula, one, other)) if one and other else one or other or UNKNOWN
 
 
 def _blended(formula: Formula, one: Term | None, other: Term | None) -> Term:
@@ -341,7 +341,7 @@ def _blended(formula: Formula, one: Term | None, other: Term | None) -> Term:
 
 
 def _unset(formula: Formula, one: Term | None, other: Term | None) -> Term:
-    return conditions.bounded(terms.choose(formula, one or terms.ABSENT, other or terms.ABSENT))
+    return folding.bounded(terms.choose(formula, one or terms.ABSENT, other or terms.ABSENT))
 
 
 def _merged(

@@ -65,7 +65,7 @@ def member(m: Machine, cls: Class, name: str, after: Class | None = None) -> Ter
 
 def annotations(m: Machine, cls: Class) -> dict[str, tuple[Class, Node]]:
     """A class's declared fields, each with the class that declares it."""
-    found = {}
+    found: dict[str, tuple[Class, Node]] = {}
     for each in reversed(cls.lineage):
         members(m, each)
         found |= {name: (each, node) for name, node in each.annotations.items()}
@@ -187,8 +187,8 @@ def item(m: Machine, owner: Term, key: Term) -> Term:
         return item(m, selected, key)
     if owner is NONE or owner is terms.NOTHING:
         return terms.NOTHING
-    if found := m.language.operate(m, "[]", owner, key):
-        return found
+    if own := m.language.operate(m, "[]", owner, key):
+        return own
     m.frame.risk = m.frame.risk or (m.path, owner)
     if type(index) is str:
         return attribute(m, owner, index)

@@ -7,7 +7,7 @@ from typing import Any
 from sparda import facts
 from sparda.facts import Route
 from sparda.logic import Formula
-from sparda.resolver import conditions, terms
+from sparda.resolver import conditions, folding, terms
 from sparda.resolver.terms import Term, logic
 
 _OF_TEXT = frozenset(
@@ -63,16 +63,16 @@ def settling(route: Route) -> Callable[[Formula], Formula]:
     def join(variable: int, low: Formula, high: Formula) -> Formula:
         test = conditions.atoms[variable]
         if (
-            variable in conditions.definitions
-            and (settled := settle(definition := conditions.definitions[variable])) != definition
+            variable in folding.definitions
+            and (settled := settle(definition := folding.definitions[variable])) != definition
         ):
-            return logic.pick(conditions.folded(settled), high, low)
+            return logic.pick(folding.folded(settled), high, low)
         answer = _answer(test, route) if test.kind in (facts.METHOD, conditions.OF_PATH) else None
         return logic.pick(logic.literal(variable), high, low) if answer is None else (low, high)[answer]
 
     rebuild = logic.folding(join)
 
     def settle(formula: Formula) -> Formula:
-        return rebuild(formula) if logic.marked[formula] and conditions.asks_the_route(formula) else formula
+        return rebuild(formula) if logic.marked[formula] and folding.asks_the_route(formula) else formula
 
     return settle

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from sparda import facts
 from sparda.facts import Step, Test
 from sparda.logic import TRUE, Formula, Logic
-from sparda.resolver import conditions, terms
+from sparda.resolver import conditions, folding, terms
 from sparda.resolver.conditions import HINT, LINK, Atom
 from sparda.resolver.machine import CALL, DENIALS, GUARD, REDIRECT, Frame, Machine
 from sparda.resolver.terms import Term, logic, plain
@@ -25,7 +25,7 @@ class Refusal(NamedTuple):
 def _refusals(frame: Frame, at: Step, seen: set[Frame]) -> Iterator[Refusal]:
     for event in frame.events:
         if event.kind == GUARD:
-            yield Refusal(*event.data, event.at or at)
+            yield Refusal(event.data[0], event.data[1], event.at or at)
         elif event.kind == CALL and event.data.is_guarded and event.data not in seen:
             seen.add(event.data)
             yield from _refusals(event.data, event.at or at, seen)
@@ -72,7 +72,7 @@ class Protections:
         self._anchors: set[Term] = set()  # what was checked against the caller
         tested = [
             conditions.atoms[variable]
-            for variable in {v for each in self.refusals for v in conditions.tests_in(each.test)}
+            for variable in {v for each in self.refusals for v in folding.tests_in(each.test)}
         ]
         signing_in = {atom.operands[0] for atom in tested if atom.relation == "password"}
         self.signing_in = signing_in
@@ -80,7 +80,7 @@ class Protections:
             if atom.kind == facts.CALLER:
                 self._anchors.update(each for operand in atom.operands for each in terms.inside(operand))
         for refusal in self.refusals:
-            for variable in logic.support(refusal.test) if refusal.codes == (0,) else conditions.tests_in(refusal.test):
+            for variable in logic.support(refusal.test) if refusal.codes == (0,) else folding.tests_in(refusal.test):
                 if kind := self._refusing(variable, refusal):
                     self._kinds[variable] = kind
 
@@ -95,8 +95,8 @@ class Protections:
             return facts.CHECK
         taint = terms.listing(atom.operands).taint
         if any(code in DENIALS for code in refusal.codes):
-            if atom.relation == conditions.FOLDED:
-                return facts.CHECK * (conditions.default_answer(atom) is None)
+            if atom.relation == folding.FOLDED:
+                return facts.CHECK * (folding.default_answer(atom) is None)
             if name := _library_call(atom):
                 self.trusted[variable] = (name, logic.given(refusal.test, {variable: False}) == 0, refusal.at)
                 return facts.CREDENTIAL
@@ -123,7 +123,7 @@ class Protections:
         if variable not in self._kinds:
             atom = conditions.atoms[variable]
             if atom.kind == facts.DEFINED:
-                protects = any(map(self._is_kept, logic.support(conditions.definitions[variable])))
+                protects = any(map(self._is_kept, logic.support(folding.definitions[variable])))
                 self._kinds[variable] = atom.kind if protects else facts.ORDINARY
                 return self._kinds[variable]
             is_scope = atom.kind == LINK and any(self._is_anchor(each) for each in atom.operands)
@@ -190,8 +190,8 @@ class Protections:
         return sorted(variables, key=lambda each: (self.kind(each) in facts.PROTECTIVE, *conditions.atoms[each][:2]))
 
     def _defined(self, variable: int) -> Test:
-        formula = conditions.definitions[variable]
-        key = (variable, *(self.kind(each) for each in sorted(conditions.tests_in(formula))))
+        formula = folding.definitions[variable]
+        key = (variable, *(self.kind(each) for each in sorted(folding.tests_in(formula))))
         if key not in self._definitions:
             order = self.in_order(logic.support(formula))
             parts = tuple(map(self.test, order))
@@ -208,4 +208,4 @@ class Protections:
             return self.trusted[variable][1]
         if kind == facts.CREDENTIAL or atom.kind == facts.CALLER:
             return False
-        return conditions.default_answer(atom) if kind != facts.CHECK else None
+        return folding.default_answer(atom) if kind != facts.CHECK else None

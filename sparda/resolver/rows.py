@@ -5,7 +5,7 @@ from functools import partial, reduce
 
 from sparda import facts
 from sparda.logic import FALSE, TRUE, Formula
-from sparda.resolver import conditions, terms
+from sparda.resolver import conditions, folding, terms
 from sparda.resolver.machine import EFFECT, NOTED, Happening, Keywords, Machine
 from sparda.resolver.program import Model
 from sparda.resolver.terms import CALLER, DERIVED, HEADER, INPUT, NONE, QUERY, RAW, Term, logic
@@ -146,7 +146,7 @@ def _first(model: Model, formula: Formula, columns: list[Term]) -> Term:
     fixed = frozenset(variable for name in names for variable in tested[name])
     rest = conditions.replace(formula, lambda term: _moved(term, anyone, row), fixed)
     value = _moved(columns[0], anyone, row) if len(columns) == 1 else row
-    return terms.choose(conditions.folded(logic.both(conditions.exists(row), rest)), value, NONE)
+    return terms.choose(folding.folded(logic.both(conditions.exists(row), rest)), value, NONE)
 
 
 def _one_of(tests: dict[int, Term]) -> Term:
@@ -217,7 +217,7 @@ def names_one(query: Term) -> bool:
 
 def _privileged(changes: Keywords) -> tuple[str, ...]:
     """The columns that say who may do what, and that the request decides."""
-    names = []
+    names: list[str] = []
     for name, value in changes.items():
         if name == "**":
             outermost = next(filter(terms.is_settable, terms.inside(value, INPUT)), None)

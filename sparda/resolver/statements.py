@@ -5,7 +5,7 @@ from functools import reduce
 
 from sparda import facts
 from sparda.logic import TRUE, Formula, TooComplex
-from sparda.resolver import conditions, expressions, objects, terms
+from sparda.resolver import conditions, expressions, folding, objects, terms
 from sparda.resolver.machine import MARK, REDIRECT, Event, Exit, Machine
 from sparda.resolver.terms import ABSENT, UNKNOWN, Term, logic
 from sparda.summary import Block, Node
@@ -93,7 +93,7 @@ def _define(m: Machine, node: Node) -> None:
 
 def _if(m: Machine, node: Node) -> None:
     _, line, tested, then, otherwise = node
-    test, frame = conditions.folded(expressions.test(m, tested)), m.frame
+    test, frame = folding.folded(expressions.test(m, tested)), m.frame
     if test <= TRUE:
         return run(m, then if test else otherwise)
     outer, outer_line, returned = frame.test, frame.test_line, len(frame.returns)
@@ -178,12 +178,12 @@ def _for(m: Machine, node: Node) -> None:
         return go
 
     found = elements(m, expressions.value(m, given))
-    _loop(m, [(conditions.folded(formula), with_item(item)) for formula, item in found], otherwise)
+    _loop(m, [(folding.folded(formula), with_item(item)) for formula, item in found], otherwise)
 
 
 def _while(m: Machine, node: Node) -> None:
     """One round stands for all."""
-    _loop(m, [(conditions.folded(expressions.test(m, node[2])), lambda: run(m, node[3]))], ())
+    _loop(m, [(folding.folded(expressions.test(m, node[2])), lambda: run(m, node[3]))], ())
 
 
 def _unforeseen(m: Machine, kinds: list[Term], starts: list[int]) -> list[Exit]:
@@ -213,7 +213,7 @@ def _try(m: Machine, node: Node) -> None:
         path, m.path = m.path, TRUE
         values = [expressions.value(m, each) for each in given]
         kinds = [kind for value in values for kind in terms.items(value) or [value]]
-        m.path, caught, passing = path, [], []
+        m.path, caught, passing = path, list[Exit](), list[Exit]()
         for each in frame.raises[starts[1] :]:
             is_caught = not kinds or any(m.language.catches(m, kind, each.value) for kind in kinds)
             (caught if is_caught else passing).append(each)

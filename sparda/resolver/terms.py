@@ -48,7 +48,7 @@ class Term:
     def __repr__(self) -> str:
         """What it means, with none of the app's own names for its variables, functions and classes."""
         if not self._text:
-            text = _TEXTS.get(self.kind, _plain)(self.kind, *self.parts)
+            text = _text(self)
             self._text = text if len(text) <= _MAX_TEXT else f"{text[:70]}…#{checksum(text)}"
         return self._text
 
@@ -237,22 +237,18 @@ def inside(term: Term, taint: int = -1) -> Iterator[Term]:
                 waiting.append(part)
 
 
-def _plain(kind: str, *parts: Any) -> str:
-    return kind
-
-
 def _arguments(arguments: Term, keywords: Term) -> str:
     pairs = sorted(f"{plain(key, key)}={value}" for key, value in entries(keywords).items())
     return ", ".join([*map(repr, arguments.parts), *pairs])
 
 
-def _config(_: str, name: str, default: Term) -> str:
+def _config(name: str, default: Term) -> str:
     # A switch whose default flips is another switch.
     switch = str(plain(default)).lower() in ("true", "false", "0", "1", "yes", "no", "on", "off")
     return f"config.{name}" + f"(default {plain(default)})" * switch
 
 
-def _op(_: str, name: str, *operands: Term) -> str:
+def _op(name: str, *operands: Term) -> str:
     if name == "fields":
         return repr(operands[0])
     if len(operands) == 2 and not name[0].isalpha():
@@ -260,29 +256,41 @@ def _op(_: str, name: str, *operands: Term) -> str:
     return f"{name}({', '.join(map(repr, operands))})" if operands else name
 
 
-def _row(_: str, model: Any, key: Term, is_principal: bool) -> str:
+def _row(model: Any, key: Term, is_principal: bool) -> str:
     if is_principal:
         return "caller" if _PEOPLE.search(model.table) else f"caller's {model.table}"
     return f"{model.table}[{_arguments(EMPTY, key)}]" if key.parts else str(model.table)
 
 
-_TEXTS: dict[str, Callable[..., str]] = {
-    "const": lambda _, value: repr(value),
-    "list": lambda _, *parts: f"[{', '.join(map(repr, parts))}]",
-    "dict": lambda _, *parts: f"{{{_arguments(EMPTY, make('dict', *parts))}}}",
-    "choice": lambda _, *parts: f"({' | '.join(sorted(set(map(repr, parts[1::2]))))})",
-    "many": lambda _, value: f"many({value})",
-    "splat": lambda _, value: f"*{value}",
-    "object": lambda _, cls, identity, arguments, keywords: (
-        f"{cls.parts[0].rpartition('.')[2] if cls.kind == 'library' else 'object'}({_arguments(arguments, keywords)})"
-    ),
-    "library": lambda _, name: name.removeprefix("builtins."),
-    "input": lambda _, place: f"request.{place}",
-    "config": _config,
-    "caller": lambda _, name, model: name,
-    "row": _row,
-    "query": lambda _, model, *rest: f"rows({model.table})",
-    "attr": lambda _, owner, name: f"{owner}.{name}",
-    "call": lambda _, callee, arguments, keywords: f"{callee}({_arguments(arguments, keywords)})",
-    "op": _op,
-}
+_FORMS = {"const": "{0!r}", "many": "many({0})", "splat": "*{0}", "input": "request.{0}", "caller": "{0}"}
+_FORMS |= {"query": "rows({0.table})", "attr": "{0}.{1}"}
+
+
+def _text(term: Term) -> str:
+    kind, parts = term.kind, term.parts
+    if kind in _FORMS:
+        return _FORMS[kind].format(*parts)
+    if kind in ("call", "object"):
+        name = (
+            repr(parts[0])
+            if kind == "call"
+            else parts[0].parts[0].rpartition(".")[2]
+            if parts[0].kind == "library"
+            else kind
+        )
+        return f"{name}({_arguments(*parts[-2:])})"
+    if kind in ("list", "dict"):
+        return f"[{_arguments(term, NO_KEYWORDS)}]" if kind == "list" else f"{{{_arguments(EMPTY, term)}}}"
+    if kind == "choice":
+        return f"({' | '.join(sorted(set(map(repr, parts[1::2]))))})"
+    if kind == "library":
+        return str(parts[0]).removeprefix("builtins.")
+    return (
+        _op(*parts)
+        if kind == "op"
+        else _row(*parts)
+        if kind == "row"
+        else _config(*parts)
+        if kind == "config"
+        else kind
+    )

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sparda import facts
 from sparda.facts import BlindSpot, Effect, Guard, Route, Step
 from sparda.logic import FALSE, TRUE, Formula, TooComplex
-from sparda.resolver import conditions, terms
+from sparda.resolver import conditions, folding, terms
 from sparda.resolver.machine import BLIND, CALL, EFFECT, GAP, GUARD, Event, Frame, Happening, Machine
 from sparda.resolver.paths import settling
 from sparda.resolver.protections import Protections, writer
@@ -85,9 +85,7 @@ class _Walk:
                     scoped = (
                         logic.both(condition, event.data.scope)
                         if event.data.scope != TRUE
-                        and (
-                            logic.marked[event.data.scope] or not event.data.scope or conditions.links(event.data.scope)
-                        )
+                        and (logic.marked[event.data.scope] or not event.data.scope or folding.links(event.data.scope))
                         else condition
                     )
                     self._effect(event.data, short(scoped), (*trail, event))
@@ -200,7 +198,7 @@ def _effects(walk: _Walk, protections: Protections) -> list[tuple[Formula, Effec
                 walk.apart(index),
                 what.grants,
             )
-            found[key] = each.condition, Effect(*what[:3], "", at.file, at.line, path, *about)
+            found[key] = each.condition, Effect(what.kind, what.op, what.target, "", at.file, at.line, path, *about)
     return list(found.values())
 
 

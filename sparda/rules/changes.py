@@ -1,33 +1,19 @@
 """Compares two graphs."""
 
-import hashlib
 from collections.abc import Callable, Collection, Iterator
 from typing import NamedTuple
 
 from sparda import facts
-from sparda.facts import BlindSpot, Effect, Graph, Invariant, Route, Table
+from sparda.facts import BlindSpot, Effect, Graph, Route, Table
 from sparda.logic import TooComplex
-from sparda.rules import obligations, weakening
+from sparda.rules import invariants, obligations, weakening
 from sparda.rules.aggregates import Aggregates
-from sparda.rules.findings import Finding, about, in_order
+from sparda.rules.findings import Doubt, Finding, about, in_order
 from sparda.rules.reading import is_answer, is_open, shape, spelling, takes_a_role
 from timeless.redaction import names
 
 _NOT_PERSONAL = (None, names.Kind.PLAIN, names.Kind.CODE, names.Kind.PROSE)
 _HOLD_NO_CODE = ("library", "dynamic-callee", "unread-guard", "unread-verifier", "sql", "spec", "flow")
-
-
-class Doubt(NamedTuple):
-    """A change that couldn't be judged."""
-
-    message: str
-    file: str
-    line: int
-    subject: str = ""
-
-    @property
-    def id(self) -> str:
-        return hashlib.sha256(ascii((self.message, self.subject)).encode()).hexdigest()[:12]
 
 
 class Changes(NamedTuple):
@@ -110,93 +96,6 @@ def _grown(before: Route, after: Route) -> Iterator[Finding]:
             )
 
 
-def _covers(new: Invariant, old: Invariant) -> bool:
-    if old.type == "unique":
-        return (
-            new.type in ("unique", "primary_key")
-            and set(new.fields) <= set(old.fields)
-            and new.detail in ("", old.detail)
-        )
-    if old.type == "not_null" and new.type == "primary_key":
-        return set(old.fields) <= set(new.fields)
-    return new[:2] == old[:2] and (old.type != "check" or new.detail == old.detail)
-
-
-def _renamed(old: Table, new: Table) -> dict[str, str]:
-    gone, added = (
-        [name for name in one.columns if name not in other.columns] for one, other in ((old, new), (new, old))
-    )
-    return dict(zip(gone, added, strict=True)) if len(gone) == len(added) else {}
-
-
-def _lost_invariants(before: Graph, after: Graph) -> Iterator[Finding]:
-    known = {(table.name, table.source, table.file) for table in before.tables}
-    fix = "Restore the constraint."
-    for old in before.tables:
-        # A table whose columns are all found under a new name has been renamed.
-        same = [each for each in after.tables if each.source == old.source and each.name == old.name]
-        same = same or [
-            each
-            for each in after.tables
-            if (each.name, each.source, each.file) not in known
-            and each.columns == old.columns
-            and each.source == old.source
-        ]
-        moved = [
-            each for table in after.tables if table.name == old.name and table not in same for each in table.invariants
-        ]
-        moved = [
-            each
-            for each in moved
-            if not any(
-                each in table.invariants for table in before.tables if table.name == old.name and table is not old
-            )
-        ]
-        place = next((each for each in same if each.file == old.file), same[0] if same else old)
-        renamed, kept = (
-            _renamed(old, place) if same else {},
-            [each for table in same for each in table.invariants] + moved,
-        )
-        for invariant in old.invariants:
-            now = invariant._replace(fields=tuple(sorted(renamed.get(name, name) for name in invariant.fields)))
-            is_moot = (
-                same
-                and any(
-                    name in old.columns and renamed.get(name, name) not in place.columns for name in invariant.fields
-                )
-                and len(invariant.fields) == 1
-            )
-            if (
-                invariant.type != "default"
-                and not is_moot
-                and not any(_covers(each, one) for each in kept for one in (invariant, now))
-            ):
-                text = f"{invariant.type.replace('_', ' ')} ({invariant.detail if invariant.type == 'check' else ', '.join(invariant.fields)})"
-                yield Finding(
-                    "INVARIANT_REMOVED",
-                    "",
-                    f"{old.name} {text if same else ''}",
-                    f"{old.name} has lost its constraint {text}."
-                    if same
-                    else f"The table {old.name} is gone, with its constraints.",
-                    fix,
-                    place.file,
-                    place.line,
-                )
-    for table in after.tables:
-        earlier = {name for each in before.tables if each.name == table.name for name in each.dropped}
-        for name in (name for name in table.dropped if name not in earlier):
-            yield Finding(
-                "INVARIANT_REMOVED",
-                "",
-                f"{table.name} {name}",
-                f"A migration drops the constraint {name} of {table.name}.",
-                fix,
-                table.file,
-                table.line,
-            )
-
-
 def _doubt(spot: BlindSpot, how: str) -> Doubt:
     return Doubt(f"{spot.name} {how}: {spot.why}", spot.file, spot.line, spot.hash)
 
@@ -234,7 +133,7 @@ def _is_open(route: Route) -> bool:
 
 def between(before: Graph, after: Graph, public: Callable[[Route], object] = lambda route: None) -> Changes:
     findings, doubts = (
-        list(_lost_invariants(before, after)),
+        list(invariants.lost(before, after)),
         _graph_doubts(before, after),
     )
     old_aggregates, aggregates = Aggregates(before.tables), Aggregates(after.tables)

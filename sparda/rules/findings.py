@@ -50,6 +50,19 @@ class Finding(NamedTuple):
         return shown | {"route": self.route or None, "path": [step._asdict() for step in self.path]}
 
 
+class Doubt(NamedTuple):
+    """A change that couldn't be judged."""
+
+    message: str
+    file: str
+    line: int
+    subject: str = ""
+
+    @property
+    def id(self) -> str:
+        return hashlib.sha256(ascii((self.message, self.subject)).encode()).hexdigest()[:12]
+
+
 def about(route: Route, effect: Effect, rule: str, subject: str, message: str, fix: str) -> Finding:
     return Finding(rule, route.label, subject, message, fix, effect.file, effect.line, effect.path or (route.handler,))
 

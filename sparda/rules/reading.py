@@ -13,11 +13,11 @@ from sparda.logic import FALSE, TRUE, Formula, Logic, TooComplex
 
 _MAX_SHOWN = 6
 _ROLE = re.compile("role|admin|superuser|staff|perm|level|group")
-_PARAMETER = re.compile(r"\{(\w+)[^}]*\}|<(?:[^<>]*:)?(\w*)>")
+PARAMETER = re.compile(r"\{(\w+)[^}]*\}|<(?:[^<>]*:)?(\w*)>")
 
 
 def parameters(path: str) -> list[str]:
-    return [one or other for one, other in _PARAMETER.findall(path)]
+    return [one or other for one, other in PARAMETER.findall(path)]
 
 
 def spelling(path: str) -> str:
@@ -27,7 +27,7 @@ def spelling(path: str) -> str:
 
 def shape(path: str) -> str:
     """A path without the names and types of its parameters."""
-    return _PARAMETER.sub("{}", path)
+    return PARAMETER.sub("{}", path)
 
 
 def _order(test: Test) -> tuple[bool, str]:

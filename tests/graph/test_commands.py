@@ -71,15 +71,9 @@ def test_the_app_is_found_from_anywhere_in_it(repo, within, in_git):
 
 def test_a_package_needs_no_init_files(repo):
     repo.write(
-        {
-            "shop/main.py": "from fastapi import FastAPI\nfrom shop.api.items import router\nFastAPI().include_router(router)"
-        }
+        {"shop/main.py": "import fastapi\nfrom shop.api import items\nfastapi.FastAPI().include_router(items.router)"}
     )
-    repo.write(
-        {
-            "shop/api/items.py": "from fastapi import APIRouter\nrouter = APIRouter()\n@router.get('/a')\ndef a(): return 1"
-        }
-    )
+    repo.write({"shop/api/items.py": "import fastapi\nrouter = fastapi.APIRouter()\n@router.get('/a')\ndef a(): 1"})
     assert [len(repo.json("routes", within=each)[1]) for each in (".", "shop", "shop/api")] == [1, 1, 1]
 
 

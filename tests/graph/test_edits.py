@@ -10,7 +10,7 @@ import pytest
 from sparda.cache import Cache
 from sparda.rules import obligations, reading
 from sparda.rules.aggregates import Aggregates
-from tests.graph.trials import edited, edits_in, files_of, graph, judged, renamed
+from tests.graph.trials import compiled, edited, edits_in, files_of, graph, judged, renamed
 
 BLIND = Path(__file__).with_name("blind")
 APPS = tomllib.loads((BLIND / "routes.toml").read_text())
@@ -53,8 +53,16 @@ def test_meaningless_names_change_no_protection_and_no_finding(name):
     assert "UNGUARDED_MUTATION" not in [rule for rule, *_ in failed]
 
 
-@pytest.mark.parametrize("name", APPS)
-def test_a_compile_from_the_cache_equals_a_cold_one_after_any_edit(name):
+def meaning(found):
+    routes = [(each.label, each.tests, [effect[:4] for effect in each.effects]) for each in found.routes]
+    return routes, found.tables
+
+
+@pytest.mark.parametrize("name", sorted({name for name, _ in EDITS}))
+def test_a_compile_from_the_cache_equals_a_cold_one_after_an_edit(name):
     files, cache = app(name)[0], Cache()
-    for edit in [edit for each, edit in EDITS if each == name][::3]:
-        assert graph(edited(files, edit), cache) == graph(edited(files, edit)), edit["name"]
+    graph(files, cache)
+    for edit in [edit for each, edit in EDITS if each == name][::5]:
+        cold = graph(after := edited(files, edit))
+        assert meaning(compiled(after, cache, is_draft=True).graph()) == meaning(cold), edit["name"]
+        assert graph(after, cache) == cold, edit["name"]

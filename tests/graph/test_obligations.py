@@ -63,7 +63,8 @@ def it(request):
 """
 UNGUARDED, NON_ATOMIC, IRREVERSIBLE = "UNGUARDED_MUTATION", "NON_ATOMIC_AGGREGATE_WRITE", "IRREVERSIBLE_OBSERVABLE"
 SIGNATURE = "hmac.new(os.environ['HOOK_SECRET'].encode(), request.data, hashlib.sha256).hexdigest()"
-LOGIN = "user = User.query.filter_by(email=request.json['email']).first()\nif not bcrypt.checkpw(request.json['password'], user.password_hash):\n"
+LOGIN = "user = User.query.filter_by(email=request.json['email']).first()\n"
+LOGIN += "if not bcrypt.checkpw(request.json['password'], user.password_hash):\n"
 
 
 def failed(files):
@@ -109,7 +110,8 @@ def body(start, lines):
         ("signed_in(); save(Order()); stripe.Charge.create(amount=1)", []),
         ("signed_in(); httpx.get('https://rates.example'); save(Order())", []),
         (
-            "signed_in(); stripe.Charge.create()\ntry: save(Order()); int(request.data)\nexcept Exception: stripe.Refund.create(); raise",
+            "signed_in(); stripe.Charge.create()\n"
+            "try: save(Order()); int(request.data)\nexcept Exception: stripe.Refund.create(); raise",
             [],
         ),
         ("signed_in(); save(Order(code=request.json['code']))", ["UNVALIDATED_CONSTRAINED_WRITE"]),

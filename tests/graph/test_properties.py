@@ -21,6 +21,8 @@ formulas = st.recursive(
     ),
     max_leaves=6,
 )
+SQL_WORDS = "create alter drop table index unique t ( ) , ; a int check constraint add not null primary key references"
+SQL_WORDS += " ' -- \n select from where = ? update set"
 GUARDED = """
 from flask import Flask, abort, session
 app = Flask(__name__)
@@ -86,11 +88,7 @@ def test_no_mangled_app_crashes_the_compiler(changes):
 
 @given(
     st.lists(
-        st.sampled_from(
-            "create alter drop table index unique t ( ) , ; a int check constraint add not null primary key references ' -- \n select from where = ? update set".split(
-                " "
-            )
-        ),
+        st.sampled_from(SQL_WORDS.split(" ")),
         max_size=14,
     )
 )

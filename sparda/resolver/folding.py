@@ -1,0 +1,149 @@
+"""Keeps formulas small, by letting one variable stand for a large one. And answers them under the default settings."""
+
+import functools
+
+from sparda import facts
+from sparda.logic import TRUE, Formula
+from sparda.resolver import terms
+from sparda.resolver.conditions import LINK, OF_PATH, Atom, atom, atoms
+from sparda.resolver.terms import CALLER, NONE, Term, logic, plain
+
+FOLDED = "folded"  # the relation of a test that stands for others
+_MAX_ORDINARY, _MAX_MARKED = 5, 9  # variables in a formula
+_PRIME = 2**61 - 1
+
+definitions: dict[int, Formula] = {}
+_by_default: dict[str, bool] = {}  # of the folded tests that settings decide
+_signatures: dict[Formula, int] = {}
+
+
+def forget() -> None:
+    for known in (definitions, _by_default, _signatures):
+        known.clear()
+    for cached in (folded, tests_in, bounded, asks_the_route):
+        cached.cache_clear()
+
+
+def signature(formula: Formula) -> int:
+    """The formula as a polynomial, at a point that its tests' texts give. It doesn't depend on their order."""
+    if formula <= TRUE:
+        return formula
+    if (found := _signatures.get(formula)) is None:
+        variable, low, high = logic.nodes[formula]
+        point = int(terms.checksum(atoms[variable].text), 16)
+        found = _signatures[formula] = ((1 - point) * signature(low) + point * signature(high)) % _PRIME
+    return found
+
+
+def links(formula: Formula) -> bool:
+    return any(atoms[each].kind == LINK for each in logic.support(formula))
+
+
+def _for_whom(formula: Formula) -> Formula:
+    return logic.hiding(lambda each: not logic.marked[logic.literal(each)])(formula)
+
+
+def _whether(formula: Formula) -> Formula:
+    return logic.hiding(lambda each: logic.marked[logic.literal(each)])(formula)
+
+
+def outcome(formula: Formula, is_guarded: bool) -> Formula:
+    """The condition on which a call returns. Its callers carry it along, so it is kept shorter than others."""
+    if not logic.marked[formula]:
+        return folded(formula, _MAX_ORDINARY if is_guarded else 2)
+    who, rest = _for_whom(formula), _whether(formula)
+    return logic.both(folded(who), folded(rest)) if logic.both(who, rest) == formula else folded(formula, most_marked=4)
+
+
+@functools.cache
+def folded(formula: Formula, most: int = _MAX_ORDINARY, most_marked: int = _MAX_MARKED) -> Formula:
+    """A large formula becomes one variable, which keeps the rest small. If it may protect, its meaning is kept."""
+    is_marked = logic.marked[formula]
+    if len(logic.support(formula)) <= (most_marked if is_marked else most):
+        return formula
+    if is_marked:
+        # What says who may go on stays apart from what doesn't, and so stays the same when only that changes.
+        who, rest = _for_whom(formula), _whether(formula)
+        if rest != TRUE and logic.both(who, rest) == formula:
+            return logic.both(folded(who), folded(rest))
+    own = signature(formula)
+    opposite = (1 - own) % _PRIME
+    variable = atom(f"condition #{min(own, opposite):x}", facts.DEFINED if is_marked else facts.ORDINARY, FOLDED)
+    if not is_marked and (usual := by_default(formula)) <= TRUE:
+        _by_default[atoms[logic.nodes[variable][0]].text] = bool(usual) == (own < opposite)
+    if is_marked:
+        definitions[logic.nodes[variable][0]] = formula if own < opposite else logic.negate(formula)
+    return variable if own < opposite else logic.negate(variable)
+
+
+@functools.cache
+def bounded(term: Term) -> Term:
+    """A choice that many tests decide keeps its values, and forgets how they were chosen."""
+    if term.kind != "choice":
+        return term
+    formulas, values = term.parts[::2], term.parts[1::2]
+    count = len(frozenset().union(*map(logic.support, formulas)))
+    if any(logic.marked[each] for each in formulas):
+        return (
+            term
+            if count <= _MAX_MARKED
+            else terms.among([(folded(formula), value) for formula, value in terms.arms(term)])
+        )
+    if count <= max(_MAX_ORDINARY, len(values) - 1):
+        return term
+    groups: dict[object, list[Term]] = {}
+    for value in values:
+        is_data = (
+            value.kind in ("const", "attr", "call", "op")
+            and not value.taint & CALLER
+            and value not in (NONE, terms.ABSENT, terms.YES, terms.NO)
+        )
+        groups.setdefault(
+            "data" if is_data else value.parts[0] if value.kind == "row" and not value.taint & CALLER else value, []
+        ).append(value)
+    name = terms.checksum(repr([signature(each) for each in formulas]))
+    merged = [
+        each[0] if len(each) == 1 or each[0].kind == "row" else terms.computed("one of", *sorted(each, key=repr))
+        for each in groups.values()
+    ]
+    return terms.among(
+        [(atom(f"choice #{name}.{index}", facts.ORDINARY, FOLDED), value) for index, value in enumerate(merged)]
+    )
+
+
+@functools.cache
+def tests_in(formula: Formula) -> frozenset[int]:
+    """Its variables, with those of their definitions."""
+    own = logic.support(formula)
+    return own.union(*(tests_in(definitions[each]) for each in own if each in definitions))
+
+
+@functools.cache
+def asks_the_route(formula: Formula) -> bool:
+    return any(atoms[each].kind in (facts.METHOD, OF_PATH) for each in tests_in(formula))
+
+
+def default_of(term: Term) -> Term:
+    """A setting's value where nobody sets it."""
+    if term.kind == "choice":
+        left = [value for formula, value in terms.arms(term) if by_default(formula)]
+        return default_of(left[0]) if len(left) == 1 else terms.UNKNOWN
+    return default_of(term.parts[1]) if term.kind == "config" else term
+
+
+def default_answer(test: Atom) -> bool | None:
+    """Of a test of one setting. One that has no default must be set."""
+    if test.relation == FOLDED and test.text in _by_default:
+        return _by_default[test.text]
+    if test.kind != facts.CONFIG or not test.operands or test.operands[0].kind != "config":
+        return None
+    default = default_of(test.operands[0])
+    if test.relation == "truth":
+        return bool(plain(default, True)) and str(plain(default)).lower() not in ("false", "0")
+    is_known = test.relation == "==" and default.kind == test.operands[1].kind == "const"
+    return str(plain(default)).lower() == str(plain(test.operands[1])).lower() if is_known else None
+
+
+def by_default(formula: Formula) -> Formula:
+    answers = {each: default_answer(atoms[each]) for each in logic.support(formula)}
+    return logic.given(formula, {each: answer for each, answer in answers.items() if answer is not None})
