@@ -3,6 +3,6 @@
   description: Blocks a commit that weakens a backend's protections.
   entry: sparda gate
   language: python
-  additional_dependencies: [orjson, pyyaml, sqlglot, tree-sitter, tree-sitter-python]
+  additional_dependencies: [msgspec, pyyaml, sqlglot, tree-sitter, tree-sitter-python]
   pass_filenames: false
   always_run: true

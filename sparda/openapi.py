@@ -6,7 +6,7 @@ import re
 from functools import reduce
 from typing import Any
 
-import orjson
+import msgspec
 
 from sparda import facts
 from sparda.facts import BlindSpot, Effect, Guard, Route, Step, Test
@@ -225,7 +225,7 @@ def compile_specs(sources: Sources) -> tuple[list[bytes], list[BlindSpot]]:
         if sources.found(path, _IS_SPEC) or "openapi" in path.lower() or len(sources.digests) == 1:
             try:
                 found = _Spec(path, sources.read(path).decode("utf-8-sig")).routes()
-                orjson.dumps(found, default=tuple)  # it refuses text and numbers that the graph's file couldn't hold
+                msgspec.json.encode(found)  # it refuses text that the graph's file couldn't hold
                 routes.append(pickle.dumps(found))
                 spots.append(
                     BlindSpot(
@@ -237,7 +237,7 @@ def compile_specs(sources: Sources) -> tuple[list[bytes], list[BlindSpot]]:
                         "a spec says what is meant, and the code isn't read",
                     )
                 )
-            except (Unreadable, UnicodeError, RecursionError, orjson.JSONEncodeError) as problem:
+            except (Unreadable, UnicodeError, RecursionError, msgspec.EncodeError) as problem:
                 why = "it is nested too deep" if isinstance(problem, RecursionError) else str(problem)
                 spots.append(BlindSpot("unreadable-file", path, path, 1, sources.digests[path][:16], why))
     return routes, spots

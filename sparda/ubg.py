@@ -1,10 +1,11 @@
 """`ubg.json`: a graph as nodes and edges, and back."""
 
 import itertools
+import json
 from collections import Counter
 from typing import Any
 
-import orjson
+import msgspec
 
 from sparda import facts
 from sparda.facts import BlindSpot, Effect, Graph, Guard, Invariant, Route, Step, Table, Test
@@ -196,7 +197,8 @@ def document(graph: Graph) -> Json:
 
 
 def encoded(written: Json) -> bytes:
-    return orjson.dumps(written, option=orjson.OPT_INDENT_2 | orjson.OPT_SORT_KEYS | orjson.OPT_APPEND_NEWLINE)
+    """The standard library takes seconds to indent a large graph."""
+    return msgspec.json.format(msgspec.json.encode(written, order="sorted"), indent=2) + b"\n"
 
 
 def dumps(graph: Graph) -> bytes:
@@ -210,7 +212,7 @@ def _frozen(given: Json) -> Json:
 def loads(data: bytes) -> Graph:
     """Raises ValueError for what isn't such a file."""
     try:
-        given = orjson.loads(data.removeprefix(b"\xef\xbb\xbf"))
+        given = json.loads(data)
         if given["version"] != VERSION:
             raise ValueError(f"it has the version {given['version']}, and this sparda reads {VERSION}")
         return _read(given)

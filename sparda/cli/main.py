@@ -13,7 +13,7 @@ _OWN = {
     "gate": "sparda.cli.gate:gate",
     **{name: f"sparda.cli.graph:{name}" for name in ("openapi", "routes", "ubg", "verify")},
 }
-_EXTRA = ("orjson", "sqlglot", "tree_sitter", "tree_sitter_python", "yaml")
+_EXTRA = ("msgspec", "sqlglot", "tree_sitter", "tree_sitter_python", "yaml")
 COULD_NOT_JUDGE = 1
 
 

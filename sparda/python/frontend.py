@@ -74,7 +74,6 @@ class _Frontend:
 
     def _route_job(self, planned: Planned) -> Job:
         route = planned.plan.route
-        self._m.handlers.add(route.handler[1:])
         self._ranks[place := (route.app, route.method, re.sub(r"\{\w+|\w+>", "", route.path))] += 1
         parts = self._digests.of(terms.listing(planned.plan.parts))
         key = f"{route[:4]} {route.handler[:2]} {self._ranks[place]} {parts}"

@@ -59,13 +59,16 @@ def innermost(m: Machine, view: Term) -> Term:
 
 
 def place(m: Machine, view: Term, fallback: Step, method: str = "") -> Step:
-    view = innermost(m, view)
+    """Where the app handles a route: a function, which is noted as a handler, or else a class."""
+    own = view = innermost(m, view)
     if (cls := m.fields.get(view, {}).get("view_class", view)).kind == "class":
         own = innermost(m, objects.member(m, cls.parts[0], method) or NONE) if method else NONE
-        is_own = own.kind == "function" and not own.parts[0].scope.module.is_sketch
-        step: Step = (own if is_own else cls).parts[0].step
-        return fallback if step.file[0] == "<" else step._replace(name=f"{cls.parts[0].name}.{method}".strip("."))
-    return view.parts[0].step if view.kind == "function" and not view.parts[0].scope.module.is_sketch else fallback
+    is_own = own.kind == "function" and not own.parts[0].scope.module.is_sketch
+    if not is_own and (cls.kind != "class" or cls.parts[0].scope.module.is_sketch):
+        return fallback
+    step: Step = (own if is_own else cls).parts[0].step
+    m.handlers.update([step[1:]] * is_own)
+    return step._replace(name=f"{cls.parts[0].name}.{method}".strip(".")) if cls.kind == "class" else step
 
 
 def path_inputs(parameters: list[tuple[str, str]]) -> tuple[dict[str, Any], ...]:

@@ -158,7 +158,8 @@ def of_query(m: Machine, call: Call) -> Term | None:
     if name in ("delete", "update"):
         return rows.write(m, name, query, _values(call.get(0)))
     if name in ("append", "add", "extend", "remove", "clear", "pop"):
-        rows.write(m, "update", query)
+        is_new = name in ("append", "add") and any(map(terms.is_new, terms.present(call.get(0))))
+        rows.write(m, "insert" if is_new else "update", query)
         return NONE
     if name in ("all", "fetchall") and rows.names_one(query):
         return terms.listing([terms.spread(rows.first(m, query), lambda row: terms.ABSENT if row is NONE else row)])

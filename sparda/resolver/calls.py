@@ -155,7 +155,7 @@ def _summarise(m: Machine, function: Function, names: dict[str, Term], is_flow: 
     module, outer, path, heap = function.scope.module, m.frame, m.path, m.heap
     frame = m.frame = Frame(Scope(module, function.scope, names), function)
     frame.line, m.path, given = function.line, TRUE, list(names.values())
-    frame.is_flow = is_flow
+    frame.is_flow, frame.has_handler = is_flow, (module.path, function.line) in m.handlers
     if m.is_setting_up:
         m.has_run.add((module.path, function.line))
     m.unfinished.append(frame)
@@ -219,6 +219,7 @@ def _apply(m: Machine, summary: _Summary) -> Term:
     frame.touched |= inner.touched
     frame.weight += inner.weight
     frame.may_protect |= inner.may_protect
+    frame.has_handler |= inner.has_handler
     if inner.events:
         frame.events.append(Event(CALL, m.path, m.step, inner))
         frame.is_guarded |= inner.is_guarded or logic.marked[m.path]

@@ -17,7 +17,7 @@ METHOD = terms.make("op", "request.method")
 PATH = terms.make("op", "request.path", adds=terms.PATH)
 _ORDER: dict[str, Callable[[Any, Any], bool]] = {"<": operator.lt, "<=": operator.le}
 _ALWAYS_TRUE = frozenset({"function", "class", "module", "bound", "object", "native", "row", "request", "wrapped"})
-_DEFINITE = _ALWAYS_TRUE | {"list", "dict", "query", "caller"}
+_DEFINITE = _ALWAYS_TRUE | {"list", "dict", "query"}
 _ROLE = re.compile("role|perm|admin|owner|staff|super|manager|level|scope|access|privil|^can_|write|read_?only", re.I)
 _SECRET = re.compile(r"token|key|secret|signature|authori[sz]ation|passw|hash|digest|session|hmac|otp", re.I)
 _ABOUT_A_SECRET = re.compile(
@@ -163,7 +163,7 @@ def attribute(owner: Term, name: str) -> Term:
 
 
 def _is_entity(term: Term) -> bool:
-    return term.kind in ("row", "caller")
+    return term.kind == "row" or (term.kind == "caller" and term.parts[0] == "caller")
 
 
 def _id(term: Term) -> Term:
@@ -217,7 +217,7 @@ def _equal(one: Term, other: Term) -> Formula:
     if one.kind == "const":
         return int(plain(one) == plain(other))
     if other.kind == "const":
-        if one.kind in _DEFINITE and not (one.kind == "row" and other is NONE):
+        if (one.kind in _DEFINITE or _is_entity(one)) and not (one.kind == "row" and other is NONE):
             return FALSE
         if other is NONE or type(value := plain(other)) is bool or value == "":
             return _truth(one) if other is terms.YES else logic.negate(_truth(one))

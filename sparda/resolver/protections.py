@@ -101,7 +101,7 @@ class Protections:
                 self.trusted[variable] = (name, logic.given(refusal.test, {variable: False}) == 0, refusal.at)
                 return facts.CREDENTIAL
             is_setting = atom.kind == facts.CONFIG and atom.relation and not taint & terms.SECRET
-            is_pure = len(logic.support(refusal.test)) == 1
+            is_pure = logic.support(refusal.test) == {variable}
             is_unexplained = (
                 not taint & (terms.INPUT | terms.CONFIG) and atom.operands
             )  # no mere check of the request's form
@@ -184,6 +184,11 @@ class Protections:
         if atom.relation in ("==", "<", "<=") and type(value := plain(atom.operands[1])) in (str, int, float):
             return test._replace(subject=repr(atom.operands[0]), relation=atom.relation, value=value)
         return test
+
+    def is_open(self, formula: Formula) -> bool:
+        """Whether someone with no credential may get through."""
+        answers = {each: self.test(each).anonymous for each in logic.support(formula)}
+        return bool(logic.given(formula, {each: answer for each, answer in answers.items() if answer is not None}))
 
     def in_order(self, variables: Iterable[int]) -> list[int]:
         """An order that doesn't depend on what ran before."""

@@ -163,7 +163,9 @@ def _path(trail: Trail) -> tuple[Step, ...]:
 def _excuses(walk: _Walk, protections: Protections) -> Callable[[Happening], str]:
     """Login and sign-up come before any guard. They may add rows, and change those that they add or sign in."""
     inserts = [each.what for each in walk.found if each.what.op == "insert" or each.what.signs_up]
-    purpose = "login" if protections.signing_in else "sign-up" if any(each.signs_up for each in inserts) else ""
+    # A guard that adds the caller on first sight doesn't make every route a sign-up.
+    signs_up = any(each.what.signs_up and protections.is_open(each.condition) for each in walk.found)
+    purpose = "login" if protections.signing_in else "sign-up" if signs_up else ""
     tallies = {each.target for each in inserts if not each.signs_up}
 
     def excuse(what: Happening) -> str:
@@ -295,14 +297,15 @@ def routes(m: Machine, plan: Plan) -> list[Route]:
             )
             for name, _, at in protections.trusted.values()
         }
-        if not any(effect.kind == facts.RESPONSE for _, effect in effects) and not _always_refuses(m):
+        is_skipped = route.handler[1:] in m.handlers and not any(each.has_handler for each in (frame, *m.gaps.values()))
+        if (is_skipped or not any(effect.kind == facts.RESPONSE for _, effect in effects)) and not _always_refuses(m):
             spots.add(
                 BlindSpot(
                     "no-answer",
                     route.label,
                     *route.handler[1:],
                     digest_of_calls([frame]),
-                    "no path to an answer was found",
+                    "no path through its handler to an answer was found",
                 )
             )
         route = route._replace(blind_spots=tuple(sorted(spots)))

@@ -13,6 +13,7 @@ from sparda.rules.reading import is_answer, is_open, shape, spelling, takes_a_ro
 from timeless.redaction import names
 
 _NOT_PERSONAL = (None, names.Kind.PLAIN, names.Kind.CODE, names.Kind.PROSE)
+_MAX_CONFIRMED = 3  # routes with large conditions: by then the change is blocked, whatever the others show
 _HOLD_NO_CODE = ("library", "dynamic-callee", "unread-guard", "unread-verifier", "sql", "spec", "flow")
 
 
@@ -156,6 +157,7 @@ def between(before: Graph, after: Graph, public: Callable[[Route], object] = lam
                     *route.handler[1:],
                 )
             )
+    weaker: list[Route] = []
     for route in after.routes:
         earlier = forebears.get(id(route), [])
         if earlier == [route] and before.tables == after.tables:
@@ -174,7 +176,8 @@ def between(before: Graph, after: Graph, public: Callable[[Route], object] = lam
         )
         for old in earlier:
             try:
-                weakened, unsure = weakening.compare(old, route)
+                weakened, unsure = weakening.compare(old, route, is_thorough=len(weaker) < _MAX_CONFIRMED)
+                weaker += [route] * bool(weakened and any(test.parts for test in old.tests))
                 findings += (*weakened, *_granted(old, route), *_grown(old, route))
                 doubts += (
                     Doubt(f"{route.label} no longer requires that {each}", *route.handler[1:]) for each in unsure

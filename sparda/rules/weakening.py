@@ -126,11 +126,14 @@ class _Comparison:
         return about(self._after, effect, rule, subject, message[0].upper() + message[1:], fix)
 
 
-def compare(before: Route, after: Route) -> tuple[list[Finding], list[str]]:
-    """The weakenings, and the guards that weren't understood and have changed."""
+def compare(before: Route, after: Route, is_thorough: bool) -> tuple[list[Finding], list[str]]:
+    """The weakenings, and the guards that weren't understood and have changed.
+
+    A thorough comparison opens large conditions up before it reports one as weaker, which can take seconds.
+    """
     comparison = _Comparison(before, after, is_expanded=False)
     found = list(comparison.findings())
-    if (found or comparison.in_doubt) and comparison.can_expand:
+    if (found or comparison.in_doubt) and comparison.can_expand and is_thorough:
         # If the large conditions can't be opened up, the protections can't be shown to be as strict.
         with suppress(TooComplex):
             expanded = _Comparison(before, after, is_expanded=True)

@@ -299,3 +299,27 @@ def handler():
 """
     assert judged({"app.py": source}, {"app.py": source.replace("abort(403)", "pass")})[0] == "blocked"
     assert judged({"app.py": source}, {"app.py": source.replace("+= 7\n", "+= 8\n")})[0] == "passed"
+
+
+SUDO = """
+from flask import Flask, request
+from itsdangerous import Signer
+
+app = Flask(__name__)
+
+def confirmed(view):
+    return lambda: view() if Signer("key").unsign(request.cookies["sudo"]) == "active" else "confirm first"
+
+@app.post("/")
+@confirmed
+def change():
+    open("changed", "w")
+    return "done"
+"""
+
+
+def test_a_handler_that_is_never_reached_is_a_blind_spot():
+    (route,) = graph({"app.py": SUDO}).routes
+    assert (route.blind_spots, route.effects[0].kind) == ((), "fs_write")
+    (route,) = graph({"app.py": SUDO.replace("view() if", "'no' if")}).routes
+    assert [spot.kind for spot in route.blind_spots] == ["no-answer"]
