@@ -103,10 +103,10 @@ def _doubt(spot: BlindSpot, how: str) -> Doubt:
 
 def _changed_spots(before: Collection[BlindSpot], after: Collection[BlindSpot], is_open: bool) -> Iterator[Doubt]:
     """A new call that isn't followed can't undo a protection, so it matters only where there is none."""
-    known = {(spot.kind, spot.name): spot.hash for spot in before}
-    hashes = {(spot.kind, spot.hash) for spot in before if spot.hash}
+    known = {spot[:2] for spot in before}
+    hashes = {(spot.kind, spot.hash or spot.name) for spot in before}  # code that has only moved is the same
     for spot in after:
-        if (spot.kind, spot.hash) in hashes or known.get(spot[:2]) == spot.hash:
+        if (spot.kind, spot.hash or spot.name) in hashes:
             continue
         if spot[:2] in known:
             yield _doubt(spot, "has changed")

@@ -1,5 +1,6 @@
 """Compares one route's protections, before and after."""
 
+import textwrap
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import reduce
@@ -21,6 +22,11 @@ def _is_compared(effect: Effect) -> bool:
         and not (effect.kind == facts.DB_READ and effect.op == "get")
         and effect.op != "status"
     )
+
+
+def _listed(clauses: list[str]) -> str:
+    shown = [f"`{textwrap.shorten(each, 240, placeholder=' …')}`" for each in clauses[:3]]
+    return " and ".join(shown + [f"{len(clauses) - 3} more"] * (len(clauses) > 3))
 
 
 class _Comparison:
@@ -103,8 +109,8 @@ class _Comparison:
     def _finding(self, before: Formula, after: Formula, effect: Effect, lost: frozenset[int]) -> Finding:
         reading, logic = self._reading, self._logic
         old, new = reading.clauses(before), reading.clauses(after)
-        needed = " and ".join(f"`{each}`" for each in [each for each in old if each not in new] or old)
-        gained = " and ".join(f"`{each}`" for each in new if each not in old)
+        needed = _listed([each for each in old if each not in new] or old)
+        gained = _listed([each for each in new if each not in old])
         refusing = [
             each for each in self._before.guards if lost & logic.support(reading.load(self._before, each.condition))
         ]
