@@ -54,6 +54,10 @@ class Cache:
             self._summaries[digest] = Summary(self.bodies.setdefault(digest, {}), parse)
         return self._summaries[digest]
 
+    def release(self) -> None:
+        for summary in self._summaries.values():
+            summary.release()
+
     def save(self, digests: Iterable[str]) -> None:
         """Keeps what concerns these files. A cache that can't be written only costs time."""
         if not (self._file and self.is_changed):

@@ -23,6 +23,8 @@ _BESIDE_THE_PRODUCT = re.compile(
 
 
 def is_source(path: str) -> bool:
+    if not path.lower().endswith((".py", ".sql", ".toml", ".yaml", ".yml", ".json")):
+        return False
     return (
         bool(_WANTED.search(path))
         and not _FOREIGN.search(path)

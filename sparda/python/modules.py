@@ -23,6 +23,7 @@ def _join(*parts: str) -> str:
     return "/".join(part for part in parts if part)
 
 
+@functools.lru_cache(maxsize=4096)
 def ancestors(path: str) -> list[str]:
     """The folders around a path, from the nearest outwards."""
     parts = path.split("/")
@@ -34,15 +35,17 @@ class Modules:
         self.sources = sources
         self.files = {path for path in sources.digests if path.endswith(".py")}
         self._folders = {folder for each in {*map(posixpath.dirname, self.files)} for folder in ancestors(each + "/")}
+        self._packages = {posixpath.dirname(path) for path in self.files if posixpath.basename(path) == _INIT}
+        self._at = functools.cache(self._file_at)
         self.loaded: dict[str, Module] = {}
         self.blind_spots: list[BlindSpot] = []
         self._sketches = {path.stem for path in _SKETCHES.iterdir()}
         self._find = functools.cache(self._find_from)
 
     def _is_package(self, folder: str) -> bool:
-        return _join(folder, _INIT) in self.files
+        return folder in self._packages
 
-    def _at(self, place: str) -> str | None:
+    def _file_at(self, place: str) -> str | None:
         """A folder with no `__init__.py` is a package too, and gets the name that the file would have."""
         if not self._is_package(place) and f"{place}.py" in self.files:
             return f"{place}.py"

@@ -28,7 +28,8 @@ def _renamed(old: Table, new: Table) -> dict[str, str]:
 def lost(before: Graph, after: Graph) -> Iterator[Finding]:
     known = {(table.name, table.source, table.file) for table in before.tables}
     fix = "Restore the constraint."
-    for old in before.tables:
+    unchanged = set(after.tables)
+    for old in (table for table in before.tables if table not in unchanged):
         # A table whose columns are all found under a new name has been renamed.
         same = [each for each in after.tables if each.source == old.source and each.name == old.name]
         same = same or [
@@ -80,7 +81,7 @@ def lost(before: Graph, after: Graph) -> Iterator[Finding]:
                     place.file,
                     place.line,
                 )
-    for table in after.tables:
+    for table in (table for table in after.tables if table.dropped):
         earlier = {name for each in before.tables if each.name == table.name for name in each.dropped}
         for name in (name for name in table.dropped if name not in earlier):
             yield Finding(
