@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 Formula = int
 FALSE, TRUE = 0, 1
 MAX_NODES = 300_000  # for one route, file or comparison
+_MAX_REMEMBERED = 100_000
 Cube = tuple[tuple[int, bool], ...]
 
 
@@ -31,6 +32,14 @@ class Logic:
         self._supports: dict[Formula, frozenset[int]] = {FALSE: frozenset(), TRUE: frozenset()}
         self._forced: dict[Formula, frozenset[tuple[int, bool]]] = {FALSE: frozenset(), TRUE: frozenset()}
         sys.setrecursionlimit(max(sys.getrecursionlimit(), 5000))
+
+    def begin_job(self) -> None:
+        """Gives it room for its nodes, and forgets worked-out results once they take much memory."""
+        self.limit = len(self.nodes) + MAX_NODES
+        if len(self._both) + len(self._either) > _MAX_REMEMBERED:
+            self._both, self._either = {}, {}
+            self._supports = {FALSE: frozenset(), TRUE: frozenset()}
+            self._forced = {FALSE: frozenset(), TRUE: frozenset()}
 
     def variable(self, marked: bool = False) -> Formula:
         self._marks.append(marked)

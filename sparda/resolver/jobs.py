@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from sparda.cache import Cache
 from sparda.facts import BlindSpot
-from sparda.logic import MAX_NODES, TooComplex
+from sparda.logic import TooComplex
 from sparda.resolver import folding
 from sparda.resolver.machine import PLACE, Frame, Machine
 from sparda.resolver.program import Class, Function, Model, Module, Reading, Scope
@@ -101,13 +101,14 @@ class Jobs:
         return [done[job.key][1] for job in jobs]
 
     def _compute(self, job: Job) -> tuple[int, bytes]:
-        frame, logic.limit = Frame(self._m.frame.scope), len(logic.nodes) + MAX_NODES
+        frame = Frame(self._m.frame.scope)
+        logic.begin_job()
         try:
             result = self._m.apart(frame, job.compute, is_setting_up=False)
         except (TooComplex, RecursionError) as problem:
             why = str(problem) if isinstance(problem, TooComplex) else "it is nested too deep"
             result = [BlindSpot("too-complex", job.file, job.file, 1, checksum(job.key), why)]
-        logic.limit = len(logic.nodes) + MAX_NODES
+        logic.begin_job()  # the digests of what it read may import a module
         frame.reads.add((PLACE, job.file, ""))
         return 0 if job.is_standalone or self._is_draft else self._read(frame), pickle.dumps(result)
 
