@@ -72,6 +72,11 @@ class Sources:
     def uncached(self) -> "Sources":
         return Sources(self.digests, self._contents, Cache())
 
+    def restoring(self, earlier: "Sources", paths: Iterable[str]) -> "Sources":
+        """With these files as they were."""
+        digests = self.digests | {path: earlier.digests[path] for path in paths if path in earlier.digests}
+        return Sources(digests, earlier._contents | self._contents, self.cache)
+
     def at(self, repository: git.Repository, commit: str) -> "Sources":
         """The same repository's, as they were. Only what has changed since is fetched."""
         files = repository.files(commit)

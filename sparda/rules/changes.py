@@ -132,81 +132,50 @@ def _is_open(route: Route) -> bool:
     )
 
 
-def between(before: Graph, after: Graph, public: Callable[[Route], object] = lambda route: None) -> Changes:
-    findings, doubts = (
-        list(invariants.lost(before, after)),
-        _graph_doubts(before, after),
-    )
-    old_aggregates, aggregates = Aggregates(before.tables), Aggregates(after.tables)
+def _lineage(before: Graph, after: Graph) -> tuple[dict[int, list[Route]], list[Finding]]:
+    """For each route's id, those that it descends from. And the routes that are gone."""
     by_shape: dict[str, list[Route]] = {}
     for route in after.routes:
         by_shape.setdefault(shape(route.path), []).append(route)
-    apps, forebears = {route.app for route in before.routes}, dict[int, list[Route]]()
-    known = {(route.method, spelling(route.path)) for route in before.routes}
+    apps, known = (
+        {route.app for route in before.routes},
+        {(route.method, spelling(route.path)) for route in before.routes},
+    )
+    forebears, gone = dict[int, list[Route]](), []
     for route in before.routes:
         for each in (found := _successors(route, by_shape.get(shape(route.path), []), apps, known)):
             forebears.setdefault(id(each), []).append(route)
         if not found and not route.rank:
-            findings.append(
-                Finding(
-                    "ENTRYPOINT_REMOVED",
-                    route.label,
-                    "",
-                    "The route is gone.",
-                    "Restore it, since clients may still call it.",
-                    *route.handler[1:],
-                )
-            )
-    weaker: list[Route] = []
+            fix = "Restore it, since clients may still call it."
+            gone.append(Finding("ENTRYPOINT_REMOVED", route.label, "", "The route is gone.", fix, *route.handler[1:]))
+    return forebears, gone
+
+
+def between(before: Graph, after: Graph, public: Callable[[Route], object] = lambda route: None) -> Changes:
+    forebears, findings = _lineage(before, after)
+    findings += invariants.lost(before, after)
+    doubts, confirmed = _graph_doubts(before, after), 0
+    old_aggregates, aggregates = Aggregates(before.tables), Aggregates(after.tables)
     for route in after.routes:
         earlier = forebears.get(id(route), [])
         if earlier == [route] and before.tables == after.tables:
             continue
-        failed = {each[:3:2] for old in earlier for each in obligations.discharge(old, old_aggregates)}
-        findings += (
-            each for each in obligations.discharge(route, aggregates, bool(public(route))) if each[:3:2] not in failed
-        )
+        failed = {(each.rule, each.subject) for old in earlier for each in obligations.discharge(old, old_aggregates)}
+        failing = obligations.discharge(route, aggregates, bool(public(route)))
+        findings += (each for each in failing if (each.rule, each.subject) not in failed)
         spots = [spot for old in earlier for spot in old.blind_spots]
         spots += (spot for spot in route.blind_spots if spot.kind == facts.MIDDLEWARE and not earlier)
-        doubts += _changed_spots(
-            spots, route.blind_spots, not public(route) and set(route.blind_spots) != set(spots) and _is_open(route)
-        )
-        findings += _exposed(
-            [each for old in earlier for each in _fields(old, before.tables)] if earlier else None, route, after.tables
-        )
+        if set(route.blind_spots) != set(spots):
+            doubts += _changed_spots(spots, route.blind_spots, not public(route) and _is_open(route))
+        shown = [each for old in earlier for each in _fields(old, before.tables)] if earlier else None
+        findings += _exposed(shown, route, after.tables)
         for old in earlier:
             try:
-                weakened, unsure = weakening.compare(old, route, is_thorough=len(weaker) < _MAX_CONFIRMED)
-                weaker += [route] * bool(weakened and any(test.parts for test in old.tests))
+                weakened, unsure = weakening.compare(old, route, is_thorough=confirmed < _MAX_CONFIRMED)
+                confirmed += bool(weakened and any(test.parts for test in old.tests))
                 findings += (*weakened, *_granted(old, route), *_grown(old, route))
-                doubts += (
-                    Doubt(f"{route.label} no longer requires that {each}", *route.handler[1:]) for each in unsure
-                )
+                unsure = [f"{route.label} no longer requires that {each}" for each in unsure]
             except TooComplex as problem:
-                doubts.append(Doubt(f"{route.label} can't be compared: {problem}", *route.handler[1:]))
-    # A file that can't be read seems to have lost all that it held.
-    unread = {spot.file for spot in after.blind_spots if spot.kind == "unreadable-file"} - {
-        spot.file for spot in before.blind_spots if spot.kind == "unreadable-file"
-    }
-    if unread:
-        touching = {route.label for route in before.routes if _files(route) & unread or route.app in unread}
-        touching |= {
-            route.label
-            for route in after.routes
-            if any(spot.kind in ("missing", "unread-guard") for spot in route.blind_spots)
-        }
-        findings = [
-            each
-            for each in findings
-            if each.route not in touching and each.file not in unread and each.rule != "ENTRYPOINT_REMOVED"
-        ]
+                unsure = [f"{route.label} can't be compared: {problem}"]
+            doubts += (Doubt(message, *route.handler[1:]) for message in unsure)
     return Changes(in_order(findings), sorted(set(doubts)))
-
-
-def _files(route: Route) -> set[str]:
-    steps = [
-        route.handler,
-        *(guard.at for guard in route.guards),
-        *(step for effect in route.effects for step in effect.path),
-    ]
-    return {step.file for step in steps}

@@ -53,6 +53,14 @@ def test_meaningless_names_change_no_protection_and_no_finding(name):
     assert "UNGUARDED_MUTATION" not in [rule for rule, *_ in failed]
 
 
+@pytest.mark.parametrize("name", APPS)
+def test_no_file_that_stops_parsing_passes_or_is_taken_for_a_weakening(name):
+    files, cache = app(name)
+    for path in [path for path in files if files[path].strip()][::2]:
+        verdict, reasons = judged(files, files | {path: files[path] + "\ndef ("}, cache)
+        assert verdict == "undecided", (path, reasons)
+
+
 def meaning(found):
     routes = [(each.label, each.tests, [effect[:4] for effect in each.effects]) for each in found.routes]
     return routes, found.tables

@@ -62,7 +62,8 @@ def test_what_cannot_be_judged_exits_1_and_blocked_outranks_it(notes):
     assert notes.sparda("gate").returncode == 0
     notes.write({"extra.py": "def still_broken(:\n"})
     assert notes.sparda("gate").returncode == 1
-    notes.edit("main.py", OWNER_CHECK, "")
+    notes.write({"other.py": "def also_broken(:\n"})
+    notes.edit("main.py", "/notes/", "/memos/")
     assert notes.sparda("gate").returncode == 2
 
 

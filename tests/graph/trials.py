@@ -5,9 +5,8 @@ import re
 import textwrap
 import tomllib
 
-from sparda import compiler, sources
+from sparda import compiler, gate, sources
 from sparda.cache import Cache
-from sparda.rules import changes
 
 
 def files_of(folder):
@@ -15,14 +14,16 @@ def files_of(folder):
     return {path: found.read(path).decode() for path in found.digests}
 
 
-def compiled(files, cache=None, is_draft=False):
+def held(files, cache):
     contents = {
         path: text if isinstance(text, bytes) else textwrap.dedent(text).encode() for path, text in files.items()
     }
     digests = {path: hashlib.sha1(data).hexdigest() for path, data in contents.items()}
-    return compiler.compiled(
-        sources.Sources(digests, {digests[path]: data for path, data in contents.items()}, cache or Cache()), is_draft
-    )
+    return sources.Sources(digests, {digests[path]: data for path, data in contents.items()}, cache)
+
+
+def compiled(files, cache=None, is_draft=False):
+    return compiler.compiled(held(files, cache or Cache()), is_draft)
 
 
 def graph(files, cache=None):
@@ -56,7 +57,6 @@ def renamed(files, names):
 def judged(before, after, cache=None):
     """What the gate would answer, with its reasons."""
     cache = cache or Cache()
-    old, new = compiled(before, cache), compiled(after, cache, is_draft=True)
-    found = changes.between(old.graph(without=new), new.graph(without=old))
+    found, _ = gate.compare(held(before, cache), held(after, cache))
     blocking = [each for each in found.findings if each.blocks]
     return ("blocked", blocking) if blocking else ("undecided", found.doubts) if found.doubts else ("passed", [])
