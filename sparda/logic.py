@@ -103,9 +103,6 @@ class Logic:
     def pick(self, test: Formula, then: Formula, otherwise: Formula) -> Formula:
         return self.either(self.both(test, then), self.without(otherwise, test))
 
-    def implies(self, one: Formula, other: Formula) -> bool:
-        return self.without(one, other) == FALSE
-
     def support(self, formula: Formula) -> frozenset[int]:
         if (found := self._supports.get(formula)) is None:
             variable, low, high = self.nodes[formula]

@@ -21,11 +21,16 @@ COULD_NOT_JUDGE = 1
 @click.version_option(package_name="timeless-replay")
 def sparda() -> None:
     """Compile a backend into a behaviour graph, and block edits that weaken a protection."""
+
+
+def _run() -> int | None:
     if not all(map(importlib.util.find_spec, _EXTRA)):
         raise UnusableInput("this needs an extra: pip install 'timeless-replay[graph]'")
+    code: int | None = sparda.main(standalone_mode=False)
+    return code
 
 
 def main() -> None:
     # To the gate's callers, 2 means that an edit is blocked.
     unusable = COULD_NOT_JUDGE if sys.argv[1:2] == ["gate"] else running.UNUSABLE
-    running.run("sparda", lambda: sparda.main(standalone_mode=False), unusable)
+    running.run("sparda", _run, unusable)

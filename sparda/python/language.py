@@ -267,7 +267,10 @@ class Python(World):
 
     def decorate(self, m: Machine, decorator: Term, target: Term) -> Term:
         if decorator.kind in ("function", "bound", "partial", "native", "class") or objects.class_of(decorator):
-            return calls.call(m, decorator, [target], {})
+            made = calls.call(m, decorator, [target], {})
+            if m.is_setting_up and made.kind == "function" and made is not target:
+                m.fields.setdefault(made, {}).setdefault("decorates", target)  # also where it doesn't use `wraps`
+            return made
         origin = catalog.origin(decorator)
         package, name = origin.partition(".")[0], origin.rpartition(".")[2]
         marked = {
