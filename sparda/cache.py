@@ -3,7 +3,6 @@
 import functools
 import hashlib
 import marshal
-import os
 import sys
 import zlib
 from collections.abc import Callable, Iterable
@@ -12,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from sparda.summary import Block, Span, Summary
+from timeless import cachefiles
 
 _KEPT_GRAPHS = 3
 
@@ -31,8 +31,7 @@ class Cache:
     """With no root, it lasts only as long as this object."""
 
     def __init__(self, root: Path | None = None) -> None:
-        folder = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "timeless")
-        self._file = root and folder / f"{hashlib.sha256(os.fsencode(root)).hexdigest()[:24]}.sparda"
+        self._file = root and cachefiles.named(root, ".sparda")
         self.bodies: dict[str, dict[Span, bytes]] = {}  # by a file's digest
         self.searches: dict[str, dict[bytes, tuple[str, ...]]] = {}  # the same, then by pattern
         self.graphs: dict[str, Any] = {}  # by the hash of all sources
@@ -59,7 +58,7 @@ class Cache:
             summary.release()
 
     def save(self, digests: Iterable[str]) -> None:
-        """Keeps what concerns these files. A cache that can't be written only costs time."""
+        """Keeps what concerns these files."""
         if not (self._file and self.is_changed):
             return
         digests = set(digests)
@@ -70,8 +69,4 @@ class Cache:
         data = marshal.dumps(
             (bodies, searches, dict(list(self.graphs.items())[-_KEPT_GRAPHS:]), self.jobs, self.ledger, self.sql)
         )
-        with suppress(OSError):
-            self._file.parent.mkdir(0o700, parents=True, exist_ok=True)
-            partial = self._file.with_suffix(f".{os.getpid()}")
-            partial.write_bytes(_seal(data) + data)
-            partial.replace(self._file)
+        cachefiles.write(self._file, _seal(data) + data)

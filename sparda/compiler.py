@@ -44,7 +44,7 @@ def _sql_files(sources: Sources) -> list[Table | BlindSpot]:
                 for line in sql.declare(schema, text)[:1]
             ]
         except Unreadable as problem:
-            spots.append(BlindSpot("unreadable-file", path, path, 1, sources.digests[path][:16], str(problem)))
+            spots.append(sources.unreadable(path, problem))
     return [*schema.tables(), *spots]
 
 

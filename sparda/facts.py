@@ -72,6 +72,10 @@ class BlindSpot(NamedTuple):
     why: str = ""
 
 
+def why_unread(problem: Exception) -> str:
+    return "it is nested too deep" if isinstance(problem, RecursionError) else str(problem)
+
+
 class Route(NamedTuple):
     method: str
     path: str

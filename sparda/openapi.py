@@ -238,8 +238,7 @@ def compile_specs(sources: Sources) -> tuple[list[bytes], list[BlindSpot]]:
                     )
                 )
             except (Unreadable, UnicodeError, RecursionError, msgspec.EncodeError) as problem:
-                why = "it is nested too deep" if isinstance(problem, RecursionError) else str(problem)
-                spots.append(BlindSpot("unreadable-file", path, path, 1, sources.digests[path][:16], why))
+                spots.append(sources.unreadable(path, problem))
     return routes, spots
 
 

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from sparda.cache import Cache
+from sparda.facts import BlindSpot, why_unread
 from sparda.summary import Block, Span, Summary, Unreadable
 from timeless import git
 
@@ -54,6 +55,9 @@ class Sources:
 
     def summary(self, path: str, parse: Callable[[bytes], Callable[[Span], Block]]) -> Summary:
         return self.cache.summary(self.digests[path], lambda: parse(self.read(path)))
+
+    def unreadable(self, path: str, problem: Exception) -> BlindSpot:
+        return BlindSpot("unreadable-file", path, path, 1, self.digests[path][:16], why_unread(problem))
 
     def found(self, path: str, pattern: re.Pattern[bytes]) -> tuple[str, ...]:
         """What a pattern's one group finds in a file."""

@@ -175,13 +175,7 @@ class Routes:
                 continue
             member = f"{start}/<{self._lookup(cls)}>"
             entries: list[tuple[str, dict[str, str], Keywords]] = [(start, _COLLECTION, {}), (member, _MEMBER, {})]
-            for name, function in sorted(
-                {
-                    name: value
-                    for each in reversed(cls.parts[0].lineage)
-                    for name, value in objects.members(m, each).items()
-                }.items()
-            ):
+            for name, function in sorted(objects.all_members(m, cls.parts[0].lineage).items()):
                 if "action_methods" in (fields := m.fields.get(function, {})):
                     actions = {method.lower(): name for method in routing.methods_of(fields["action_methods"])}
                     actions |= {

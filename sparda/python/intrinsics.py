@@ -156,5 +156,5 @@ def _members(m: Machine, call: Call) -> Term:
     """The app's members of an object's class whose names start so, without that start."""
     cls, start = objects.class_of(call.get(0)), plain(call.get(1))
     lineage = [each for each in cls.parts[0].lineage if not each.scope.module.is_sketch] if cls else []
-    found = {name: value for each in reversed(lineage) for name, value in objects.members(m, each).items()}
+    found = objects.all_members(m, lineage)
     return terms.mapping({name.removeprefix(start): value for name, value in found.items() if name.startswith(start)})

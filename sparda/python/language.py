@@ -288,8 +288,6 @@ class Python(World):
             if callee.parts[0].kind == "property":
                 return callee.parts[0]  # type: ignore[no-any-return]
             self._note(m, catalog.made_with(decorator)._replace(receiver=callee.parts[0], name=callee.parts[1]), target)
-            if name in ("marshal_with", "marshal_list_with"):
-                m.set_field(target, "marshalled", catalog.made_with(decorator).get(0))
         if catalog.is_known(package) or target.kind not in ("function", "wrapped") or name in ("task", "actor"):
             return target
         wrapped = terms.make("wrapped", target, decorator)

@@ -32,10 +32,6 @@ def _type(name: str) -> str:
     return next((kind for word, kind in _TYPES.items() if word in name), "string" if name else "")
 
 
-def _all_members(m: Machine, cls: Class) -> dict[str, Term]:
-    return {name: value for each in reversed(cls.lineage) for name, value in objects.members(m, each).items()}
-
-
 def is_django_field(value: Term) -> bool:
     name = catalog.last_name(value)
     is_of_a_form = re.search(
@@ -86,7 +82,7 @@ def table_name(m: Machine, cls: Term) -> tuple[str, str] | None:
 
     def compute() -> tuple[str, str] | None:
         own: Class = cls.parts[0]
-        found = _all_members(m, own)
+        found = objects.all_members(m, own.lineage)
         stated = catalog.text_of(found.get("__tablename__")) or catalog.text_of(
             catalog.made_with(found.get("__table__", NONE)).get(0)
         )
@@ -145,7 +141,7 @@ def unique_together(schema: Schema, table: str, groups: Term) -> None:
 
 def _django(m: Machine, cls: Class, model: Model, schema: Schema) -> None:
     model.columns["id"] = Column("integer", True)
-    for name, value in _all_members(m, cls).items():
+    for name, value in objects.all_members(m, cls.lineage).items():
         if is_django_field(value):
             field = catalog.made_with(value)
             is_related = field.name.endswith(_RELATIONS)
@@ -215,7 +211,7 @@ def alchemy_column(schema: Schema, table: str, name: str, column: Call, is_optio
 
 
 def _alchemy(m: Machine, cls: Term, model: Model, schema: Schema) -> None:
-    found, types = _all_members(m, cls.parts[0]), records.fields(m, cls)
+    found, types = objects.all_members(m, cls.parts[0].lineage), records.fields(m, cls)
     is_sqlmodel = "SQLModel" in catalog.bases(cls)
     for name in dict.fromkeys([*types, *found]):
         value, kind = found.get(name, NONE), types.get(name)

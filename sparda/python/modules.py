@@ -97,7 +97,7 @@ class Modules:
         try:
             lower.parse(self.sources.read(path))
         except Unreadable as problem:
-            return [self._spot(path, problem)]
+            return [self.sources.unreadable(path, problem)]
         return []
 
     def matching(self, importer: str, start: str, end: str) -> list[str]:
@@ -143,12 +143,8 @@ class Modules:
             return False
         return True
 
-    def _spot(self, path: str, problem: Exception) -> BlindSpot:
-        why = "it is nested too deep" if isinstance(problem, RecursionError) else str(problem)
-        return BlindSpot("unreadable-file", path, path, 1, self.sources.digests[path][:16], why)
-
     def unread(self, path: str, problem: Exception) -> None:
-        self.blind_spots.append(self._spot(path, problem))
+        self.blind_spots.append(self.sources.unreadable(path, problem))
 
     def _run(self, m: Machine, module: Module) -> None:
         self.loaded[module.path], frame = module, Frame(module.scope)

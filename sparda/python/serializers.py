@@ -18,7 +18,7 @@ def _is_serializer(field: Term) -> bool:
 
 def _fields(m: Machine, cls: Term, without: str) -> dict[str, Term]:
     """Each with its declaration, if it has one. Those for which the flag `without` is set are left out."""
-    own = {name: value for each in reversed(cls.parts[0].lineage) for name, value in objects.members(m, each).items()}
+    own = objects.all_members(m, cls.parts[0].lineage)
     declared = {
         name: value
         for name, value in own.items()

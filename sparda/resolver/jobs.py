@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable
 from typing import Any, NamedTuple
 
 from sparda.cache import Cache
-from sparda.facts import BlindSpot
+from sparda.facts import BlindSpot, why_unread
 from sparda.logic import TooComplex
 from sparda.resolver import folding
 from sparda.resolver.machine import PLACE, Frame, Machine
@@ -106,7 +106,7 @@ class Jobs:
         try:
             result = self._m.apart(frame, job.compute, is_setting_up=False)
         except (TooComplex, RecursionError) as problem:
-            why = str(problem) if isinstance(problem, TooComplex) else "it is nested too deep"
+            why = why_unread(problem)
             result = [BlindSpot("too-complex", job.file, job.file, 1, checksum(job.key), why)]
         logic.begin_job()  # the digests of what it read may import a module
         frame.reads.add((PLACE, job.file, ""))

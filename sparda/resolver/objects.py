@@ -54,6 +54,11 @@ def members(m: Machine, cls: Class) -> dict[str, Term]:
     return cls.members.names
 
 
+def all_members(m: Machine, lineage: list[Class]) -> dict[str, Term]:
+    """Those of a class hide those of its bases."""
+    return {name: value for each in reversed(lineage) for name, value in members(m, each).items()}
+
+
 def member(m: Machine, cls: Class, name: str, after: Class | None = None) -> Term | None:
     lineage = cls.lineage[cls.lineage.index(after) + 1 :] if after in cls.lineage else cls.lineage
     for each in lineage:

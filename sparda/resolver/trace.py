@@ -318,7 +318,7 @@ def routes(m: Machine, plan: Plan) -> list[Route]:
         ]
     except (TooComplex, RecursionError) as problem:
         digest = digest_of_calls([frame, *m.unfinished])
-        why = str(problem) if isinstance(problem, TooComplex) else "it is nested too deep"
+        why = facts.why_unread(problem)
         return [route._replace(blind_spots=(BlindSpot("too-complex", route.label, *route.handler[1:], digest, why),))]
     finally:
         m.frame = frame

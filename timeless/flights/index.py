@@ -1,7 +1,6 @@
 """The summaries of a store's flights. For a large store they are cached, outside it, and can always be rebuilt."""
 
 import gc
-import hashlib
 import os
 from contextlib import suppress
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import msgpack
 
+from timeless import cachefiles
 from timeless.errors import UnusableInput
 from timeless.flights import container
 from timeless.flights.model import Summary
@@ -28,8 +28,7 @@ class Listed(NamedTuple):
 
 def _file(store: "Store") -> Path:
     place = f"{Summary._fields} {store.place if store.is_remote else os.path.abspath(store.place)}"
-    folder = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "timeless")
-    return folder / f"{hashlib.sha256(os.fsencode(place)).hexdigest()[:24]}.index"
+    return cachefiles.named(place, ".index")
 
 
 def _read(file: Path) -> Any:
@@ -40,11 +39,7 @@ def _read(file: Path) -> Any:
 
 
 def _write(file: Path, rows: list[Any]) -> None:
-    with suppress(OSError):
-        file.parent.mkdir(0o700, parents=True, exist_ok=True)
-        partial = file.with_suffix(f".{os.getpid()}")
-        partial.write_bytes(msgpack.packb(rows, unicode_errors="surrogatepass"))
-        partial.replace(file)
+    cachefiles.write(file, msgpack.packb(rows, unicode_errors="surrogatepass"))
 
 
 def _listing(store: "Store", may_write: bool) -> tuple[list[Listed], list[UnusableInput]]:
