@@ -69,16 +69,16 @@ class Protections:
         self._entangled: set[int] = set()
         self._whether = logic.hiding(self._is_kept)
         self._alone = self._for_whom = logic.hiding(lambda each: not self._is_kept(each))
-        self._anchors: set[Term] = set()  # what was checked against the caller
+        # Values are known by their texts: a test keeps the operands of whichever route first made it.
+        self._anchors: set[str] = set()  # what was checked against the caller
         tested = [
             conditions.atoms[variable]
             for variable in {v for each in self.refusals for v in folding.tests_in(each.test)}
         ]
-        signing_in = {atom.operands[0] for atom in tested if atom.relation == "password"}
-        self.signing_in = signing_in
+        self.signing_in = {repr(atom.operands[0]) for atom in tested if atom.relation == "password"}
         for atom in tested:
             if atom.kind == facts.CALLER:
-                self._anchors.update(each for operand in atom.operands for each in terms.inside(operand))
+                self._anchors.update(repr(each) for operand in atom.operands for each in terms.inside(operand))
         for refusal in self.refusals:
             for variable in logic.support(refusal.test) if refusal.codes == (0,) else folding.tests_in(refusal.test):
                 if kind := self._refusing(variable, refusal):
@@ -91,7 +91,7 @@ class Protections:
             return facts.CALLER * any(code in _HIDING for code in refusal.codes)
         if atom.kind not in (facts.ORDINARY, facts.CONFIG, LINK) or atom.relation == "exists":
             return ""
-        if any(each.kind == "attr" and each.parts[0] in self.signing_in for each in atom.operands):
+        if any(each.kind == "attr" and repr(each.parts[0]) in self.signing_in for each in atom.operands):
             return facts.CHECK
         taint = terms.listing(atom.operands).taint
         if any(code in DENIALS for code in refusal.codes):
@@ -137,11 +137,11 @@ class Protections:
         return self._kinds[variable]
 
     def _is_anchor(self, term: Term) -> bool:
-        return term in self._anchors or (
+        return repr(term) in self._anchors or (
             term.kind == "attr"
             and term.parts[0].kind == "row"
             and bool(term.parts[0].parts[1].parts)
-            and term.parts[0] in self._anchors
+            and repr(term.parts[0]) in self._anchors
         )
 
     def short(self, formula: Formula) -> Formula:

@@ -113,16 +113,16 @@ class _Walk:
             return
         checked = (
             {
-                each
+                repr(each)
                 for v in self._tested
                 if (atom := conditions.atoms[v]).relation != "truth" or atom.operands[0].kind != "attr"
                 for operand in atom.operands
-                for each in terms.inside(operand, terms.RAW)
+                for each in terms.inside(operand, terms.INPUT)
             }
             if what.raw
             else set()
         )
-        raw = tuple(sorted(name for name, value in what.raw if value not in checked))
+        raw = tuple(sorted(name for name, value in what.raw if repr(value) not in checked))
         later, handler = (self._depths[name] > 0 for name in ("later", "handler"))
         self.found.append(_Occurrence(what, condition, trail, len(self.commits), later, handler, raw))
         if what.commits:
@@ -169,7 +169,7 @@ def _excuses(walk: _Walk, protections: Protections) -> Callable[[Happening], str
     tallies = {each.target for each in inserts if not each.signs_up}
 
     def excuse(what: Happening) -> str:
-        is_own = what.row is not None and (terms.is_new(what.row) or what.row in protections.signing_in)
+        is_own = what.row is not None and (terms.is_new(what.row) or repr(what.row) in protections.signing_in)
         return (
             purpose
             if what.kind == facts.DB_WRITE
