@@ -10,7 +10,8 @@ from sparda.resolver import conditions, rows, terms
 from sparda.resolver.machine import Call, Machine
 from sparda.resolver.terms import CALLER, NONE, Term, const, logic, plain
 
-_REGISTERED = {"exp": "expiry", "aud": "audience", "iss": "issuer"}
+_REGISTERED = {"exp": "expiry", "aud": "audience", "iss": "issuer", "sub": "subject"}
+_JOSE_POSITIONS = {"aud": 4, "iss": 5, "sub": 6}
 
 
 def claims() -> Term:
@@ -36,13 +37,16 @@ def _checked(holds: Formula, text: str) -> Formula:
 
 
 @hook("jwt jose", "decode decode_complete")
-def _decode(m: Machine, call: Call) -> Term:
-    token, options = call.get(0, "jwt", "token"), call.get(3, "options")
+def _decode(m: Machine, call: Call) -> Term | None:
+    if ".encode." in call.origin:
+        return None  # the bytes of a new token
+    token, options, is_jose = call.get(0, "jwt", "token"), call.get(3, "options"), call.origin.startswith("jose")
+    stated = terms.named(catalog.made_with(call.receiver).get(0, "options")) | terms.named(options)
 
     def is_on(name: str, default: Formula) -> Formula:
         if options is not NONE and options.kind != "dict":
             return conditions.truth(terms.computed(name, options))
-        value = terms.named(options).get(name, terms.ABSENT)
+        value = stated.get(name, terms.ABSENT)
         return conditions.over(value, lambda each: default if each is terms.ABSENT else conditions.truth(each))
 
     signed = is_on("verify_signature", TRUE)
@@ -51,16 +55,20 @@ def _decode(m: Machine, call: Call) -> Term:
     is_verified = FALSE if is_forgeable else signed
     tests = [logic.either(logic.negate(is_verified), _verified("token's signature", call.get(1, "key")))]
     for claim, word in _REGISTERED.items():
-        if claim == "exp" or call.get(None, word) is not NONE:
+        if claim == "exp" or call.get(_JOSE_POSITIONS[claim] if is_jose else None, word) is not NONE:
             tests.append(
-                _checked(
-                    is_on(f"verify_{claim}", signed if call.origin.startswith("jwt") else TRUE),
-                    f"the token's {word} is checked",
-                )
+                _checked(is_on(f"verify_{claim}", TRUE if is_jose else signed), f"the token's {word} is checked")
             )
-    tests += [_checked(TRUE, f"the token has {each}") for each in terms.items(terms.named(options).get("require"))]
+    if is_jose:
+        required = [name for name in stated if name.startswith("require_")]
+        tests += [_checked(is_on(name, FALSE), f"the token has {const(name.partition('_')[2])}") for name in required]
+    else:
+        tests += [_checked(TRUE, f"the token has {each}") for each in terms.items(stated.get("require"))]
     m.require(reduce(logic.both, tests), catalog.library(f"{call.origin.partition('.')[0]}.InvalidTokenError"))
-    return terms.choose(is_verified, claims(), token if token.taint else terms.computed("claims", token))
+    found = terms.choose(is_verified, claims(), token if token.taint else terms.computed("claims", token))
+    if call.name == "decode_complete":
+        return terms.mapping({"payload": found, "header": catalog.opaque(call), "signature": catalog.opaque(call)})
+    return found
 
 
 @hook("jose", "get_unverified_claims")
@@ -69,25 +77,37 @@ def _unverified(m: Machine, call: Call) -> Term:
 
 
 @hook("itsdangerous django", "loads unsign unsign_object")
+@hook("itsdangerous", "validate verify_signature loads_unsafe")
 def _unsign(m: Machine, call: Call) -> Term | None:
-    key = (
-        catalog.made_with(call.receiver).get(0, "secret_key", default=const("django"))
-        if "itsdangerous" in call.origin
-        else const("django")
-    )
-    is_timed = logic.negate(conditions.equal(call.get(1 if "itsdangerous" in call.origin else None, "max_age"), NONE))
+    if call.origin.startswith("itsdangerous"):
+        key = catalog.made_with(call.receiver).get(0, "secret_key", default=const("django"))
+        # A serializer without timestamps takes `max_age` and ignores it.
+        age = call.get(1, "max_age") if "Time" in call.origin and call.name != "verify_signature" else NONE
+    else:
+        key, age = const("django"), call.get({"loads": 4, "unsign": 1}.get(call.name), "max_age")
+    is_timed = logic.negate(conditions.equal(age, NONE))
     is_timed = TRUE if is_timed > TRUE else is_timed
-    m.require(
-        logic.both(_verified("signature", key), _checked(is_timed, "the signature's age is checked")),
-        catalog.library("itsdangerous.BadSignature"),
-    )
+    holds = logic.both(_verified("signature", key), _checked(is_timed, "the signature's age is checked"))
+    if call.name == "loads_unsafe":
+        return terms.listing([terms.boolean(holds), terms.choose(holds, claims(), call.get(0, "s"))])
+    if call.name in ("validate", "verify_signature"):
+        return terms.boolean(holds)
+    m.require(holds, catalog.library("itsdangerous.BadSignature"))
     return claims()
 
 
-@hook("stripe svix standardwebhooks", "construct_event verify_header verify")
+@hook("stripe", "construct_event verify_header parse_event_notification parse_thin_event")
+@hook("svix standardwebhooks", "verify")
 def _webhook(m: Machine, call: Call) -> Term:
-    key = call.get(2, "secret") if call.origin.startswith("stripe") else catalog.made_with(call.receiver).get(0)
-    m.require(_verified("webhook's signature", key), catalog.library("stripe.SignatureVerificationError"))
+    if call.name == "verify":
+        key, is_timed = catalog.made_with(call.receiver).get(0, "whsecret"), True
+    else:
+        tolerance = call.get(3, "tolerance", default=const(call.name != "verify_header"))
+        key, is_timed = call.get(2, "secret"), bool(plain(tolerance, True))
+    m.require(
+        logic.both(_verified("webhook's signature", key), _checked(int(is_timed), "the webhook's age is checked")),
+        catalog.library("stripe.SignatureVerificationError"),
+    )
     return terms.make("input", "body", adds=terms.INPUT)
 
 

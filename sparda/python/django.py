@@ -142,15 +142,16 @@ class Routes:
         )
         return next(filter(None, map(catalog.text_of, names)), "pk")
 
-    def _nesting(self, router: Term) -> str:
+    def _nesting(self, router: Term) -> tuple[str, str, int]:
+        """What a router's rules start and end with, and how many routers are around it."""
         made = routing.options(self._m, router)
-        if "Nested" not in made.name:
-            return ""
-        parent, prefix, name = (
-            made.get(0, "parent_router"),
-            made.get(1, "parent_prefix"),
-            path_of(made.get(None, "lookup")),
-        )
+        if not any("Nested" in name for name in catalog.bases(router.parts[0] if router.kind == "object" else NONE)):
+            return "", "" if plain(made.get(0, "trailing_slash")) is False else "/", 0
+        parent, prefix = made.get(0, "parent_router"), made.get(1, "parent_prefix")
+        start, end, depth = self._nesting(parent)
+        if (stated := made.get(None, "trailing_slash")) is not NONE:
+            end = "" if plain(stated) is False else "/"
+        name = path_of(made.get(None, "lookup")) or f"nested_{depth + 1}"
         cls = next(
             (
                 each.call.get(1, "viewset")
@@ -159,16 +160,16 @@ class Routes:
             ),
             NONE,
         )
-        return f"{self._nesting(parent)}{_readable(path_of(prefix))}/<{name or 'nested_1'}_{self._lookup(cls)}>/"
+        return start + f"{_readable(path_of(prefix))}/<{name}_{self._lookup(cls)}>/".lstrip("/"), end, depth + 1
 
     def _router(self, router: Term, level: _Level) -> Iterator[Plan]:
         m = self._m
         self.reached.add(router)
-        end = "" if plain(routing.options(m, router).get(None, "trailing_slash")) is False else "/"
+        nesting, end, _ = self._nesting(router)
         for call, _, condition, at in routing.log(m, router):
             if call.name != "register":
                 continue
-            cls, start = call.get(1, "viewset"), self._nesting(router) + _readable(path_of(call.get(0, "prefix")))
+            cls, start = call.get(1, "viewset"), nesting + _readable(path_of(call.get(0, "prefix")))
             inner = level._replace(condition=logic.both(level.condition, condition))
             if cls.kind != "class" or not objects.member(m, cls.parts[0], "as_view"):
                 yield from self._plans(cls, inner._replace(prefix=level.prefix + start + end), at)

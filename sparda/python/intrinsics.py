@@ -79,8 +79,8 @@ def _setting(m: Machine, call: Call) -> Term:
 @hook("sparda", "switch")
 def _switch(m: Machine, call: Call) -> Term:
     """A switch of a Flask extension, as the code leaves it."""
-    stated = folding.default_of(settings.stated_for_flask(m, plain(call.get(0))) or terms.NO)
-    return stated if stated.kind == "const" else call.get(1)
+    stated = folding.default_of(settings.stated_for_flask(m, plain(call.get(0))) or terms.UNKNOWN)
+    return stated if stated.kind in ("const", "list") else call.get(1)
 
 
 @hook("sparda", "the_request the_session the_claims the_user unknown")
@@ -102,6 +102,12 @@ def _test(m: Machine, call: Call) -> Term:
     return terms.boolean(
         conditions.authenticated() if call.name == "authenticated" else conditions.atom(plain(call.get(0)), facts.CHECK)
     )
+
+
+@hook("sparda", "check_csrf")
+def _check_csrf(m: Machine, call: Call) -> Term:
+    web.check_csrf(m, objects.attribute(m, web.request(), "method"))
+    return NONE
 
 
 @hook("sparda", "password_matches")
@@ -143,6 +149,11 @@ def _is_foreign(m: Machine, call: Call) -> Term:
     return terms.spread(
         call.get(0), lambda each: const(each.kind not in ("class", "function") and not objects.class_of(each))
     )
+
+
+@hook("sparda", "is_of_a_library")
+def _is_of_a_library(m: Machine, call: Call) -> Term:
+    return terms.spread(call.get(0), lambda each: const(each.kind == "attr" and bool(catalog.origin(each))))
 
 
 @hook("sparda", "passes")
