@@ -53,10 +53,6 @@ class Cache:
             self._summaries[digest] = Summary(self.bodies.setdefault(digest, {}), parse)
         return self._summaries[digest]
 
-    def release(self) -> None:
-        for summary in self._summaries.values():
-            summary.release()
-
     def save(self, digests: Iterable[str]) -> None:
         """Keeps what concerns these files."""
         if not (self._file and self.is_changed):

@@ -80,7 +80,6 @@ def compiled(sources: Sources, is_draft: bool = False) -> Compiled:
             with _one_at_a_time:
                 found = tuple(_compile(sources, is_draft))
         finally:
-            cache.release()
             if was_collecting:
                 gc.enable()
         if is_draft:

@@ -14,6 +14,21 @@ class TooComplex(Exception):
     """The analysis ran past one of its limits. The message names it."""
 
 
+class _Folding:
+    """A closure that calls itself would be a cycle, and the collector is off during a compile."""
+
+    __slots__ = ("_done", "_join", "_nodes")
+
+    def __init__(self, nodes: list[tuple[int, Formula, Formula]], join: Callable[[int, Formula, Formula], Formula]):
+        self._nodes, self._join, self._done = nodes, join, {FALSE: FALSE, TRUE: TRUE}
+
+    def visit(self, node: Formula) -> Formula:
+        if (found := self._done.get(node)) is None:
+            variable, low, high = self._nodes[node]
+            found = self._done[node] = self._join(variable, self.visit(low), self.visit(high))
+        return found
+
+
 class Logic:
     """An earlier variable sits nearer the root: a test tends to decide which of the later ones matter."""
 
@@ -26,8 +41,8 @@ class Logic:
         self.limit = MAX_NODES
         self._marks: list[bool] = []
         self._unique: dict[tuple[int, Formula, Formula], Formula] = {}
-        self._both: dict[tuple[Formula, Formula], Formula] = {}
-        self._either: dict[tuple[Formula, Formula], Formula] = {}
+        self._both: dict[int, Formula] = {}  # by two formulas in one number
+        self._either: dict[int, Formula] = {}
         self._negations = {FALSE: TRUE, TRUE: FALSE}
         self._supports: dict[Formula, frozenset[int]] = {FALSE: frozenset(), TRUE: frozenset()}
         self._forced: dict[Formula, frozenset[tuple[int, bool]]] = {FALSE: frozenset(), TRUE: frozenset()}
@@ -44,6 +59,9 @@ class Logic:
     def variable(self, marked: bool = False) -> Formula:
         self._marks.append(marked)
         return self.literal(len(self._marks) - 1)
+
+    def is_marked(self, variable: int) -> bool:
+        return self._marks[variable]
 
     def literal(self, variable: int) -> Formula:
         return self._node(variable, FALSE, TRUE)
@@ -72,13 +90,13 @@ class Logic:
             one, other = other, one
         if one <= TRUE or one == other:
             return one and other
-        if (found := self._both.get((one, other))) is None:
+        if (found := self._both.get(key := one << 32 | other)) is None:
             (a, a_low, a_high), (b, b_low, b_high) = self.nodes[one], self.nodes[other]
             if a < b:
                 b_low = b_high = other
             elif b < a:
                 a, a_low, a_high = b, one, one
-            found = self._both[one, other] = self._node(a, self.both(a_low, b_low), self.both(a_high, b_high))
+            found = self._both[key] = self._node(a, self.both(a_low, b_low), self.both(a_high, b_high))
         return found
 
     def either(self, one: Formula, other: Formula) -> Formula:
@@ -88,13 +106,13 @@ class Logic:
             one, other = other, one
         if one in (TRUE, other):
             return one
-        if (found := self._either.get((one, other))) is None:
+        if (found := self._either.get(key := one << 32 | other)) is None:
             (a, a_low, a_high), (b, b_low, b_high) = self.nodes[one], self.nodes[other]
             if a < b:
                 b_low = b_high = other
             elif b < a:
                 a, a_low, a_high = b, one, one
-            found = self._either[one, other] = self._node(a, self.either(a_low, b_low), self.either(a_high, b_high))
+            found = self._either[key] = self._node(a, self.either(a_low, b_low), self.either(a_high, b_high))
         return found
 
     def without(self, one: Formula, other: Formula) -> Formula:
@@ -127,15 +145,7 @@ class Logic:
 
     def folding(self, join: Callable[[int, Formula, Formula], Formula]) -> Callable[[Formula], Formula]:
         """For many formulas, whose shared parts are then rebuilt once."""
-        done, nodes = {FALSE: FALSE, TRUE: TRUE}, self.nodes
-
-        def visit(node: Formula) -> Formula:
-            if (found := done.get(node)) is None:
-                variable, low, high = nodes[node]
-                found = done[node] = join(variable, visit(low), visit(high))
-            return found
-
-        return visit
+        return _Folding(self.nodes, join).visit
 
     def hiding(self, is_hidden: Callable[[int], bool]) -> Callable[[Formula], Formula]:
         """`exists`, for many formulas."""

@@ -55,10 +55,6 @@ class Summary:
             self._bodies[span] = body
         return body
 
-    def release(self) -> None:
-        """Lets go of the syntax tree, which takes far more memory than what was lowered from it."""
-        self._lower = None
-
     def definitions(self, block: Any = None) -> Iterator[Node]:
         """Every function and class outside the bodies of functions."""
         for node in self.body() if block is None else block:

@@ -37,7 +37,8 @@ class _Writer:
         self._linked: set[tuple[str, str, str]] = set()
         self._labels = Counter[str]()
         self._effects: dict[tuple[Any, ...], str] = {}
-        self._defined: dict[Test, str] = {}
+        self._defined: dict[tuple[Any, ...], Json] = {}
+        self._seen: dict[int, Json] = {}
 
     def _node(self, node_id: str, label: str, place: tuple[str, int] | None, meta: Json) -> str:
         if node_id not in self.nodes:
@@ -104,13 +105,18 @@ class _Writer:
 
     def _test(self, test: Test) -> Json:
         """A large condition is written once, for all the routes that have it."""
-        if not test.parts:
-            return _stated(test)
-        if test not in self._defined:
-            self._labels[test.text] += 1
-            self._defined[test] = name = f"{test.text}/{self._labels[test.text]}"
-            self.definitions[name] = _stated(test, "parts") | {"parts": list(map(self._test, test.parts))}
-        return {"defined": self._defined[test]}
+        if (found := self._seen.get(id(test))) is None:  # parts are shared, and a hash would walk them as a tree
+            parts = list(map(self._test, test.parts))
+            key = (test._replace(parts=()), *map(id, parts))
+            if (found := self._defined.get(key)) is None:
+                found = _stated(test, "parts")
+                if parts:
+                    self._labels[test.text] += 1
+                    name = f"{test.text}/{self._labels[test.text]}"
+                    self.definitions[name], found = found | {"parts": parts}, {"defined": name}
+                self._defined[key] = found
+            self._seen[id(test)] = found
+        return found
 
     def route(self, route: Route) -> None:
         self._labels[route.label] += 1

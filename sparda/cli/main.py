@@ -1,5 +1,6 @@
 """The entry point of `sparda`."""
 
+import gc
 import importlib.util
 import sys
 
@@ -26,7 +27,10 @@ def sparda() -> None:
 def _run() -> int | None:
     if not all(map(importlib.util.find_spec, _EXTRA)):
         raise UnusableInput("this needs an extra: pip install 'timeless-replay[graph]'")
+    if _OWN.keys() & sys.argv[1:2]:
+        gc.disable()  # these are brief, and nearly all that they make lives until they end
     code: int | None = sparda.main(standalone_mode=False)
+    gc.freeze()  # or Python searches it all once more as it exits
     return code
 
 

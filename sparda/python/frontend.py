@@ -98,7 +98,6 @@ class _Frontend:
         discovery = Discovery(m, self._python)
         routes = list(map(self._route_job, discovery.plans()))
         self._python.finish_set_up(m)
-        sources.cache.release()  # most files have no function that a route calls
         declaring = sorted(
             path for path in modules.loaded if path in sources.digests and sources.found(path, _DECLARES)
         )

@@ -21,27 +21,51 @@ _WRAPPERS = ("parenthesized_expression", "await", "type", "as_pattern_target")
 
 
 @functools.cache
-def _parser() -> Any:
+def _language() -> Any:
     import tree_sitter
     import tree_sitter_python
 
-    return tree_sitter.Parser(tree_sitter.Language(tree_sitter_python.language()))
+    return tree_sitter.Language(tree_sitter_python.language())
 
 
-def parse(data: bytes) -> Callable[[Span], Block]:
+def _tree(text: bytes, span: Span = WHOLE) -> Tree:
+    from tree_sitter import Parser, Range
+
+    points = [(text.count(b"\n", 0, at), at - text.rfind(b"\n", 0, at) - 1) for at in span[:2] if span != WHOLE]
+    ranges = [Range(points[0], points[1], *span[:2])] if points else None
+    return Parser(_language(), included_ranges=ranges).parse(text).root_node
+
+
+def _text(data: bytes) -> bytes:
     try:
         encoding, _ = tokenize.detect_encoding(io.BytesIO(data).readline)
-        root = _parser().parse(io.TextIOWrapper(io.BytesIO(data), encoding).read().encode()).root_node
+        return io.TextIOWrapper(io.BytesIO(data), encoding).read().encode()
     except (SyntaxError, UnicodeError, LookupError) as error:
         raise Unreadable(f"it isn't text in its declared encoding ({error})") from None
+
+
+def _whole(text: bytes) -> Tree:
+    root = _tree(text)
     if root.has_error:
         while inner := next((child for child in root.children if child.has_error), None):
             root = inner
         raise Unreadable(f"it doesn't parse at line {_line(root)}")
+    return root
+
+
+def check(data: bytes) -> None:
+    _whole(_text(data))
+
+
+def parse(data: bytes) -> Callable[[Span], Block]:
+    """A body is parsed anew from its own span: a syntax tree takes far more memory than what is lowered from it."""
+    text = _text(data)
 
     def lower(span: Span) -> Block:
         if span == WHOLE:
-            return _block(root)
+            return _block(_whole(text))
+        if (root := _tree(text, span)).has_error:  # a lambda over several lines needs the brackets around it
+            root = _whole(text)
         node = root.descendant_for_byte_range(*span[:2])
         while node.type not in ("function_definition", "class_definition", "lambda"):
             node = node.parent

@@ -95,7 +95,7 @@ class Modules:
 
     def check(self, path: str) -> list[BlindSpot]:
         try:
-            lower.parse(self.sources.read(path))
+            lower.check(self.sources.read(path))
         except Unreadable as problem:
             return [self.sources.unreadable(path, problem)]
         return []

@@ -1,6 +1,7 @@
 """Keeps formulas small, by letting one variable stand for a large one. And answers them under the default settings."""
 
 import functools
+from collections.abc import Callable
 
 from sparda import facts
 from sparda.logic import TRUE, Formula
@@ -20,7 +21,7 @@ _signatures: dict[Formula, int] = {}
 def forget() -> None:
     for known in (definitions, _by_default, _signatures):
         known.clear()
-    for cached in (folded, tests_in, bounded, asks_the_route):
+    for cached in (_hiding, folded, tests_in, bounded, asks_the_route):
         cached.cache_clear()
 
 
@@ -39,12 +40,17 @@ def links(formula: Formula) -> bool:
     return any(atoms[each].kind == LINK for each in logic.support(formula))
 
 
+@functools.cache
+def _hiding(marked: bool) -> Callable[[Formula], Formula]:
+    return logic.hiding(lambda each: logic.is_marked(each) == marked)
+
+
 def _for_whom(formula: Formula) -> Formula:
-    return logic.hiding(lambda each: not logic.marked[logic.literal(each)])(formula)
+    return _hiding(False)(formula)
 
 
 def _whether(formula: Formula) -> Formula:
-    return logic.hiding(lambda each: logic.marked[logic.literal(each)])(formula)
+    return _hiding(True)(formula)
 
 
 def outcome(formula: Formula, is_guarded: bool) -> Formula:
