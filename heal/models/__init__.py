@@ -1,0 +1,1 @@
+"""Talks to a model that has tools, through its provider's official SDK."""

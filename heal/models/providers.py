@@ -1,0 +1,20 @@
+"""Finds a provider's backend. An SDK takes seconds to import, so only the chosen one is loaded."""
+
+import importlib
+
+from heal.models.vocabulary import Backend
+from timeless.errors import UnusableInput
+
+PROVIDERS = ("anthropic", "openai")
+
+
+def connect(provider: str, model: str | None) -> Backend:
+    if provider not in PROVIDERS:
+        raise UnusableInput(f"{provider!r} is no provider: choose {' or '.join(PROVIDERS)}")
+    try:
+        importlib.import_module(provider)
+    except ImportError:
+        advice = "install Timeless again with [agents] after its name or path"
+        raise UnusableInput(f"{provider} needs the agents extra: {advice}") from None
+    backend: Backend = importlib.import_module(f"heal.models.{provider}").Backend(model)
+    return backend

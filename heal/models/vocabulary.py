@@ -1,0 +1,73 @@
+"""What a conversation and a provider's backend say to each other."""
+
+import enum
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
+
+from heal.models.tools import Tool
+
+PATIENCE = 300.0  # seconds of silence after which a stream counts as cut
+
+
+class Ending(enum.Enum):
+    WHOLE = enum.auto()
+    OUTPUT_LIMIT = enum.auto()
+    CONTEXT_FULL = enum.auto()
+    REFUSAL = enum.auto()
+
+
+class Call(NamedTuple):
+    id: str
+    tool: str
+    arguments: str  # as the model wrote them, so perhaps not JSON
+
+
+class Reply(NamedTuple):
+    ending: Ending
+    text: str
+    calls: list[Call]
+    native: list[Any]  # what the provider wants back in later requests, its reasoning included
+
+
+class Result(NamedTuple):
+    call: str
+    text: str
+    failed: bool
+
+
+Turn = str | Reply | Result  # a string is the user's
+
+
+class Request(NamedTuple):
+    system: str
+    tools: Sequence[Tool]
+    turns: Sequence[Turn]
+    max_output: int
+
+
+@dataclass
+class Usage:
+    """Filled in as a stream arrives, since one that is cut short costs tokens too."""
+
+    began: bool = False
+    input: int = 0  # these two stay 0 until the provider reports them
+    output: int = 0
+    characters: int = 0
+
+
+class Fault(Exception):
+    """A request that gave no whole reply. `status` is 0 if the connection or the stream failed."""
+
+    def __init__(self, message: str, status: int = 0, code: str = "", headers: Mapping[str, str] | None = None) -> None:
+        super().__init__(" ".join(message.split())[:300])
+        self.status, self.code, self.headers = status, code, headers or {}
+
+
+class Stopped(Exception):
+    """The conversation can't go on. The message names the cause."""
+
+
+class Backend(Protocol):
+    def reply(self, request: Request, usage: Usage) -> Reply:
+        """Sends one request, with no retry. Anything but a stream that reached its end raises `Fault`."""
