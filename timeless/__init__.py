@@ -7,6 +7,7 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from timeless import testing as testing
     from timeless.counters import stats
     from timeless.flights.container import load
     from timeless.recording.entry import record
@@ -28,6 +29,8 @@ _HOMES = {
 
 def __getattr__(name: str) -> object:
     """Each loads when it is first used, since `sparda gate` has no time for the recorder."""
+    if name == "testing":
+        return importlib.import_module("timeless.testing")
     if name not in _HOMES:
         raise AttributeError(f"module 'timeless' has no attribute {name!r}")
     globals()[name] = found = getattr(importlib.import_module(f"timeless.{_HOMES[name]}"), name)
