@@ -18,13 +18,13 @@ from typing import Any
 import click
 
 from sdk_examples.shop import payments
-from timeless.cli import output, replay, show, terminal
+from timeless.cli import output, replay, show, terminal, verdicts
 from timeless.cli.terminal import say
 from timeless.errors import UnusableInput
 from timeless.flights import container, describe
 from timeless.flights.store import FLIGHT, STARTUP, Store
 from timeless.replay.results import Result
-from timeless.replay.runner import Task
+from timeless.replay.tasks import Task, plan
 
 APP = "sdk_examples.shop.app:app"
 _NEEDED = ("argon2", "fastapi", "httpx", "jwt", "sqlalchemy", "uvicorn")
@@ -113,7 +113,7 @@ def _story(responses: list[Any], outcomes: list[tuple[Task, Result]], leaks: lis
         call = f"  {response.request.method} {response.request.url.path}"
         say(status, f"{call:<24}", (f"{task.file.stat().st_size:,} bytes", "dim"))
     _heading("2. Deleted the database, stopped the payment service, lost the secret key, and replayed")
-    replay.report(outcomes)
+    verdicts.report(outcomes)
     _heading("3. The crash, from its flight")
     show.timeline(next(flight for flight in flights if flight.exception))
     _heading("4. What the sign-up's flight holds")
@@ -142,13 +142,13 @@ def demo(as_json: bool) -> int:
                 responses, token = _visit(url)
         (folder / "shop.db").unlink()
         store = Store(folder / "flights")
-        tasks, problems = replay.plan(store, store.files(), APP)
-        outcomes, refusals = replay.run(tasks, os.cpu_count() or 1)
+        tasks, problems = plan(store, store.files(), APP)
+        outcomes, refusals = replay.outcomes_of(replay.runs(tasks, None))
         if len(outcomes) != len(responses):
             raise RuntimeError(f"{len(outcomes)} of {len(responses)} were replayed: {problems + refusals}")
         leaks = _leaks(store, _CUSTOMER | {"card": _CARD, "token": token})
         if as_json:
-            terminal.print_json({"replays": replay.results_json(outcomes), "leaks": leaks})
+            terminal.print_json({"replays": verdicts.results_json(outcomes), "leaks": leaks})
         else:
             _story(responses, outcomes, leaks)
     return 0 if all(result.passed for _, result in outcomes) and not leaks else 1

@@ -15,3 +15,6 @@ def pytest_runtest_makereport():
     if report.skipped and os.environ.get("CI"):
         report.outcome, report.longrepr = "failed", f"skipped in CI: {report.longrepr[2]}"
     return report
+
+
+collect_ignore_glob = ["*.flight"]  # samples of the format, which the plugin would run

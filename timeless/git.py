@@ -3,6 +3,7 @@
 import os
 import posixpath
 import subprocess
+import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -11,9 +12,10 @@ from timeless.errors import UnusableInput
 _LINK, _SUBMODULE = b"120000", b"160000"
 
 
-def _git(folder: Path, *arguments: str, given: bytes = b"") -> bytes | None:
+def _git(folder: Path, *arguments: str, given: bytes = b"", **variables: str) -> bytes | None:
+    command, environment = ["git", "-C", str(folder), *arguments], os.environ | variables
     try:
-        done = subprocess.run(["git", "-C", folder, *arguments], input=given, capture_output=True, check=False)
+        done = subprocess.run(command, input=given, env=environment, capture_output=True, check=False)
     except FileNotFoundError:
         return None
     return None if done.returncode else done.stdout
@@ -24,8 +26,12 @@ class Repository:
         self.root = root
         self.private = private  # git's own folder for this working tree
 
-    def _run(self, *arguments: str, given: bytes = b"") -> bytes:
-        if (output := _git(self.root, *arguments, given=given)) is None:
+    def ask(self, *arguments: str) -> bytes | None:
+        """None if git fails."""
+        return _git(self.root, *arguments)
+
+    def run(self, *arguments: str, given: bytes = b"", **variables: str) -> bytes:
+        if (output := _git(self.root, *arguments, given=given, **variables)) is None:
             raise UnusableInput(f"`git {arguments[0]}` failed in {self.root}")
         return output
 
@@ -35,13 +41,36 @@ class Repository:
 
     def working_files(self) -> list[str]:
         """Those that are tracked or could be, without those of submodules."""
-        listed = self._run("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+        listed = self.run("ls-files", "-z", "--cached", "--others", "--exclude-standard")
         return [os.fsdecode(name) for name in dict.fromkeys(listed.split(b"\0")) if name]
+
+    def ignored_files(self) -> list[str]:
+        """A folder that is ignored as a whole stands for its files."""
+        listed = self.run("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+        return [os.fsdecode(name).rstrip("/") for name in listed.split(b"\0") if name]
+
+    def submodules(self, commit: str) -> list[str]:
+        entries = self.run("ls-tree", "-r", "-z", commit).split(b"\0")
+        return [os.fsdecode(entry.partition(b"\t")[2]) for entry in entries if entry.startswith(_SUBMODULE)]
+
+    def check_out(self, commit: str, folder: Path) -> None:
+        """Through an index of its own. `git archive` would leave out what is marked `export-ignore`."""
+        with tempfile.TemporaryDirectory() as scratch:
+            self.run("read-tree", "--no-sparse-checkout", commit, GIT_INDEX_FILE=f"{scratch}/index")
+            self.run("checkout-index", "--all", f"--prefix={folder}/", GIT_INDEX_FILE=f"{scratch}/index")
+
+    def base(self, reference: str) -> str:
+        """The commit that a change is compared with."""
+        if found := self.commit(reference):
+            return found
+        if reference == "HEAD":
+            raise UnusableInput("this repository has no commit to compare with yet")
+        raise UnusableInput(f"`{reference}` is not a commit of this repository")
 
     def files(self, commit: str) -> dict[str, str]:
         """The id of each file's contents. A symbolic link has that of the file that it leads to."""
         found, links = dict[str, str](), dict[str, str]()
-        for entry in self._run("ls-tree", "-r", "-z", commit).split(b"\0")[:-1]:
+        for entry in self.run("ls-tree", "-r", "-z", commit).split(b"\0")[:-1]:
             facts, _, name = entry.partition(b"\t")
             mode, _, blob = facts.split()
             if mode != _SUBMODULE:
@@ -57,7 +86,7 @@ class Repository:
 
     def contents(self, blobs: Iterable[str]) -> dict[str, bytes]:
         wanted, found, start = list(dict.fromkeys(blobs)), {}, 0
-        output = self._run("cat-file", "--batch", given="\n".join(wanted).encode()) if wanted else b""
+        output = self.run("cat-file", "--batch", given="\n".join(wanted).encode()) if wanted else b""
         for blob in wanted:
             end = output.index(b"\n", start)
             size = output[start:end].rpartition(b" ")[2]
@@ -71,3 +100,9 @@ class Repository:
 def around(folder: Path) -> Repository | None:
     found = _git(folder, "rev-parse", "--show-toplevel", "--absolute-git-dir")
     return Repository(*(Path(os.fsdecode(line)) for line in found.splitlines())) if found else None
+
+
+def needed(folder: Path, by: str) -> Repository:
+    if not (found := around(folder)):
+        raise UnusableInput(f"{by} compares with a commit, and {folder} is not in a git repository")
+    return found

@@ -30,6 +30,7 @@ ROWS: dict[str, Callable[[list[str], Any], Any]] = {
     "namedtuple": lambda names, row: _named(tuple(names))(*row),
     "value": lambda names, row: row,
 }
+MADE = {"Row": "Row", "dict_row": "dict", "RealDictRow": "RealDictRow", "DictCursor": "dict"}  # by a row factory
 _ids = itertools.count(1)
 
 
@@ -44,14 +45,13 @@ def inert(ask: dict[str, Any], many: bool = False) -> dict[str, Any]:
     elif names and not is_query:
         count = 1 + len(re.findall(r"\),\s*\(", sql))
         rows = [[next(_ids) if name.endswith("id") else None for name in names] for _ in range(count)]  # type: ignore[misc]
-    made = {"Row": "Row", "dict_row": "dict", "RealDictRow": "RealDictRow", "DictCursor": "dict"}
     return {
         "columns": [[name, None] for name in names or ["column"]] if names or is_query else None,
         "rows": rows,
         "all": True,
         "count": len(ask["parameters"]) if many else 1,
         "last_id": next(_ids),
-        "made": made.get(ask.get("rows", ""), "tuple"),
+        "made": MADE.get(ask.get("rows", ""), "tuple"),
     }
 
 

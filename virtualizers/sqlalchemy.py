@@ -91,6 +91,7 @@ def install(sqlalchemy: ModuleType) -> None:
     def raw_connection(self: Any) -> _Connection:
         lane, playback = running()
         name = dialect_name(self.dialect)
+        playback.places.add(self.url.render_as_string(hide_password=False))
         facts = {dialect: known for dialect, known in playback.facts.items() if "+" in dialect}
         if facts and name not in facts:
             playback.note(f"the app is set up for {name}, and the flight used {', '.join(facts)}")

@@ -20,12 +20,6 @@ _VERDICTS = ("pass", "could not judge", "blocked")
 _BLOCKED = 2
 
 
-def _repository(folder: Path) -> git.Repository:
-    if not (found := git.around(folder)):
-        raise UnusableInput(f"the gate compares with a commit, and {folder} is not in a git repository")
-    return found
-
-
 def _tell(judgement: "Judgement", accept: str) -> None:
     """On standard error, where a hook's caller looks."""
     lines = [*report.findings(judgement.findings), *report.doubts(judgement.doubts)]
@@ -123,17 +117,12 @@ def gate(base: str, accept: bool, hook: bool, install_claude: bool, sarif: Path 
         raise click.UsageError("--accept, --hook and --install-claude go with no option but --base")
     if hook:
         return _hook(base)
-    repository = _repository(Path.cwd())
+    repository = git.needed(Path.cwd(), "the gate")
     if install_claude:
         return _install(repository)
     if accept and not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise UnusableInput("--accept needs a person at a terminal")
-    if not (commit := repository.commit(base)):
-        raise UnusableInput(
-            "this repository has no commit to compare with yet"
-            if base == "HEAD"
-            else f"`{base}` is not a commit of this repository"
-        )
+    commit = repository.base(base)
     from sparda import gate
 
     judgement = gate.judge(

@@ -29,7 +29,7 @@ def _matcher(route: Route) -> re.Pattern[str]:
     return re.compile(anything.join(map(re.escape, shape(route.path).split("{}"))))
 
 
-def _routes_for(graph: Graph, seen: Summary) -> list[Route]:
+def routes_for(graph: Graph, seen: Summary) -> list[Route]:
     routes = [
         route
         for route in graph.routes
@@ -98,7 +98,7 @@ def gaps(graph: Graph, store: Store) -> tuple[list[str], int]:
         if not seen.path.startswith("/") or seen.method in ("OPTIONS", "JOB") or is_unrouted:
             continue
         if place not in known:
-            known[place] = _routes_for(graph, seen)
+            known[place] = routes_for(graph, seen)
         if not known[place] and not _is_a_librarys(graph, seen):
             found.setdefault(f"{' '.join(place)} was served, and isn't in the graph", flight.id)
         opened[*place, seen.status] += 1

@@ -7,16 +7,18 @@ import click
 
 from timeless.cli import ls, output, terminal
 from timeless.errors import UnusableInput
-from timeless.flights import container
+from timeless.flights import accepted, container
 from timeless.flights.store import FLIGHT, STARTUP, Store
 
 
-def _copy(source: Store, file: Path, target: Store) -> str:
-    """A flight, after the start-up recording that it needs."""
+def copy(source: Store, file: Path, target: Store) -> str:
+    """A flight, after the start-up recording that it needs and the response that was accepted for it."""
     flight = container.load(file)
     startup = source.startup(flight.process.startup, file)
     if startup and not target.has(startup.name):
         target.write(container.load(startup).id + STARTUP, startup.read_bytes())
+    if accepted.beside(file).exists():
+        target.write(flight.id + accepted.SUFFIX, accepted.beside(file).read_bytes())
     target.write(flight.id + FLIGHT, file.read_bytes())
     if flight.process.startup and not startup:
         terminal.problem(f"the start-up recording of {flight.id} is not in {source.place}")
@@ -46,7 +48,7 @@ def pull(names: tuple[str, ...], folder: Path, failures: bool, store: str | None
     source.fetch(files)
     for file in dict.fromkeys(files):
         try:
-            pulled.append(_copy(source, file, target))
+            pulled.append(copy(source, file, target))
         except UnusableInput as problem:
             problems.append(problem)
         except OSError as error:

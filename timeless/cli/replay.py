@@ -1,138 +1,106 @@
 """`timeless replay`."""
 
-import dataclasses
 import os
 import sys
-from collections import Counter
+from collections.abc import Iterable
 from contextlib import nullcontext
 from pathlib import Path
-from typing import Any
 
 import click
 
 from timeless import settings
-from timeless.cli import output, terminal
-from timeless.cli.terminal import clipped, say
+from timeless.cli import output, terminal, verdicts
+from timeless.cli.terminal import say
 from timeless.errors import UnusableInput
 from timeless.flights.store import Store
-from timeless.replay import results, runner
-from timeless.replay.results import Divergence, Result
-from timeless.replay.runner import Task
+from timeless.replay import runner
+from timeless.replay.results import Result
+from timeless.replay.runner import Run
+from timeless.replay.tasks import Task, plan
 
-_STYLES = {results.MATCH: "green", results.MASKED: "cyan", results.INCOMPLETE: "yellow"}
-_WIDTH = 600
-
-
-def _around_difference(one: str, other: str) -> tuple[str, str]:
-    """Two long texts, cut so that the place where they part is in view."""
-    common = len(os.path.commonprefix([one, other]))
-    start = max(0, common - _WIDTH // 2) if max(len(one), len(other)) > _WIDTH else 0
-    cut = "…" * bool(start)
-    return clipped(cut + one[start:], _WIDTH), clipped(cut + other[start:], _WIDTH)
+app_option = click.option(
+    "--app", metavar="MODULE:ATTRIBUTE", help="The app. Default: the one in the settings or the flight."
+)
+jobs_option = click.option(
+    "--jobs", "-j", type=click.IntRange(1), metavar="N", help="Replays at a time. Default: one per core."
+)
 
 
-def _marked(text: str, other: str, style: str) -> list[terminal.Part]:
-    """A text, with the stretch in which it differs from the other standing out."""
-    start = len(os.path.commonprefix([text, other]))
-    end = len(text) - len(os.path.commonprefix([text[start:][::-1], other[start:][::-1]]))
-    return [text[:start], (text[start:end], f"bold {style}"), text[end:]]
+def files_named(store: Store, names: Iterable[str]) -> list[Path]:
+    return [file for name in names for file in store.find(name)] if names else store.files()
 
 
-def _divergence(divergence: Divergence) -> None:
-    recorded, asked = _around_difference(divergence.recorded or "", divergence.asked or "")
-    for label, text, other, site, style in (
-        ("recorded", recorded, asked, divergence.recorded_site, "red"),
-        ("asked", asked, recorded, divergence.site, "green"),
-    ):
-        say((f"    {label:<9}", "bold"), *_marked(text, other, style) if text else [("nothing more", "dim")])
-        if site:
-            say((f"{'':13}at {site}", "dim"))
-    if divergence.nearest:
-        say((f"    {'nearest':<9}", "bold"), clipped(divergence.nearest, _WIDTH))
-
-
-def _diff(lines: list[str]) -> None:
-    removed = [line[1:] for line in lines[2:] if line.startswith("-")]
-    added = [line[1:] for line in lines[2:] if line.startswith("+")]
-    for line in lines:
-        others = added if line.startswith("-") else removed
-        if len(line) > _WIDTH and line[0] in "+-" and others:
-            other = max(others, key=lambda other: len(os.path.commonprefix([line[1:], other])))
-            line = line[0] + _around_difference(line[1:], other)[0]
-        say((f"    {clipped(line, _WIDTH + 1)}", {"-": "red", "+": "green", "@": "dim"}.get(line[:1], "")))
-
-
-def report(outcomes: list[tuple[Task, Result]], unusable: int = 0) -> None:
-    noted = set()
-    for task, result in outcomes:
-        summary = task.summary
-        verdict = (f"{result.verdict:<11}", f"bold {_STYLES.get(result.verdict, 'red')}")
-        say(
-            verdict,
-            (task.id[:12], "cyan"),
-            f"  {summary.status}  ",
-            clipped(f"{summary.method} {summary.path}"),
-        )
-        if result.reason:
-            say(f"    {result.reason}")
-        if result.divergence:
-            _divergence(result.divergence)
-        _diff(result.diff)
-        if (crash := result.exception) and not result.diff:
-            same = "crashed as recorded" if result.passed else "raised"
-            say(f"    {same}: ", (clipped(f"{crash.type}: {crash.message}".removesuffix(": ")), "red"))
-            if crash.place:
-                say((f"    at {crash.place}", "dim"))
-        for span in result.masked:
-            say((f"    not compared: {span}", "dim"))
-        for note in result.notes:
-            if note not in noted:
-                say((f"    note: {note}", "dim"))
-                noted.add(note)
-    counts = Counter(result.verdict for _, result in outcomes)
-    totals = [f"{counts[verdict]} {verdict}" for verdict in results.VERDICTS if counts[verdict]]
-    say()
-    say((", ".join(totals + [f"{unusable} not replayed"] * bool(unusable)), "bold"))
-
-
-def plan(store: Store, files: list[Path], app: str) -> tuple[list[Task], list[str]]:
-    """The flights that can be replayed, oldest first, and what is wrong with the others."""
-    store.fetch(files)
-    planner, tasks, problems = runner.Planner(store, app), {}, []
-    for file in files:
-        try:
-            task = planner.task(file)
-            tasks[task.id] = task
-        except UnusableInput as problem:
-            problems.append(str(problem))
-    return sorted(tasks.values(), key=lambda task: task.summary.time_ns), problems
-
-
-def run(tasks: list[Task], jobs: int, pdb: bool = False) -> tuple[list[tuple[Task, Result]], list[str]]:
-    """The results, oldest first, and why the other flights have none."""
-    replays, is_shown = runner.replay(tasks, jobs, pdb), sys.stderr.isatty() and not pdb
+def runs(tasks: list[Task], jobs: int | None, pdb: bool = False) -> list[Run]:
+    """Oldest first."""
+    replays, is_shown = runner.replay(tasks, jobs or os.cpu_count() or 1, pdb), sys.stderr.isatty() and not pdb
     bar = click.progressbar(replays, len(tasks), "Replaying", file=sys.stderr) if is_shown else nullcontext(replays)
-    with bar as outcomes:
-        ordered = sorted(outcomes, key=lambda outcome: outcome[0].summary.time_ns)
+    with bar as done:
+        return sorted(done, key=lambda run: run.task.summary.time_ns)
+
+
+def outcomes_of(done: list[Run]) -> tuple[list[tuple[Task, Result]], list[str]]:
+    """The results, and why the other flights have none."""
     return (
-        [(task, result) for task, result in ordered if isinstance(result, Result)],
-        [str(problem) for _, problem in ordered if isinstance(problem, UnusableInput)],
+        [(run.task, run.result) for run in done if isinstance(run.result, Result)],
+        [str(run.result) for run in done if isinstance(run.result, UnusableInput)],
     )
 
 
-def results_json(outcomes: list[tuple[Task, Result]]) -> list[dict[str, Any]]:
-    return [output.summary_json(task.id, task.summary) | dataclasses.asdict(result) for task, result in outcomes]
+def _each(tasks: list[Task], jobs: int | None, pdb: bool, as_json: bool, problems: list[str]) -> bool:
+    outcomes, refusals = outcomes_of(runs(tasks, jobs, pdb))
+    problems += refusals
+    if as_json:
+        terminal.print_json(verdicts.results_json(outcomes))
+    elif outcomes:
+        verdicts.report(outcomes, unusable=len(problems))
+    return bool(outcomes) and all(result.passed for _, result in outcomes)
+
+
+def _cover(tasks: list[Task], jobs: int | None, as_json: bool, problems: list[str]) -> bool:
+    from timeless.replay import cover
+
+    done = runs([task._replace(study={"lines": True, "accepted": True}) for task in tasks], jobs)
+    problems += outcomes_of(done)[1]
+    passed = [run for run in done if isinstance(run.result, Result) and run.result.passed]
+    picked, lines = cover.chosen(passed)
+    try:
+        without = cover.routes_without([run.task.summary for run in passed])
+    except UnusableInput as problem:
+        without = None
+        terminal.problem(f"the routes that have no flight are unknown: {problem}")
+    if as_json:
+        flights = [output.summary_json(run.task.id, run.task.summary) for run in picked]
+        counts = {"lines": lines, "replayed": len(passed), "left_out": len(done) - len(passed)}
+        terminal.print_json({"flights": flights, "routes_without_flights": without, **counts})
+        return bool(picked)
+    for run in picked:
+        verdicts.heading(run.task)
+    say((f"{output.flights(len(picked))} of {len(passed):,} reach the same {lines:,} lines of the app.", "bold"))
+    if len(done) > len(passed):
+        say((f"{output.flights(len(done) - len(passed))} left out: `timeless replay` says why they fail.", "yellow"))
+    for route in without or ():
+        say(("no flight  ", "yellow"), route)
+    return bool(picked)
 
 
 @click.command()
 @click.argument("names", metavar="[FLIGHT]...", nargs=-1)
-@click.option("--app", metavar="MODULE:ATTRIBUTE", help="The app. Default: the one in the settings or the flight.")
-@click.option("--jobs", "-j", type=click.IntRange(1), metavar="N", help="Replays at a time. Default: one per core.")
+@app_option
+@jobs_option
 @click.option("--pdb", is_flag=True, help="Open the debugger at the exception or the divergence.")
+@click.option("--against", metavar="REF", help="Show what the working tree does differently from this commit.")
+@click.option("--cover", is_flag=True, help="Pick a few flights that reach the same code, and list routes with none.")
 @output.store_option
 @terminal.json_option
 def replay(
-    names: tuple[str, ...], app: str | None, jobs: int | None, pdb: bool, store: str | None, as_json: bool
+    names: tuple[str, ...],
+    app: str | None,
+    jobs: int | None,
+    pdb: bool,
+    against: str | None,
+    cover: bool,
+    store: str | None,
+    as_json: bool,
 ) -> int:
     """Replay flights against the code in this folder, with no database or network.
 
@@ -140,17 +108,19 @@ def replay(
 
     Exits 0 if all are match or masked, 1 if any is not or there are none, and 2 on unusable input.
     """
+    if pdb + cover + (against is not None) > 1:
+        raise click.UsageError("--pdb, --against and --cover don't go together")
     place = output.store(store)
-    files = [file for name in names for file in place.find(name)] if names else place.files()
+    files = files_named(place, names)
     tasks, problems = plan(place, files, app or settings.read().app)
-    outcomes, refusals = run(tasks, jobs or os.cpu_count() or 1, pdb)
-    problems += refusals
-    if as_json:
-        terminal.print_json(results_json(outcomes))
-    elif outcomes:
-        report(outcomes, unusable=len(problems))
+    if against is not None:
+        from timeless.cli.against import compare
+
+        has_passed = compare(tasks, against, jobs, as_json, problems)
+    else:
+        has_passed = _cover(tasks, jobs, as_json, problems) if cover else _each(tasks, jobs, pdb, as_json, problems)
     for problem in dict.fromkeys(problems):
         terminal.problem(problem)
     if not files:
         terminal.problem(f"there are no flights in {', '.join(names) or place.place}")
-    return 2 if problems else 0 if outcomes and all(result.passed for _, result in outcomes) else 1
+    return 2 if problems else 0 if has_passed else 1

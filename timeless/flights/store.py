@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from timeless.errors import UnusableInput
-from timeless.flights import container, index
+from timeless.flights import accepted, container, index
 from timeless.flights.index import Listed
 
 FLIGHT, STARTUP, PARTIAL = ".flight", ".startup", ".partial"
@@ -81,6 +81,7 @@ class Store:
         for name in names:
             with suppress(FileNotFoundError):  # another process got there first
                 os.unlink(f"{self.place}/{name}")
+                os.unlink(accepted.beside(self.folder / name))  # which holds the same people's data
 
     def fetch(self, files: Iterable[Path]) -> None:
         """Makes files below `folder` readable."""

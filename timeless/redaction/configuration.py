@@ -48,12 +48,22 @@ def app_modules() -> list[ModuleType]:
     return found
 
 
-def _attributes(holder: Any) -> dict[Any, Any]:
+def attributes(holder: Any) -> dict[Any, Any]:
     """Stored attributes only: a property or a lazy proxy could run anything."""
     try:
         return dict(object.__getattribute__(holder, "__dict__"))
     except (AttributeError, TypeError):
         return {}
+
+
+def held(value: Any) -> dict[Any, Any]:
+    """The settings in a settings object or class, or in a Flask app."""
+    cls = type(value)
+    if re.search("Settings|Config", value.__name__ if cls is type else cls.__name__):
+        return dict(vars(value)) if cls is type else attributes(value)
+    if cls.__module__ == "flask.app" or "Flask" in cls.__name__:
+        return dict(attributes(value).get("config") or {})
+    return {}
 
 
 def _settings() -> Iterator[tuple[Any, Any]]:
@@ -64,16 +74,14 @@ def _settings() -> Iterator[tuple[Any, Any]]:
             if cls is str or cls is bytes:
                 if name.isupper():
                     yield name, value
-            elif re.search("Settings|Config", value.__name__ if cls is type else cls.__name__):
-                yield from (vars(value) if cls is type else _attributes(value)).items()
-            elif cls.__module__ == "flask.app" or "Flask" in cls.__name__:
-                yield from dict(_attributes(value).get("config") or {}).items()
+            else:
+                yield from held(value).items()
 
 
 def _text(value: Any) -> str:
     cls = type(value)
     if cls.__name__ in ("SecretStr", "SecretBytes"):
-        return _text(_attributes(value).get("_secret_value"))
+        return _text(attributes(value).get("_secret_value"))
     if cls.__module__ == "pydantic.networks":
         return str(value)
     return value if cls is str else value.decode("latin-1") if cls is bytes else ""

@@ -1,6 +1,7 @@
 """The process that imports the app once, and replays each flight in a fork of itself.
 
-It reads a job from the file that it is given, and writes one line of JSON for each flight.
+It reads a job from the file that it is given, and writes one line of JSON for each flight. An open job goes on with
+the tasks that arrive on standard input.
 """
 
 import dataclasses
@@ -10,49 +11,41 @@ import importlib
 import json
 import os
 import pdb
+import pkgutil
 import signal
 import sys
 import threading
 import traceback
 import warnings
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
 from timeless import plugins, sites, tape
 from timeless.errors import UnusableInput
-from timeless.flights import container, failures, model
-from timeless.flights.model import Flight
+from timeless.flights import accepted, container, failures, model
+from timeless.flights.model import Flight, Response
 from timeless.recording import entry
 from timeless.redaction import configuration
-from timeless.replay import aliases, apps, asgi, jobs, playback, sandbox, surroundings, wsgi
+from timeless.replay import aliases, apps, asgi, confinement, jobs, playback, sandbox, surroundings, wsgi
 from timeless.replay.borrowing import Lender
 from timeless.replay.judge import judge
 from timeless.replay.playback import Playback
-from timeless.replay.results import INCOMPLETE, Result
+from timeless.replay.results import INCOMPLETE, Result, scrubbed
 from timeless.replay.startup import Startup
+from timeless.replay.watching import Watched
 
 TIME_LIMIT = 60  # seconds for one flight, beyond twice what it took in production
 _MAX_LISTED = 3
 _load_once = functools.cache(container.load)  # forks inherit the start-up recording that the host read
 
 
-def _scrubbed(value: Any, secrets: list[str]) -> Any:
-    """A report must not hold this machine's secrets either."""
-    if isinstance(value, dict):
-        return {key: _scrubbed(item, secrets) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_scrubbed(item, secrets) for item in value]
-    for secret in secrets if isinstance(value, str) else ():
-        value = value.replace(secret, configuration.CONFIGURED)
-    return value
-
-
 def _line(message: dict[str, Any]) -> str:
     is_bare = "result" in message and not any(value for name, value in message["result"].items() if name != "verdict")
     # Read anew, since the request may have imported more settings.
     secrets = () if is_bare else configuration.read().secrets.values()
-    return json.dumps(_scrubbed(message, sorted(secrets, key=len, reverse=True)))
+    return json.dumps(scrubbed(message, secrets))
 
 
 def _startup_of(flight: Flight, file: str | None) -> Flight:
@@ -78,8 +71,14 @@ class _Replay:
     def __init__(self, task: dict[str, Any], imported: Startup, result_file: Path, debugging: bool) -> None:
         self._result_file, self._debugging, self._imported = result_file, debugging, imported
         self._ending, self._module_count = threading.RLock(), len(sys.modules)
-        flight = aliases.with_local_settings(container.load(task["file"]), surroundings.local_settings())
-        self._playback = Playback(flight, self.stop, Lender(flight, Path(task["store"])))
+        flight, study = container.load(task["file"]), task["study"]
+        if study is None or study.get("accepted"):
+            flight = accepted.applied(flight, accepted.beside(Path(task["file"])))
+        flight = aliases.with_local_settings(flight, surroundings.local_settings())
+        given = flight, self.stop, Lender(flight, Path(task["store"]))
+        watcher = pkgutil.resolve_name(study["by"]) if study and "by" in study else Watched
+        self._playback: Playback = Playback(*given) if study is None else watcher(*given, study)
+        self._response: Response | None = None
         self._startup = Startup(_startup_of(flight, task["startup"]), self.stop)
 
     def run(self, app: Any) -> NoReturn:
@@ -92,7 +91,8 @@ class _Replay:
         self._imported.over, playback.active = True, self._startup
         tape.LANE.set(None)
         play: Any = {"asgi": asgi.play, "wsgi": wsgi.play, model.JOB: jobs.play}[flight.request.interface]
-        result = judge(self._playback, play(app, self._playback, self._startup))
+        self._response = play(app, self._playback, self._startup)
+        result = judge(self._playback, self._response)
         if self._debugging and self._playback.error:
             error = failures.innermost(self._playback.error)
             traceback.print_exception(error)
@@ -127,7 +127,16 @@ class _Replay:
         if gaps := [*self._playback.flight.gaps, *plugins.broken]:  # a hook may have failed during the request
             result = Result(INCOMPLETE, "; ".join(gaps))
         result.notes = list(dict.fromkeys(result.notes + self._notes(result)))
-        self._result_file.write_text(_line({"result": dataclasses.asdict(result)}))
+        message = {"result": dataclasses.asdict(result)}
+        try:
+            if isinstance(self._playback, Watched):
+                flight, facts = self._playback.account(None if gaps else self._response)
+                facts["has_ended"] = not gaps and self._response is not None
+                self._result_file.with_suffix(".flight").write_bytes(container.pack(flight)[1])
+                self._result_file.with_suffix(".facts").write_text(json.dumps(facts))
+            self._result_file.write_text(_line(message))
+        except Exception:  # which the app would catch
+            self._result_file.write_text(_line({"internal": traceback.format_exc()}))
         libraries = [name for name in list(sys.modules)[self._module_count :] if not _is_the_apps(name)]
         self._result_file.with_suffix(".imports").write_text("\n".join(libraries))
         if self._debugging:
@@ -150,6 +159,9 @@ class _Host:
         # The app's output must not mix with ours.
         self._channel = os.fdopen(os.dup(1), "w", buffering=1)
         os.dup2(2, 1)
+        self._more: Iterable[str] = os.fdopen(os.dup(0)) if job["is_open"] else []
+        if job["is_open"]:
+            os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         self._children: dict[int, int] = {}
 
     def _refuse(self, result: Result) -> NoReturn:
@@ -158,7 +170,10 @@ class _Host:
 
     def _import(self) -> tuple[Any, Startup]:
         first = self._job["tasks"][0]
-        playback.active = startup = Startup(_startup_of(container.load(first["file"]), first["startup"]), self._refuse)
+        recording, tree = _startup_of(container.load(first["file"]), first["startup"]), self._job["tree"]
+        playback.active = startup = Startup(recording, self._refuse, is_seeded=bool(tree))
+        if tree:
+            confinement.enter(*map(Path, tree))
         entry.replaying = True
         surroundings.fill_environment(startup.flight.process.environment)
         sandbox.enter(self._scratch, _denied)
@@ -167,7 +182,7 @@ class _Host:
             return apps.load(self._job["app"], self._job["module"]), startup
 
     def _result_file(self, index: int) -> Path:
-        return self._scratch / f"result-{self._job['tasks'][index]['index']}.json"
+        return self._scratch / f"result-{index}.json"
 
     def _replay(self, index: int, app: Any, startup: Startup) -> NoReturn:
         file, task = self._result_file(index), self._job["tasks"][index]
@@ -193,7 +208,14 @@ class _Host:
         if (index := self._children.pop(pid, None)) is not None:
             if startup:
                 self._import_too(index, startup)
-            self._channel.write(json.dumps({"ended": self._job["tasks"][index]["index"], "status": status}) + "\n")
+            self._channel.write(json.dumps({"ended": index, "status": status}) + "\n")
+
+    def _fork(self, index: int, app: Any, startup: Startup) -> None:
+        with warnings.catch_warnings(action="ignore"):  # about threads, which a replay has no use for
+            pid = os.fork()
+        if pid == 0:
+            self._replay(index, app, startup)
+        self._children[pid] = index
 
     def run(self) -> None:
         try:
@@ -209,13 +231,13 @@ class _Host:
         for index in range(len(self._job["tasks"])):
             while len(self._children) >= self._job["jobs"]:
                 self._collect(startup)
-            with warnings.catch_warnings(action="ignore"):  # about threads, which a replay has no use for
-                pid = os.fork()
-            if pid == 0:
-                self._replay(index, app, startup)
-            self._children[pid] = index
+            self._fork(index, app, startup)
         while self._children:
             self._collect()
+        for line in self._more:
+            self._job["tasks"].append(json.loads(line))
+            self._fork(len(self._job["tasks"]) - 1, app, startup)
+            self._collect(startup)
 
 
 def main() -> NoReturn:

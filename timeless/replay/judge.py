@@ -7,19 +7,16 @@ from contextlib import suppress
 
 from timeless import sites
 from timeless.flights import describe, failures
-from timeless.flights.model import Failure, Response
+from timeless.flights.model import Failure, Flight, Response
 from timeless.flights.values import Dropped
 from timeless.replay import divergence
 from timeless.replay.matching import Matcher, comparable
 from timeless.replay.playback import Playback
 from timeless.replay.results import DIFFERS, DIVERGED, INCOMPLETE, MASKED, MATCH, Crash, Result
+from timeless.replay.tracing import steady
 
 _MAX_DIFF_LINES = 200
 _MAX_DIFFED = 5000
-
-
-def _steady(message: str) -> str:
-    return re.sub(r"\b0x[0-9a-f]{6,}\b", "0x", message)
 
 
 def _same_crash(matcher: Matcher, recorded: Failure | None, actual: Failure | None) -> bool:
@@ -38,7 +35,7 @@ def _same_crash(matcher: Matcher, recorded: Failure | None, actual: Failure | No
         # An edit may rename the function or reword the line. If the line is still there, the crash has moved.
         if sites.survives(old) or (old.function != new.function and old.mark != new.mark and old.mark):
             return False
-    return matcher.same(_steady(recorded.message), _steady(actual.message), "the exception")
+    return matcher.same(steady(recorded.message), steady(actual.message), "the exception")
 
 
 def _lines(response: Response, crash: Failure | None) -> list[str]:
@@ -51,8 +48,11 @@ def _lines(response: Response, crash: Failure | None) -> list[str]:
     return [f"status {response.status}", *headers, "", *body.splitlines()[:_MAX_DIFFED], *unfinished, *ending]
 
 
-def _diff(old: list[str], new: list[str], recorded: Response, actual: Response) -> list[str]:
-    lines = list(difflib.unified_diff(old, new, "recorded", "replayed", lineterm="", n=2))
+def diff(one: Flight, other: Flight, names: tuple[str, str] = ("recorded", "replayed")) -> list[str]:
+    """Of two flights' responses and exceptions."""
+    recorded, actual = one.response, other.response
+    old, new = _lines(recorded, one.exception), _lines(actual, other.exception)
+    lines = list(difflib.unified_diff(old, new, *names, lineterm="", n=2))
     if not lines and isinstance(recorded.body, bytes) and isinstance(actual.body, bytes):
         # The difference is in white space or escapes, or a long way down.
         at = next(
@@ -113,6 +113,6 @@ def judge(playback: Playback, actual: Response) -> Result:
     if isinstance(recorded.body, Dropped) and flight.redaction.replaced and set(changed) <= {"body", "headers"}:
         return Result(INCOMPLETE, f"the flight lacks {recorded.body.reason}, and redaction may have changed it")
     recorded, actual = recorded._replace(body=old), actual._replace(body=old if parts["body"] else new)
-    diff = _diff(_lines(recorded, flight.exception), _lines(actual, crash), recorded, actual)
+    lines = diff(flight._replace(response=recorded), flight._replace(response=actual, exception=crash))
     reason = f"changed: {', '.join(changed)}"
-    return Result(DIFFERS, reason, diff, exception=raised, notes=_causes(playback, recorded, actual))
+    return Result(DIFFERS, reason, lines, exception=raised, notes=_causes(playback, recorded, actual))

@@ -29,7 +29,7 @@ Stop = Callable[[Result], NoReturn]
 active: "Playback | None" = None  # the one that answers for code on no lane
 
 
-class _Miss(enum.Enum):
+class Miss(enum.Enum):
     OVER = enum.auto()  # the recording ended before this lane did
     INERT = enum.auto()
 
@@ -48,6 +48,7 @@ def running() -> tuple[Lane, "Playback"]:
 class Playback:
     is_startup = sealed = False
     serving = True
+    autocommits = False  # whether the running statement needs no commit, where a virtualizer knows that
 
     def __init__(self, flight: Flight, stop: Stop, lender: Lender | None = None) -> None:
         self._lender, self._owes_ending = lender, False
@@ -56,6 +57,8 @@ class Playback:
         self.lane = Lane(self)
         self.loop: loop.Loop | None = None
         self.scratch: dict[Any, Any] = {}
+        self.places: set[str] = set()  # what the app would have connected to
+        self.lenders: set[str] = set()  # the flights that answered for a warm cache
         self.open_lanes: set[Lane] = set()
         self.error: BaseException | None = None
         self.matcher = Matcher(flight)
@@ -154,25 +157,30 @@ class Playback:
 
     # Questions
 
-    def _match(self, lane: Lane, source: str, call: str, ask: Any) -> int | Event | _Miss:
+    def _due(self, lane: Lane) -> Event | None:
+        return self.peek(lane) if lane in self._names or lane.name in self._unclaimed else None
+
+    def _in_order(self, lane: Lane, source: str, call: str, ask: Any) -> int | Event | Miss | None:
         """The index of the event that answers this question, or what stands in for one."""
-        ask = self.copy(ask)
 
         def fits(name: str, where: str = "") -> bool:
             event = self._next(name)
             return event is not None and self.matcher.asks(event, source, call, ask, where)
 
+        self.turns.settled(lane)
+        name = self._name(lane, fits)
+        if name is not None and fits(name, f"a call to {source}"):
+            return self._queues[name].popleft()
+        if (due := self._due(lane)) is None and self.is_unfinished(lane):
+            return Miss.OVER
+        return self._warm(caches.running_cache(), source, call, ask, due)
+
+    def _match(self, lane: Lane, source: str, call: str, ask: Any) -> int | Event | Miss:
+        ask = self.copy(ask)
         with self._lock:
-            self.turns.settled(lane)
-            name = self._name(lane, fits)
-            if name is not None and fits(name, f"a call to {source}"):
-                return self._queues[name].popleft()
-            due = self.peek(lane) if name is not None or lane.name in self._unclaimed else None
-            if due is None and self.is_unfinished(lane):
-                return _Miss.OVER
-            cache = caches.running_cache()
-            if (warm := self._warm(cache, source, call, ask, due)) is not None:
-                return warm
+            if (found := self._in_order(lane, source, call, ask)) is not None:
+                return found
+            due, cache = self._due(lane), caches.running_cache()
             if due and type(due.ask) is dict and values.Dropped in map(type, due.ask.values()):
                 if self.flight.redaction.replaced:
                     self.lacks("a call's binary data can't be compared, since redaction may have changed it")
@@ -183,21 +191,22 @@ class Playback:
             sides = divergence.between(lane.name, (source, call, ask), due, self.leftover())
         return self.diverge(reason, sides)
 
-    def _warm(self, cache: str, source: str, call: str, ask: Any, due: Event | None) -> "Event | _Miss | None":
+    def _warm(self, cache: str, source: str, call: str, ask: Any, due: Event | None) -> "Event | Miss | None":
         """For a call that production skipped, since it had made it earlier."""
         if caches.is_importing():
             self.note("a module that is imported during the request got inert answers")
-            return _Miss.INERT
+            return Miss.INERT
         if cache and source == model.KEY and not self._is_recorded(call):
-            return _Miss.INERT  # a key that is derived once, and here from this machine's own
+            return Miss.INERT  # a key that is derived once, and here from this machine's own
         if cache and self._lender and (lent := self._lender.lend(source, call, ask)):
             self.note(f"{cache} was warm in production, so its calls are answered from the flight {lent[0][:12]}")
+            self.lenders.add(lent[0])
             self._owes_ending = source == model.DATABASE and ask is not None
             return lent[1]
         # The borrowed query began a transaction, which production never had to end.
         if self._owes_ending and call in ("commit", "rollback") and not (due and due.source == model.DATABASE):
             self._owes_ending = False
-            return _Miss.INERT
+            return Miss.INERT
         return None
 
     def _is_recorded(self, call: str) -> bool:
@@ -209,6 +218,9 @@ class Playback:
         event = self.flight.events[index]
         self.reads.passed(event)
         self.turns.taken(index, by=lane)
+        return self._given(event)
+
+    def _given(self, event: Event) -> Event:
         if event.error:
             raise self.rebuild(event.error)
         return event
@@ -217,10 +229,10 @@ class Playback:
         """The recorded event, in its turn, or the recorded exception. None asks for an inert answer."""
         with Muted():
             index = self._match(lane, source, call, ask)
-            if index is _Miss.OVER:
+            if index is Miss.OVER:
                 park()
             if not isinstance(index, int):
-                return index if isinstance(index, Event) else None
+                return self._given(index) if isinstance(index, Event) else None
             self.turns.wait(index)
             return self._release(lane, index)
 
@@ -229,12 +241,12 @@ class Playback:
         with Muted():
             return self._await(lane, self._match(lane, source, call, ask))
 
-    async def _await(self, lane: Lane, index: int | Event | _Miss) -> Event | None:
+    async def _await(self, lane: Lane, index: int | Event | Miss) -> Event | None:
         with Muted():
-            if index is _Miss.OVER:
+            if index is Miss.OVER:
                 await asyncio.get_running_loop().create_future()
             if not isinstance(index, int):
-                return index if isinstance(index, Event) else None
+                return self._given(index) if isinstance(index, Event) else None
             event = self.flight.events[index]
             try:
                 if event.error and event.error.is_cancellation:

@@ -78,9 +78,9 @@ class Reads:
         start = earlier.answer / scale - earlier.began / 1e6 if earlier else self._flight.monotonic
         return round((start + seconds) * scale) if scale > 1 else start + seconds
 
-    def invent(self, source: str, call: str, ask: Any, draw: Callable[[], Any]) -> Any:
+    def invent(self, source: str, call: str, ask: Any, draw: Callable[[], Any], seed: str = "") -> Any:
         """For a read that production didn't make: the flight's time, or a value seeded by its id."""
-        generator = self._random
+        generator = random.Random(seed) if seed else self._random
         if source == model.CLOCK:
             return self._now(call)
         if source == model.UUID and call not in ("uuid3", "uuid5"):

@@ -1,6 +1,11 @@
 """What a replay comes to. Plain data, since it crosses from the replaying process to the one that reports."""
 
+import os
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import Any
+
+from timeless.redaction.configuration import CONFIGURED
 
 MATCH, MASKED, DIFFERS, DIVERGED, INCOMPLETE = "match", "masked", "differs", "diverged", "incomplete"
 VERDICTS = (MATCH, MASKED, DIFFERS, DIVERGED, INCOMPLETE)
@@ -36,3 +41,20 @@ class Result:
     @property
     def passed(self) -> bool:
         return self.verdict in (MATCH, MASKED)
+
+
+def scrubbed(value: Any, secrets: Iterable[str]) -> Any:
+    """A report must not hold this machine's secrets either."""
+    longest_first = sorted(secrets, key=len, reverse=True)
+
+    def visit(value: Any) -> Any:
+        if type(value) is dict:
+            return {key: visit(item) for key, item in value.items()}
+        if type(value) in (list, tuple):
+            return type(value)(map(visit, value))
+        for secret in longest_first if type(value) in (str, bytes) else ():
+            old, new = (secret, CONFIGURED) if type(value) is str else (os.fsencode(secret), CONFIGURED.encode())
+            value = value.replace(old, new)
+        return value
+
+    return visit(value) if longest_first else value

@@ -1,111 +1,46 @@
 """Replays flights in processes of their own, and collects the results. The app never runs in this one."""
 
-import functools
 import json
 import os
-import re
 import subprocess
 import sys
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from timeless.errors import UnusableInput
-from timeless.flights import container
-from timeless.flights.model import JOB, Flight, Summary
-from timeless.flights.store import Store
-from timeless.redaction import configuration
-from timeless.replay import apps
+from timeless.flights import container, model
+from timeless.flights.model import Flight
 from timeless.replay.results import INCOMPLETE, Crash, Divergence, Result
+from timeless.replay.tasks import Task
 
-
-class Host(NamedTuple):
-    """Flights can share an import if all of this is the same."""
-
-    app: str
-    job_module: str
-    time_zone: str
-    hash_seed: str
-    startup: object
-
-
-class Task(NamedTuple):
-    id: str
-    summary: Summary
-    file: Path
-    startup: Path | None
-    lacks_startup: bool
-    store: Path
-    host: Host
-
-
-Outcome = tuple[Task, Result | UnusableInput]
+_NO_STARTUP = "the flight's start-up recording (a .startup file) is not in the store"
 
 
 class HostFailed(Exception):
     """A fault of our own in the replaying process."""
 
 
-def _app(flight: Flight, given: str) -> str:
-    if given or apps.is_local(flight.process.app):
-        return given or flight.process.app
-    named = (
-        f"names the app {flight.process.app}, which is no module of this folder"
-        if flight.process.app
-        else "names no app"
-    )
-    raise UnusableInput(f"the flight {named}: pass --app MODULE:ATTRIBUTE")
+class Place(NamedTuple):
+    """Where the app runs."""
+
+    folder: Path | None = None
+    tree: tuple[str, str] | None = None  # a repository, and the copy of it that `folder` is in
+    environment: Mapping[str, str] = os.environ
+    jail: Callable[[Path], list[str]] = lambda scratch: []  # a command to run it under
 
 
-def _job_module(flight: Flight, app: str) -> str:
-    module = flight.request.server["module"]
-    if apps.is_local(f"{module}:job") or re.split("[.:]", app)[0] == module.partition(".")[0]:
-        return str(module)
-    raise UnusableInput(f"the job {flight.path} is in the module {module}, which is none of this folder")
+class Run(NamedTuple):
+    task: Task
+    result: Result | UnusableInput
+    replayed: Flight | None = None  # of a study: what the code did,
+    facts: Mapping[str, Any] = model.EMPTY  # and what else was seen. Neither is scrubbed
 
 
-def _import_key(file: Path) -> object:
-    """What an import takes from a start-up recording. Stand-ins differ by process, and their shapes don't."""
-    startup = container.load(file)
-    if any(not event.lane.startswith("lifespan") for event in startup.events):
-        return startup.id
-    return tuple(
-        (name, len(value) if configuration.is_secret(name, value) else re.sub("//.*@", "", value))
-        for name, value in startup.process.environment.items()
-    )
-
-
-class Planner:
-    def __init__(self, store: Store, app: str) -> None:
-        self._store, self._app = store, app
-        self._import_key = functools.cache(_import_key)  # many flights share one
-
-    def task(self, file: Path) -> Task:
-        flight = container.load(file)
-        if not flight.request.interface:
-            raise UnusableInput(f"{file} is a start-up recording, and not a flight")
-        process = flight.process
-        startup = self._store.startup(process.startup, file)
-        if flight.request.interface == JOB:
-            app = self._app or process.app * apps.is_local(process.app)
-            names = app, _job_module(flight, app)
-        else:
-            names = _app(flight, self._app), ""
-        # These go into the host's environment, where a path would make libc read a file.
-        zone = process.time_zone if re.fullmatch(r":?[\w<][\w<>+\-:,./]{0,80}", process.time_zone) else "UTC"
-        seed = process.hash_seed if re.fullmatch(r"[0-9]{1,10}", process.hash_seed) else "0"
-        host = Host(*names, zone.replace("..", ""), str(int(seed) % 2**32), startup and self._import_key(startup))
-        return Task(
-            flight.id,
-            flight.summary,
-            file.absolute(),
-            startup and startup.absolute(),
-            bool(process.startup) and process.startup_calls and not startup,
-            self._store.folder,
-            host,
-        )
+HERE = Place()
 
 
 def _result(file: Path, status: int) -> Result | UnusableInput:
@@ -122,74 +57,117 @@ def _result(file: Path, status: int) -> Result | UnusableInput:
     return result
 
 
-def _host(tasks: list[Task], jobs: int, pdb: bool, scratch: Path) -> Iterator[Outcome]:
-    app, module, zone, seed, _ = tasks[0].host
-    listed = [
-        {
-            "index": n,
-            "file": str(task.file),
-            "startup": task.startup and str(task.startup),
-            "store": str(task.store),
-        }
-        for n, task in enumerate(tasks)
-    ]
-    job: dict[str, Any] = {
-        "app": app,
-        "module": module,
-        "tasks": listed,
-        "jobs": jobs,
-        "pdb": pdb,
-        "scratch": str(scratch),
-    }
-    (scratch / "job.json").write_text(json.dumps(job))
-    # Not with -m: as `__main__`, the host would count as the app's own code.
-    start = "from timeless.replay.host import main; main()"
-    command = [sys.executable, "-P", "-c", start, str(scratch / "job.json")]
-    environment = os.environ | {
-        "TZ": zone,
-        "PYTHONHASHSEED": seed,
-        "TMPDIR": str(scratch),
-    }
-    waiting, refusal = dict(enumerate(tasks)), ""
-    with (
-        (scratch / "output").open("wb") as output,
-        subprocess.Popen(
-            command,
-            env=environment,
-            stdin=None if pdb else subprocess.DEVNULL,
+def _listed(task: Task) -> dict[str, Any]:
+    startup = task.startup and str(task.startup)
+    return {"file": str(task.file), "startup": startup, "store": str(task.store), "study": task.study}
+
+
+class _Host:
+    """One process, for tasks that can share an import."""
+
+    def __init__(self, tasks: list[Task], place: Place, jobs: int = 1, pdb: bool = False, is_open: bool = False):
+        self._stack = ExitStack()
+        self._scratch = scratch = Path(self._stack.enter_context(tempfile.TemporaryDirectory(prefix="timeless-")))
+        self._waiting, self._count, self._refusal = dict(enumerate(tasks)), len(tasks), ""
+        app, module, zone, seed, _ = tasks[0].host
+        self._name = app or module
+        job = {"app": app, "module": module, "tasks": list(map(_listed, tasks)), "scratch": str(scratch)}
+        options = {"jobs": jobs, "pdb": pdb, "is_open": is_open, "tree": place.tree}
+        (scratch / "job.json").write_text(json.dumps(job | options))
+        # Not with -m: as `__main__`, the host would count as the app's own code.
+        start = "from timeless.replay.host import main; main()"
+        process = subprocess.Popen(
+            [*place.jail(scratch), sys.executable, "-P", "-c", start, str(scratch / "job.json")],
+            cwd=place.folder,
+            env={**place.environment, "TZ": zone, "PYTHONHASHSEED": seed, "TMPDIR": str(scratch)},
+            bufsize=0,
+            stdin=subprocess.PIPE if is_open else None if pdb else subprocess.DEVNULL,
             stdout=subprocess.PIPE,
-            stderr=None if pdb else output,
-        ) as host,
-    ):
+            stderr=None if pdb else self._stack.enter_context((scratch / "output").open("wb")),
+        )
+        self._process = self._stack.enter_context(process)
+
+    def close(self) -> None:
+        self._process.kill()
+        self._stack.close()
+
+    def add(self, task: Task) -> None:
+        self._waiting[self._count], self._count = task, self._count + 1
+        with suppress(BrokenPipeError):  # `runs` says why
+            assert self._process.stdin
+            self._process.stdin.write(json.dumps(_listed(task)).encode() + b"\n")
+
+    def _run(self, index: int, status: int) -> Run:
+        file = self._scratch / f"result-{index}.json"
+        run = Run(self._waiting.pop(index), _result(file, status))
+        if not file.with_suffix(".facts").exists():
+            return run
         try:
-            for message in map(json.loads, host.stdout or ()):
-                if "unusable" in message:
-                    refusal = message["unusable"]
-                else:
-                    index = message["ended"]
-                    yield waiting.pop(index), _result(scratch / f"result-{index}.json", message["status"])
-        except BaseException:
-            host.kill()
-            raise
-    if host.returncode == 70:
-        raise HostFailed((scratch / "output").read_text(errors="replace")[-4000:])
-    refusal = refusal or f"the app {app or module} ended its process with exit code {host.returncode}"
-    for index, task in waiting.items():
-        file = scratch / f"result-{index}.json"
-        yield task, _result(file, 0) if file.exists() else UnusableInput(refusal)
+            replayed = container.load(file.with_suffix(".flight"))._replace(id=run.task.id)
+        except UnusableInput as problem:
+            return run._replace(
+                result=Result(INCOMPLETE, f"what the replay did {str(problem).partition('.flight ')[2]}")
+            )
+        return run._replace(replayed=replayed, facts=json.loads(file.with_suffix(".facts").read_text()))
+
+    def runs(self) -> Iterator[Run]:
+        """Until no task is waiting."""
+        assert self._process.stdout
+        while self._waiting and (line := self._process.stdout.readline()):
+            if "unusable" in (message := json.loads(line)):
+                self._refusal = message["unusable"]
+            else:
+                yield self._run(message["ended"], message["status"])
+        if self._waiting and self._process.wait() == 70:
+            raise HostFailed((self._scratch / "output").read_text(errors="replace")[-4000:])
+        refusal = self._refusal or f"the app {self._name} ended its process with exit code {self._process.returncode}"
+        for index in list(self._waiting):
+            has_result = (self._scratch / f"result-{index}.json").exists()
+            yield self._run(index, 0) if has_result else Run(self._waiting.pop(index), UnusableInput(refusal))
 
 
-def replay(tasks: list[Task], jobs: int = 1, pdb: bool = False) -> Iterator[Outcome]:
-    """Yields each result as it is ready. An app that can't be imported costs only its own flights."""
+def _sharing(task: Task) -> object:
+    return task.host if hasattr(os, "fork") else object()
+
+
+def replay(tasks: list[Task], jobs: int = 1, pdb: bool = False, place: Place = HERE) -> Iterator[Run]:
+    """Yields each as it is ready. An app that can't be imported costs only its own flights."""
     groups: dict[object, list[Task]] = defaultdict(list)
     for task in tasks:
         if task.lacks_startup:
-            yield (
-                task,
-                Result(INCOMPLETE, "the flight's start-up recording (a .startup file) is not in the store"),
-            )
+            yield Run(task, Result(INCOMPLETE, _NO_STARTUP))
         else:
-            groups[task.host if hasattr(os, "fork") else task.id].append(task)
+            groups[_sharing(task)].append(task)
     for group in groups.values():
-        with tempfile.TemporaryDirectory(prefix="timeless-") as scratch:
-            yield from _host(group, 1 if pdb else jobs, pdb, Path(scratch))
+        with closing(_Host(group, place, 1 if pdb else jobs, pdb)) as host:
+            yield from host.runs()
+
+
+class Hosts:
+    """For flights that come one at a time: the latest few imports are kept."""
+
+    _KEPT = 4
+
+    def __init__(self) -> None:
+        self._open: dict[object, _Host] = {}
+
+    def replay(self, task: Task, folder: Path) -> Run:
+        if task.lacks_startup:
+            return Run(task, Result(INCOMPLETE, _NO_STARTUP))
+        if host := self._open.pop(key := (_sharing(task), folder), None):
+            host.add(task)
+        else:
+            host = _Host([task], Place(folder), is_open=True)
+        try:
+            (run,) = host.runs()
+        except BaseException:  # its late answer must not pass for the next flight's
+            host.close()
+            raise
+        self._open[key] = host
+        if len(self._open) > self._KEPT:
+            self._open.pop(next(iter(self._open))).close()
+        return run
+
+    def close(self) -> None:
+        while self._open:
+            self._open.popitem()[1].close()

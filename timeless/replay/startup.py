@@ -1,6 +1,7 @@
 """Answers the app's import and lifespan from the start-up recording, and gives inert answers for the rest."""
 
 import asyncio
+from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
@@ -18,10 +19,12 @@ class Startup(Playback):
 
     is_startup, serving = True, False
 
-    def __init__(self, flight: Flight, stop: Stop) -> None:
+    def __init__(self, flight: Flight, stop: Stop, is_seeded: bool = False) -> None:
+        """If it is seeded, a key that the app draws for want of one is the same in two versions of the app."""
         # One lane will do: what a start-up asks rarely depends on who asks.
         super().__init__(flight._replace(events=tuple(event._replace(lane="") for event in flight.events)), stop)
         self.over = False
+        self._draws = Counter[int]() if is_seeded else None
         self.unanswered: list[str] = []
         self._used: set[int] = set()
 
@@ -61,6 +64,9 @@ class Startup(Playback):
             )
             if type(index) is int:
                 return self.thaw(self.flight.events[index].answer)
+            if spot and self._draws is not None and source in (model.RANDOM, model.UUID):
+                self._draws[mark := sites.site(spot).mark] += 1
+                return self.reads.invent(source, call, self.copy(ask), draw, f"{mark} {self._draws[mark]}")
             return self.reads.invent(source, call, ask, draw) if spot and source == model.CLOCK else draw()
 
     def skips_sleep(self, lane: Lane, seconds: float) -> bool:

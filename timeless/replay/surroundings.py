@@ -1,7 +1,10 @@
 """Gives the app production's settings where this machine has none, and says how else the two differ."""
 
+import datetime
 import functools
+import hashlib
 import importlib.util
+import json
 import os
 import platform
 import sys
@@ -40,6 +43,25 @@ def fill_environment(recorded: Mapping[str, str]) -> None:
 def local_settings() -> configuration.Configuration:
     """Read once, before the first fork."""
     return configuration.read()
+
+
+def _stated(value: object) -> str:
+    return str(value) if isinstance(value, os.PathLike | datetime.timedelta) else type(value).__name__
+
+
+def declared_settings() -> dict[str, str]:
+    """A digest of each value in the app's settings objects, and in Django's."""
+    holders = [value for module in configuration.app_modules() for value in list(vars(module).values())]
+    if django := sys.modules.get("django.conf"):
+        holders.append(configuration.attributes(django.settings).get("_wrapped"))
+    found: dict[str, str] = {}
+    for holder in holders:
+        is_lazy = type(holder).__name__ == "LazySettings"  # which holds only what has been read so far
+        for name, value in ({} if is_lazy else configuration.held(holder)).items():
+            if type(name) is str and not name.startswith("_"):
+                with suppress(TypeError, ValueError):
+                    found[name] = hashlib.sha256(json.dumps(value, default=_stated).encode()).hexdigest()
+    return found
 
 
 def differences(flight: Flight, recorded: Process) -> list[str]:

@@ -40,7 +40,7 @@ class Turns:
         if self._unsettled is lane:
             self._unsettled = None
 
-    def _give_up(self) -> None:
+    def give_up(self) -> None:
         self.taken(*self._order)
 
     def _enlist(self, index: int, wake: Callable[[], object], on_thread: bool) -> bool:
@@ -57,7 +57,7 @@ class Turns:
             return  # a blocking call on the loop held up the other tasks in production too
         woken = threading.Event()
         if self._enlist(index, woken.set, on_thread=True) and not woken.wait(self._patience):
-            self._give_up()
+            self.give_up()
         deadline = time.monotonic() + _SETTLE_SECONDS
         while self._unsettled and time.monotonic() < deadline:
             threading.Event().wait(0.0005)
@@ -65,7 +65,7 @@ class Turns:
     async def await_(self, index: int) -> None:
         running, woken = asyncio.get_running_loop(), asyncio.Event()
         if self._enlist(index, lambda: running.call_soon_threadsafe(woken.set), on_thread=False):
-            timer = running.call_later(self._patience, self._give_up)
+            timer = running.call_later(self._patience, self.give_up)
             try:
                 await woken.wait()
             finally:

@@ -5,6 +5,7 @@ from typing import Any
 
 from recorders.django import database as recorder
 from timeless import hooks
+from timeless.flights.model import DATABASE, Event
 from timeless.hooks import Function
 from timeless.replay.playback import running
 from timeless.sources import instead
@@ -17,6 +18,17 @@ class _Cursor(dbapi.StandIn):
 
 
 class _Connection:
+    def __init__(self, wrapper: Any) -> None:
+        self._wrapper = wrapper
+
+    def ask(self, call: str, ask: Any) -> Event | None:
+        lane, playback = running()
+        playback.autocommits = self._wrapper.autocommit
+        try:
+            return playback.ask(lane, DATABASE, call, ask)
+        finally:
+            playback.autocommits = False
+
     def getlimit(self, category: int) -> int:
         return 250_000  # SQLite's limit on a statement's variables
 
@@ -32,7 +44,7 @@ def _connect(self: Any) -> None:
     self.get_connection_params()  # which also takes in options such as the transaction mode
     self.in_atomic_block = self.needs_rollback = self.closed_in_transaction = self.errors_occurred = False
     self.savepoint_ids, self.atomic_blocks, self.run_on_commit = [], [], []
-    self.connection, self.autocommit = _Connection(), self.settings_dict["AUTOCOMMIT"]
+    self.connection, self.autocommit = _Connection(self), self.settings_dict["AUTOCOMMIT"]
 
 
 def _recalled(name: str, function: Function) -> Function:
@@ -54,7 +66,7 @@ def _disarm(backend: Any) -> None:
 
 def install(base: ModuleType) -> None:
     wrapper = base.BaseDatabaseWrapper
-    dbapi.Cursors().hook(_Cursor)
+    dbapi.Cursors(ask=lambda cursor, call, ask: cursor.connection.ask(call, ask)).hook(_Cursor)
     hooks.wrap_method(wrapper, "connect", instead(_connect))
     inert(wrapper, "_commit _rollback")
     recorder.hook_transactions(wrapper)
