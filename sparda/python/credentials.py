@@ -6,7 +6,7 @@ from sparda import facts
 from sparda.logic import FALSE, TRUE, Formula
 from sparda.python import catalog
 from sparda.python.catalog import hook
-from sparda.resolver import conditions, rows, terms
+from sparda.resolver import conditions, notes, rows, terms
 from sparda.resolver.machine import Call, Machine
 from sparda.resolver.terms import CALLER, NONE, Term, const, logic, plain
 
@@ -136,7 +136,7 @@ def _digest(m: Machine, call: Call) -> Term:
     )
 
 
-def password_matches(stored: Term) -> Formula:
+def password_matches(m: Machine, stored: Term) -> Formula:
     def test(each: Term) -> Formula:
         if each.kind == "const":
             return FALSE  # a dummy hash, which evens out the time
@@ -148,7 +148,9 @@ def password_matches(stored: Term) -> Formula:
             if (model := rows.model_of(row))
             else "the"
         )
-        return conditions.atom(f"{whose} password matches", facts.CREDENTIAL, "password", row)
+        text = f"{whose} password matches"
+        notes.add(m, notes.Note(notes.PASSWORD, row, text))
+        return conditions.atom(text, facts.CREDENTIAL, "password")
 
     return conditions.over(stored, test)
 
@@ -162,7 +164,7 @@ def _password(m: Machine, call: Call) -> Term:
         if rows.model_of(call.receiver)
         else call.get(0 if is_hash_first else 1, "hash", "hashed_password", "pwhash", "encoded")
     )
-    holds = password_matches(stored)
+    holds = password_matches(m, stored)
     if call.origin.startswith("argon2"):
         m.require(holds, catalog.library("argon2.VerifyMismatchError"))
     return (

@@ -112,7 +112,7 @@ def _check_csrf(m: Machine, call: Call) -> Term:
 
 @hook("sparda", "password_matches")
 def _password_matches(m: Machine, call: Call) -> Term:
-    return terms.boolean(credentials.password_matches(call.get(0)))
+    return terms.boolean(credentials.password_matches(m, call.get(0)))
 
 
 @hook("sparda", "well_formed")

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from sparda import facts
 from sparda.facts import Step, Test
 from sparda.logic import TRUE, Formula, Logic
-from sparda.resolver import conditions, folding, terms
+from sparda.resolver import conditions, folding, notes, terms
 from sparda.resolver.conditions import HINT, LINK, Atom
 from sparda.resolver.machine import CALL, DENIALS, GUARD, REDIRECT, Frame, Machine
 from sparda.resolver.terms import Term, logic, plain
@@ -75,7 +75,9 @@ class Protections:
             conditions.atoms[variable]
             for variable in {v for each in self.refusals for v in folding.tests_in(each.test)}
         ]
-        self.signing_in = {repr(atom.operands[0]) for atom in tested if atom.relation == "password"}
+        passwords = {atom.text for atom in tested if atom.relation == "password"}
+        compared = notes.within([m.frame, *m.gaps.values()], notes.PASSWORD) if passwords else ()
+        self.signing_in = {repr(note.subject) for note in compared if note.name in passwords}
         for atom in tested:
             if atom.kind == facts.CALLER:
                 self._anchors.update(repr(each) for operand in atom.operands for each in terms.inside(operand))

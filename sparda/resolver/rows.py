@@ -58,8 +58,21 @@ def narrow(query: Term, formula: Formula) -> Term:
     return terms.query(query.parts[0], logic.both(query.parts[1], formula), *query.parts[2:])
 
 
+def _stands_for(term: Term, anyone: Term) -> bool:
+    """Classes that share a table share its tests, whose operands are of whichever class made them first."""
+    return term.kind == "row" and term.parts[1:] == anyone.parts[1:] and term.parts[0].table == anyone.parts[0].table
+
+
+def _as_key(value: Term) -> Term:
+    """Raw and validated input share their tests too. A value that a stored row has is no longer raw."""
+    if value.kind == "input":
+        return terms.make("input", value.parts[0], adds=value.taint & ~RAW)
+    is_raw = value.kind == "attr" and value.taint & RAW
+    return conditions.attribute(_as_key(value.parts[0]), value.parts[1]) if is_raw else value
+
+
 def _moved(term: Term, old: Term, row: Term) -> Term:
-    if term is old:
+    if _stands_for(term, old):
         return row
     if term.kind == "attr":
         return conditions.attribute(_moved(term.parts[0], old, row), term.parts[1])
@@ -77,8 +90,9 @@ def _equalities(formula: Formula, anyone: Term) -> dict[str, dict[int, Term]]:
         test = conditions.atoms[variable]
         if test.relation in ("==", "secret"):
             for column, value in (test.operands, test.operands[::-1]):
-                if column.kind == "attr" and column.parts[0] is anyone and anyone not in terms.inside(value):
-                    found.setdefault(column.parts[1], {})[variable] = value
+                if column.kind == "attr" and _stands_for(column.parts[0], anyone):
+                    if not any(_stands_for(each, anyone) for each in terms.inside(value)):
+                        found.setdefault(column.parts[1], {})[variable] = _as_key(value)
     return {
         name: found[name] for name in sorted(found) if logic.given(formula, dict.fromkeys(found[name], False)) == FALSE
     }

@@ -8,7 +8,7 @@ from sparda import facts
 from sparda.facts import BlindSpot, Effect, Guard, Route, Step
 from sparda.logic import FALSE, TRUE, Formula, TooComplex
 from sparda.resolver import conditions, folding, terms
-from sparda.resolver.machine import BLIND, CALL, EFFECT, GAP, GUARD, Event, Frame, Happening, Machine
+from sparda.resolver.machine import BLIND, CALL, EFFECT, GAP, GUARD, MARK, Event, Frame, Happening, Machine
 from sparda.resolver.paths import settling
 from sparda.resolver.protections import Protections, writer
 from sparda.resolver.terms import Term, logic
@@ -74,9 +74,9 @@ class _Walk:
                 # A path starts at the handler: what middleware did to get there is in the condition.
                 if condition := logic.both(holds, self.settle(event.condition)):
                     self._call(self._gaps[id(event.data)], condition, ())
-            elif event.kind not in (CALL, EFFECT):
+            elif event.kind == MARK:
                 self._mark(event.data, (*trail, event))
-            else:
+            elif event.kind in (CALL, EFFECT):
                 matters = frame.is_guarded or (
                     event.condition > TRUE and not logic.support(holds).isdisjoint(logic.support(event.condition))
                 )

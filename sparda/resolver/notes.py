@@ -1,0 +1,38 @@
+"""What a run learns that is neither a test nor an effect.
+
+A test is shared by all routes that spell it alike, so what differs between them can't be kept in its operands.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from sparda.logic import TRUE
+from sparda.resolver.machine import CALL, Event, Frame, Machine
+from sparda.resolver.terms import NONE, Term
+
+NOTE = "note"
+PASSWORD = "password"  # this row's is compared, in the test that is named
+
+
+class Note(NamedTuple):
+    kind: str
+    subject: Term
+    name: str = ""
+    value: Term = NONE
+
+
+def add(m: Machine, note: Note) -> None:
+    if m.path:
+        m.frame.events.append(Event(NOTE, TRUE, None, note))
+
+
+def within(frames: list[Frame], kind: str) -> Iterator[Note]:
+    """Those of these calls, and of all that they made."""
+    waiting, seen = list(frames), set(frames)
+    while waiting:
+        for event in waiting.pop().events:
+            if event.kind == NOTE and event.data.kind == kind:
+                yield event.data
+            elif event.kind == CALL and event.data not in seen:
+                seen.add(event.data)
+                waiting.append(event.data)
