@@ -101,6 +101,17 @@ def opaque(call: Call, adds: int = 0) -> Term:
     )
 
 
+def is_random(term: Term) -> bool:
+    """Whether it is a draw that can't be guessed."""
+    if term.kind != "call":
+        return False
+    return package(term) == "secrets" or origin(term) in (
+        "uuid.uuid4",
+        "os.urandom",
+        "django.utils.crypto.get_random_string",
+    )
+
+
 def text_of(term: Term | None) -> str | None:
     """Text that is known at compile time, with settings at their defaults."""
     if term is None:

@@ -122,12 +122,9 @@ def _digest(m: Machine, call: Call) -> Term:
     """However it is spelt, it depends on its key and on the part of the request that it covers."""
     if call.name.endswith("digest") and not call.arguments:
         return call.receiver
-    inputs = [
-        each
-        for value in call.values
-        for each in terms.inside(value)
-        if each.kind in ("input", "config", "row", "caller")
-    ]
+    parts = [each for value in call.values for each in terms.inside(value)]
+    inputs = [each for each in parts if each.kind in ("input", "config", "row", "caller")]
+    inputs = inputs or list(filter(catalog.is_random, parts))  # a new token, which is stored by its hash
     taint = reduce(int.__or__, (value.taint for value in call.values), 0)
     return terms.computed(
         "digest",

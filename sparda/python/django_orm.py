@@ -5,7 +5,7 @@ from functools import reduce
 from sparda.logic import FALSE, TRUE, Formula
 from sparda.python import catalog, models, world
 from sparda.python.catalog import hook
-from sparda.resolver import calls, conditions, objects, raw_sql, rows, terms
+from sparda.resolver import calls, conditions, notes, objects, raw_sql, rows, terms
 from sparda.resolver.machine import Call, Keywords, Machine
 from sparda.resolver.program import Model
 from sparda.resolver.terms import NONE, Term, const, logic, plain
@@ -202,6 +202,8 @@ def of_row(m: Machine, call: Call) -> Term | None:
         is_super = conditions.truth(objects.attribute(m, row, "is_superuser"))
         known = conditions.truth(objects.attribute(m, row, "is_authenticated"))
         return terms.boolean(logic.either(is_super, reduce(logic.both, tests, known)))
+    if name in ("set_password", "set_unusable_password"):
+        notes.add(m, notes.Note(notes.STORED, row, "password", call.get(0)))
     return NONE if name in ("refresh_from_db", "set_password", "full_clean") else None
 
 

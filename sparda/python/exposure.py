@@ -3,7 +3,7 @@
 from sparda import facts
 from sparda.logic import Formula
 from sparda.python import catalog, records, web
-from sparda.resolver import objects, rows, terms
+from sparda.resolver import notes, objects, rows, terms
 from sparda.resolver.machine import EFFECT, Happening, Machine
 from sparda.resolver.terms import ABSENT, CALLER, ROW, Term, logic, plain
 
@@ -120,6 +120,7 @@ def respond(m: Machine, value: Term, fields: tuple[str, ...] | None = None) -> T
             else:
                 walk.add("status", str(plain(code)), logic.both(formula, held))
     rows.consume(m, [value])
+    notes.add(m, notes.Note(notes.SENT, value))
     shown = {walk.parts.get(("success", ""), 0): list(fields or ())}
     for (op, target), formula in walk.parts.items():
         if op == "field":

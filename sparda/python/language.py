@@ -8,10 +8,12 @@ from sparda.facts import Step
 from sparda.logic import TRUE, Formula
 from sparda.python import (
     builtins,
+    cached_tokens,  # noqa: F401 (for its hooks)
     catalog,
     django_orm,
     dynamic,
     models,
+    oauth,  # noqa: F401 (for its hooks)
     outside,
     records,
     settings,
@@ -19,7 +21,7 @@ from sparda.python import (
     web,
 )
 from sparda.python.world import Logged, World
-from sparda.resolver import calls, conditions, expressions, objects, rows, statements, terms
+from sparda.resolver import calls, conditions, expressions, notes, objects, rows, statements, terms
 from sparda.resolver.machine import NOTED, Call, Keywords, Machine
 from sparda.resolver.program import Model, Module
 from sparda.resolver.terms import NONE, UNKNOWN, Term, const, plain
@@ -149,10 +151,14 @@ class Python(World):
         if owner is web.session() or settings.is_flasks(owner):
             return True
         if not (model := rows.model_of(owner)):
+            if owner.kind == "attr" and rows.model_of(owner.parts[0]):  # a part of a JSON column
+                notes.add(m, notes.Note(notes.STORED, *owner.parts, value))
             return False
         is_new = terms.is_new(owner)
         if model.library == models.ALCHEMY and not is_new and (name in model.columns or name == "**"):
             rows.write(m, "update", owner, {name: value})
+        elif name[0] != "_":
+            notes.add(m, notes.Note(notes.STORED, owner, name, value))
         # Only what a later test or write may depend on is worth remembering.
         if value.taint & terms.INPUT and not value.taint & terms.CALLER and (name in model.columns or name == "**"):
             m.set_field(owner, NOTED + name, value)

@@ -5,15 +5,16 @@ import re
 from sparda.python import world
 from sparda.resolver.machine import Machine
 
-METHOD, RELATION = "method", "relation"
+METHOD, RELATION, KEY = "method", "relation", "key"
 _PATTERNS = {
     METHOD: re.compile(rb"def +(\w+)\s*\(\s*(?:self|cls)\b"),
     RELATION: re.compile(rb"(?:related_name|backref)\s*=\s*(?:[\w.]+\(\s*)?[\"'](\w+)"),
+    KEY: re.compile(rb"[\"']([A-Za-z][\w.:/-]*[_.:/-])(?:[\"']|\{|%s)"),
 }
 
 
 def files(m: Machine, kind: str, name: str) -> list[str]:
-    """Those that define a method, or the far side of a relation, of this name."""
+    """Those that define a method, or the far side of a relation, of this name. Or that start a key so."""
     sources = world.of(m).modules.sources
 
     def index() -> dict[str, list[str]]:

@@ -24,13 +24,22 @@ _CHANGES = re.compile(
     r"(bulk_)?(create|add|insert|update|delete|save|remove|replace"
     r"|put|upsert|drop|set|hset|lpush|rpush|incr|flush|index|find_one_and)(_|all|db|$)"
 )
+_ADDRESSED = ("to", "To", "cc", "Cc", "bcc", "Bcc", "recipients")
 _SENDS = re.compile(r"create|modify|update|delete|cancel|capture|confirm|send|put|post|upload|publish|chat_|pay|refund")
 
 
 def _happens(
-    m: Machine, call: Call, kind: str, op: str, target: str, holds: Formula = TRUE, is_seen: bool = False
+    m: Machine,
+    call: Call,
+    kind: str,
+    op: str,
+    target: str,
+    holds: Formula = TRUE,
+    is_seen: bool = False,
+    aim: Term | None = None,
 ) -> Term:
-    m.emit(EFFECT, Happening(kind, op, target, observable=is_seen), holds)
+    """`aim` is a file's path, or a mail's recipients."""
+    m.emit(EFFECT, Happening(kind, op, target, aim, observable=is_seen), holds)
     result = catalog.opaque(call)
     m.frame.risk = m.frame.risk or (m.path, result)
     return result
@@ -80,18 +89,36 @@ def _http(m: Machine, call: Call) -> Term | None:
 def _mail(m: Machine, call: Call) -> Term | None:
     if call.origin.startswith("django") and "mail" not in call.origin:
         return None
-    return _happens(m, call, facts.HTTP_CALL, "mail", "mail", is_seen=True)
+    return _happens(m, call, facts.HTTP_CALL, "mail", "mail", is_seen=True, aim=_recipients(m, call))
+
+
+def _recipients(m: Machine, call: Call) -> Term:
+    found = [call.get({"send_mail": 3, "sendmail": 1}.get(call.name), "recipient_list", "to_addrs", *_ADDRESSED)]
+    for message in (each for value in (call.receiver, call.get(0, "message", "msg")) for each in terms.present(value)):
+        made = catalog.made_with(message)
+        found.append(made.get(3 if made.origin.startswith("django") else 1 if made.name == "Message" else None))
+        found += (made.keywords.get(name) or m.field(message, name) or terms.NONE for name in _ADDRESSED)
+    return terms.listing(found)
+
+
+def _writes_file(m: Machine, call: Call, path: Term) -> Term:
+    return _happens(m, call, facts.FS_WRITE, call.name, "", aim=path)
 
 
 @hook("builtins aiofiles io", "open")
 def _open(m: Machine, call: Call) -> Term:
-    is_write = re.search("[wax+]", catalog.text_of(call.get(1, "mode")) or "r")
-    return _happens(m, call, facts.FS_WRITE if is_write else facts.FS_READ, "open", "")
+    if re.search("[wax+]", catalog.text_of(call.get(1, "mode")) or "r"):
+        return _writes_file(m, call, call.get(0, "file"))
+    return _happens(m, call, facts.FS_READ, "open", "")
 
 
 @hook("os shutil pathlib", "remove unlink rmdir rmtree rename move copy copyfile copytree write_text write_bytes")
 def _change_file(m: Machine, call: Call) -> Term | None:
-    return None if call.origin.startswith("os.environ") else _happens(m, call, facts.FS_WRITE, call.name, "")
+    if call.origin.startswith("os.environ"):
+        return None
+    is_copy = call.origin.startswith("shutil.copy") and not call.get(0, "src").taint & terms.INPUT
+    path = call.get(1, "dst") if is_copy else call.receiver if call.name.startswith("write") else terms.UNKNOWN
+    return _writes_file(m, call, path)
 
 
 @hook("pathlib", "read_text read_bytes")
@@ -111,8 +138,9 @@ def _command(m: Machine, call: Call) -> Term:
 )
 @hook("django", "get_random_string")
 def _entropy(m: Machine, call: Call) -> Term:
-    m.emit(EFFECT, Happening(facts.ENTROPY, call.name, ""))
-    return catalog.opaque(call)
+    drawn = catalog.opaque(call)
+    m.emit(EFFECT, Happening(facts.ENTROPY, call.name, "", drawn if catalog.is_random(drawn) else None))
+    return drawn
 
 
 def of_unknown(m: Machine, call: Call) -> Term | None:
@@ -135,7 +163,7 @@ def of_unknown(m: Machine, call: Call) -> Term | None:
     if call.name in ("write_text", "write_bytes", "unlink") or (
         call.name == "save" and call.receiver.taint & terms.RAW and not package
     ):
-        return _happens(m, call, facts.FS_WRITE, call.name, "")
+        return _writes_file(m, call, call.get(0, "dst") if call.name == "save" else call.receiver)
     return None
 
 

@@ -27,6 +27,7 @@ class World:
         self.dataclasses: set[Term] = set()
         self.computed_fields: set[Term] = set()
         self.declared_attributes: set[Term] = set()
+        self.is_surveying = False  # whether functions are being run for their keys: see `cached_tokens`
         self._index: dict[str, list[Term]] = {}
         self._indexed = 0
         self._is_set_up = False

@@ -12,6 +12,9 @@ from sparda.resolver.terms import NONE, Term
 
 NOTE = "note"
 PASSWORD = "password"  # this row's is compared, in the test that is named
+STORED = "stored"  # this row's column is given this value
+SENT = "sent"  # this is the response
+CACHED = "cached"  # a cache's key is this, after the prefix that is named
 
 
 class Note(NamedTuple):

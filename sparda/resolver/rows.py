@@ -5,7 +5,7 @@ from functools import partial, reduce
 
 from sparda import facts
 from sparda.logic import FALSE, TRUE, Formula
-from sparda.resolver import conditions, folding, terms
+from sparda.resolver import conditions, folding, notes, terms
 from sparda.resolver.machine import EFFECT, NOTED, Happening, Keywords, Machine
 from sparda.resolver.program import Model
 from sparda.resolver.terms import CALLER, DERIVED, HEADER, INPUT, NONE, QUERY, RAW, Term, logic
@@ -98,9 +98,20 @@ def _equalities(formula: Formula, anyone: Term) -> dict[str, dict[int, Term]]:
     }
 
 
+def redeemed() -> Term:
+    """What was filed under the one-time token that the request holds."""
+    return terms.make("op", "the token's value")
+
+
+def _is_vouched_for(value: Term) -> bool:
+    """A verified claim, a part of the session, or what a one-time token stands for."""
+    owner = value.parts[0] if value.kind == "attr" else NONE
+    return (owner.kind == "caller" and not owner.parts[1]) or redeemed() in (value, owner)
+
+
 def _names_the_caller(model: Model, column: str, value: Term) -> bool:
-    if value.kind == "attr" and value.parts[0].kind == "caller" and not value.parts[0].parts[1]:
-        return not column.endswith("_id") or column.removesuffix("_id") in model.table  # a verified claim, or a session
+    if _is_vouched_for(value):
+        return not column.endswith("_id") or column.removesuffix("_id") in model.table
     if not value.taint & INPUT or value.taint & terms.ROW:
         return False
     is_of_secrets = _SECRET_TABLE.search(model.table) and (value.taint & HEADER or column in ("key", "value", "code"))
@@ -112,6 +123,12 @@ def _names_the_caller(model: Model, column: str, value: Term) -> bool:
 def first(m: Machine, query: Term) -> Term:
     """One row, or none. What doesn't identify it is a test of it, as if the app had fetched it and then looked."""
     read(m, query, "get")
+    if m.frame.is_flow and not m.is_deferred:
+        # A flow doesn't know which values come from the request, and a row that is found by its token is a credential.
+        keys = pinned(query).items()
+        m.frame.may_protect |= any(
+            terms.UNKNOWN in terms.inside(value) and conditions.is_secret_name(name) for name, value in keys
+        )
     if query.parts[2] != AS_TEXT:
         return _first(query.parts[0], query.parts[1], terms.items(query.parts[3]))
     found = _first(query.parts[0], query.parts[1], [])
@@ -263,6 +280,8 @@ def _written(m: Machine, op: str, target: Term, changes: Keywords, commits: bool
     raw = tuple((name, value) for name, value in changes.items() if value.taint & RAW and not value.taint & DERIVED)
     signs_up = op == "insert" and model is not None and any(map(_PASSWORD.search, (*model.columns, *changes)))
     table = model.table if model else facts.UNKNOWN_TABLE
+    for name, value in changes.items():
+        notes.add(m, notes.Note(notes.STORED, target, name, value))
     return Happening(facts.DB_WRITE, op, table, target, raw, False, commits, signs_up, scope, _privileged(changes))
 
 

@@ -8,6 +8,7 @@ from sparda import facts
 from sparda.facts import BlindSpot, Effect, Guard, Route, Step
 from sparda.logic import FALSE, TRUE, Formula, TooComplex
 from sparda.resolver import conditions, folding, terms
+from sparda.resolver.excuses import Excuses
 from sparda.resolver.machine import BLIND, CALL, EFFECT, GAP, GUARD, MARK, Event, Frame, Happening, Machine
 from sparda.resolver.paths import settling
 from sparda.resolver.protections import Protections, writer
@@ -160,29 +161,11 @@ def _path(trail: Trail) -> tuple[Step, ...]:
     return tuple(event.at for event in trail if event.at)
 
 
-def _excuses(walk: _Walk, protections: Protections) -> Callable[[Happening], str]:
-    """Login and sign-up come before any guard. They may add rows, and change those that they add or sign in."""
-    inserts = [each.what for each in walk.found if each.what.op == "insert" or each.what.signs_up]
+def _effects(walk: _Walk, protections: Protections, frames: list[Frame]) -> list[tuple[Formula, Effect]]:
+    found: dict[tuple[object, ...], tuple[Formula, Effect]] = {}
     # A guard that adds the caller on first sight doesn't make every route a sign-up.
     signs_up = any(each.what.signs_up and protections.is_open(each.condition) for each in walk.found)
-    purpose = "login" if protections.signing_in else "sign-up" if signs_up else ""
-    tallies = {each.target for each in inserts if not each.signs_up}
-
-    def excuse(what: Happening) -> str:
-        is_own = what.row is not None and (terms.is_new(what.row) or repr(what.row) in protections.signing_in)
-        return (
-            purpose
-            if what.kind == facts.DB_WRITE
-            and (what.op == "insert" or what.signs_up or is_own or (what.op == "update" and what.target in tallies))
-            else ""
-        )
-
-    return excuse
-
-
-def _effects(walk: _Walk, protections: Protections) -> list[tuple[Formula, Effect]]:
-    found: dict[tuple[object, ...], tuple[Formula, Effect]] = {}
-    excuse = _excuses(walk, protections)
+    excuses = Excuses(frames, [each.what for each in walk.found], protections.signing_in, signs_up)
     last_remedy = max((at for at, each in enumerate(walk.found) if each.is_remedy and each.what.observable), default=-1)
     for index, each in enumerate(walk.found):
         what, at = each.what, walk.place(each.trail)
@@ -196,7 +179,7 @@ def _effects(walk: _Walk, protections: Protections) -> list[tuple[Formula, Effec
                 what.observable,
                 is_undone,
                 each.raw,
-                excuse(what),
+                excuses.of(what),
                 walk.apart(index),
                 what.grants,
             )
@@ -290,7 +273,7 @@ def routes(m: Machine, plan: Plan) -> list[Route]:
         walk = _Walk(protections, route, m.gaps)
         frame.is_guarded = True
         walk.visit(frame, TRUE, ())
-        effects = _effects(walk, protections)
+        effects = _effects(walk, protections, [frame, *m.gaps.values()])
         spots = walk.blind_spots | {
             BlindSpot(
                 "unread-verifier", name, at.file, at.line, "", "the route refuses on its word, but it isn't modelled"
