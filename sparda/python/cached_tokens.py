@@ -42,10 +42,10 @@ def _candidates(m: Machine, module: Module) -> list[Term]:
     found, bodies = [], {}
     for name, value in list(module.scope.names.items()):
         if value.kind in ("function", "class") and objects.global_name(m, module, name):
-            names = objects.members(m, value.parts[0]) if value.kind == "class" else {}
+            members = objects.members(m, value.parts[0]) if value.kind == "class" else {}
             found += [
                 value,
-                *(each.parts[0] if each.kind in ("static", "classmethod") else each for each in names.values()),
+                *(each.parts[0] if each.kind in ("static", "classmethod") else each for each in members.values()),
             ]
     for each in found:
         while inner := m.fields.get(each, {}).get("__wrapped__"):

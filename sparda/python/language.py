@@ -12,6 +12,7 @@ from sparda.python import (
     catalog,
     django_orm,
     dynamic,
+    marshalling,
     models,
     oauth,  # noqa: F401 (for its hooks)
     outside,
@@ -95,6 +96,8 @@ class Python(World):
             return found
         if kind in ("row", "caller"):
             return models.attribute(m, owner, model, name) if (model := rows.model_of(owner)) else None
+        if kind in ("dict", "list"):
+            return marshalling.of_result(owner, name)
         if kind == "class":
             return self._of_class(m, owner, name)
         if kind == "object":
@@ -152,7 +155,7 @@ class Python(World):
             return True
         if not (model := rows.model_of(owner)):
             if owner.kind == "attr" and rows.model_of(owner.parts[0]):  # a part of a JSON column
-                notes.add(m, notes.Note(notes.STORED, *owner.parts, value))
+                notes.add(m, notes.Note(notes.STORED, owner.parts[0], owner.parts[1], value))
             return False
         is_new = terms.is_new(owner)
         if model.library == models.ALCHEMY and not is_new and (name in model.columns or name == "**"):
@@ -282,11 +285,14 @@ class Python(World):
         marked = {
             "dataclass": self.dataclasses,
             "computed_field": self.computed_fields,
+            "post_dump": self.after_dump,
             "declared_attr": self.declared_attributes,
         }
         marked.get(name, set()).add(target)
         if (hook := catalog.HOOKS.get((package, name))) and (decorator.kind == "library" or name == "atomic"):
             return hook(m, Call(decorator, [target], {}, origin, name)) or target
+        if package in marshalling.RESTFUL and name in ("marshal_with", "marshal_list_with"):
+            return marshalling.decorated(m, decorator, target)
         if name in ("lru_cache", "cache") and target.kind == "function" and not target.parts[0].parameters:
             return terms.make("once", target)
         callee = decorator.parts[0] if decorator.kind == "call" else decorator

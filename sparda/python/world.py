@@ -26,6 +26,7 @@ class World:
         self.settings: Term | None = None  # Django's module
         self.dataclasses: set[Term] = set()
         self.computed_fields: set[Term] = set()
+        self.after_dump: set[Term] = set()
         self.declared_attributes: set[Term] = set()
         self.is_surveying = False  # whether functions are being run for their keys: see `cached_tokens`
         self._index: dict[str, list[Term]] = {}

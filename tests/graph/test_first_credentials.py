@@ -231,7 +231,7 @@ def test_what_djangos_save_writes_beside_the_token_counts(more, written):
 
 
 def test_the_gate_blocks_a_token_that_another_file_makes_guessable():
-    issuer = 'import secrets\nfrom app import cache\ndef issue(user):\n    cache.set(f"reset:{secrets.token_hex()}", user.id)'
+    issuer = "import secrets\nfrom app import cache\n" + CACHED.partition("---")[0]
     before = app(CACHED.partition("---")[2]) | {"issuer.py": issuer}
     assert open_writes(before) == set()
     assert (
