@@ -36,6 +36,11 @@ def widened(value: Term) -> Term:
     if kind == "const":
         is_telling = type(text := value.parts[0]) is str and (sql.LOOKS_LIKE.match(text) or "://" in text)
         return value if is_telling or value is NONE else UNKNOWN
+    # A new row's id stays known, since a sign-up may write the files that are named by it.
+    if kind == "attr" and value.parts[1] == "id" and terms.is_new(value.parts[0]):
+        return conditions.attribute(widened(value.parts[0]), "id")
+    if kind == "object" and terms.is_new(source := terms.named(value.parts[3]).get("**", value)):
+        return terms.make("object", *value.parts[:2], terms.EMPTY, terms.mapping({"**": widened(source)}))
     if kind == "object":
         return (
             value

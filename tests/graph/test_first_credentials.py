@@ -95,6 +95,17 @@ def confirm(key):
 confirm(request.json["token"])
 return "ok"
 """
+LONG_SIGN_UP = f"""
+def folder(key):
+    return "/srv/" + key
+def register(email):
+{PADDING}    user = User(email=email, password="hash")
+    db.session.add(user)
+    shutil.copy("default.png", folder(user.id))
+---
+register(request.json["email"])
+return "ok"
+"""
 
 
 def app(text, old="", new=""):
@@ -138,6 +149,7 @@ GUARDED = [
     ),
     *each_of("sign-up", SIGN_UP, ("", "")),
     *each_of("long", LONG, ("", "")),
+    *each_of("long sign-up", LONG_SIGN_UP, ("", "")),
 ]
 OPEN = [
     *each_of(
@@ -192,6 +204,7 @@ OPEN = [
         ("shutil.copy", "shutil.move", "a file"),
     ),
     *each_of("long", LONG, ("reset_token=key", "email=key", "user")),
+    *each_of("long sign-up", LONG_SIGN_UP, ("folder(user.id)", "folder(email)", "a file")),
 ]
 
 
