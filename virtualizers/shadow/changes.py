@@ -129,7 +129,7 @@ class Changes:
             knowledge.regions[table] = [each for each in knowledge.regions[table] if not each.origin]
             others = dict.fromkeys(knowledge.tables[table].columns) | cells
             primary = {name: self._made_up(table, name, cells.get(name)) for name in knowledge.tables[table].keys[0]}
-            origin = f"the row of {table} that already has this {' and '.join(key)} was not seen: its other columns are made up"
+            origin = f"no flight saw the row of {table} with this {' and '.join(key)}: its other columns are made up"
             knowledge.saw(table, others | primary | key, origin)
 
     def _made_up(self, table: str, name: str, like: Any = None) -> Any:
@@ -199,7 +199,7 @@ class Changes:
         declared, rows, extra = knowledge.tables[table], [], dict[str, Any]()
         outputs = self._queries.expanded(change.outputs, (Source(table, table),))
         for assigned in change.rows if change.op == "insert" else ():
-            cells, assumed = self._new(table, assigned), {}
+            cells, assumed = self._new(table, assigned), dict[str, Any]()
             unchecked |= self._check(table, cells, assigned, None)
             for name in {*declared.columns, *(name for each, name in knowledge.examples if each == table)} - {
                 *assigned

@@ -130,7 +130,7 @@ class Database:
             total = answer | {key: total[key] + answer[key] for key in ("rows", "count")}
             listed = "".join(f"{each}, " for each in sorted(unchecked))
             assumed.add(
-                f"the database accepts the {change.op} of {change.table}. Not checked: {listed}column types and triggers"
+                f"the database accepts the {change.op} of {change.table}. Not checked: {listed}types and triggers"
             )
         return total, names
 
@@ -139,9 +139,9 @@ class Database:
         state.knowledge.relied_on.clear()
         if asked and isinstance(asked[0], Select):
             names, rows = queries.Queries(state.knowledge).answer(asked[0])
-            answer = {"rows": rows[: event.ask.get("limit")], "count": len(rows)}
+            answer: dict[str, Any] = {"rows": rows[: event.ask.get("limit")], "count": len(rows)}
             assumed.add(
-                f"a read of {', '.join(sorted(effects.tables(event))) or 'no table'} is answered from the rows that were seen"
+                f"a read of {', '.join(sorted(effects.tables(event))) or 'no table'} is answered from seen rows"
             )
         else:
             answer, names = self._written(state, asked, assumed)

@@ -10,7 +10,8 @@ from timeless.redaction import sql as outlines
 
 _NAME = r"(?:[\w\"`]+\.)?[\"`\[]?(\w+)"
 _WRITE = re.compile(
-    rf"(?is)\b(?:(insert|replace)\s+(?:or\s+\w+\s+|ignore\s+)?into|(?<!for )(?<!do )(?<!key )(update)|(delete)\s+from)\s+{_NAME}"
+    rf"(?is)\b(?:(insert|replace)\s+(?:or\s+\w+\s+|ignore\s+)?into"
+    rf"|(?<!for )(?<!do )(?<!key )(update)|(delete)\s+from)\s+{_NAME}"
 )
 _NOISE = re.compile(r"(?s)'(?:[^']|'')*'|--[^\n]*|/\*.*?\*/")
 _QUERY = re.compile(r"(?i)\W*(?:select|with|show|values|explain)\b")
@@ -21,7 +22,8 @@ _CACHE_READ = re.compile(
     r"(?i)(?:\w+\.)?(?:[hm]?get(?!del|set|ex)\w*|has\w*|\w*exists|p?ttl|type|ping|\w*(?:range\w*|members|card|len|scan|keys|score|ismember))"
 )
 _VIOLATIONS = {
-    "unique": r"UNIQUE constraint failed: ([\w., ]+)|(?s:duplicate key.*?Key \((.*?)\)=)|Duplicate entry .* for key '(.*)'",
+    "unique": r"UNIQUE constraint failed: ([\w., ]+)|(?s:duplicate key.*?Key \((.*?)\)=)"
+    r"|Duplicate entry .* for key '(.*)'",
     "not_null": r"NOT NULL constraint failed: ([\w.]+)|null value in column \"(\w+)\"|Column '(\w+)' cannot be null",
     "foreign_key": r"FOREIGN KEY constraint failed()|(?s:foreign key constraint.*?(?:Key|KEY) \((.*?)\))",
     "check": r"CHECK constraint failed: (.*)|(?i:check constraint) [\"'](\w+)",

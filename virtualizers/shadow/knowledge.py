@@ -167,7 +167,7 @@ class Knowledge:
         if row := self.keyed(table, cells):
             return [row]
         given = Row(cells, "", set(conditions))
-        for region in sorted(reversed(self.regions[table]), key=lambda each: bool(each.origin)):
+        for region in sorted(self.regions[table][::-1], key=lambda each: bool(each.origin)):
             if self.meets(table, given, region.conditions):
                 self.relied_on.add(region.origin)
                 return region.rows

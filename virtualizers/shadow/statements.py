@@ -215,7 +215,7 @@ class _Reader:
             is_label = isinstance(each, exp.Column) and not each.table and each.name.lower() in labels
             return labels[each.name.lower()] if is_label else self.expr(each)
 
-        group, order = (node.args[key].expressions if key in given else [] for key in ("group", "order"))
+        group, order = (node.args[key].expressions if key in given else list[Any]() for key in ("group", "order"))
         found = Select(
             outputs,
             tuple(Source(alias, table, *how) for alias, table, how in zip(ours, tables, joined, strict=False)),
