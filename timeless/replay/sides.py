@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 
 from timeless.flights import accepted, describe, model
 from timeless.flights.model import Event, Flight
-from timeless.replay import judge, runner
-from timeless.replay.matching import Matcher
+from timeless.redaction.configuration import Configuration
+from timeless.replay import aliases, judge, runner
+from timeless.replay.matching import Matcher, comparable
 from timeless.replay.results import MATCH, Result, scrubbed
 from timeless.replay.runner import Place, Run
 from timeless.replay.tasks import Task
@@ -99,6 +100,13 @@ def _ending(flight: Flight) -> object:
     return flight.exception and (flight.exception.type, steady(flight.exception.message))
 
 
+def _inflated(one: Flight, other: Flight) -> tuple[Flight, Flight]:
+    old, new = comparable(one.response.body, other.response.body, one.response.headers)
+    return one._replace(response=one.response._replace(body=old)), other._replace(
+        response=other.response._replace(body=new)
+    )
+
+
 def changed_response(old: Flight, candidate: Run) -> Change | None:
     new = candidate.replayed
     assert new
@@ -110,7 +118,7 @@ def changed_response(old: Flight, candidate: Run) -> Change | None:
         cause = f"status {old.status} is now {new.status}"
     else:
         cause = "another body" if old.response.body != new.response.body else "other headers"
-    lines = judge.diff(old, new, ("base", "candidate"))
+    lines = judge.diff(*_inflated(old, new), ("base", "candidate"))
     return Change(cause, scrubbed(lines, candidate.facts["secrets"].values()))
 
 
@@ -118,10 +126,11 @@ def is_accepted(file: Path, candidate: Run) -> bool:
     """Whether a person has accepted the candidate's response, in this file."""
     if not candidate.replayed or not file.exists():
         return False
-    wanted = accepted.applied(candidate.replayed, file)
-    return _ending(wanted) == _ending(candidate.replayed) and Matcher(wanted).same(
-        tuple(wanted.response), tuple(candidate.replayed.response)
+    local = Configuration(candidate.facts["secrets"], candidate.facts["personal"], frozenset())
+    wanted, actual = _inflated(
+        aliases.with_local_settings(accepted.applied(candidate.replayed, file), local), candidate.replayed
     )
+    return Matcher(wanted).same((*wanted.response, _ending(wanted)), (*actual.response, _ending(actual)))
 
 
 def change(base: Run, candidate: Run, counts: Callable[[Event], bool] = lambda event: True) -> Change | None:
