@@ -20,6 +20,8 @@ from timeless.snapshots import BASE, CANDIDATE, Snapshots
 def _excuse(base: Run, candidate: Run) -> str:
     """Why a change doesn't fail the comparison."""
     assert base.replayed
+    if isinstance(candidate.result, UnusableInput):
+        return ""
     if base.replayed.exception or base.replayed.status >= 500:
         return "it failed on the base"  # a fix runs past the recording, and is for `sparda heal --check` to judge
     if not candidate.replayed or not sides.has_ended(candidate):
@@ -57,8 +59,8 @@ def _show(report: dict[str, Any]) -> None:
         verdicts.diff(group["example"])
     for reason, count in Counter(each["reason"] for each in report["no_evidence"]).most_common():
         say(("no evidence  ", "yellow"), f"{output.flights(count)}: {reason}")
-    changed = report["compared"] - report["unchanged"]
-    say((f"Against {report['base'][:12]}: {changed:,} changed, {report['unchanged']:,} unchanged.", "bold"))
+    counts = f"{report['compared'] - report['unchanged']:,} changed, {report['unchanged']:,} unchanged"
+    say((f"Against {report['base'][:12]}: {counts if report['compared'] else 'no flight could be compared'}.", "bold"))
 
 
 def compare(tasks: list[Task], reference: str, jobs: int | None, as_json: bool, problems: list[str]) -> bool:

@@ -12,11 +12,14 @@ from timeless import settings
 from timeless.cli import output, terminal, verdicts
 from timeless.cli.terminal import say
 from timeless.errors import UnusableInput
-from timeless.flights.store import Store
+from timeless.flights import accepted
+from timeless.flights.store import FLIGHT, Store
 from timeless.replay import runner
 from timeless.replay.results import Result
 from timeless.replay.runner import Run
 from timeless.replay.tasks import Task, plan
+
+TESTS = Path("tests", "flights")
 
 app_option = click.option(
     "--app", metavar="MODULE:ATTRIBUTE", help="The app. Default: the one in the settings or the flight."
@@ -28,6 +31,21 @@ jobs_option = click.option(
 
 def files_named(store: Store, names: Iterable[str]) -> list[Path]:
     return [file for name in names for file in store.find(name)] if names else store.files()
+
+
+def planned(store: Store, files: list[Path], app: str | None) -> tuple[list[Task], list[str]]:
+    """As `plan`, with what `export` and `accept` have put beside a flight."""
+    tasks, problems = plan(store, files, app or settings.read().app)
+    inside = store.folder.absolute()
+    outside = {task.file.parent for task in tasks if not task.file.is_relative_to(inside)}
+    with_lenders = {folder for folder in outside if len(list(folder.glob(f"*{FLIGHT}"))) > 1}
+    for at, task in enumerate(tasks):
+        exported = TESTS / (task.id + FLIGHT)
+        if task.file.parent in with_lenders:
+            tasks[at] = task._replace(store=task.file.parent)
+        elif task.file.parent not in outside and accepted.beside(exported).exists() and exported.exists():
+            tasks[at] = task._replace(file=exported.absolute())
+    return tasks, problems
 
 
 def runs(tasks: list[Task], jobs: int | None, pdb: bool = False) -> list[Run]:
@@ -64,7 +82,7 @@ def _cover(tasks: list[Task], jobs: int | None, as_json: bool, problems: list[st
     passed = [run for run in done if isinstance(run.result, Result) and run.result.passed]
     picked, lines = cover.chosen(passed)
     try:
-        without = cover.routes_without([run.task.summary for run in passed])
+        without = cover.routes_without([run.task.summary for run in passed]) if tasks else None
     except UnusableInput as problem:
         without = None
         terminal.problem(f"the routes that have no flight are unknown: {problem}")
@@ -75,9 +93,10 @@ def _cover(tasks: list[Task], jobs: int | None, as_json: bool, problems: list[st
         return bool(picked)
     for run in picked:
         verdicts.heading(run.task)
-    say((f"{output.flights(len(picked))} of {len(passed):,} reach the same {lines:,} lines of the app.", "bold"))
-    if len(done) > len(passed):
-        say((f"{output.flights(len(done) - len(passed))} left out: `timeless replay` says why they fail.", "yellow"))
+    if picked:
+        say((f"Picked {len(picked):,} of {output.flights(len(passed))}, for the same {lines:,} lines of code.", "bold"))
+    if left_out := len(done) - len(passed):
+        say((f"{output.flights(left_out)} left out for not passing: `timeless replay` says why.", "yellow"))
     for route in without or ():
         say(("no flight  ", "yellow"), route)
     return bool(picked)
@@ -106,13 +125,14 @@ def replay(
 
     A FLIGHT is an id, a unique prefix of one, a request or trace id, or a path. With none, all are replayed.
 
-    Exits 0 if all are match or masked, 1 if any is not or there are none, and 2 on unusable input.
+    Exits 0 if all are match or masked, 1 if any is not or there are none, and 2 on unusable input. With --against it
+    exits 1 if a flight has changed or none could be compared, and with --cover if none passes.
     """
     if pdb + cover + (against is not None) > 1:
         raise click.UsageError("--pdb, --against and --cover don't go together")
     place = output.store(store)
     files = files_named(place, names)
-    tasks, problems = plan(place, files, app or settings.read().app)
+    tasks, problems = planned(place, files, app)
     if against is not None:
         from timeless.cli.against import compare
 

@@ -1,0 +1,13 @@
+import pytest
+
+from tests.keeping.shop import recorded
+
+
+@pytest.fixture(scope="package")
+def original(tmp_path_factory):
+    return recorded(tmp_path_factory.mktemp("shop"))
+
+
+@pytest.fixture
+def shop(original, tmp_path):
+    return original.copy(tmp_path / "shop")
