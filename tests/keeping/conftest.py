@@ -1,5 +1,6 @@
 import pytest
 
+from tests.keeping.github import Remote
 from tests.keeping.shop import recorded
 
 
@@ -11,3 +12,9 @@ def original(tmp_path_factory):
 @pytest.fixture
 def shop(original, tmp_path):
     return original.copy(tmp_path / "shop")
+
+
+@pytest.fixture
+def remote(tmp_path):
+    with Remote(tmp_path / "remote") as served:
+        yield served

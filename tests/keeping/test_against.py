@@ -93,9 +93,9 @@ def test_it_fails_if_no_flight_could_be_compared(shop):
 
 def test_a_candidate_that_cannot_be_imported_has_no_excuse(shop):
     (shop.folder / "pricing.py").unlink()
-    code, report = against(shop, "crash")
-    assert (code, report["changes"][0]["excuse"]) == (1, None)
-    assert "No module named 'pricing'" in report["changes"][0]["cause"]
+    done = shop.timeless("replay", "--against", "HEAD", "--json", "crash")
+    assert (done.returncode, json.loads(done.stdout)["changes"][0]["excuse"]) == (2, None)
+    assert "No module named 'pricing'" in done.stderr
 
 
 def test_an_unknown_commit_is_unusable_input(original):

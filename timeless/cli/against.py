@@ -75,6 +75,7 @@ def compare(tasks: list[Task], reference: str, jobs: int | None, as_json: bool, 
         changed = [(run, found) for run in ended if (found := sides.change(run, after[run.task.id]))]
         unsteady = both.unsteady(changed)
     problems += (f"on the base, {run.result}" for run in before if isinstance(run.result, UnusableInput))
+    problems += (str(run.result) for run in after.values() if isinstance(run.result, UnusableInput))
     lost = {run.task.id: f"on the base, {sides.why_stopped(run)}" for run in before if not sides.has_ended(run)}
     lost |= dict.fromkeys(sorted(unsteady), "the base itself differs from one replay to the next")
     judged = [(run, found, _excuse(run, after[run.task.id])) for run, found in changed if run.task.id not in lost]
