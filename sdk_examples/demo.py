@@ -1,4 +1,4 @@
-"""`timeless demo`: record the shop, take away all that it depends on, and replay."""
+"""`timeless demo`: record the shop, take away all that it depends on, replay, and heal."""
 
 import importlib.util
 import os
@@ -27,7 +27,7 @@ from timeless.replay.results import Result
 from timeless.replay.tasks import Task, plan
 
 APP = "sdk_examples.shop.app:app"
-_NEEDED = ("argon2", "fastapi", "httpx", "jwt", "sqlalchemy", "uvicorn")
+_NEEDED = ("argon2", "fastapi", "httpx", "jwt", "sqlalchemy", "sqlglot", "tree_sitter", "uvicorn")
 _CUSTOMER = {
     "email": "marguerite.okonkwo@mailbox.example",
     "name": "Marguerite Okonkwo",
@@ -40,7 +40,8 @@ _START_SECONDS = 30
 
 def _set_up(folder: Path) -> None:
     """A project of its own, out of reach of the modules and settings where the demo was started."""
-    shutil.copytree(Path(__file__).parent, folder / "sdk_examples")
+    shutil.copytree(Path(__file__).with_name("shop"), folder / "sdk_examples" / "shop")
+    (folder / "sdk_examples" / "__init__.py").touch()
     (folder / "pyproject.toml").touch()
 
 
@@ -105,7 +106,9 @@ def _leaks(store: Store, real: dict[str, str]) -> list[str]:
     return [name for name, value in real.items() if value.encode() in unpacked]
 
 
-def _story(responses: list[Any], outcomes: list[tuple[Task, Result]], leaks: list[str]) -> None:
+def _story(responses: list[Any], outcomes: list[tuple[Task, Result]], leaks: list[str], fixes: list[Any]) -> None:
+    from sdk_examples import demo_heal
+
     flights = [container.load(task.file) for task, _ in outcomes]
     _heading("1. Recorded a shop with SQLite, a payment service and sign-in")
     for response, (task, _) in zip(responses, outcomes, strict=True):
@@ -123,6 +126,9 @@ def _story(responses: list[Any], outcomes: list[tuple[Task, Result]], leaks: lis
         say((f"  The unpacked flights still hold: {', '.join(leaks)}", "bold red"))
     else:
         say("  The unpacked flights hold no real email, name, birth date, password, card or token.")
+    for number, (title, fix) in enumerate(zip(demo_heal.FIXES, fixes, strict=True), start=5):
+        _heading(f"{number}. {title}, judged by `sparda heal --check`")
+        demo_heal.show(title, fix)
     _heading("To record your own app")
     say("  import timeless")
     say("  app = timeless.record(app)")
@@ -131,9 +137,13 @@ def _story(responses: list[Any], outcomes: list[tuple[Task, Result]], leaks: lis
 @click.command()
 @terminal.json_option
 def demo(as_json: bool) -> int:
-    """Record a small shop, delete its database, and replay it. Leaves nothing behind."""
+    """Record a small shop, delete its database, replay it, and judge two fixes. Leaves nothing behind."""
     if not all(map(importlib.util.find_spec, _NEEDED)):
         raise UnusableInput("the demo needs the demo extra: install Timeless again with [demo] after its name or path")
+    if not shutil.which("git"):
+        raise UnusableInput("the demo needs git")
+    from sdk_examples import demo_heal  # which needs the extra
+
     with tempfile.TemporaryDirectory(prefix="timeless-demo-") as name, chdir(name):
         _set_up(folder := Path(name))
         with payments.serving() as payments_url:
@@ -147,8 +157,10 @@ def demo(as_json: bool) -> int:
         if len(outcomes) != len(responses):
             raise RuntimeError(f"{len(outcomes)} of {len(responses)} were replayed: {problems + refusals}")
         leaks = _leaks(store, _CUSTOMER | {"card": _CARD, "token": token})
+        fixes = demo_heal.judged(folder, store, next(task for task in tasks if task.summary.exception))
         if as_json:
-            terminal.print_json({"replays": verdicts.results_json(outcomes), "leaks": leaks})
+            terminal.print_json({"replays": verdicts.results_json(outcomes), "leaks": leaks, "fixes": fixes})
         else:
-            _story(responses, outcomes, leaks)
-    return 0 if all(result.passed for _, result in outcomes) and not leaks else 1
+            _story(responses, outcomes, leaks, fixes)
+    is_judged_right = [bool(fix["reasons"]) for fix in fixes] == [True, False]
+    return 0 if all(result.passed for _, result in outcomes) and not leaks and is_judged_right else 1

@@ -50,7 +50,8 @@ _TESTS: dict[str, Callable[[Summary, Any], Any]] = {
     "since": lambda summary, moment: summary.time_ns >= moment,
     "until": lambda summary, moment: summary.time_ns <= moment,
 }
-_FILTERS = [
+FILTERS = tuple(_TESTS)
+_OPTIONS = [
     click.option("--service", metavar="NAME", help="Only this service's flights."),
     click.option("--release", metavar="START", help="Only those of a release that starts so."),
     click.option("--route", metavar="PATTERN", help="Only those of a route or a path; * is a wildcard."),
@@ -61,7 +62,7 @@ _FILTERS = [
 
 
 def filter_options(command: Any) -> Any:
-    for option in reversed(_FILTERS):
+    for option in reversed(_OPTIONS):
         command = option(command)
     return command
 
@@ -90,18 +91,18 @@ def _line(flight: Listed) -> None:
     )
 
 
-def _groups(flights: list[Listed]) -> list[dict[str, Any]]:
+def groups(flights: list[Listed]) -> list[dict[str, Any]]:
     """By exception and place. Without an exception, the status and the route take their parts."""
-    groups = defaultdict(list)
+    found = defaultdict(list)
     for flight in flights:
         summary = flight.summary
         cause = summary.exception or (f"status {summary.status}" if summary.status >= 500 else "slow")
-        groups[cause, summary.place or f"{summary.method} {summary.route or summary.path}"].append(flight)
+        found[cause, summary.place or f"{summary.method} {summary.route or summary.path}"].append(flight)
     return [
         output.summary_json(group[-1].id, group[-1].summary)
         | {"exception": cause, "place": place, "count": len(group), "ids": [flight.id for flight in group]}
         | {"first_time": describe.moment(group[0].summary.time_ns).isoformat()}
-        for (cause, place), group in sorted(groups.items(), key=lambda pair: -len(pair[1]))
+        for (cause, place), group in sorted(found.items(), key=lambda pair: -len(pair[1]))
     ]
 
 
@@ -127,11 +128,11 @@ def ls(failures: bool, everything: bool, store: str | None, as_json: bool, **fil
     every, problems = place.listing()
     flights = chosen(every, failures, filters)
     if as_json:
-        sys.stdout.write(json.dumps(_groups(flights) if failures else list(_rows(place, flights))) + "\n")
+        sys.stdout.write(json.dumps(groups(flights) if failures else list(_rows(place, flights))) + "\n")
     elif not flights:
         terminal.say(f"There are no {'such ' * bool(every)}flights in {place.place}.")
     elif failures:
-        for group in _groups(flights):
+        for group in groups(flights):
             latest = (f"  latest {group['id'][:12]}, {group['time'][:19].replace('T', ' ')} UTC", "dim")
             terminal.say(
                 (f"{group['count']:>6}  ", "bold"), (group["exception"], "red"), f" at {group['place']}", latest

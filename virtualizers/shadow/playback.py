@@ -15,7 +15,7 @@ from timeless.tape import Lane, Muted
 from virtualizers.shadow import effects, leaves, replies, variants
 from virtualizers.shadow.others import Others
 
-_DONE = {"columns": None, "rows": [], "all": True, "count": -1}
+_DONE: dict[str, Any] = {"columns": None, "rows": [], "all": True, "count": -1}
 _MAX_UNRECORDED = 1000
 _MAX_SHOWN = 300
 
@@ -26,7 +26,8 @@ class Shadowed(Watched):
     def __init__(self, flight: Flight, stop: Stop, lender: Lender | None, study: dict[str, Any]) -> None:
         options = study.get("variant", {})
         self._variant = variants.KINDS[options.get("kind", "")](flight, options)
-        super().__init__(flight._replace(request=self._variant.request()), stop, lender, study)
+        varied = flight._replace(request=self._variant.request(), events=self._variant.events())
+        super().__init__(varied, stop, lender, study)
         self._others = Others(study["others"], flight)
         self._void = {at for at in study.get("void", ()) if flight.events[at].source != model.KEY}
         for queue in self._queues.values():
@@ -67,6 +68,11 @@ class Shadowed(Watched):
         waiting = sorted((at, name) for name, queue in self._queues.items() for at in queue)
         for index, name in waiting:
             if self.matcher.asks(self.flight.events[index], *asked[:2], asked.ask) and self._is_current(index, asked):
+                self._queues[name].remove(index)
+                return index
+        for index, name in waiting if self._variant.is_loose else ():
+            event = self.flight.events[index]
+            if not event.error and event.source == asked.source and replies.kind(event) == replies.kind(asked):
                 self._queues[name].remove(index)
                 return index
         return None

@@ -10,7 +10,7 @@ from decimal import Decimal
 from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
-from timeless.flights import model
+from timeless.flights import codec, model
 from timeless.flights.model import Event, Failure, Flight, Request
 from timeless.redaction import names
 from timeless.redaction import sql as outlines
@@ -20,6 +20,7 @@ from virtualizers.shadow.leaves import Leaf
 _OFFSET = 70_000_019
 _CREDENTIAL = re.compile(r"(?i)^(?:cookie|key)$|auth|token|signature|secret|api.?key|hmac|(?:^|-)sig$")
 _CALLER = re.compile(r"(?i)^(?:sub|uid|id|identity|user|username|email)$|(?:user|account|customer|member|owner)_?id$")
+_TRACING = ("x-request-id", "x-correlation-id")
 _ROTATED = str.maketrans(
     "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789",
     "bcdefahijklmnopqrstuvwxyzgBCDEFAHIJKLMNOPQRSTUVWXYZG0234567891",
@@ -68,6 +69,8 @@ def credentials(request: Request) -> list[str]:
 class Variant:
     """The flight as it is."""
 
+    is_loose = False  # whether a recorded call answers one of its kind that carries other values
+
     def __init__(self, flight: Flight, options: dict[str, Any]) -> None:
         self._flight, self._options = flight, options
         self.back: dict[str, str] = {}  # the text of each new value, and of the one that it replaces
@@ -101,6 +104,9 @@ class Variant:
 
     def request(self) -> Request:
         return self._flight.request
+
+    def events(self) -> tuple[Event, ...]:
+        return self._flight.events
 
     def question(self, event: Event) -> Event:
         return event
@@ -148,6 +154,14 @@ def _each(value: Any, rewrite: leaves.Rewrite) -> Any:
 
 
 class OtherIds(_Twin):
+    def request(self) -> Request:
+        request = super().request()
+        headers = (
+            (name, self._new(value, scrambled(value)) if name.lower() in _TRACING else value)
+            for name, value in request.headers
+        )
+        return request._replace(headers=tuple(headers))
+
     def _changed(self, leaf: Leaf) -> Any:
         return self._other_id(leaf.value) if leaf.is_id else leaf.value
 
@@ -171,6 +185,26 @@ class OtherValue(_Twin):
             number = int(value) if type(value) is str else value
             return value if leaf.is_id else type(value)(number + (-1 if number < 0 else 1))
         return self._new(value, scrambled(value))
+
+
+class Substituted(Variant):
+    """Shows what depends on what. `values` is a list of (owner, name, old, new), encoded as a flight's values are."""
+
+    is_loose = True
+
+    def __init__(self, flight: Flight, options: dict[str, Any]) -> None:
+        super().__init__(flight, options)
+        listed = codec.decode(bytes.fromhex(options["values"]))
+        self._values = {(owner, name, repr(old)): new for owner, name, old, new in listed}
+
+    def _changed(self, leaf: Leaf) -> Any:
+        return self._values.get((leaf.owner, leaf.name, repr(leaf.value)), leaf.value)
+
+    def request(self) -> Request:
+        return leaves.request(self._flight, self._changed)
+
+    def events(self) -> tuple[Event, ...]:
+        return tuple(leaves.answer(each, self._changed) for each in self._flight.events)
 
 
 class Anonymous(Variant):
@@ -269,6 +303,7 @@ KINDS: dict[str, type[Variant]] = {
     "other ids": OtherIds,
     "other people": OtherPeople,
     "another value": OtherValue,
+    "substituted": Substituted,
     "without its credential": Anonymous,
     "with a forged credential": Forged,
     "with its verification failing": Unverified,

@@ -1,0 +1,66 @@
+"""One candidate under judgement. Checks run in step, so that each side's app is imported as seldom as can be."""
+
+import functools
+from collections.abc import Generator, Iterable
+from contextlib import suppress
+
+from heal.case import Case, Runs, did, has_failed
+from heal.diff import Diff
+from heal.evidence import Evidence
+from sparda import compiler, sources
+from sparda.cache import Cache
+from sparda.facts import Graph
+from timeless.git import Repository
+from timeless.replay import sides
+from timeless.replay.runner import Run
+from timeless.replay.tasks import Task
+from timeless.snapshots import BASE, CANDIDATE
+
+Asked = tuple[str, list[Task]]
+Check = Generator[Asked, list[Run], None]
+Replays = Generator[Asked, list[Run], list[Run]]
+
+
+class Trial:
+    fixed: Run  # the failure's flight on the candidate, once a check has asked for anything there
+
+    def __init__(self, case: Case, working: Repository) -> None:
+        case.snapshots.take(working)
+        self.case, self.diff, self.evidence = case, Diff(case.snapshots), Evidence()
+        self.sources = sources.in_folder(working.root, Cache(case.options.repository.root), working)
+        self.runs: Runs = {}
+
+    @functools.cached_property
+    def graph(self) -> Graph:
+        return compiler.compiled(self.sources).graph()
+
+    def before(self, tasks: list[Task]) -> Replays:
+        return (yield BASE, tasks)
+
+    def after(self, tasks: list[Task]) -> Replays:
+        own = self.case.past_the_crash(self.case.failure, lines=True, locals=True, settings=True, reads=True)
+        self.fixed, *runs = yield CANDIDATE, [own, *tasks]
+        return runs
+
+    def is_cured(self, run: Run) -> bool:
+        """Whether it ended with a whole response, and with no 5xx but the expected one."""
+        if not sides.has_ended(run) or did(run).exception:
+            return False
+        expected = self.case.expectation and self.case.expectation.status
+        is_answered = did(run).response.whole or did(run).method == "JOB"
+        return is_answered and (not has_failed(did(run)) or did(run).status == expected)
+
+    def lines(self, run: Run) -> set[tuple[str, int]]:
+        return {(self.case.snapshots.relative(file), line) for file, line in run.facts.get("lines", ())}
+
+    def judge(self, checks: Iterable[Check]) -> None:
+        waiting = {check: asked for check in checks if (asked := next(check, None))}
+        while waiting:
+            side = BASE if any(each == BASE for each, _ in waiting.values()) else CANDIDATE
+            ready = {check: tasks for check, (each, tasks) in waiting.items() if each == side}
+            known = self.case.runs if side == BASE else self.runs
+            runs = iter(self.case.replay(side, [task for tasks in ready.values() for task in tasks], known))
+            for check, tasks in ready.items():
+                del waiting[check]
+                with suppress(StopIteration):
+                    waiting[check] = check.send([next(runs) for _ in tasks])
