@@ -1,25 +1,27 @@
 """Expressions over rows of which only some columns are known. Where databases disagree, nothing is decided."""
 
 import datetime as dt
+import functools
 import operator
+import re
 import uuid
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from decimal import Decimal
 from typing import Any
 
-from timeless.flights.values import Instance
 from virtualizers.shadow import statements
-from virtualizers.shadow.statements import Expr, Select, Unsettled
+from virtualizers.shadow.statements import AGGREGATES, Expr, Select, Unsettled
 
 Known = Mapping[Expr, Any]
-AGGREGATES = ("count", "sum", "avg", "min", "max")
 _NUMBERS = (bool, int, float, Decimal)
+_UUID = re.compile(r"(?i)[0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12}")
 _ORDERINGS = {"lt": operator.lt, "lte": operator.le, "gt": operator.gt, "gte": operator.ge}
 _ARITHMETIC = {"add": operator.add, "sub": operator.sub, "mul": operator.mul}
 _OF_TEXT: dict[str, Callable[[str], Any]] = {
     "lower": str.lower,
     "upper": str.upper,
+    "length": len,
     "trim": lambda text: text.strip(" "),
 }
 _PARSERS: dict[type, Callable[[str], Any]] = {
@@ -32,14 +34,34 @@ _PARSERS: dict[type, Callable[[str], Any]] = {
 }
 
 
-def plain(value: Any) -> Any:
-    """A driver may wrap a parameter in a class of its own."""
-    return value.state if type(value) is Instance and value.form != "enum" else value
+def normal(value: Any) -> str:
+    """One text for the forms that a key takes as a parameter and in a row."""
+    if type(value) in _NUMBERS:
+        return str(value + 0) if type(value) in (bool, int) else f"{Decimal(str(value)).normalize():f}"
+    text = str(value)
+    return text.replace("-", "").lower() if _UUID.fullmatch(text) else text
+
+
+def converted(value: Any, like: Any) -> Any:
+    """As a column that holds values like this one gives it back."""
+    kind = type(like)
+    with suppress(ArithmeticError, ValueError):
+        if type(value) is str and kind in _PARSERS:
+            value = _PARSERS[kind](value)
+        if type(value) in _NUMBERS and kind in _NUMBERS:
+            exact = Decimal(str(value + 0))
+            if Decimal(str((made := exact.quantize(like) if kind is Decimal else kind(exact)) + 0)) == exact:
+                return made
+        elif kind is str and type(value) is int:
+            return str(value)
+        elif type(value) is kind or (kind in (dict, list) and type(value) in (dict, list)):
+            if kind is not dt.datetime or bool(value.tzinfo) == bool(like.tzinfo):
+                return value
+    raise Unsettled(f"how a column of {kind.__name__} stores this {type(value).__name__} depends on the database")
 
 
 def _alike(one: Any, other: Any) -> tuple[Any, Any]:
     """A parameter is often the text of what a column holds."""
-    one, other = plain(one), plain(other)
     if type(one) is str and type(other) is not str:
         return _alike(other, one)[::-1]
     if type(other) is str and type(one) in _PARSERS:
@@ -82,56 +104,73 @@ def compared(one: Any, other: Any) -> int:
     return -1 if one < other else 1
 
 
-def is_aggregate(*exprs: Expr) -> bool:
-    return any(part[0] in AGGREGATES for expr in exprs for part in statements.parts(expr))
+def kinds(rows: list[list[Any]]) -> list[list[int]]:
+    """The positions of the rows, with those together that GROUP BY and DISTINCT take as one."""
+    found: dict[tuple[Any, ...], list[int]] = {}
+    for at, row in enumerate(rows):
+        key = (None if each is None else normal(each).casefold().rstrip() for each in row)
+        first = found.setdefault(tuple(key), [])
+        if first and rows[first[0]] != row:
+            raise Unsettled("whether two spellings are equal depends on the collation")
+        first.append(at)
+    return list(found.values())
 
 
-def _computed(name: str, one: Any, other: Any) -> Any:
-    if type(one) is type(other) is int or (
-        type(one) in _NUMBERS and type(other) in _NUMBERS and float in map(type, (one, other))
-    ):
-        return _ARITHMETIC[name](*((one, other) if type(one) is type(other) else (float(one), float(other))))
-    if Decimal not in map(type, pair := _alike(one, other)):
-        raise Unsettled(f"the shadow doesn't compute with a {type(one).__name__}")
-    return _ARITHMETIC[name](*pair)
+def _truth(value: Any) -> bool | None:
+    if value is not None and type(value) not in _NUMBERS:
+        raise Unsettled(f"whether a {type(value).__name__} is true depends on the database")
+    return None if value is None else bool(value)
+
+
+def _computed(name: str, *pair: Any) -> Any:
+    types = set(map(type, pair))
+    if not types <= {*_NUMBERS}:
+        raise Unsettled("the shadow computes only with numbers")
+    return _ARITHMETIC[name](*(map(float, pair) if float in types else pair))
 
 
 class Evaluation:
-    def __init__(self, query: Callable[[Select, Known], list[list[Any]]]) -> None:
-        self._query = query
+    def __init__(self, query: Callable[[Select, Known], list[list[Any]]], is_sqlite: bool = False) -> None:
+        self._query, self._is_sqlite = query, is_sqlite
 
-    def holds(self, conditions: Any, known: Known) -> bool:
-        return self._joined(list(conditions), known, False) is True
+    def holds(self, conditions: Any, known: Known, rows: list[Known] | None = None) -> bool:
+        return self._joined(conditions, known, rows, (False, None)) is True
 
-    def _joined(self, operands: Any, known: Known, decisive: bool) -> bool | None:
+    def _joined(self, operands: Any, known: Known, rows: list[Known] | None, decisive: tuple[Any, ...]) -> bool | None:
         """One operand that decides an AND or an OR makes the unknown ones irrelevant."""
-        found, doubt = [], None
+        has_null, doubt = False, None
         for each in operands:
             try:
-                found.append(None if (value := self.of(each, known)) is None else bool(value))
+                if (value := _truth(self.of(each, known, rows))) in decisive:
+                    return value
+                has_null |= value is None
             except Unsettled as problem:
                 doubt = problem
-        if decisive in found:
-            return decisive
         if doubt:
             raise doubt
-        return None if None in found else not decisive
+        return None if has_null else not decisive[0]
 
     def _aggregate(self, name: str, operand: Expr, rows: list[Known]) -> Any:
-        if operand[0] == "star":
+        if operand == ("star", ""):
             return len(rows)
         inner = operand[1] if operand[0] == "distinct" and len(operand) == 2 else operand
         values = [value for row in rows if (value := self.of(inner, row)) is not None]
-        values = values if inner is operand else [each.value for each in dict.fromkeys(map(statements.Value, values))]
+        values = values if inner is operand else [values[each[0]] for each in kinds([[each] for each in values])]
         if name == "count" or not values:
             return len(values) if name == "count" else None
-        total = values[0]
-        for each in values[1:]:
-            is_better = name in ("min", "max") and compared(each, total) == (1 if name == "max" else -1)
-            total = _computed("add", total, each) if name in ("sum", "avg") else each if is_better else total
-        if name == "avg" and type(total) not in _NUMBERS:
-            raise Unsettled("the shadow averages only numbers")
+        if name in ("min", "max"):
+            return (min if name == "min" else max)(values, key=functools.cmp_to_key(compared))
+        total = functools.reduce(functools.partial(_computed, "add"), values, 0)
+        if name == "avg" and type(total) is not float and not self._is_sqlite:
+            raise Unsettled("the digits of an average depend on the database")
         return total / len(values) if name == "avg" else total
+
+    def _column(self, expr: Expr, known: Known) -> Any:
+        found = [each for each in known if each[0] == "col" and each[2] == expr[2]] if not expr[1] else []
+        if len(found) != 1:
+            name = ".".join(filter(None, (expr[1].partition("#")[0], expr[2])))
+            raise Unsettled(f"no flight saw {name} of a row that it needs")
+        return known[found[0]]
 
     def of(self, expr: Expr, known: Known, rows: list[Known] | None = None) -> Any:
         """`rows` are those of the group, for aggregates."""
@@ -146,48 +185,46 @@ class Evaluation:
             case "val":
                 return operands[0].value
             case "col":
-                if (
-                    not operands[0]
-                    and len(found := [each for each in known if each[0] == "col" and each[2] == expr[2]]) == 1
-                ):
-                    return known[found[0]]
-                raise Unsettled(f"no flight saw {'.'.join(filter(None, operands))} of a row that it needs")
+                return self._column(expr, known)
             case "and" | "or":
-                return self._joined(
-                    [statements.val(value(each)) for each in operands] if rows else operands, known, name == "or"
-                )
+                return self._joined(operands, known, rows, (name == "or",))
             case "coalesce":
                 return next((found for each in operands if (found := value(each)) is not None), None)
-            case "case" if all(each[0] == "if" for each in operands[:-1]):
-                chosen = (
-                    each[2] if each[0] == "if" else each for each in operands if each[0] != "if" or value(each[1])
-                )
-                return value(next(chosen, statements.val(None)))
+            case "case" if operands[0][0] == "if":
+                chosen = (each for each in operands if each[0] != "if" or _truth(value(each[1])))
+                return value(last[2] if (last := next(chosen, statements.val(None)))[0] == "if" else last)
             case "exists":
-                return bool(self._query(operands[0][1]._replace(outputs=(("", statements.val(1)),)), known))
+                return bool(self._query(operands[0][1], known))
             case "query":
                 if len(result := self._query(operands[0], known)) > 1:
                     raise Unsettled("a subquery gives more than one row")
                 return result[0][0] if result else None
             case "in":
-                is_query = operands[1][0] == "query"
-                items = (
-                    [statements.val(row[0]) for row in self._query(operands[1][1], known)] if is_query else operands[1:]
-                )
-                return self._joined([("eq", operands[0], each) for each in items], known, True)
+                items = list(operands[1:])
+                if len(items) == 1 and items[0][0] == "query":
+                    items = [statements.val(row[0]) for row in self._query(items[0][1], known)]
+                return self._joined([("eq", operands[0], each) for each in items], known, rows, (True,))
             case "between":
                 return value(("and", ("gte", *operands[:2]), ("lte", operands[0], operands[2])))
             case _ if name in AGGREGATES and rows is not None and len(operands) == 1:
                 return self._aggregate(name, operands[0], rows)
-        if name in ("is", "not", "neg", "eq", "neq", "nullif", *_ORDERINGS, *_ARITHMETIC, *_OF_TEXT):
-            return _applied(name, *map(value, operands))
-        raise Unsettled(f"the shadow doesn't compute {name.partition(' ')[0].upper()}")
+        if name not in ("is", "not", "neg", "abs", "eq", "neq", "nullif", *_ORDERINGS, *_ARITHMETIC, *_OF_TEXT):
+            raise Unsettled(f"the shadow doesn't compute {name.partition(' ')[0].upper()}")
+        values = list(map(value, operands))
+        # A text becomes a number only where it is a parameter and the number is a column's.
+        forms = {(each[0], type(one) is str) for each, one in zip(operands, values, strict=True)}
+        if str in map(type, values) and any(type(each) in _NUMBERS for each in values):
+            if forms != {("val", True), ("col", False)}:
+                raise Unsettled("comparing a text with a number depends on the database")
+        return _applied(name, *values)
 
 
 def _applied(name: str, one: Any, *rest: Any) -> Any:
     other = rest[0] if rest else one
     if name == "is":
-        return one is other if None in (one, other) else equal(one, other)
+        if type(other) is bool:
+            return _truth(one) is other
+        return one is other if one is None or other is None else equal(one, other)
     if name == "nullif":
         return None if equal(one, other) else one
     if one is None or other is None:
@@ -200,4 +237,6 @@ def _applied(name: str, one: Any, *rest: Any) -> Any:
         if type(one) is not str or rest or not one.isascii():
             raise Unsettled(f"{name.upper()} of this value depends on the database")
         return _OF_TEXT[name](one)
-    return not one if name == "not" else _computed("mul", one, -1) if name == "neg" else _computed(name, one, other)
+    if name in ("neg", "abs"):
+        return (abs if name == "abs" else operator.pos)(_computed("sub", 0, one))
+    return not _truth(one) if name == "not" else _computed(name, one, other)

@@ -1,95 +1,122 @@
 """Learns from a query's recorded answer, and answers a query if what was learned settles it."""
 
 import functools
+import itertools
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
 from virtualizers.shadow import statements
-from virtualizers.shadow.evaluation import Evaluation, Known, compared, is_aggregate
-from virtualizers.shadow.knowledge import Knowledge, Result, equalities
-from virtualizers.shadow.statements import Expr, Select, Source, Unsettled, Value
+from virtualizers.shadow.evaluation import Evaluation, Known, compared, kinds
+from virtualizers.shadow.knowledge import Knowledge, Result, Row, is_own
+from virtualizers.shadow.statements import Expr, Select, Source, Unsettled
 
 Outputs = tuple[tuple[str, Expr], ...]
+Group = tuple[Known, list[Known] | None]
 _MAX_JOINED = 100_000
 _UNORDERED = "rows with no stated order come in the order in which they were seen"
 
 
-def _is_grouped(select: Select) -> bool:
-    return bool(select.group) or is_aggregate(*(expr for _, expr in select.outputs))
-
-
-def _named(select: Select, names: list[str]) -> Outputs:
-    """With the answer's columns in place of one `*`."""
-    stars = [at for at, (_, expr) in enumerate(select.outputs) if expr[0] == "star"]
-    if not stars and len(names) == len(select.outputs):
-        return select.outputs
-    source = stars and (select.outputs[stars[0]][1][1] or (len(select.sources) == 1 and select.sources[0].alias))
-    if len(stars) != 1 or not source:
+def given(knowledge: Knowledge, outputs: Outputs, sources: tuple[Source, ...], answer: dict[str, Any]) -> list[Known]:
+    """An answer's rows, with its columns in place of one `*`."""
+    names = [column[0] for column in answer["columns"] or ()]
+    if answer.get("made") == "value" or "error" in answer:
+        raise Unsettled("its rows can't be read")
+    exprs, tables = [expr for _, expr in outputs], {each.alias: each.table for each in sources}
+    stars = [at for at, expr in enumerate(exprs) if expr[0] == "star"]
+    if len(stars) == 1 and names and (source := exprs[stars[0]][1] or (len(sources) == 1 and sources[0].alias)):
+        own = names[stars[0] :][: len(names) - len(exprs) + 1]
+        exprs[stars[0] : stars[0] + 1] = [("col", source, name.lower()) for name in own]
+        knowledge.starred[str(tables.get(source))] = own
+    elif names and (stars or len(names) != len(exprs)):
         raise Unsettled("its columns can't be told apart")
-    own = names[stars[0] :][: len(names) - len(select.outputs) + 1]
-    expanded = tuple((name, ("col", source, name.lower())) for name in own)
-    return (*select.outputs[: stars[0]], *expanded, *select.outputs[stars[0] + 1 :])
+    rows: list[Known] = [dict(zip(exprs, row, strict=True)) for row in answer["rows"]]
+    for expr, value in (each for row in rows for each in row.items()):
+        if expr[0] == "col" and value is not None and isinstance(table := tables.get(expr[1]), str):
+            knowledge.samples.setdefault((table, expr[2]), value)
+    return rows
 
 
-def _cells(knowledge: Knowledge, select: Select, source: Source, row: Known) -> dict[str, Any]:
-    declared = knowledge.tables[str(source.table)].columns
-    own = (
-        (expr[2], value)
-        for expr, value in row.items()
-        if expr[0] == "col" and (expr[1] == source.alias or (not expr[1] and expr[2] in declared))
-    )
-    cells = dict(own)
-    if source.is_optional:
-        return cells if any(value is not None for value in cells.values()) else {}
-    held = equalities((*select.where, *source.on), source.alias)
-    return {name: values[0] for name, values in held.items() if len(values) == 1} | cells
+def _bound(knowledge: Knowledge, source: Source, conditions: tuple[Expr, ...], so_far: Known) -> tuple[Expr, ...]:
+    """As conditions on the source's table, with what is known of the other sources filled in."""
+    known, declared = dict[Expr, Expr](), knowledge.tables[str(source.table)].columns
+    for each in statements.columns(*conditions):
+        if each[1] == source.alias or (not each[1] and each[2] in declared):
+            known[each] = ("col", source.table, each[2])
+        else:
+            known[each] = statements.val(so_far[each]) if each in so_far else ("col", f"#{each[1]}", each[2])
+    return tuple(statements.replaced(each, known) for each in conditions)
+
+
+def _saw(knowledge: Knowledge, select: Select, source: Source, row: Known, origin: str) -> Row | None:
+    table = str(source.table)
+    declared = knowledge.tables[table].columns
+    own = (each for each in row if each[0] == "col")
+    cells = {each[2]: row[each] for each in own if each[1] == source.alias or (not each[1] and each[2] in declared)}
+    if source.is_optional and all(value is None for value in cells.values()):
+        return None
+    inner = (one for each in select.sources if each is source or not each.is_optional for one in each.on)
+    held = tuple(each for each in _bound(knowledge, source, (*select.where, *inner), row) if is_own(table, each))
+    return knowledge.saw(table, knowledge.implied(table, table, held) | cells, origin, held)
+
+
+def _learn_count(knowledge: Knowledge, select: Select, row: Known, origin: str) -> None:
+    """From the one row of a count, or of an EXISTS."""
+    for expr, value in row.items():
+        inner = expr[1][1] if expr[0] == "exists" and not select.sources and not expr[1][1].is_grouped else select
+        if len(inner.sources) != 1 or (table := inner.sources[0].alias) != inner.sources[0].table:
+            continue
+        counted = [("star", ""), *(("col", table, name) for name in knowledge.tables[table].primary)]
+        if inner is not select and inner.limit == 1 and not inner.offset:
+            knowledge.saw_count(table, inner.where, int(value), origin, is_all=not value)
+        elif expr[0] == "count" and expr[1] in counted:
+            knowledge.saw_count(table, inner.where, value, origin, is_all=True)
+
+
+def _learn_children(knowledge: Knowledge, select: Select, rows: list[Known], seen: list[Any], origin: str) -> None:
+    """A LEFT JOIN that nothing narrows gives all the children of each row."""
+    child, found = select.sources[1], dict[tuple[Expr, ...], dict[Row | None, None]]()
+    for row, each in zip(rows, seen, strict=True):
+        found.setdefault(_bound(knowledge, child, child.on, row), {})[each] = None
+    has_key = all(("col", child.alias, name) in rows[0] for name in knowledge.tables[str(child.table)].primary or [""])
+    for conditions, children in found.items() if has_key else ():
+        knowledge.saw_all(str(child.table), conditions, list(filter(None, children)), origin)
 
 
 def learn(knowledge: Knowledge, select: Select, answer: dict[str, Any], tables: set[str], origin: str) -> None:
-    names = [column[0] for column in answer["columns"] or ()]
-    if answer.get("made") == "value" or "error" in answer:
+    rows = given(knowledge, select.outputs, select.sources, answer)
+    first, *rest = select.sources or [Source("", select)]
+    is_one = (select.is_grouped and not select.group) or not select.sources
+    is_keyed = not rest and knowledge.keys(first.alias, knowledge.implied(first.alias, first.alias, select.where))
+    is_whole = answer["all"] and (select.limit is None or len(rows) < select.limit)
+    is_whole = bool(is_whole or (rows and (is_one or is_keyed)))
+    if not (origin and statements.is_volatile(select)):
+        knowledge.results.append(Result(select, rows, is_whole, tables, origin))
+    if is_one and rows:
+        _learn_count(knowledge, select, rows[0], origin)
+    if select.is_grouped:
         return
-    outputs = _named(select, names) if names else select.outputs
-    rows: list[Known] = [dict(zip((expr for _, expr in outputs), row, strict=True)) for row in answer["rows"]]
-    is_one = _is_grouped(select) and not select.group
-    is_whole = (answer["all"] and (select.limit is None or len(rows) < select.limit)) or (is_one and bool(rows))
-    knowledge.results.append(Result(select, rows, is_whole, tables, origin))
-    first = select.sources[0] if select.sources else Source("", select)
-    if [expr[0] for _, expr in select.outputs] == ["star"] and len(select.sources) == 1 and names:
-        knowledge.starred[str(first.table)] = names
-    is_none = is_one and any(row.get(("count", ("star", ""))) == 0 for row in rows)
-    if _is_grouped(select) and not is_none:
+    stored = (each for each in select.sources if isinstance(each.table, str))
+    seen = {each.alias: [_saw(knowledge, select, each, row, origin) for row in rows] for each in stored}
+    if not is_whole or first.alias != first.table or select.offset or select.is_distinct:
         return
-    seen = {
-        source.alias: [
-            knowledge.saw(source.table, cells, origin)
-            for row in ([] if is_none else rows)
-            if (cells := _cells(knowledge, select, source, row)) or len(select.sources) == 1
-        ]
-        for source in select.sources
-        if isinstance(source.table, str)
-    }
-    is_alone = all(each[1] == first.alias for each in statements.columns(*select.where))
-    has_subquery = any(part[0] == "query" for each in select.where for part in statements.parts(each))
-    if (
-        is_whole
-        and is_alone
-        and first.alias == first.table
-        and not (has_subquery or select.offset or select.is_distinct)
-    ):
-        own = list(dict.fromkeys(seen[first.alias]))
-        are_keyed = len(seen[first.alias]) == len(rows) and all(
-            knowledge.keyed(first.alias, each.cells) for each in own
-        )
-        if len(select.sources) == 1 or (are_keyed and all(each.is_optional for each in select.sources[1:])):
+    own = [each for each in dict.fromkeys(seen[first.alias]) if each]
+    if not rest and len(own) < len(rows):  # what was taken for a key is none
+        knowledge.tables[first.alias].keys = []
+        knowledge.forget(first.alias)
+    elif not rest:
+        knowledge.saw_all(first.alias, select.where, own, origin)
+    elif all(each.is_optional for each in rest) and all(is_own(first.alias, each) for each in select.where):
+        if all(knowledge.keys(first.alias, each.cells) for each in own):
             knowledge.saw_all(first.alias, select.where, own, origin)
+        if rows and rest[0].alias in seen:
+            _learn_children(knowledge, select, rows, seen[rest[0].alias], origin)
 
 
 class Queries:
     def __init__(self, knowledge: Knowledge) -> None:
         self._knowledge = knowledge
-        self.evaluation = Evaluation(lambda select, outer: self.answer(select, outer)[1])
+        self.evaluation = Evaluation(lambda select, outer: self.answer(select, outer)[1], knowledge.is_sqlite)
 
     def expanded(self, outputs: Outputs, sources: tuple[Source, ...]) -> Outputs:
         def own(source: Source) -> list[str]:
@@ -102,137 +129,150 @@ class Queries:
         found: list[tuple[str, Expr]] = []
         for name, expr in outputs:
             starred = [each for each in sources if expr[1] in ("", each.alias)] if expr[0] == "star" else []
-            found += [(one, ("col", each.alias, one.lower())) for each in starred for one in own(each)] or [
-                (name, expr)
-            ]
+            listed = [(one, ("col", each.alias, one.lower())) for each in starred for one in own(each)]
+            found += listed or [(name, expr)]
         return tuple(found)
 
     def _rows_of(self, source: Source, conditions: tuple[Expr, ...], so_far: Known, wanted: set[Expr]) -> list[Known]:
+        used = {each[2] for each in wanted if each[1] in (source.alias, "")}
         if isinstance(source.table, Select):
             inner = source.table._replace(outputs=self.expanded(source.table.outputs, source.table.sources))
-            if not (inner.is_distinct or _is_grouped(inner)):  # a count needs none of the columns
-                used = {each[2] for each in wanted if each[1] in (source.alias, "")}
+            if not (inner.is_distinct or inner.is_grouped):
                 inner = inner._replace(outputs=tuple(each for each in inner.outputs if each[0].lower() in used))
             names, rows = self.answer(inner)
-            return [
-                {("col", source.alias, name.lower()): value for name, value in zip(names, row, strict=True)}
-                for row in rows
-            ]
-        declared = self._knowledge.tables[source.table].columns
-        known = {each: statements.val(value) for each, value in so_far.items() if each[0] == "col"}
-        for each in statements.columns(*conditions):
-            if each[1] == source.alias or (not each[1] and each[2] in declared):
-                known[each] = ("col", source.table, each[2])
-        bound = tuple(statements.replaced(each, known) for each in conditions)
-        return [row.known(source.table, source.alias) for row in self._knowledge.candidates(source.table, bound)]
+            return [{("col", source.alias, name.lower()): row[at] for at, name in enumerate(names)} for row in rows]
+        bound = _bound(self._knowledge, source, conditions, so_far)
+        found = self._knowledge.candidates(source.table, bound, used)
+        kept = (row for row in found if self._knowledge.meets(source.table, row, bound) is not False)
+        return [row.known(source.table, source.alias) for row in kept]
 
     def _joined(self, select: Select, sources: tuple[Source, ...], so_far: Known, wanted: set[Expr]) -> Iterator[Known]:
         if not sources:
             yield from [so_far] * self.evaluation.holds(select.where, so_far)
             return
         with suppress(Unsettled):
-            if so_far and not self.evaluation.holds(select.where, so_far):
+            if not self.evaluation.holds(select.where, so_far):
                 return
         source = sources[0]
-        inner = tuple(each for one in sources if not one.is_optional for each in one.on)
-        conditions = source.on if source.is_optional else (*select.where, *inner)
-        found = ({**so_far, **each} for each in self._rows_of(source, conditions, so_far, wanted))
-        rows = [each for each in found if self.evaluation.holds(source.on, each)]
-        if source.is_optional and not rows:
-            rows = [{**so_far, **{each: None for each in wanted if each[:2] == ("col", source.alias)}}]
+        conditions = source.on if source.is_optional else select.where
+        rows = [{**so_far, **each} for each in self._rows_of(source, conditions, so_far, wanted)]
+        if source.is_optional:
+            rows = [each for each in rows if self.evaluation.holds(source.on, each)]
+            rows = rows or [{**so_far, **{each: None for each in wanted if each[1] == source.alias}}]
         for row in rows:
             yield from self._joined(select, sources[1:], row, wanted)
 
     def _from_tables(self, select: Select, outer: Known) -> list[Known]:
-        terms = (*(expr for _, expr in select.outputs), *(expr for expr, _ in select.order), *select.group)
-        wanted = statements.columns(
-            *terms, *select.where, *select.having, *(one for each in select.sources for one in each.on)
-        )
-        own = {each.alias for each in select.sources}
+        inner = (one for each in select.sources if not each.is_optional for one in each.on)
+        select, own = select._replace(where=(*select.where, *inner)), {each.alias for each in select.sources}
+        wanted = {each for each in statements.within(select) if len(each) == 3 and each[0] == "col"}
         outer = {each: value for each, value in outer.items() if each[0] == "col" and each[1] not in own}
-        orders = [select.sources]
-        if len(select.sources) == 2 and not select.sources[1].is_optional:  # either table may be the one that is known
-            first, second = select.sources
-            orders.append((second._replace(on=()), first._replace(on=second.on)))
-        for sources in orders:
+        leading = tuple(itertools.takewhile(lambda each: not each.is_optional, select.sources[:4]))
+        problems = []
+        for first in itertools.permutations(leading):  # any of the tables may be the one that is known
             try:
-                rows = []
-                for row in self._joined(select, sources, outer, wanted):
-                    rows.append(row)
-                    if len(rows) > _MAX_JOINED:
-                        raise Unsettled("it joins too many rows")
+                found = self._joined(select, first + select.sources[len(first) :], outer, wanted)
+                if len(rows := list(itertools.islice(found, _MAX_JOINED + 1))) > _MAX_JOINED:
+                    raise Unsettled("it joins too many rows")
                 return rows
-            except Unsettled:
-                if sources is orders[-1]:
-                    raise
-        return []
+            except Unsettled as problem:
+                problems.append(problem)
+        raise problems[0]
 
-    def _finished(
-        self, select: Select, rows: list[Known], are_groups: bool = False, is_sorted: bool = False
-    ) -> list[list[Any]]:
+    def _grouped(self, select: Select, rows: list[Known], outer: Known) -> list[Group]:
+        keys = [[self.evaluation.of(each, row) for each in select.group] for row in rows]
+        groups: list[Group] = []
+        for own in ([rows[at] for at in each] for each in kinds(keys) or [[]] * (not select.group)):
+            # Where the rows of a group differ in a column, the database may give that of any.
+            shared = {
+                name: value
+                for name, value in (own or [outer])[0].items()
+                if all(row.get(name, row) == value for row in own)
+            }
+            shared |= {each: self.evaluation.of(each, own[0]) for each in select.group}
+            groups += [(shared, own)] * self.evaluation.holds(select.having, shared, own)
+        return groups
+
+    def _finished(self, select: Select, groups: list[Group], is_sorted: bool = False) -> list[list[Any]]:
         value = self.evaluation.of
-        groups: list[tuple[Known, list[Known] | None]] = [(row, None) for row in rows]
-        if _is_grouped(select) and not are_groups:
-            by_key: dict[tuple[Value, ...], list[Known]] = {} if select.group else {(): []}
-            for row in rows:
-                by_key.setdefault(tuple(Value(value(each, row)) for each in select.group), []).append(row)
-            groups = [(each[0] if each else {}, each) for each in by_key.values()]
-            groups = [each for each in groups if all(value(test, *each) for test in select.having)]
 
-        def order(one: Any, other: Any) -> int:
-            for expr, descends in select.order:
-                if sign := compared(value(expr, *one), value(expr, *other)):
+        def order(one: Group, other: Group) -> int:
+            for expr, descends, nulls in select.order:
+                first, second = value(expr, *one), value(expr, *other)
+                if (first is None) != (second is None) and (nulls or self._knowledge.is_sqlite):
+                    return -1 if (first is None) == (nulls == "first" if nulls else not descends) else 1
+                if sign := compared(first, second):
                     return -sign if descends else sign
-            self._knowledge.relied_on.add(_UNORDERED)
+            if any(expr[0] != "val" for _, expr in select.outputs):
+                self._knowledge.relied_on.add(_UNORDERED)
             return 0
 
         groups = groups if is_sorted else sorted(groups, key=functools.cmp_to_key(order))
-        end = None if select.limit is None else select.offset + select.limit
-        kept = groups if select.is_distinct else groups[select.offset : end]
+        page = slice(select.offset, None if select.limit is None else select.offset + select.limit)
+        kept = groups if select.is_distinct else groups[page]
         result = [[value(expr, *each) for _, expr in select.outputs] for each in kept]
-        return list({Value(row): row for row in result}.values())[select.offset : end] if select.is_distinct else result
+        return [result[each[0]] for each in kinds(result)][page] if select.is_distinct else result
 
-    def _from_result(self, select: Select, seen: Result) -> list[list[Any]]:
+    def _from_result(self, select: Select, seen: Result, outer: Known) -> list[list[Any]]:
         """The recorded query with other columns, a narrower condition, or a lower limit."""
-        before, are_groups = seen.select, _is_grouped(seen.select)
-        extra = [each for each in select.where if each not in before.where]
-        is_like = before.sources == select.sources and set(before.where) <= set(select.where)
+        before, are_groups = seen.select, seen.select.is_grouped
+        if before.sources != select.sources or not set(before.where) <= set(select.where):
+            raise Unsettled
+        extra, is_like = [each for each in select.where if each not in before.where], True
         if are_groups or before.is_distinct:
-            is_like = is_like and not extra and _is_grouped(select) == are_groups and before[3:5] == select[3:5]
-            is_like = is_like and (not before.is_distinct or (select.is_distinct and before.outputs == select.outputs))
-        is_sorted = before.order == select.order and _is_grouped(select) == are_groups
+            is_like = not extra and select.is_grouped == are_groups
+            is_like &= (before.group, before.having) == (select.group, select.having)
+            is_like &= not before.is_distinct or (select.is_distinct and before.outputs == select.outputs)
+        is_sorted = before.order == select.order and select.is_grouped == are_groups and not extra
         is_enough = seen.is_whole or (select.limit is not None and select.limit <= len(seen.rows))
-        is_page = is_sorted and not extra and before.offset == select.offset and before[-1] == select[-1] and is_enough
+        is_page = is_sorted and is_enough and (before.offset, before.is_distinct) == (select.offset, select.is_distinct)
+        is_page &= seen.is_whole or before.is_distinct or not select.is_distinct
         if not is_like or not (is_page or (seen.is_whole and not before.offset)):
             raise Unsettled
         held = {
-            ("col", each.alias, name): values[0]
-            for each in before.sources
-            for name, values in equalities(before.where, each.alias).items()
-            if len(values) == 1
+            ("col", each.alias, name): value
+            for each in (before.sources if not are_groups else ())
+            for name, value in self._knowledge.implied(str(each.table), each.alias, before.where).items()
         }
         rows: list[Known] = [{**held, **row} for row in seen.rows]
         rows = [row for row in rows if self.evaluation.holds(extra, row)]
-        return self._finished(select._replace(offset=0) if is_page else select, rows, are_groups, is_sorted)
+        if select.is_grouped and not are_groups:
+            return self._finished(select, self._grouped(select, rows, outer))
+        return self._finished(
+            select._replace(offset=0) if is_page else select, [(row, None) for row in rows], is_sorted
+        )
+
+    def _from_witness(self, select: Select, outer: Known) -> list[list[Any]] | None:
+        """One row is enough to say that there is one."""
+        is_probe = select.limit == 1 and not select.offset and all(expr[0] == "val" for _, expr in select.outputs)
+        if not is_probe or select.is_grouped or len(select.sources) != 1:
+            return None
+        table, bound = str(select.sources[0].table), _bound(self._knowledge, select.sources[0], select.where, outer)
+        for row in self._knowledge.rows[table]:
+            if self._knowledge.meets(table, row, bound):
+                self._knowledge.rely_on([row])
+                return [[expr[1].value for _, expr in select.outputs]]
+        return None
+
+    def _recalled(self, select: Select, outer: Known, is_own: bool) -> list[list[Any]] | None:
+        for seen in reversed(self._knowledge.results):
+            with suppress(Unsettled):
+                if is_own != bool(seen.origin):
+                    rows = self._from_result(select, seen, outer)
+                    self._knowledge.relied_on.add(seen.origin)
+                    return rows
+        return None
 
     def answer(self, select: Select, outer: Known | None = None) -> tuple[list[str], list[list[Any]]]:
-        select = select._replace(outputs=self.expanded(select.outputs, select.sources))
+        select, outer = select._replace(outputs=self.expanded(select.outputs, select.sources)), outer or {}
         names = [name for name, _ in select.outputs]
-
-        def recalled(is_own: bool) -> list[list[Any]] | None:
-            for seen in reversed(self._knowledge.results):
-                with suppress(Unsettled):
-                    if is_own != bool(seen.origin):
-                        rows = self._from_result(select, seen)
-                        self._knowledge.relied_on.add(seen.origin)
-                        return rows
-            return None
-
-        if (rows := recalled(is_own=True)) is not None:
+        if (rows := self._recalled(select, outer, is_own=True)) is not None:
             return names, rows
         try:
-            return names, self._finished(select, self._from_tables(select, outer or {}))
+            found = self._from_tables(select, outer)
+            groups: list[Group] = [(row, None) for row in found]
+            return names, self._finished(select, self._grouped(select, found, outer) if select.is_grouped else groups)
         except Unsettled:
-            if (rows := recalled(is_own=False)) is None:
+            if (rows := self._from_witness(select, outer) or self._recalled(select, outer, is_own=False)) is None:
                 raise
             return names, rows
