@@ -50,15 +50,17 @@ def commit(folder, date, *parents):
     return git(folder, "commit-tree", tree, "-m", date, *(part for each in parents for part in ("-p", each)))
 
 
-def test_the_merge_base_is_the_latest_common_commit_and_not_the_first_in_view(remote, tmp_path):
+@pytest.mark.parametrize("by_id", [False, True])
+def test_the_merge_base_is_the_latest_common_commit_and_not_the_first_in_view(remote, tmp_path, by_id):
     """At depth 2 both tips show `old` as a parent, and `latest` is further down on each side."""
     latest = commit(remote.bare, "latest", old := commit(remote.bare, "old"))
     for name in ("main", "feature"):
         tip = commit(remote.bare, f"{name} 2", commit(remote.bare, f"{name} 1", latest))
         git(remote.bare, "branch", name, commit(remote.bare, name, tip, old))
-    runner = Runner(remote, tmp_path, "feature", {"github.base_ref": "main", "github.ref_name": "feature"})
+    base = git(remote.bare, "rev-parse", "main") if by_id else "main"
+    runner = Runner(remote, tmp_path, "feature", {"github.base_ref": base, "github.ref_name": "feature"})
     assert runner.run([steps_of(NAMES[0])[0], task("prepare")]), runner.log
-    assert f"The merge base with main is {latest}." in runner.log
+    assert f"The merge base with {base} is {latest}." in runner.log
 
 
 @pytest.mark.parametrize(

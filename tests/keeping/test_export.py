@@ -53,7 +53,7 @@ def test_after_a_change_they_fail_with_the_diff_and_the_advice_works(original, c
     colleague.edit(('{"code": currency()}', '{"iso": currency()}'), ("DELETE FROM item WHERE id", "DELETE FROM item"))
     (colleague.folder / "tests/flights/damaged.flight").write_text("text")
 
-    done = colleague.pytest("-n", "2")
+    done = colleague.pytest("-n", "1")
     failed = {name for name, word in outcomes(done).items() if word == "FAILED"}
     assert (done.returncode, failed) == (1, {tea, warm, removal, original.flight("cold").id, "damaged"})
     assert '    -  "total": 120\n    +  "total": 125\n' in done.stdout

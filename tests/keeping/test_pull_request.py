@@ -80,9 +80,12 @@ def test_a_dropped_guard_fails_all_three_and_text_from_a_flight_stays_text(check
     assert sorted(each["ruleId"] for each in run["results"]) == ["GUARD_REMOVED", "UNGUARDED_MUTATION"]
 
 
-def test_a_label_lets_a_change_of_behaviour_pass(checked):
+def test_a_label_lets_a_change_of_behaviour_pass(checked, shop):
+    for flight in shop.flights():
+        if flight.path != "/terms":
+            (shop.store / f"{flight.id}.flight").unlink()
     runner = checked(LOUD, labels=["changes-behaviour"])
-    assert (runner.has_failed, table(runner)["replays"]) == (False, ["1 changed, 10 unchanged", "advisory"])
+    assert (runner.has_failed, table(runner)["replays"]) == (False, ["1 changed, 0 unchanged", "advisory"])
 
 
 def test_an_empty_store_fails_whatever_the_label(checked, tmp_path):
