@@ -39,6 +39,20 @@ class Changes:
                 cells[name] = self._evaluation.of(expr, row.known(table) if row else {})
         return self._knowledge.stored(table, cells)
 
+    def differ(self, one: Change, other: Change, names: list[str]) -> bool:
+        """Whether two writes are known to put different things into one of these columns."""
+
+        def cells(change: Change) -> Cells:
+            table, assigned = change.table, change.rows[0]
+            row = self._knowledge.keyed(table, self._knowledge.implied(table, table, change.where))
+            has_default = self._knowledge.tables[table].defaults if change.op == "insert" else names
+            left_out = {name: ... if name in has_default else None for name in names if name not in assigned}
+            return left_out | self.values(assigned, table, row)
+
+        old, new = cells(one), cells(other)
+        known = (name for name in names if name in old and name in new)
+        return any(old[name] != new[name] and not is_same(old[name], new[name]) for name in known)
+
     def _rows(self, table: str, conditions: tuple[Expr, ...], needs: Any = ()) -> list[Row]:
         rows = self._knowledge.candidates(table, conditions, needs)
         return [row for row in rows if self._evaluation.holds(conditions, row.known(table))]

@@ -13,7 +13,6 @@ from timeless.flights.model import Event, Flight
 from virtualizers import dbapi
 from virtualizers.shadow import effects, queries, statements
 from virtualizers.shadow.changes import Changes, Violation
-from virtualizers.shadow.evaluation import is_same
 from virtualizers.shadow.knowledge import Knowledge, Table
 from virtualizers.shadow.others import Others
 from virtualizers.shadow.statements import Change, Select, Unsettled
@@ -222,46 +221,26 @@ class Database:
 
     def _uncured(self, state: _State, change: Change, log: list[Event], unchecked: set[str]) -> None:
         """A write that production's database refused doesn't go through because some other part of it has changed."""
-        values, table = state.changes.values, change.table
-        new_writes = [each for each in _writes(_kept(log)) if "parts" in each.answer]
-        written = {write for each in new_writes if (write := effects.write(each))}
+        knowledge, declared = state.knowledge, state.knowledge.tables[change.table]
+        since = {write for each in _writes(_kept(log)) if "parts" in each.answer and (write := effects.write(each))}
         for event in _statements(self._recorded):
             if not event.error or (write := effects.write(event)) is None or write[:2] != change[:2]:
                 continue
-            (kind, names), declared = effects.violation(event), state.knowledge.tables[table]
-            if kind == "foreign_key":
+            (kind, names), related = effects.violation(event), set()
+            if kind == "foreign_key" and change.op == "delete":
+                related = {child for child, _ in knowledge.references(change.table)}
+            elif kind == "foreign_key":
                 names = names or list(declared.parents)
-                related = (
-                    {each for each, _ in state.knowledge.references(table)}
-                    if change.op == "delete"
-                    else {declared.parents.get(name) for name in names}
-                )
-                is_cleared = any(each.target in related for each in written)
-            else:
-                is_cleared = kind == "unique" and any(each.target == table and each.op != "insert" for each in written)
-                is_cleared &= set(names) in map(set, declared.keys)
-            if (
-                is_cleared and not unchecked
-            ):  # the code has since removed what was in the way, or added what was missing
-                continue
-            refused = [values(row, table) for each in _read(event) if isinstance(each, Change) for row in each.rows]
-            new = values(change.rows[0], table)
-            for old in refused:
-                blamed = [name for name in names if name in old or name in new or name in declared.columns]
-                blamed = blamed or list(old)
-                # A column that is left out, or can't be computed, may be as it was.
-                is_like = (
-                    name not in old.keys() & new.keys() or old[name] == new[name] or is_same(old[name], new[name])
-                    for name in blamed
-                )
-                is_added = any(name in new and name not in old and new[name] is not None for name in blamed)
-                is_dropped = any(name in old and name not in change.rows[0] for name in blamed)
-                if (
-                    all(is_like)
-                    and not is_added
-                    and not is_dropped
-                    and (len(refused) == 1 or unchecked or not declared.columns)
-                ):
+                related = {declared.parents.get(name, "") for name in names}
+            elif kind == "unique" and set(names) in map(set, declared.keys):
+                related = {change.table}
+            if not unchecked and any(each.target in related for each in since):
+                continue  # the code has since removed what was in the way, or added what was missing
+            refused = _one_by_one(_read(event))
+            for old in refused if len(refused) == 1 or unchecked or not declared.columns else ():
+                both = [*old.rows[0], *change.rows[0]]
+                blamed = [name for name in names if name in both or kind == "not_null"] or list(old.rows[0])
+                if not state.changes.differ(old, change, blamed):
                     raise Violation(f"production's database refused the same {', '.join(blamed) or change.op}")
 
     def _written(self, state: _State, asked: list[Select | Change], log: list[Event]) -> dict[str, Any]:

@@ -4,6 +4,7 @@ Each `Row` is one that the table has, but two of them may be the same one, seen 
 """
 
 import datetime as dt
+import functools
 import itertools
 from collections import defaultdict
 from collections.abc import Callable, Iterable
@@ -93,6 +94,7 @@ def held_to(table: str, cells: dict[str, Any]) -> tuple[Expr, ...]:
     return tuple(("eq", ("col", table, name), statements.val(value)) for name, value in cells.items())
 
 
+@functools.lru_cache(maxsize=4096)
 def is_own(table: str, condition: Expr) -> bool:
     """Whether nothing but a row of this table decides it."""
     parts = statements.parts(condition)

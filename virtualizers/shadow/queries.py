@@ -165,7 +165,7 @@ class Queries:
     def _from_tables(self, select: Select, outer: Known) -> list[Known]:
         inner = (one for each in select.sources if not each.is_optional for one in each.on)
         select, own = select._replace(where=(*select.where, *inner)), {each.alias for each in select.sources}
-        wanted = {each for each in statements.within(select) if len(each) == 3 and each[0] == "col"}
+        wanted = set(statements.all_columns(select))
         outer = {each: value for each, value in outer.items() if each[0] == "col" and each[1] not in own}
         leading = tuple(itertools.takewhile(lambda each: not each.is_optional, select.sources[:4]))
         problems = []

@@ -135,12 +135,20 @@ def is_volatile(thing: Any) -> bool:
     return any(name.startswith(_VOLATILE) for name in names)
 
 
+@functools.lru_cache(maxsize=4096)
+def all_columns(thing: Any) -> frozenset[Expr]:
+    """With those of subqueries."""
+    return frozenset(each for each in within(thing) if len(each) == 3 and each[0] == "col")
+
+
 def named(statement: Select | Change) -> set[tuple[str, str]]:
     """The tables and columns that it needs. A column's table is empty where the statement doesn't say."""
-    found = {each[1:] for each in within(statement) if len(each) == 3 and each[0] == "col" and each[1][:1] != "#"}
-    if isinstance(statement, Change):
-        found |= {(statement.table, name) for row in statement.rows for name in row if name[0] != "#"}
-    return {(source.partition("#")[0], name) for source, name in found if source != "excluded"}
+    if isinstance(statement, Select):
+        found = set(all_columns(statement))
+    else:
+        found = {each for each in within(statement) if len(each) == 3 and each[0] == "col" and each[1] != "excluded"}
+        found |= {("col", statement.table, name) for row in statement.rows for name in row if name[0] != "#"}
+    return {(source.partition("#")[0], name) for _, source, name in found if source[:1] != "#"}
 
 
 def replaced(expr: Expr, known: dict[Expr, Expr]) -> Expr:
