@@ -68,6 +68,20 @@ def test_old_rows_may_come_to_hold_a_fresh_value(real):
     assert fix("SELECT id FROM box WHERE n = 77") == [[1]]
 
 
+def test_an_update_may_bring_rows_into_a_list(real):
+    fix = Fix(real, [BOX, "SELECT id FROM box WHERE n = 2"])
+    fix(TAKE)
+    assert fix("SELECT id FROM box WHERE n = 2") == [[1]]
+    recorded = ["SELECT count(*) FROM box WHERE n = 0", "UPDATE box SET n = 0 WHERE code = 'b'"]
+    Fix(real, recorded, follows=2).refuses("SELECT id FROM box WHERE n = 0", "no flight saw")
+
+
+def test_two_rows_that_were_seen_may_be_one(real):
+    fix = Fix(real, ["SELECT n FROM box WHERE id = 1", "SELECT n FROM box WHERE code = 'a'"])
+    fix(TAKE)
+    fix.refuses("SELECT n FROM box WHERE code = 'a'", "no flight saw box.n")
+
+
 def test_many_new_rows_keep_their_ids_and_defaults(real):
     other = oracle.flight([real.run("INSERT INTO box (code) VALUES ('z') RETURNING state"), real.run("commit")], -1)
     fix = Fix(real, [], others=[other])

@@ -190,6 +190,7 @@ class Database:
         for flight in sorted(flights, key=lambda each: (each.time_ns < now, -abs(each.time_ns - now))):
             self._borrow(state, flight, wanted)
         knowledge.spent.clear()
+        knowledge.relied_on.clear()
         made: list[Event] = []
         waiting = state.catch_up(list(_waiting(self._recorded, _autocommits(self._flight))), made, "")
         for event in _kept(log):
@@ -197,7 +198,6 @@ class Database:
             if _writes([event]):
                 made.append(event)
                 waiting = state.catch_up(waiting, made, "")
-        knowledge.relied_on.clear()
         return state
 
     def _check_names(self, knowledge: Knowledge, event: Event, asked: Select | Change) -> None:
