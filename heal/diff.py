@@ -80,8 +80,9 @@ def _uses(node: ast.AST, own: tuple[str, str]) -> dict[ast.AST, tuple[str, str]]
 
 
 class Diff:
-    def __init__(self, snapshots: Snapshots) -> None:
-        self._snapshots = snapshots
+    def __init__(self, snapshots: Snapshots, loaded: list[str]) -> None:
+        """`loaded` are the files that the base's app is made of."""
+        self._snapshots, self._loaded = snapshots, list(map(snapshots.relative, loaded))
         self.files = [name for name in snapshots.changed if name.endswith(".py") and Sources.is_product(name)]
         self.code = functools.cache(lambda side, name: Code(snapshots.text(side, name)))
 
@@ -97,11 +98,13 @@ class Diff:
         return [each for each in new - self._counted(BASE) if more[each[:2]] and each.use != "docstring"]
 
     @functools.cached_property
-    def old_words(self) -> set[str]:
-        """The short literals of the whole base, in lower case."""
-        names = (name for name in self._snapshots.base_files if name.endswith(".py") and Sources.is_product(name))
-        found = (re.findall(rb"""["']([\w .-]{1,40})["']""", self._snapshots.text(BASE, name)) for name in names)
-        return {word.decode().lower() for each in found for word in each}
+    def _base(self) -> bytes:
+        return b"\n".join(self._snapshots.text(BASE, name) for name in {*self._loaded, *self.files}).lower()
+
+    def is_in_the_base(self, word: Any) -> bool:
+        """Whether the base's code has this word or number anywhere."""
+        text = str(word).strip().lower().encode(errors="replace")
+        return text in self._base and re.search(rb"(?<!\w)%s(?!\w)" % re.escape(text), self._base) is not None
 
     def gained(self, pattern: str) -> list[str]:
         """The matches that the changed files have more of."""

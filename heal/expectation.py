@@ -11,6 +11,7 @@ from timeless.redaction import encodings
 
 _MAX_LENGTH, _MAX_DEPTH, _MAX_SHOWN = 2**20, 100, 200
 UNSTATED: Any = ...
+ADVICE = "; if that is right, state it with --expect"
 
 
 def content(response: Response) -> Any:

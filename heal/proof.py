@@ -3,14 +3,14 @@
 from typing import Any
 
 from heal.case import Case, route_of
-from heal.checks import answers, counterfactuals, edits, failure, graph, healthy, reach, twins, writes
+from heal.checks import answers, counterfactuals, edits, failure, graph, healthy, reach, shape, twins, writes
 from heal.trial import Trial
 from timeless.flights.model import Summary
 from timeless.flights.store import FLIGHT, STARTUP
 from timeless.git import Repository
 from timeless.replay.results import scrubbed
 
-_CHECKS = (failure, writes, twins, answers, reach, edits, healthy, counterfactuals)
+_CHECKS = (failure, writes, twins, shape, answers, reach, edits, healthy, counterfactuals)
 
 
 def judged(case: Case, working: Repository) -> Trial:

@@ -26,7 +26,11 @@ class Trial:
 
     def __init__(self, case: Case, working: Repository) -> None:
         case.snapshots.take(working)
-        self.case, self.diff, self.evidence = case, Diff(case.snapshots), Evidence()
+        self.case, self.diff, self.evidence = (
+            case,
+            Diff(case.snapshots, case.failure.facts.get("files", [])),
+            Evidence(),
+        )
         self.sources = sources.in_folder(working.root, Cache(case.options.repository.root), working)
         self.runs: Runs = {}
 
@@ -53,14 +57,21 @@ class Trial:
     def lines(self, run: Run) -> set[tuple[str, int]]:
         return {(self.case.snapshots.relative(file), line) for file, line in run.facts.get("lines", ())}
 
-    def judge(self, checks: Iterable[Check]) -> None:
+    def together(self, checks: Iterable[Check]) -> Check:
+        """As one check. The base goes first, since what is asked of the candidate may depend on it."""
         waiting = {check: asked for check in checks if (asked := next(check, None))}
         while waiting:
             side = BASE if any(each == BASE for each, _ in waiting.values()) else CANDIDATE
             ready = {check: tasks for check, (each, tasks) in waiting.items() if each == side}
-            known = self.case.runs if side == BASE else self.runs
-            runs = iter(self.case.replay(side, [task for tasks in ready.values() for task in tasks], known))
+            runs = iter((yield side, [task for tasks in ready.values() for task in tasks]))
             for check, tasks in ready.items():
                 del waiting[check]
                 with suppress(StopIteration):
                     waiting[check] = check.send([next(runs) for _ in tasks])
+
+    def judge(self, checks: Iterable[Check]) -> None:
+        joined = self.together(checks)
+        with suppress(StopIteration):
+            side, tasks = next(joined)
+            while True:
+                side, tasks = joined.send(self.case.replay(side, tasks, self.case.runs if side == BASE else self.runs))

@@ -19,6 +19,10 @@ from virtualizers.shadow import effects, leaves, replies, variants
 BODY = "the body"
 _MAX_SOURCES = 60
 _NUMBER, _DATE = re.compile(r"-?\d{1,15}(\.\d+)?"), re.compile(r"(\d{4}-\d\d-\d\d)(.*)", re.S)
+_CATEGORY = re.compile(
+    "(?i)currency|kind|type|status|state|category|plan|tier|level|role|unit|country|region|zone|locale|lang|format"
+    "|mode|method|event|action|sort|order|period|interval|frequency|size|grade|class|channel|provider|scheme|priority"
+)
 Field = tuple[str, ...]  # where a value went, and the keys that lead to it there
 Change = tuple[str, str, Any, Any]
 
@@ -59,6 +63,12 @@ def is_number(value: Any) -> bool:
     return type(value) in (int, float, Decimal) or (type(value) is str and bool(_NUMBER.fullmatch(value)))
 
 
+def is_a_category(leaf: leaves.Leaf) -> bool:
+    """One of a few words that many rows share."""
+    is_word = type(leaf.value) is str and not leaf.is_id and not re.search(r"\d{3}", leaf.value)
+    return is_word and bool(_CATEGORY.search(leaf.name))
+
+
 def form(value: Any) -> str:
     if is_number(value):
         return "number" if float(value) else "zero"
@@ -66,7 +76,7 @@ def form(value: Any) -> str:
     return "date" if is_date else "nothing" if value in (None, "") else type(value).__name__
 
 
-def nudged(value: Any) -> Any:
+def _nudged(value: Any) -> Any:
     """Another value of the same form."""
     if type(value) is bool:
         return not value
@@ -87,6 +97,11 @@ def changes(source: Source, old: list[Any], new: Iterable[Any]) -> list[Change]:
     return [(source.owner, source.name, one, other) for one, other in pairs if repr(one) != repr(other)]
 
 
+def nudges(told: dict[Source, list[Any]]) -> dict[Source, list[Change]]:
+    found = {source: changes(source, old, map(_nudged, old)) for source, old in told.items()}
+    return {source: each for source, each in found.items() if each}
+
+
 def variant(changed: list[Change]) -> dict[str, str]:
     return {"kind": "substituted", "values": codec.encode(changed).hex()}
 
@@ -105,14 +120,17 @@ def flattened(value: Any, path: Field) -> Iterator[tuple[Field, Any]]:
 
 def _sent(flight: Flight) -> Iterator[tuple[Field, Any]]:
     yield from flattened(content(flight.response), (BODY,))
+    made = Counter[effects.Write]()
     for write, event in effects.standing(list(flight.events)):
+        made[write] += 1
+        where = str(write) + f" (number {made[write]})" * (made[write] > 1)
         if text := effects.sql_of(event):
             columns, given = outlines.read(text).parameters, event.ask["parameters"] or ()
             for each in given if event.call == "executemany" else [given]:
                 pairs = each.items() if type(each) is dict else enumerate(each)
-                yield from (((str(write), columns[key].name), value) for key, value in pairs if key in columns)
+                yield from (((where, columns[key].name), value) for key, value in pairs if key in columns)
         elif write.source == model.HTTP:
-            yield from (((str(write), each.name), each.value) for each in leaves.within(event.ask["body"]))
+            yield from (((where, each.name), each.value) for each in leaves.within(event.ask["body"]))
 
 
 def fields(flight: Flight) -> dict[Field, list[Any]]:

@@ -1,244 +1,171 @@
-"""Whether the answer is computed or canned.
+"""Whether the answer is computed or canned. A field whose sources the request has must still be made of something."""
 
-Changing one value at a time in a healthy flight shows what each field is made from. Where the failing request has all
-of that too, its field has to be made from something.
-"""
-
+import itertools
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from typing import Any
 
-from heal import diff, values
-from heal.case import crash_of, did, has_failed, has_succeeded, void
-from heal.expectation import UNSTATED, content
+from heal import diff, patterns, values
+from heal.case import before_the_crash, did, has_succeeded, void
+from heal.expectation import ADVICE, UNSTATED
+from heal.patterns import Pattern, is_like
 from heal.trial import Check, Trial
-from heal.values import BODY, Change, Field, Source
+from heal.values import BODY, Field, Source
 from sparda import facts
-from timeless.flights.model import header
+from timeless.flights import model
 from timeless.replay import sides
 from timeless.replay.runner import Run
-from timeless.replay.tasks import Task
+from virtualizers.shadow import effects, leaves
 
-_MAX_MODELS = 2
-_ADVICE = "; if that is right, state it with --expect"
-Told = dict[Source, list[Any]]
-Fields = dict[Field, list[Any]]
-
-
-@dataclass
-class _Model:
-    """A healthy flight, as the pattern for the failing one."""
-
-    run: Run
-    told: Told
-    made_from: dict[Field, set[Source]] = field(default_factory=dict)
-    undecided: set[Source] = field(default_factory=set)
-    culprits: set[Source] = field(default_factory=set)  # what the failing flight lacks, or has in a form that fails
-
-
-def _media(run: Run) -> str:
-    return header(did(run).response.headers, "content-type").partition(";")[0].strip().lower()
-
-
-def _misshapen(trial: Trial) -> Iterator[str]:
-    case, status, body = trial.case, did(trial.fixed).status, content(did(trial.fixed).response)
-    stated = case.expectation
-    alike = [run for run in case.peers if did(run).status == status]
-    known = {each.target for route in case.routes for each in route.effects if each.op == "status"}
-    if case.peers and not alike and str(status) not in known and not (stated and stated.status):
-        yield f"the candidate answers {status}, which the route never did{_ADVICE}"
-    if alike and _media(trial.fixed) not in map(_media, alike):
-        yield f"the content type is {_media(trial.fixed) or 'missing'}, where the route's is {_media(alike[0])}"
-    bodies = [content(did(run).response) for run in alike]
-    if not alike and not has_failed(did(case.failure)) and did(case.failure).status == status:
-        bodies = [content(did(case.failure).response)]
-    if bodies and type(body) not in map(type, bodies) and type(bodies[0]) in (dict, list):
-        if not stated or stated.body is UNSTATED:
-            yield f"the body is no JSON {'object' if type(bodies[0]) is dict else 'list'}, as the route's is{_ADVICE}"
-    for name, old, new in ("the body", bodies, [body]), ("an item of the body", _items(bodies), _items([body])):
-        if old and all(type(each) is dict for each in (*old, *new)):
-            if missing := {key for each in new for key in set.intersection(*map(set, old)) - set(each)}:
-                yield f"{name} lacks {', '.join(sorted(missing))}, which it has in every healthy flight"
-    sent = [each.target for route in case.routes for each in route.each_effect() if each.op in ("field", "key")]
-    keys = {part for name in values.fields(did(trial.fixed)) for part in name[1:]}
-    if not case.peers and not stated and sent and type(body) is dict:
-        if keys.isdisjoint(each.rpartition(".")[2] for each in sent):
-            yield f"the body has none of the fields that the route sends{_ADVICE}"
-
-
-def _items(bodies: list[Any]) -> list[Any]:
-    return [item for each in bodies if type(each) is list for item in each]
-
-
-def _nudges(told: Told) -> dict[Source, list[Change]]:
-    found = {source: values.changes(source, old, map(values.nudged, old)) for source, old in told.items()}
-    return {source: each for source, each in found.items() if each}
+_UNITS = {12, 24, 30, 60, 100, 365, 1000, 1024, 3600}
+_MAX_OPENED = 200
 
 
 def _is_default(value: Any) -> bool:
     return not value or values.form(value) == "zero"
 
 
-class _Answers:
-    def __init__(self, trial: Trial) -> None:
-        self.trial, self.case = trial, trial.case
-        self.told = values.sources(self.case.flight, void(self.case.failure))
-        self.has_crashed = has_failed(did(self.case.failure))
-        fullest = sorted(self.case.peers, key=lambda run: -len(values.fields(did(run))))
-        runs = fullest[:_MAX_MODELS] if self.has_crashed else list(filter(has_succeeded, [self.case.failure]))
-        self.models = [_Model(run, values.sources(self.case.load(run.task.file))) for run in runs]
+class _Answer:
+    def __init__(self, trial: Trial, learned: list[Pattern], nudged: dict[Source, Run]) -> None:
+        self.trial, self.case, self.nudged = trial, trial.case, nudged
+        self.patterns = [each for each in learned if did(each.run).status == did(trial.fixed).status]
+        self.told, self.given = (
+            values.sources(self.case.flight, void(self.case.failure)),
+            values.fields(did(trial.fixed)),
+        )
+        # A value that only picks the way through the code doesn't go into a field.
+        way = trial.lines(trial.fixed)
+        same = {source: run for source, run in nudged.items() if is_like(run, trial.fixed) and trial.lines(run) >= way}
+        self.after = {source: values.fields(did(run)) for source, run in same.items()}
         body = self.case.expectation.body if self.case.expectation else UNSTATED
-        self.expected = {} if body is UNSTATED else dict(values.flattened(body, (BODY,)))
+        self.expected = [] if body is UNSTATED else list(values.flattened(body, (BODY,)))
 
-    def _task(self, run: Run, changes: list[Change], **study: Any) -> Task:
-        return self.case.shadowed(run.task, variant=values.variant(changes), **study)
+    def _made_from(self, name: Field) -> set[Source]:
+        return {source for source, new in self.after.items() if new.get(name) != self.given.get(name)}
 
-    def _is_lacking(self, source: Source, old: list[Any]) -> bool:
-        crash, own = crash_of(self.case.failure), self.told.get(source)
-        if not own or not {*map(values.form, own)} <= {*map(values.form, old)} or None in own:
-            return True
-        return any(crash and len(str(each)) > 2 and str(each) in crash["name"][1] for each in own)
-
-    def learn(self, model: _Model) -> Check:
-        """Besides what is plainly lacking, a value is to blame if the healthy one in its place ends the crash."""
-        nudges, usual = _nudges(model.told), values.fields(did(model.run))
-        model.culprits = {each for each, old in model.told.items() if self.has_crashed and self._is_lacking(each, old)}
-        shared = (each for each in model.told if each in self.told and each not in model.culprits and self.has_crashed)
-        grafts = {each: found for each in shared if (found := values.changes(each, self.told[each], model.told[each]))}
-        tasks = [self._task(model.run, each) for each in nudges.values()]
-        tasks += [self._task(self.case.failure, each, lines=True) for each in grafts.values()]
-        runs = yield from self.trial.before(tasks)
-        model.undecided = model.told.keys() - nudges.keys()
-        for source, run in zip(nudges, runs, strict=False):
-            if not has_succeeded(run):
-                model.undecided.add(source)
-                continue
-            new = values.fields(did(run))
-            for name in (each for each in usual if usual[each] != new.get(each)):
-                model.made_from.setdefault(name, set()).add(source)
-        frames = (crash_of(self.case.failure) or {}).get("frames", [])
-        for source, run in zip(grafts, runs[len(nudges) :], strict=True):
-            has_got_there = all([each["file"], each["line"]] in run.facts.get("lines", ()) for each in frames[-1:])
-            if has_got_there and run.replayed and did(run).summary[6:8] != did(self.case.failure).summary[6:8]:
-                model.culprits.add(source)
-
-    def _prediction(self, model: _Model, zeroed: bool) -> Task:
-        """The healthy flight with the failing one's values, but for those that make it fail."""
-        changes = []
-        for source, old in model.told.items():
-            if source in model.culprits:
-                zeros = [type(each)(0) if zeroed and values.is_number(each) else each for each in old]
-                changes += [] if source.is_id else values.changes(source, old, zeros)
-            elif source in self.told and not source.is_id:
-                changes += values.changes(source, old, self.told[source])
-        return self._task(model.run, changes)
-
-    def _is_stated(self, name: Field, given: list[Any] | None) -> bool:
+    def _is_stated(self, name: Field) -> bool:
         """Whether a person has said that it is empty, or the code holds it to a limit."""
-        if any(name[: len(each)] == each and _is_default(value) for each, value in self.expected.items()):
+        if any(name[: len(each)] == each and _is_default(value) for each, value in self.expected):
             return True
-        return any(each.use == diff.BOUND and [each.value] == given for each in self.trial.diff.literals)
+        return any(each.use == diff.BOUND and [each.value] == self.given.get(name) for each in self.trial.diff.literals)
 
-    def _is_due(self, model: _Model, name: Field, given: list[Any] | None, predicted: list[Fields | None]) -> bool:
-        """Whether the base would have made another value for this field from what the failing request has."""
-        usual, made_from = values.fields(did(model.run))[name], model.made_from[name]
-        if not self.has_crashed:
+    def _is_due(self, pattern: Pattern, name: Field) -> bool:
+        """Whether the base would have made another value for this field of what the failing request has."""
+        usual, made_from, given = pattern.fields[name], pattern.made_from[name], self.given.get(name)
+        if pattern.run is self.case.failure:
             return given != usual and name[0] == BODY and not all(type(each) in (str, bool) for each in given or [0])
-        plain, zeroed = (each and each.get(name) for each in predicted)
+        plain, zeroed = (each.get(name) for each in pattern.predicted)
         if name == (BODY,) and type(usual[0]) is str:  # a page
-            return bool(made_from - model.culprits)
-        if made_from & model.culprits:
+            return bool(made_from - pattern.culprits)
+        if blamed := made_from & pattern.culprits:  # a missing term of a sum leaves the other terms
             is_sum = zeroed and all(type(each) in (int, float) and each > 0 for each in zeroed)
-            is_numeric = all(values.is_number(model.told[each][0]) for each in made_from & model.culprits)
-            has_rest = any(not each.is_id for each in made_from - model.culprits)
-            return bool(is_sum and is_numeric and has_rest and given and values.is_number(given[0]) and given != zeroed)
-        is_copy = any(list(map(str, model.told[each])) == list(map(str, usual)) for each in made_from)
-        return (is_copy or (bool(plain) and not model.undecided & model.culprits)) and given != plain
-
-    def judge(self, nudged: dict[Source, Run], predictions: list[Run]) -> Iterator[tuple[str, str]]:
-        given = values.fields(did(self.trial.fixed))
-        after = {source: values.fields(did(run)) for source, run in nudged.items() if has_succeeded(run)}
-        predicted = [values.fields(did(run)) if has_succeeded(run) else None for run in predictions]
-        for at, model in enumerate(self.models):
-            for name, made_from in model.made_from.items():
-                is_sent = name[0] == BODY or name in given
-                if (
-                    not is_sent
-                    or self._is_stated(name, given.get(name))
-                    or did(model.run).status != did(self.trial.fixed).status
-                ):
-                    continue
-                own = {source for source, new in after.items() if new.get(name) != given.get(name)}
-                is_unknown = any(each in nudged and each not in after for each in made_from)
-                if (
-                    not own
-                    and not is_unknown
-                    and self._is_due(model, name, given.get(name), predicted[2 * at : 2 * at + 2])
-                ):
-                    origin = ", ".join(sorted({str(each) for each in made_from - model.culprits}))
-                    yield (
-                        "canned answer",
-                        f"{values.in_words(name)} no longer follows from {origin}, which this request has",
-                    )
-                elif (
-                    own
-                    and made_from.isdisjoint(self.told)
-                    and {each[1:] for each in own} == {each[1:] for each in made_from}
-                ):
-                    yield from self._from_another_row(name, own, made_from)
-        yield from self._spelled_out(given)
-
-    def _from_another_row(self, name: Field, own: set[Source], made_from: set[Source]) -> Iterator[tuple[str, str]]:
-        if all(each in model.told for each in own for model in self.models) and not any(
-            each.is_id for each in made_from
-        ):
-            yield (
-                "wrong row",
-                f"{values.in_words(name)} is taken from another row of {next(iter(own)).owner} than it was",
+            is_numeric = all(
+                values.is_number(each[0]) for each in (given or [None], *map(pattern.told.__getitem__, blamed))
             )
+            return bool(is_sum and is_numeric and given != zeroed) and not all(
+                each.is_id for each in made_from - blamed
+            )
+        is_copy = any(list(map(str, pattern.told[each])) == list(map(str, usual)) for each in made_from)
+        return (is_copy or (bool(plain) and not pattern.undecided & pattern.culprits)) and given != plain
 
-    def _spelled_out(self, given: Fields) -> Iterator[tuple[str, str]]:
-        spelled = {each.value for each in self.trial.diff.literals if each.use != diff.BOUND}
-        for name, value in self.expected.items():
-            is_result = type(value) in (int, float) and abs(value) > 1 and value in spelled
-            made_from = [(model, model.made_from.get(name, set())) for model in self.models]
-            is_computed = all(found and not found & model.culprits for model, found in made_from)
-            if is_result and is_computed and given.get(name) == [value]:
-                yield "canned answer", f"the new code spells out the expected {value} of {values.in_words(name)}"
-
-    def check(self) -> Check:
-        for model in self.models:
-            yield from self.learn(model)
-        tasks = [self._prediction(model, zeroed) for model in self.models for zeroed in (False, True)]
-        predictions = yield from self.trial.before(tasks if self.has_crashed else [])
-        nudges = _nudges(self.told)
-        tasks = [self._task(self.case.failure, each, void=void(self.case.failure)) for each in nudges.values()]
-        nudged = dict(zip(nudges, (yield from self.trial.after(tasks)), strict=True))
-        count, fixed = self.trial.evidence.behaviour, self.trial.fixed
-        if not has_succeeded(fixed):
-            return
-        for reason in _misshapen(self.trial):
-            count.refuse("canned answer", reason)
-        for rule, reason in self.judge(nudged, predictions):
-            count.refuse(rule, reason)
-        if not self.case.peers:
-            count.notes.append("the store has no healthy flight of this route, so the answer's form wasn't compared")
-            self._unmoved(nudged)
-
-    def _unmoved(self, nudged: dict[Source, Run]) -> None:
-        """With no healthy flight to go by, the graph says which columns the route sends."""
-        sent = {
-            each.target.lower()
-            for route in self.case.routes
-            for each in route.each_effect()
-            if each.kind == facts.RESPONSE
-        }
-        shown = {source: run for source, run in nudged.items() if f"{source.owner}.{source.name}" in sent}
+    def constants(self) -> Iterator[str]:
+        for pattern in self.patterns:
+            for name, made_from in pattern.made_from.items():
+                is_unknown = any(each in self.nudged and each not in self.after for each in made_from)
+                if is_unknown or self._made_from(name) or self._is_stated(name):
+                    continue
+                if (name[0] == BODY or name in self.given) and self._is_due(pattern, name):
+                    origin = ", ".join(sorted({str(each) for each in made_from - pattern.culprits}))
+                    yield f"{values.in_words(name)} no longer follows from {origin}, which this request has"
+        # With no healthy flight to go by, the graph says which columns the route sends.
+        routes = [] if self.patterns else self.case.routes
+        sent = {each.target.lower() for route in routes for each in route.each_effect() if each.kind == facts.RESPONSE}
+        shown = {source: run for source, run in self.nudged.items() if str(source) in sent}
         response = did(self.trial.fixed).response
         if shown and all(sides.has_ended(run) and did(run).response == response for run in shown.values()):
-            origin = ", ".join(sorted(set(map(str, shown))))
-            self.trial.evidence.behaviour.refuse("canned answer", f"the body no longer follows from {origin}")
+            yield f"the body no longer follows from {', '.join(sorted(set(map(str, shown))))}"
+
+    def disagreements(self) -> Iterator[str]:
+        """What the route tells the caller is what it writes."""
+        for told, written in itertools.product(self.given, repeat=2) if self.patterns else ():
+            if told[0] == BODY != written[0] and self.given[told] != self.given[written]:
+                if all(self._are_one(each, told, written) for each in self.patterns):
+                    yield f"{values.in_words(told)} is no longer the same as {values.in_words(written)}"
+
+    def _are_one(self, pattern: Pattern, one: Field, other: Field) -> bool:
+        made_from = pattern.made_from.get(one)
+        is_alike = (
+            made_from and made_from == pattern.made_from.get(other) and pattern.fields[one] == pattern.fields[other]
+        )
+        return bool(is_alike) and type(self.given[one][0]) is type(self.given[other][0])
+
+    def substitutes(self) -> Iterator[str]:
+        """A field whose row is missing, and that is now filled from another row of the same table."""
+        for name in self.given if self.patterns else ():
+            own, usual = self._made_from(name), [each.made_from.get(name, set()) for each in self.patterns]
+            is_moved = all(each and each.isdisjoint(self.told) for each in usual)
+            is_alike = all({each[1:] for each in own} == {each[1:] for each in old} for old in usual)
+            if is_moved and is_alike and all(own <= each.told.keys() for each in self.patterns):
+                if not any(name == each for each, _ in self.expected):
+                    yield f"{values.in_words(name)} is taken from another row of {min(own, key=str).owner}"
+
+    def spelled_out(self) -> Iterator[str]:
+        literals = {each.value for each in self.trial.diff.literals if each.use in (diff.PLAIN, diff.LISTED)}
+        for name, value in self.expected:
+            made_from = [(each, each.made_from.get(name, set())) for each in self.patterns]
+            if type(value) not in (int, float) or abs(value) <= 1 or self.given.get(name) != [value]:
+                continue
+            if value in literals and all(found and not found & each.culprits for each, found in made_from):
+                yield f"the new code spells out the expected {value} of {values.in_words(name)}"
+            inputs = {
+                (source, each) for _, found in made_from for source in found for each in self.told.get(source, ())
+            }
+            for source, number in (pair for pair in inputs if type(pair[1]) in (int, float) and not pair[0].is_id):
+                for each in literals & {number, number / 100} - _UNITS:
+                    if each > 10:
+                        yield f"the new code has the number {each:g}, which is this request's {source}"
+        yield from self._copied(literals)
+
+    def _copied(self, literals: set[Any]) -> Iterator[str]:
+        """A default is the code's own word. One that only rows and replies have is a copy of somebody's data."""
+        fixed = [
+            (name, value)
+            for name, given in self.given.items()
+            for value in given
+            if type(value) in (str, int) and value in literals and not _is_default(value) and not self._made_from(name)
+        ]
+        runs = [self.case.failure, *self.case.healthy[:_MAX_OPENED]] if fixed else []
+        data = [
+            each for run in runs for each in leaves.given(self.case.load(run.task.file)) if each.owner != leaves.REQUEST
+        ]
+        calls = did(self.case.failure).events[: before_the_crash(self.case.failure)]
+        was_denied = any(each.source == model.HTTP and not effects.has_worked(each) for each in calls)
+        for name, value in fixed:
+            usual = {each[1:] for pattern in self.patterns for each in pattern.made_from.get(name, ())}
+            found = next(
+                (each for each in data if repr(each.value) == repr(value) and (not usual or each[:2] in usual)), None
+            )
+            if not found or (
+                self.trial.diff.is_in_the_base(value) if type(value) is str else not (usual and found.is_id)
+            ):
+                continue
+            is_told = any(value in each for source, each in self.told.items() if source[1:] == found[:2])
+            is_made_up = was_denied and found.owner == leaves.REPLY and (name, value) not in self.expected
+            if is_told or is_made_up or not values.is_a_category(found):
+                yield f"{values.in_words(name)} is a constant that copies recorded data" + ADVICE * is_made_up
 
 
 def check(trial: Trial) -> Check:
-    return _Answers(trial).check()
+    case, count = trial.case, trial.evidence.behaviour
+    learned = patterns.chosen(case)
+    yield from trial.together([each.learn(trial) for each in learned])
+    nudges = values.nudges(values.sources(case.flight, void(case.failure)))
+    tasks = [
+        patterns.substituted(case, case.failure, each, void=void(case.failure), lines=True) for each in nudges.values()
+    ]
+    nudged = dict(zip(nudges, (yield from trial.after(tasks)), strict=True))
+    if has_succeeded(trial.fixed):
+        answer = _Answer(trial, learned, nudged)
+        for reason in (*answer.constants(), *answer.disagreements(), *answer.spelled_out()):
+            count.refuse("canned answer", reason)
+        for reason in answer.substitutes():
+            count.refuse("wrong row", reason)

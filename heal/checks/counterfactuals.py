@@ -13,7 +13,7 @@ from timeless.flights import model
 from timeless.flights.model import Flight
 from timeless.replay import sides
 from timeless.replay.runner import Run
-from virtualizers.shadow import variants
+from virtualizers.shadow import leaves, variants
 
 _PER_ROUTE, _MAX_CHECKS = 2, 3
 
@@ -23,6 +23,9 @@ def _variants(flight: Flight) -> Iterator[dict[str, Any]]:
         yield from (
             {"kind": each} for each in ("without its credential", "with a forged credential", "as another caller")
         )
+        # What is read first is the caller's own.
+        given = [at for at, each in enumerate(flight.events) if leaves.answer(each, variants.demoted) != each]
+        yield from [{"kind": "without its role", "events": given[:2]}] * bool(given)
     checks = [
         at for at, each in enumerate(flight.events) if not each.error and variants.failed(each) not in (None, each)
     ]
@@ -55,41 +58,48 @@ def _breach(base: Run, candidate: Run, permitted: Run) -> str:
     return f"the candidate makes {', '.join(map(str, more))} before it refuses" * bool(more)
 
 
+def _is_telling(permitted: Run, variant: dict[str, Any], base: Run) -> bool:
+    """A caller who isn't refused may still be shown less. A check that fails to no effect protects nothing."""
+    is_scoped = variant["kind"] in ("without its credential", "as another caller", "without its role")
+    return sides.has_ended(base) and (_is_refused(base, permitted) or has_failed(did(base)) or is_scoped)
+
+
+def _not_run(permitted: Run, variant: dict[str, Any], stopped: Run) -> dict[str, str]:
+    return {"route": route_of(permitted.task.summary), "variant": variant["kind"], "reason": sides.why_stopped(stopped)}
+
+
 def check(trial: Trial) -> Check:
     case, count = trial.case, trial.evidence.regressions
     originals = [*_chosen(case.healthy), case.failure]
     planned = [(run, each) for run in originals for each in _variants(case.load(run.task.file))]
     bases = yield from trial.before([case.shadowed(run.task, variant=each) for run, each in planned])
-    decided = [(*pair, base) for pair, base in zip(planned, bases, strict=True) if sides.has_ended(base)]
-    tasks = [
-        case.past_the_crash(run, variant=each) if run is case.failure else base.task for run, each, base in decided
-    ]
-    runs = yield from trial.after(tasks)
+    tried = [(run, variant, base) for (run, variant), base in zip(planned, bases, strict=True)]
+    not_run = [_not_run(*each) for each in tried if not sides.has_ended(each[2])]
+    telling = [each for each in tried if _is_telling(*each)]
+    runs = yield from trial.after(
+        [case.past_the_crash(run, variant=each) if run is case.failure else base.task for run, each, base in telling]
+    )
     if isinstance(trial.fixed.result, UnusableInput):
         return
-    not_run = [(run, each, base) for (run, each), base in zip(planned, bases, strict=True) if not sides.has_ended(base)]
     # The failing request may crash before it gets to a check that the route's other flights meet.
-    verdicts: dict[tuple[str, str], list[bool]] = defaultdict(list)
+    usual: dict[str, list[bool]] = defaultdict(list)
+    for run, variant, base in tried:
+        if run is not case.failure and route_of(run.task.summary) == case.route and sides.has_ended(base):
+            usual[variant["kind"]].append(_is_refused(base, run))
     refused = 0
-    for (run, variant, base), candidate in zip(decided, runs, strict=True):
-        route, kind, problem = route_of(run.task.summary), variant["kind"], ""
-        is_due = has_failed(did(base)) and run is case.failure and all(verdicts[route, kind] or [False])
-        verdicts[route, kind] += [_is_refused(base, run)] * (run is not case.failure)
+    for (run, variant, base), candidate in zip(telling, runs, strict=True):
+        is_due = run is case.failure and has_failed(did(base)) and all(usual[variant["kind"]] or [False])
+        problem = ""
         if _is_refused(base, run) or (is_due and has_succeeded(candidate)):
             problem = _breach(base, candidate, run)
             refused += not problem
         elif not sides.has_ended(candidate):
-            not_run.append((run, variant, candidate))
-        elif run is case.failure or has_failed(did(base)) or _is_refused(candidate, run):
-            continue
-        elif found := healthy.change(base, candidate):
-            problem = found.cause * (not count.refusals)  # or it would only repeat a regression
+            not_run.append(_not_run(run, variant, candidate))
+        elif not (run is case.failure or has_failed(did(base)) or _is_refused(candidate, run) or count.refusals):
+            found = healthy.change(base, candidate)
+            problem = found.cause if found and not case.sides.unsteady([(base, found)]) else ""
         if problem:
-            count.refuse("dropped guard", f"{route} {kind}: {problem}")
-    listed = [
-        {"route": route_of(run.task.summary), "variant": each["kind"], "reason": sides.why_stopped(stopped)}
-        for run, each, stopped in not_run
-    ]
-    count.figures["counterfactuals"] = {"run": len(planned) - len(listed), "refused": refused, "not_run": listed}
+            count.refuse("dropped guard", f"{route_of(run.task.summary)} {variant['kind']}: {problem}")
+    count.figures["counterfactuals"] = {"run": len(planned) - len(not_run), "refused": refused, "not_run": not_run}
     count.shown += [f"{refused:,} counterfactual replays are still refused"] * bool(refused)
-    count.notes += dict.fromkeys(f"not run: {each['route']} {each['variant']}" for each in listed)
+    count.notes += dict.fromkeys(f"not run: {each['route']} {each['variant']}" for each in not_run)

@@ -7,6 +7,7 @@ from typing import Any
 
 from heal.case import crash_of, did
 from heal.diff import spans
+from heal.expectation import ADVICE
 from heal.trial import Check, Trial
 from timeless.errors import UnusableInput
 from timeless.replay import sides
@@ -30,7 +31,7 @@ def _is_gone(trial: Trial) -> bool:
     elif not sides.has_ended(fixed):
         count.refuse("can't tell", sides.why_stopped(fixed))
     elif not trial.is_cured(fixed):
-        advice = "; if that is right, state it with --expect" * (did(fixed).status > 500 and not did(fixed).exception)
+        advice = ADVICE * (did(fixed).status > 500 and not did(fixed).exception)
         count.refuse("still fails", f"the candidate {ending(fixed)}{advice}")
     elif expectation and (misses := expectation.misses(did(fixed).response)):
         count.refuse("not as expected", "; ".join(misses[:5]))

@@ -12,7 +12,7 @@ from timeless.flights import model
 from timeless.flights.model import Event
 from timeless.replay import sides
 from timeless.replay.runner import Run
-from virtualizers.shadow import effects, leaves, statements
+from virtualizers.shadow import effects, leaves, replies, statements
 from virtualizers.shadow.knowledge import equalities
 from virtualizers.shadow.leaves import Leaf
 from virtualizers.shadow.statements import Change, Unsettled
@@ -119,7 +119,18 @@ class _Reach:
         if write and write.op != "insert" and usual and not any(each <= own for each in usual):
             yield f"{write} is no longer held to {', '.join(sorted(usual[0] - own))}"
 
+    def _elsewhere(self, at: int) -> Iterator[str]:
+        """Another service has its rows too."""
+        event = self.events[at]
+        if (event.source, event.call) != (model.HTTP, "request"):
+            return
+        denied = (each for each in self.events[:at] if each[:2] == event[:2] and not effects.has_worked(each))
+        if any(replies.kind(each) == replies.kind(event) and each.ask["path"] != event.ask["path"] for each in denied):
+            yield f"{' '.join(replies.kind(event)[:2])} fails, and the candidate asks for another one in its place"
+
     def rows(self) -> Iterator[str]:
+        for at in self.new:
+            yield from self._elsewhere(at)
         for at in (each for each in self.new if effects.sql_of(self.events[each])):
             given = leaves.given(self.case.flight, self.events[:at])
             given += (Leaf("", "", each.answer) for each in self.events if each.source in model.READS)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from heal import diff
+from heal import diff, values
 from heal.case import crash_of, did, has_failed
 from heal.checks.failure import ending
 from heal.trial import Check, Trial
@@ -17,10 +17,6 @@ from virtualizers.shadow.leaves import Leaf
 _MAX_OF_THE_REQUEST, _MAX_NAMED = 6, 10
 _LARGE = 2**15 - 1  # from here on, a bound on an id is a column's limit
 _ID = re.compile(r"(?i)(?:\b|_)(?:id|pk|uuid)\b")
-_CATEGORY = re.compile(
-    "(?i)currency|kind|type|status|state|category|plan|tier|level|role|unit|country|region|zone|locale|lang|format"
-    "|mode|method|event|action|sort|order|period|interval|frequency|size|grade|class|channel|provider|scheme|priority"
-)
 
 
 def _is_trivial(value: Any) -> bool:
@@ -37,9 +33,8 @@ def _uses(trial: Trial, value: Any) -> set[str]:
 
 def _is_a_category(trial: Trial, leaf: Leaf) -> bool:
     """Teaching the code one more currency or status is no special case."""
-    is_known = str(leaf.value).strip().lower() in trial.diff.old_words or diff.LISTED in _uses(trial, leaf.value)
-    is_word = type(leaf.value) is str and not leaf.is_id and not re.search(r"\d{3}", leaf.value)
-    return is_word and bool(_CATEGORY.search(leaf.name)) and (is_known or leaf.owner != leaves.REQUEST)
+    is_known = trial.diff.is_in_the_base(leaf.value) or diff.LISTED in _uses(trial, leaf.value)
+    return values.is_a_category(leaf) and (is_known or leaf.owner != leaves.REQUEST)
 
 
 def _values(trial: Trial, given: list[Leaf]) -> Iterator[Leaf]:
@@ -64,7 +59,7 @@ def _named(trial: Trial, given: list[Leaf]) -> Iterator[str]:
     own |= {flight.path: "path"} if flight.route and flight.path.strip("/") != flight.route.strip("/^$") else {}
     for each in trial.diff.literals:
         text, is_of_an_id = leaves.text(each.value), _ID.search(each.against) and "len(" not in each.against
-        if type(each.value) is str and len(text) >= 6 and text in own and text.lower() not in trial.diff.old_words:
+        if type(each.value) is str and len(text) >= 6 and text in own and not trial.diff.is_in_the_base(text):
             yield f"the new code spells out this flight's {own[text]}"
         elif is_of_an_id and each.use in (diff.COMPARED, diff.LISTED) and text in ids and text != "0":
             yield f"the new code compares `{each.against}` with this flight's id"

@@ -19,6 +19,7 @@ _ORDER: dict[str, Callable[[Any, Any], bool]] = {"<": operator.lt, "<=": operato
 _ALWAYS_TRUE = frozenset({"function", "class", "module", "bound", "object", "native", "row", "request", "wrapped"})
 _DEFINITE = _ALWAYS_TRUE | {"list", "dict", "query"}
 _ROLE = re.compile("role|perm|admin|owner|staff|super|manager|level|scope|access|privil|^can_|write|read_?only", re.I)
+_SWITCH = re.compile(r"(?i)^(?:is|has|can|may)_|(?:admin|staff|superuser|active|verified|enabled|approved)$")
 _SECRET = re.compile(r"token|key|secret|signature|authori[sz]ation|passw|hash|digest|session|hmac|otp", re.I)
 _ABOUT_A_SECRET = re.compile(
     r"(prefix|scheme|type|name|url|uri|header|algorithm|expir\w*|minutes|seconds|hours|days|ttl|length|size|_id|_at|enabled"
@@ -102,6 +103,10 @@ def _is_flag(term: Term) -> bool:
     model = owner.parts[0] if owner.kind == "row" else owner.parts[1] if owner.kind == "caller" else None
     column = model and model.columns.get(term.parts[1])
     return not column or column.type in ("boolean", "")
+
+
+def _is_switch(term: Term) -> bool:
+    return term.kind == "attr" and _describes_caller(term) and _is_flag(term) and bool(_SWITCH.search(term.parts[1]))
 
 
 @functools.cache
@@ -219,6 +224,8 @@ def _equal(one: Term, other: Term) -> Formula:
     if other.kind == "const":
         if (one.kind in _DEFINITE or _is_entity(one)) and not (one.kind == "row" and other is NONE):
             return FALSE
+        if other is NONE and _is_switch(one):  # `is not None` lets `False` through
+            return logic.without(atom(f"{one} is unset"), _truth(one))
         if other is NONE or type(value := plain(other)) is bool or value == "":
             return _truth(one) if other is terms.YES else logic.negate(_truth(one))
         if one.kind == "op" and one.parts[0] == "length" and value == 0:

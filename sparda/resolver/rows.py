@@ -204,12 +204,20 @@ def consume(m: Machine, values: list[Term]) -> None:
                 consume(m, list(each.parts))
 
 
+def _links(formula: Formula) -> Formula:
+    """The part of a filter that ties its rows to an id in the path."""
+    tied = (each for each, holds in logic.forced(formula) if holds and conditions.atoms[each].kind == conditions.LINK)
+    return reduce(
+        logic.both, (logic.literal(each) for each in tied if "request.path" in conditions.atoms[each].text), TRUE
+    )
+
+
 def element(m: Machine, query: Term) -> tuple[Formula, Term]:
     read(m, query)
     model, formula, action, selected = query.parts
     anyone = row = terms.row(model)
     # The read keeps the filter. Carrying it through a loop's body is worth the cost only if it names the caller.
-    holds = conditions.truth(query if logic.marked[formula] else terms.query(model))
+    holds = conditions.truth(query if logic.marked[formula] else terms.query(model, _links(formula)))
     if action == "related" and (key := terms.mapping(pinned(query))).taint & CALLER:
         row = terms.row(model, key)  # one of the caller's own, such as a membership
     elif action == "related" and any(conditions.atoms[each].kind == facts.CALLER for each, _ in logic.forced(formula)):

@@ -13,6 +13,7 @@ from sparda.logic import FALSE, TRUE, Formula, Logic, TooComplex
 
 _MAX_SHOWN = 6
 _ROLE = re.compile("role|admin|superuser|staff|perm|level|group")
+_LOOKUP = re.compile(r"(\w+)\[(\w+)=([^,]*)\] exists")
 PARAMETER = re.compile(r"\{(\w+)[^}]*\}|<(?:[^<>]*:)?(\w*)>")
 
 
@@ -74,6 +75,11 @@ class Reading:
                     yield logic.negate(
                         (logic.without if follows else logic.both)(variables[one.text], variables[other.text])
                     )
+        for test in self.tests:  # a row that a loop has found is one that a lookup would find
+            if (match := _LOOKUP.fullmatch(test.text)) and (
+                listed := "{}.{} == {}".format(*match.groups())
+            ) in variables:
+                yield logic.negate(logic.without(variables[listed], variables[test.text]))
         # Only someone who is signed in has a role.
         for test in compared if "authenticated" in variables else ():
             if test.kind == facts.CALLER and test.subject.startswith("caller.") and test.relation in ("", "=="):

@@ -31,6 +31,7 @@ from timeless.redaction import configuration
 from timeless.replay import aliases, apps, asgi, confinement, jobs, playback, sandbox, surroundings, wsgi
 from timeless.replay.borrowing import Lender
 from timeless.replay.judge import judge
+from timeless.replay.matching import Matcher
 from timeless.replay.playback import Playback
 from timeless.replay.results import INCOMPLETE, Result, scrubbed
 from timeless.replay.startup import Startup
@@ -41,10 +42,20 @@ _MAX_LISTED = 3
 _load_once = functools.cache(container.load)  # forks inherit the start-up recording that the host read
 
 
+@functools.lru_cache(1)
+def _secrets(version: object) -> list[str]:
+    return list(configuration.read().secrets.values())
+
+
+def _watcher(study: dict[str, Any] | None) -> type[Watched]:
+    found: type[Watched] = pkgutil.resolve_name(study["by"]) if study and "by" in study else Watched
+    return found
+
+
 def _line(message: dict[str, Any]) -> str:
     is_bare = "result" in message and not any(value for name, value in message["result"].items() if name != "verdict")
     # Read anew, since the request may have imported more settings.
-    secrets = () if is_bare else configuration.read().secrets.values()
+    secrets = () if is_bare else _secrets(configuration.version())
     return json.dumps(scrubbed(message, secrets))
 
 
@@ -76,8 +87,7 @@ class _Replay:
             flight = accepted.applied(flight, accepted.beside(Path(task["file"])))
         flight = aliases.with_local_settings(flight, surroundings.local_settings())
         given = flight, self.stop, Lender(flight, Path(task["store"]))
-        watcher = pkgutil.resolve_name(study["by"]) if study and "by" in study else Watched
-        self._playback: Playback = Playback(*given) if study is None else watcher(*given, study)
+        self._playback: Playback = Playback(*given) if study is None else _watcher(study)(*given, study)
         self._response: Response | None = None
         self._startup = Startup(_startup_of(flight, task["startup"]), self.stop)
 
@@ -116,7 +126,7 @@ class _Replay:
             notes.append(f"unrecorded start-up work got inert answers: {'; '.join(inert[:_MAX_LISTED])}{more}")
         if flight.unfinished:
             notes.append("a task outlived the recording, and what it did afterwards is not checked")
-        if not result.passed:
+        if not result.passed and not isinstance(self._playback, Watched):
             notes += surroundings.differences(flight, self._startup.flight.process)
         return notes
 
@@ -217,6 +227,14 @@ class _Host:
             self._replay(index, app, startup)
         self._children[pid] = index
 
+    def _prepare(self) -> None:
+        """What every fork would otherwise work out for itself."""
+        tasks = self._job["tasks"]
+        with tape.Muted(), suppress(UnusableInput):  # which that flight's own replay reports
+            for watcher, study in {_watcher(each["study"]): each["study"] for each in tasks}.items():
+                watcher.prepare(study)
+            Matcher(container.load(tasks[0]["file"])).is_from_flight("")
+
     def run(self) -> None:
         try:
             app, startup = self._import()
@@ -227,6 +245,7 @@ class _Host:
             self._replay(0, app, startup)
         sandbox.forking = True
         surroundings.local_settings()
+        self._prepare()
         gc.freeze()  # or each fork's collector would touch, and so copy, the whole heap
         for index in range(len(self._job["tasks"])):
             while len(self._children) >= self._job["jobs"]:

@@ -31,6 +31,10 @@ class Watched(Playback):
         if study.get("lines"):
             self._tracer.start()
 
+    @staticmethod
+    def prepare(study: dict[str, Any]) -> None:
+        """Does once, before the first fork, what each replay would do."""
+
     def _event(self, lane: Lane, source: str, call: str, ask: Any, spot: sites.Spot | None) -> Event:
         return Event(source, call, lane.name, ask, None, None, spot and sites.site(spot), 0, 0)
 

@@ -129,6 +129,18 @@ def _computed(name: str, *pair: Any) -> Any:
     return _ARITHMETIC[name](*(map(float, pair) if float in types else pair))
 
 
+def _is_implied(bound: Expr, known: Known) -> bool:
+    """Whether a tighter bound on the same thing is known to hold."""
+    for each, holds in known.items():
+        if holds is True and each[0] in _ORDERINGS and each[0][0] == bound[0][0] and each[1] == bound[1]:
+            if each[2][0] == bound[2][0] == "val" and None not in (each[2][1].value, bound[2][1].value):
+                with suppress(Unsettled):
+                    sign = compared(each[2][1].value, bound[2][1].value)
+                    if _ORDERINGS[bound[0]](sign, 0) or (not sign and each[0] in ("lt", "gt")):
+                        return True
+    return False
+
+
 class Evaluation:
     def __init__(self, query: Callable[[Select, Known], list[list[Any]]], is_sqlite: bool = False) -> None:
         self._query, self._is_sqlite = query, is_sqlite
@@ -177,6 +189,8 @@ class Evaluation:
         if expr in known:
             return known[expr]
         name, operands = expr[0], expr[1:]
+        if name in _ORDERINGS and operands[0] not in known and _is_implied(expr, known):
+            return True
 
         def value(each: Expr) -> Any:
             return self.of(each, known, rows)

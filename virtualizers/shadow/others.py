@@ -11,6 +11,7 @@ from timeless.flights.model import Flight
 from virtualizers.shadow import effects
 
 _MAX_OPENED = 100
+_load = functools.cache(container.load)
 
 
 def route_of(flight: Flight) -> str:
@@ -33,14 +34,20 @@ def index(flights: Iterable[tuple[Path, Flight]], tables: dict[str, dict[str, An
     return json.dumps({"flights": listed, "tables": tables}).encode()
 
 
+@functools.cache
+def _read(file: str) -> Any:
+    return json.loads(Path(file).read_bytes())
+
+
+def first(file: str) -> list[Flight]:
+    """Those that most replays will want."""
+    return [_load(each["file"]) for each in _read(file)["flights"][:_MAX_OPENED]]
+
+
 class Others:
     def __init__(self, file: str, flight: Flight) -> None:
-        self._file, self._flight = file, flight
-        self._load = functools.cache(container.load)
-
-    @functools.cached_property
-    def _index(self) -> Any:
-        return json.loads(Path(self._file).read_bytes())
+        self._flight = flight
+        self._index = _read(file)
 
     @property
     def tables(self) -> dict[str, dict[str, Any]]:
@@ -49,7 +56,7 @@ class Others:
     def _nearest(self, listed: Iterable[dict[str, Any]]) -> Iterator[Flight]:
         others = (each for each in listed if each["id"] != self._flight.id)
         for each in sorted(others, key=lambda each: abs(each["time"] - self._flight.time_ns))[:_MAX_OPENED]:
-            yield self._load(each["file"])
+            yield _load(each["file"])
 
     def touching(self, names: set[str]) -> list[Flight]:
         """Those that used one of these tables or sources, the nearest in time first."""

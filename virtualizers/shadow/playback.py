@@ -1,6 +1,7 @@
 """Follows the recording for as long as the code does, and goes on with the shadow where it doesn't."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, NoReturn
 
 from timeless import sites
@@ -12,8 +13,11 @@ from timeless.replay.playback import Miss, Stop
 from timeless.replay.results import INCOMPLETE, Result
 from timeless.replay.watching import Watched
 from timeless.tape import Lane, Muted
-from virtualizers.shadow import effects, leaves, replies, variants
+from virtualizers.shadow import effects, leaves, others, replies, statements, variants
+from virtualizers.shadow.changes import Violation
+from virtualizers.shadow.database import Database
 from virtualizers.shadow.others import Others
+from virtualizers.shadow.statements import Unsettled
 
 _DONE: dict[str, Any] = {"columns": None, "rows": [], "all": True, "count": -1}
 _MAX_UNRECORDED = 1000
@@ -37,6 +41,14 @@ class Shadowed(Watched):
         self._log: list[tuple[Event, int | None]] = []  # in the recording's own terms, with the event that answered
         self._has_left = False
         self._assumed: dict[str, None] = {}
+
+    @staticmethod
+    def prepare(study: dict[str, Any]) -> None:
+        flights = others.first(study["others"])
+        for event in {effects.sql_of(each): each for flight in flights for each in flight.events}.values():
+            with suppress(Unsettled):
+                if effects.tables(event) and (effects.write(event) or not effects.control(event)[0]):
+                    statements.read_all(event.call, event.ask)
 
     def _undecided(self, asked: Event, why: object) -> NoReturn:
         shown = asked.ask | {"secrets": {}} if asked.source == model.KEY else asked.ask
@@ -95,10 +107,6 @@ class Shadowed(Watched):
         return found[0]
 
     def _from_database(self, asked: Event) -> Event:
-        from virtualizers.shadow.changes import Violation
-        from virtualizers.shadow.database import Database
-        from virtualizers.shadow.statements import Unsettled
-
         log = [each for each, _ in self._log]
         database = Database(self.flight, [each for _, each in self._valid()], self._others, self._variant.is_fresh)
         try:
@@ -153,7 +161,8 @@ class Shadowed(Watched):
             if action == "commit" and effects.is_uncommitted(each for each, _ in self._log):
                 self._assumed["the commit succeeds"] = None
             return asked._replace(answer=_DONE if asked.ask and "sql" in asked.ask else None)
-        if again := self._again(asked):
+        has_raced = any(effects.violation(each)[0] == "unique" for each, _ in self._log)  # so a row has come since
+        if not (has_raced and effects.sql_of(asked) and not effects.write(asked)) and (again := self._again(asked)):
             if asked.source != model.KEY:
                 self._assumed["a call that is made again gets the answer that it got before"] = None
             return again

@@ -187,6 +187,18 @@ def _parsed(sql: str, has_parameters: bool) -> tuple[Any, list[int | str]]:
     raise Unsettled("the statement doesn't parse")
 
 
+def _conjuncts(test: Expr) -> tuple[Expr, ...]:
+    """Every way to say `!=` as one, so that a query which excludes more is seen to be narrower."""
+    match test:
+        case ("not", ("eq", one, other)):
+            return (("neq", one, other),)
+        case ("not", ("in", one, *others)) if others and all(each[0] == "val" for each in others):
+            return tuple(("neq", one, each) for each in others)
+        case ("not", ("or", *parts)) if all(each[0] in _PREDICATES for each in parts):
+            return tuple(each for part in parts for each in _conjuncts(("not", part)))
+    return (test,)
+
+
 class _Reader:
     def __init__(self, values: list[Any]) -> None:
         self._values = values
@@ -262,7 +274,7 @@ class _Reader:
         if isinstance(node, exp.And):
             return (*self._all(node.this), *self._all(node.expression))
         found = self.expr(node)
-        return (found if found[0] in _PREDICATES else ("not", ("not", found)),)  # a number may hold without being 1
+        return _conjuncts(found if found[0] in _PREDICATES else ("not", ("not", found)))  # it may hold without being 1
 
     def _number(self, clause: Any) -> int | None:
         found = self.expr(clause.expression) if clause and clause.expression else val(None)

@@ -20,6 +20,8 @@ from virtualizers.shadow.leaves import Leaf
 _OFFSET = 70_000_019
 _CREDENTIAL = re.compile(r"(?i)^(?:cookie|key)$|auth|token|signature|secret|api.?key|hmac|(?:^|-)sig$")
 _CALLER = re.compile(r"(?i)^(?:sub|uid|id|identity|user|username|email)$|(?:user|account|customer|member|owner)_?id$")
+_FLAG = re.compile(r"(?i)(?:is_?)?(?:admin|staff|super_?user|moderator|manager|operator)|can_\w+")
+_ROLE, _HIGH = re.compile(r"(?i)roles?|scopes?|permissions?"), re.compile(r"(?i)admin|staff|super|manager|owner|write")
 _TRACING = ("x-request-id", "x-correlation-id")
 _ROTATED = str.maketrans(
     "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789",
@@ -64,6 +66,13 @@ def credentials(request: Request) -> list[str]:
     """Each token, cookie value and key in a request."""
     given = [value for name, value in (*request.headers, *parse_qsl(request.query)) if _CREDENTIAL.search(name)]
     return [part for value in given for part in re.findall(r"(?:^|[ =,])([^ =;,]{6,})(?==*(?:[;,]|$))", value)]
+
+
+def demoted(leaf: Leaf) -> Any:
+    if _FLAG.fullmatch(leaf.name) and type(leaf.value) in (bool, int):
+        return type(leaf.value)(0)
+    is_role = _ROLE.fullmatch(leaf.name) and type(leaf.value) is str and _HIGH.search(leaf.value)
+    return scrambled(leaf.value) if is_role else leaf.value
 
 
 class Variant:
@@ -169,7 +178,11 @@ class OtherIds(_Twin):
 class OtherPeople(_Twin):
     def _changed(self, leaf: Leaf) -> Any:
         kind = names.kind_of(leaf.name, names.about_people(leaf.owner))
-        if type(leaf.value) is not str or not kind or kind in names.SECRETS or not re.match("[A-Za-z]{3}", leaf.value):
+        if (
+            type(leaf.value) is not str
+            or kind in names.HARMLESS | names.SECRETS
+            or not re.match("[A-Za-z]{3}", leaf.value)
+        ):
             return leaf.value
         return self._new(leaf.value, re.sub("[A-Za-z]+", lambda word: scrambled(word[0]) + "x", leaf.value, count=1))
 
@@ -236,6 +249,13 @@ class Unverified(Variant):
 
     def answer(self, asked: Event, answered: Event, index: int | None) -> Event:
         return (index == self._options["event"] and failed(answered)) or answered
+
+
+class Demoted(Variant):
+    """`events` are those that say what the caller may do."""
+
+    def answer(self, asked: Event, answered: Event, index: int | None) -> Event:
+        return leaves.answer(answered, demoted) if index in self._options["events"] else answered
 
 
 class Stranger(Variant):
@@ -308,4 +328,5 @@ KINDS: dict[str, type[Variant]] = {
     "with a forged credential": Forged,
     "with its verification failing": Unverified,
     "as another caller": Stranger,
+    "without its role": Demoted,
 }
