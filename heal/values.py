@@ -14,7 +14,8 @@ from heal.expectation import content
 from timeless.flights import codec, model
 from timeless.flights.model import Flight
 from timeless.redaction import sql as outlines
-from virtualizers.shadow import effects, leaves, replies, variants
+from timeless.replay.aliases import scrambled
+from virtualizers.shadow import effects, leaves, replies
 
 BODY = "the body"
 _MAX_SOURCES = 60
@@ -89,7 +90,7 @@ def _nudged(value: Any) -> Any:
         return uuid.UUID(int=value.int ^ 1)
     if type(value) is str and (match := _DATE.match(value)):
         return f"{match[1][:8]}{(int(match[1][8:]) + 2) % 28 + 1:02}{match[2]}"
-    return variants.scrambled(value)
+    return scrambled(value)
 
 
 def changes(source: Source, old: list[Any], new: Iterable[Any]) -> list[Change]:

@@ -55,6 +55,7 @@ class Installation:
         assert done.returncode == 0, done.stdout + done.stderr
         assert "\n6 match\n" in done.stdout
         assert "crashed as recorded: ZeroDivisionError" in done.stdout
+        assert [line.split()[0] for line in done.stdout.splitlines() if " against " in line] == ["closed", "proven"]
         assert not list(self.home.iterdir())
 
 

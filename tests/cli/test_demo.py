@@ -17,6 +17,8 @@ def test_it_ignores_the_project_that_it_is_started_in_and_leaves_nothing(empty):
     assert {result["verdict"] for result in shown["replays"]} == {"match"}
     assert shown["replays"][3]["exception"]["type"] == "ZeroDivisionError"
     assert shown["leaks"] == []
+    assert [fix["verdict"] for fix in shown["fixes"]] == ["closed", "proven"]
+    assert shown["fixes"][0]["reasons"][0].startswith("swallowed exception")
     assert set(empty.folder.rglob("*")) == before
 
 

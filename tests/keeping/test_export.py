@@ -103,3 +103,8 @@ def test_an_unknown_flight_exports_nothing(shop):
     assert (done.returncode, done.stdout) == (2, "")
     assert "nonesuch is no file, and no id" in done.stderr
     assert not (shop.folder / "tests").exists()
+
+
+def test_a_key_that_the_request_held_replays_on_a_machine_without_one(shop):
+    shop.environment = {}
+    assert [each["verdict"] for each in shop.replay("removal")] == ["match"]

@@ -1,6 +1,7 @@
 """Puts this machine's own values where a flight has stand-ins for them."""
 
 from collections.abc import Iterable
+from typing import Any
 
 from timeless.flights.model import Flight
 from timeless.redaction import configuration
@@ -10,6 +11,18 @@ from timeless.redaction.rules import Rules
 from timeless.redaction.spellings import Pair
 from timeless.redaction.table import Table
 from timeless.redaction.words import words
+
+_ROTATED = str.maketrans(
+    "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789",
+    "bcdefahijklmnopqrstuvwxyzgBCDEFAHIJKLMNOPQRSTUVWXYZG0234567891",
+)
+
+
+def scrambled(value: Any) -> Any:
+    """Other letters and digits, in the same shape."""
+    if type(value) is bytes:
+        return value.decode().translate(_ROTATED).encode() if value.isascii() else bytes(each ^ 1 for each in value)
+    return value.translate(_ROTATED) if type(value) is str else value
 
 
 def applied(flight: Flight, replacements: Iterable[Pair]) -> Flight:

@@ -14,7 +14,7 @@ from contextlib import suppress
 from timeless.flights.model import Flight, Process
 from timeless.recording import process
 from timeless.redaction import configuration, environment
-from timeless.replay import apps
+from timeless.replay import aliases, apps
 
 _MAX_LISTED = 5
 
@@ -36,7 +36,10 @@ def fill_environment(recorded: Mapping[str, str]) -> None:
             # A flight is foreign data, and may name no module outside this project.
             if name != "DJANGO_SETTINGS_MODULE" or apps.is_local(f"{value}:settings"):
                 # A key of this machine's is sure to be well-formed, and a stand-in for a PEM file is not.
-                os.environ[name] = (configuration.is_secret(name, value) and own.get(name)) or value
+                # The stand-in itself won't do: a request may hold it too, and the two must be told apart.
+                is_secret = configuration.is_secret(name, value)
+                made_up = aliases.scrambled(value) if len(value) >= configuration.MIN_SECRET else value
+                os.environ[name] = own.get(name) or made_up if is_secret else value
 
 
 @functools.cache

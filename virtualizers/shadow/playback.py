@@ -8,6 +8,7 @@ from timeless import sites
 from timeless.flights import describe, model
 from timeless.flights.model import Event, Flight, Response
 from timeless.replay import caches
+from timeless.replay.aliases import scrambled
 from timeless.replay.borrowing import Lender
 from timeless.replay.playback import Miss, Stop
 from timeless.replay.results import INCOMPLETE, Result
@@ -222,7 +223,7 @@ class Shadowed(Watched):
             if caches.running_cache():
                 return result
             if call != "compare_digest" and "cipher" not in call:  # what this machine's key made must not be kept
-                result = variants.scrambled(result)
+                result = scrambled(result)
             self._assumed[f"{call} works with production's key as it does with this machine's"] = None
             self.calls.append(
                 self._event(lane, source, call, self.copy(ask), sites.asker())._replace(answer=self.copy(result))

@@ -14,6 +14,7 @@ from timeless.flights import codec, model
 from timeless.flights.model import Event, Failure, Flight, Request
 from timeless.redaction import names
 from timeless.redaction import sql as outlines
+from timeless.replay.aliases import scrambled
 from virtualizers.shadow import effects, leaves
 from virtualizers.shadow.leaves import Leaf
 
@@ -23,10 +24,6 @@ _CALLER = re.compile(r"(?i)^(?:sub|uid|id|identity|user|username|email)$|(?:user
 _FLAG = re.compile(r"(?i)(?:is_?)?(?:admin|staff|super_?user|moderator|manager|operator)|can_\w+")
 _ROLE, _HIGH = re.compile(r"(?i)roles?|scopes?|permissions?"), re.compile(r"(?i)admin|staff|super|manager|owner|write")
 _TRACING = ("x-request-id", "x-correlation-id")
-_ROTATED = str.maketrans(
-    "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789",
-    "bcdefahijklmnopqrstuvwxyzgBCDEFAHIJKLMNOPQRSTUVWXYZG0234567891",
-)
 # How each library says that a check has failed.
 _REFUSALS: dict[str, Any] = {
     "jw[ts][.]decode": Failure("jwt.exceptions", "InvalidSignatureError", ""),
@@ -42,13 +39,6 @@ _REFUSALS: dict[str, Any] = {
     "django.verify_password": (False, False),
     "passlib.verify|bcrypt.checkpw|werkzeug.check|django.check_token|compare_digest": False,
 }
-
-
-def scrambled(value: Any) -> Any:
-    """Other letters and digits, in the same shape."""
-    if type(value) is bytes:
-        return value.decode().translate(_ROTATED).encode() if value.isascii() else bytes(each ^ 1 for each in value)
-    return value.translate(_ROTATED) if type(value) is str else value
 
 
 def failed(event: Event) -> Event | None:
