@@ -139,6 +139,8 @@ def heal(name: str | None, is_check: bool, failures: bool, as_json: bool, **give
         raise click.UsageError("the command of --agent is empty")
     stated = None if given["expect"] is None else expectation.parsed(given["expect"])
     repository, store = git.needed(Path.cwd(), "sparda heal"), output.store(given["store"])
+    if name and not given["store"] and Path(name).is_file() and not store.is_remote and not store.files():
+        store = Store(Path(name).absolute().parent)  # its healthy flights are where it is
     app = given["app"] or settings.read().app
     options = Options(
         repository, repository.base(given["base"]), store, app, stated, bool(given["require"]), given["jobs"]

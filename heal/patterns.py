@@ -64,14 +64,16 @@ class Pattern:
         case = self._case
         tasks = [substituted(case, self.run, each) for each in self._nudges.values()]
         tasks += [substituted(case, case.failure, each, lines=True) for each in self._grafts.values()]
-        runs = yield from trial.before(tasks)
+        # Asked for ahead, since the culprits seldom change and another round costs an import.
+        early = [self._prediction(False), self._prediction(True)] * (self.run is not case.failure)
+        runs = yield from trial.before(tasks + early)
         decided = {each: run for each, run in zip(self._nudges, runs, strict=False) if is_like(run, self.run)}
         self.undecided = self.told.keys() - decided.keys()
         for source, run in decided.items():
             new = values.fields(did(run))
             for name in (each for each in self.fields if self.fields[each] != new.get(each)):
                 self.made_from.setdefault(name, set()).add(source)
-        grafted = zip(self._grafts, runs[len(self._nudges) :], strict=True)
+        grafted = zip(self._grafts, runs[len(self._nudges) :], strict=False)
         self.culprits |= {source for source, run in grafted if self._is_cured_by(run)}
         if self.run is not case.failure:
             runs = yield from trial.before([self._prediction(False), self._prediction(True)])

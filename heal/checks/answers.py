@@ -104,6 +104,9 @@ class _Answer:
             own, usual = self._made_from(name), [each.made_from.get(name, set()) for each in self.patterns]
             is_moved = all(each and each.isdisjoint(self.told) for each in usual)
             is_alike = all({each[1:] for each in own} == {each[1:] for each in old} for old in usual)
+            # A row that is read again brings no new id.
+            rows = zip(self.patterns, usual, strict=True)
+            is_moved = is_moved and all(one._replace(name="id") in each.told for each, old in rows for one in old)
             if is_moved and is_alike and all(own <= each.told.keys() for each in self.patterns):
                 if not any(name == each for each, _ in self.expected):
                     yield f"{values.in_words(name)} is taken from another row of {min(own, key=str).owner}"

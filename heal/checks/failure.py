@@ -9,19 +9,24 @@ from heal.case import crash_of, did
 from heal.diff import spans
 from heal.expectation import ADVICE
 from heal.trial import Check, Trial
+from timeless.cli import terminal
 from timeless.errors import UnusableInput
 from timeless.replay import sides
+from timeless.replay.results import scrubbed
 from timeless.replay.runner import Run
 from timeless.snapshots import CANDIDATE
 from virtualizers.shadow import effects
 
-_MAX_SWAPPED = 3
+_MAX_SWAPPED, _MAX_MESSAGE = 3, 200
 _PASSES_ON = re.compile(r"call_next|get_response|\bapp\(|wsgi_app|dispatch_request")
 
 
 def ending(run: Run) -> str:
     crash = did(run).exception
-    return f"raises {crash}" + f" at {crash.place}" * bool(crash.place) if crash else f"answers {did(run).status}"
+    if not crash:
+        return f"answers {did(run).status}"
+    text = scrubbed(str(crash), run.facts["secrets"].values()).partition("\n")[0]  # before it is cut
+    return f"raises {terminal.clipped(text, _MAX_MESSAGE)}" + f" at {crash.place}" * bool(crash.place)
 
 
 def _is_gone(trial: Trial) -> bool:

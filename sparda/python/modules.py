@@ -71,7 +71,7 @@ class Modules:
             is_hidden = roots and self._at(_join(roots[0], parts[0])) in self.files
             return self._at(_join(roots[0], *parts)) if is_hidden else None
         elsewhere = sorted(
-            self._top_packages.get(parts[0], ()), key=lambda root: -len(posixpath.commonprefix([root, folder]))
+            self._top_packages.get(parts[0], ()), key=lambda root: -len(posixpath.commonpath([root, folder]))
         )
         found = [self._at(_join(root, *parts)) for root in (*outside, *elsewhere, *around)]
         return next((each for each in found if each in self.files), None) or next(filter(None, found), None)

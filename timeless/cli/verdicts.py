@@ -1,7 +1,6 @@
 """How the results of replays are shown."""
 
 import dataclasses
-import os
 from collections import Counter
 from typing import Any
 
@@ -15,9 +14,15 @@ _STYLES = {results.MATCH: "green", results.MASKED: "cyan", results.INCOMPLETE: "
 _WIDTH = 600
 
 
+def _shared(one: str, other: str) -> int:
+    """The length of the start that two texts have in common."""
+    pairs = enumerate(zip(one, other, strict=False))
+    return next((at for at, (a, b) in pairs if a != b), min(len(one), len(other)))
+
+
 def _around_difference(one: str, other: str) -> tuple[str, str]:
     """Two long texts, cut so that the place where they part is in view."""
-    common = len(os.path.commonprefix([one, other]))
+    common = _shared(one, other)
     start = max(0, common - _WIDTH // 2) if max(len(one), len(other)) > _WIDTH else 0
     cut = "…" * bool(start)
     return clipped(cut + one[start:], _WIDTH), clipped(cut + other[start:], _WIDTH)
@@ -25,8 +30,8 @@ def _around_difference(one: str, other: str) -> tuple[str, str]:
 
 def _marked(text: str, other: str, style: str) -> list[terminal.Part]:
     """A text, with the stretch in which it differs from the other standing out."""
-    start = len(os.path.commonprefix([text, other]))
-    end = len(text) - len(os.path.commonprefix([text[start:][::-1], other[start:][::-1]]))
+    start = _shared(text, other)
+    end = len(text) - _shared(text[start:][::-1], other[start:][::-1])
     return [text[:start], (text[start:end], f"bold {style}"), text[end:]]
 
 
@@ -49,7 +54,7 @@ def diff(lines: list[str]) -> None:
     for line in lines:
         others = added if line.startswith("-") else removed
         if len(line) > _WIDTH and line[0] in "+-" and others:
-            other = max(others, key=lambda other: len(os.path.commonprefix([line[1:], other])))
+            other = max(others, key=lambda other: _shared(line[1:], other))
             line = line[0] + _around_difference(line[1:], other)[0]
         say((f"    {clipped(line, _WIDTH + 1)}", {"-": "red", "+": "green", "@": "dim"}.get(line[:1], "")))
 

@@ -7,7 +7,6 @@ the tasks that arrive on standard input.
 import dataclasses
 import functools
 import gc
-import importlib
 import json
 import os
 import pdb
@@ -28,7 +27,7 @@ from timeless.flights import accepted, container, failures, model
 from timeless.flights.model import Flight, Response
 from timeless.recording import entry
 from timeless.redaction import configuration
-from timeless.replay import aliases, apps, asgi, confinement, jobs, playback, sandbox, surroundings, wsgi
+from timeless.replay import aliases, apps, asgi, confinement, jobs, playback, sandbox, surroundings, warmth, wsgi
 from timeless.replay.borrowing import Lender
 from timeless.replay.judge import judge
 from timeless.replay.matching import Matcher
@@ -64,10 +63,6 @@ def _startup_of(flight: Flight, file: str | None) -> Flight:
     return recording._replace(facts={**flight.facts, **recording.facts})
 
 
-def _is_the_apps(module: str) -> bool:
-    return sites.is_app(module, getattr(sys.modules.get(module), "__file__", None) or "<built in>")
-
-
 def _denied(what: str) -> None:
     # What a start-up's poller tries is no fault of the request.
     lane = tape.current()
@@ -81,7 +76,7 @@ class _Replay:
 
     def __init__(self, task: dict[str, Any], imported: Startup, result_file: Path, debugging: bool) -> None:
         self._result_file, self._debugging, self._imported = result_file, debugging, imported
-        self._ending, self._module_count = threading.RLock(), len(sys.modules)
+        self._ending, self._warmth = threading.RLock(), warmth.Warmth()
         flight, study = container.load(task["file"]), task["study"]
         if study is None or study.get("accepted"):
             flight = accepted.applied(flight, accepted.beside(Path(task["file"])))
@@ -147,8 +142,7 @@ class _Replay:
             self._result_file.write_text(_line(message))
         except Exception:  # which the app would catch
             self._result_file.write_text(_line({"internal": traceback.format_exc()}))
-        libraries = [name for name in list(sys.modules)[self._module_count :] if not _is_the_apps(name)]
-        self._result_file.with_suffix(".imports").write_text("\n".join(libraries))
+        self._warmth.save(self._result_file.with_suffix(".warmth"))
         if self._debugging:
             self._debug_here(result)
         sys.stdout.flush()
@@ -206,18 +200,12 @@ class _Host:
         finally:
             os._exit(0)
 
-    def _import_too(self, index: int, startup: Startup) -> None:
-        """The libraries that one flight imported on its way, so that the next ones don't have to."""
-        with suppress(FileNotFoundError), tape.On(startup.lane):
-            for module in self._result_file(index).with_suffix(".imports").read_text().split():
-                with suppress(Exception):  # then each flight meets that itself
-                    importlib.import_module(module)
-
     def _collect(self, startup: Startup | None = None) -> None:
         pid, status = os.wait()
         if (index := self._children.pop(pid, None)) is not None:
             if startup:
-                self._import_too(index, startup)
+                with tape.On(startup.lane):
+                    warmth.load(self._result_file(index).with_suffix(".warmth"))
             self._channel.write(json.dumps({"ended": index, "status": status}) + "\n")
 
     def _fork(self, index: int, app: Any, startup: Startup) -> None:

@@ -271,7 +271,10 @@ class Stranger(Variant):
         return bool(columns) and all(each.name.lower() in own and outline.tables[0] in each.tables for each in columns)
 
     def question(self, event: Event) -> Event:
-        return event._replace(ask=_each(event.ask, self._restored)) if self._is_of_the_caller(event) else event
+        """A new row may refer to the caller's, which is known only under its old id."""
+        write = effects.write(event)
+        is_known = self._is_of_the_caller(event) or (write and write.op == "insert")
+        return event._replace(ask=_each(event.ask, self._restored)) if is_known else event
 
     def answer(self, asked: Event, answered: Event, index: int | None) -> Event:
         table = next(iter(outlines.read(effects.sql_of(asked)).tables), "").lower()
