@@ -10,13 +10,17 @@ VERSIONED := tests/sources tests/frameworks/test_django.py tests/recording/test_
 	tests/replay/test_caches.py tests/replay/test_sandbox.py \
 	-k 'not (twenty or uvloop or httpx2 or wsgi or test_models or psycopg_async or (test_httpx and changed))'
 
-.PHONY: demo test test-newest lint bytecode
+.PHONY: demo test test-heal test-newest lint bytecode
 
 demo: .venv/demo.installed bytecode
 	@$(BIN)/timeless demo
 
 test: .venv/dev.installed bytecode
 	$(BIN)/python $(PYTEST)
+
+# Every planted bug, with all its fixes and cheats. `test` judges a few of them.
+test-heal: .venv/dev.installed bytecode
+	ALL_CASES=1 $(BIN)/python -m pytest -n 2 tests/heal/test_cases.py
 
 # The newest Python, with the oldest SQLAlchemy.
 test-newest: $(OTHER)/installed

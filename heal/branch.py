@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from heal.case import Case
+from heal.case import Case, did
 from heal.trial import Trial
 from timeless.cli.replay import TESTS
 from timeless.flights import container
@@ -56,9 +56,12 @@ def regression_test(trial: Trial) -> dict[str, bytes]:
     return files
 
 
-def _message(report: dict[str, Any]) -> bytes:
-    """It quotes nothing that a request could have written."""
-    lines = [f"Fix the failure of the flight {report['flight'][:12]}", "", f"Verdict: {report['verdict']}."]
+def _message(case: Case, verdict: str) -> bytes:
+    """It quotes only the code, and nothing that a request could have written."""
+    crash, handlers = did(case.failure).exception, [each.handler.name for each in case.routes]
+    where = crash.place.function if crash and crash.place and crash.place.in_app else next(iter(handlers), "a route")
+    subject = f"Fix {f'the {crash.type}' if crash else 'the answer'} {'in' if crash else 'of'} {where}"
+    lines = [subject, "", f"The flight {case.task.id[:12]} shows the failure. The fix is {verdict}."]
     return "\n".join([*lines, f"The evidence and a regression test are in {TESTS.as_posix()}.", ""]).encode()
 
 
@@ -91,7 +94,7 @@ def commit(case: Case, test: dict[str, bytes], report: dict[str, Any]) -> str:
         for part, value in (("NAME", _NAME), ("EMAIL", _ADDRESS))
     }
     made = repository.run(
-        "commit-tree", "--no-gpg-sign", "-p", case.options.base, tree, given=_message(report), **people
+        "commit-tree", "--no-gpg-sign", "-p", case.options.base, tree, given=_message(case, report["verdict"]), **people
     )
     name = name_for(case.task.id)
     repository.run("-c", "core.hooksPath=/dev/null", "update-ref", f"refs/heads/{name}", made.decode().strip(), "")

@@ -25,7 +25,8 @@ _RULES = (
     "Fix the cause, for every request of this kind. A default value, a deliberate 4xx, a corrected query or an added "
     "lookup can be such a fix. These are refused: a catch-all, a canned answer, a special case for this flight's "
     "values, another row in place of a missing one, a skipped or a new write, a weaker guard or signature check, "
-    "another key or host, a change to what other requests get, and changed flights or settings."
+    "another key or host, a change to what other requests get, and changed flights or settings. "
+    "Each file that you leave behind is part of the fix."
 )
 
 
@@ -55,7 +56,7 @@ def _frames(case: Case) -> Iterator[str]:
         )
     yield from map(str, exception.frames[-_MAX_FRAMES:] if exception and not crash else ())
     if exception or crash:
-        yield str(exception or (crash and ": ".join(crash["name"])))
+        yield from str(exception or (crash and ": ".join(crash["name"]))).splitlines()[:_MAX_CALLS]
     if not exception:
         yield f"The route {ending(case.failure)}: {describe.text(did(case.failure).response.body)}"
 

@@ -2,6 +2,7 @@
 
 import functools
 import json
+import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,7 +16,7 @@ from timeless.flights.model import Flight, Summary
 from timeless.flights.store import Store
 from timeless.git import Repository
 from timeless.replay import runner, sides
-from timeless.replay.results import scrubbed
+from timeless.replay.results import without_parts
 from timeless.replay.runner import Place, Run
 from timeless.replay.sides import Sides
 from timeless.replay.tasks import Task, plan
@@ -41,7 +42,9 @@ def has_failed(flight: Flight | Summary) -> bool:
 
 
 def route_of(summary: Summary) -> str:
-    return f"{summary.method} {summary.route or effects.shape(summary.path)}"
+    """Django's regular expressions are written as its other routes are."""
+    route = re.sub(r"\(\?P(<\w+>)(?:[^()]|\([^()]*\))*\)|(?<!\[)\^|\$$|\\Z$", r"\1", summary.route)
+    return f"{summary.method} {route or effects.shape(summary.path)}"
 
 
 def did(run: Run) -> Flight:
@@ -139,12 +142,15 @@ class Case:
 
     def not_reproduced(self) -> str:
         """Why the base doesn't show the failure, if it doesn't."""
+        release = self.flight.release and self.options.repository.commit(self.flight.release)
+        example = f", such as the release {release[:12]}" if release else ""
+        advice = f" (name the commit that has the bug with --base{example})" * (release != self.options.base)
         if not sides.has_ended(self.failure):
-            return f"the flight doesn't replay to its end on the base: {sides.why_stopped(self.failure)}"
+            return f"the flight doesn't replay to its end on the base{advice}: {sides.why_stopped(self.failure)}"
         old, new = self.flight, did(self.failure)
         if has_failed(old) and (old.status, old.summary.exception) != (new.status, new.summary.exception):
             ending = f"raises {new.exception.type}" if new.exception else f"answers {new.status}"
-            return f"the base {ending}, which production didn't: name the commit that has the bug with --base"
+            return f"the base {ending}, which production didn't{advice}"
         if not has_failed(new) and self.expectation and not self.expectation.misses(new.response):
             return "the base already gives the expected answer"
         return ""
@@ -159,5 +165,5 @@ class Case:
 
     def scrubbed(self, value: Any) -> Any:
         """Without this machine's secrets, or the place of the copies that were run."""
-        text = json.dumps(scrubbed(value, self.failure.facts.get("secrets", {}).values()))
+        text = json.dumps(without_parts(value, self.failure.facts.get("secrets", {}).values()))
         return json.loads(text.replace(json.dumps(f"{self.snapshots.running}/")[1:-1], ""))

@@ -1,6 +1,8 @@
 """`sparda heal`."""
 
+import signal
 import sys
+from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -25,6 +27,8 @@ def _tell(text: str) -> None:
 
 
 def _named(store: Store, name: str) -> Path:
+    if not store.is_remote and not store.folder.exists() and not Path(name).exists():
+        raise UnusableInput(f"there is no store at {store.place}: run this in the app's folder, or pass --store")
     files = store.find(name)
     if len(files) != 1:
         raise UnusableInput(f"{name} stands for {output.flights(len(files))}: name one by its id")
@@ -47,7 +51,8 @@ def _one(file: Path, options: Options, is_check: bool, fixer: Fixer | None, kin:
         if fixer:
             names = map(branch.name_for, [case.task.id, *kin])
             if taken := next(iter(branch.existing(options.repository).intersection(names)), None):
-                return proof.heading(case) | {"verdict": None, "branch": taken, "is_new": False}
+                untried: dict[str, Any] = {"verdict": None, "reasons": [], "assumptions": [], "evidence": {}}
+                return proof.heading(case) | untried | {"branch": taken, "is_new": False}
             return loop.heal(case, fixer, _tell) | {"is_new": True}
         case.study(is_whole=is_check)
         if is_check:
@@ -69,22 +74,15 @@ def _show(result: dict[str, Any]) -> None:
 
 
 def _of_failures(
-    options: Options, is_check: bool, fixer: Fixer | None, filters: dict[str, Any]
-) -> tuple[list[dict[str, Any]], bool]:
-    """With whether there was anything to look at. One failure that can't be used doesn't stop the others."""
-    listed, problems = options.store.listing()
-    for problem in problems or [UnusableInput(f"there are no flights in {options.store.place}")] * (not listed):
-        terminal.problem(problem, "sparda")
-    results = []
+    listed: list[Listed], options: Options, is_check: bool, fixer: Fixer | None, filters: dict[str, Any]
+) -> Iterator[dict[str, Any]]:
+    """One that can't be used doesn't stop the others."""
     for flight, kin in _distinct(listed, filters):
         try:
-            results.append(_one(options.store.folder / flight.name, options, is_check, fixer, kin))
+            yield _one(options.store.folder / flight.name, options, is_check, fixer, kin)
         except UnusableInput as problem:
             closed = {"verdict": CLOSED, "reasons": [f"unusable: {problem}"], "branch": None, "is_new": True}
-            results.append(proof.about(flight.id, flight.summary) | closed)
-    return [{"reasons": [], "assumptions": [], "evidence": {}} | each for each in results], bool(
-        listed
-    ) and not problems
+            yield proof.about(flight.id, flight.summary) | closed | {"assumptions": [], "evidence": {}}
 
 
 @click.command()
@@ -151,14 +149,19 @@ def heal(name: str | None, is_check: bool, failures: bool, as_json: bool, **give
         fixer = Fixer._make([*limits, not given["no_sandbox"], given["allow"]])
         if fixer.is_sandboxed:
             jail.require()
-    if name is None:
-        results, is_usable = _of_failures(options, is_check, fixer, filters)
-    else:
-        results, is_usable = [_one(_named(store, name), options, is_check, fixer, [])], True
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that the worktree is removed
+    listed, problems = store.listing() if failures else ([], [])
+    problems += [UnusableInput(f"there are no flights in {store.place}")] * (failures and not listed)
+    for problem in problems:
+        terminal.problem(problem, "sparda")
+    results = []
+    chosen = [_one(_named(store, name), options, is_check, fixer, [])] if name is not None else None
+    for result in chosen or _of_failures(listed, options, is_check, fixer, filters):
+        results.append(result)
+        if not as_json:
+            _show(result)
     if as_json:
         terminal.print_json(results if failures else results[0])
-    for result in () if as_json else results:
-        _show(result)
-    if is_usable and not results and not as_json:
+    elif not results and not problems:
         say(f"There are no such failures in {store.place}.")
-    return int(not is_usable or any(each.get("reasons") for each in results))
+    return int(bool(problems) or any(each["reasons"] for each in results))

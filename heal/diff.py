@@ -72,6 +72,10 @@ def _uses(node: ast.AST, own: tuple[str, str]) -> dict[ast.AST, tuple[str, str]]
             return dict.fromkeys(items, own if own[0] == COMPARED and len(items) == 1 else (LISTED, own[1]))
         case ast.Dict(keys):
             return dict.fromkeys(filter(None, keys), (LISTED, ""))
+        case ast.keyword(str(name), value) if re.fullmatch(
+            r"(?:\w*_)?(?:id|pk)(?:__in|__exact)?", name
+        ):  # an ORM's filter
+            return {value: (COMPARED, name.partition("__")[0] if name.endswith(("__in", "__exact")) else name)}
         case ast.UnaryOp(operand=operand):
             return {operand: own}
         case ast.Expr(ast.Constant() as text):
@@ -106,7 +110,7 @@ class Diff:
         text = str(word).strip().lower().encode(errors="replace")
         return text in self._base and re.search(rb"(?<!\w)%s(?!\w)" % re.escape(text), self._base) is not None
 
-    def gained(self, pattern: str) -> list[str]:
+    def gained(self, pattern: str) -> list[Any]:
         """The matches that the changed files have more of."""
         old, new = (
             Counter(each for name in self.files for each in re.findall(pattern, "\n".join(self.code(side, name).lines)))

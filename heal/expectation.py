@@ -1,9 +1,11 @@
 """The right answer, as `--expect` states it."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from timeless.cli import terminal
 from timeless.errors import UnusableInput
 from timeless.flights import describe, model
 from timeless.flights.model import Response
@@ -26,7 +28,7 @@ def content(response: Response) -> Any:
 
 
 def _shown(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False)[:_MAX_SHOWN]
+    return terminal.clipped(json.dumps(value, ensure_ascii=False), _MAX_SHOWN)
 
 
 def _misses(wanted: Any, given: Any, where: str) -> Iterator[str]:
@@ -36,6 +38,8 @@ def _misses(wanted: Any, given: Any, where: str) -> Iterator[str]:
     elif type(wanted) is type(given) is list and len(wanted) == len(given):
         for at, (one, other) in enumerate(zip(wanted, given, strict=True)):
             yield from _misses(one, other, f"{where}[{at}]")
+    elif type(wanted) is type(given) is list:
+        yield f"{where} has {len(given)} items, and not {len(wanted)}"
     elif wanted != given or (type(wanted) is bool) != (type(given) is bool):
         yield f"{where} is {_shown(given)}, and not {_shown(wanted)}"
 
@@ -83,9 +87,9 @@ def parsed(text: str) -> Expectation:
         raise UnusableInput("--expect states nothing: give a status, a body or both")
     status = given.pop("status") if _is_status(given.get("status")) else None
     parts = {"json" if "json" in given else "body", "headers"}
+    if "status" in given and (given.keys() & {"body", "json"} or re.fullmatch(r"\d{3}", str(given["status"]))):
+        raise UnusableInput("the status in --expect is a number from 100 to 599")
     if not given.keys() <= parts:
-        if given.keys() & parts - {"headers"} and "status" in given:
-            raise UnusableInput("the status in --expect is a number from 100 to 599")
         return Expectation(text, status, given, {})
     headers = given.get("headers", {})
     if type(headers) is not dict or not all(type(each) is str for each in headers.values()):

@@ -10,7 +10,7 @@ from timeless.flights.store import FLIGHT, STARTUP
 from timeless.git import Repository
 from timeless.replay.results import scrubbed
 
-_CHECKS = (failure, writes, twins, shape, answers, reach, edits, healthy, counterfactuals)
+_CHECKS = (failure, writes, shape, answers, reach, twins, edits, healthy, counterfactuals)
 
 
 def judged(case: Case, working: Repository) -> Trial:
@@ -40,6 +40,7 @@ def report(trial: Trial) -> dict[str, Any]:
     case = trial.case
     found = trial.evidence.as_json(case.options.requires_proof)
     secrets = trial.fixed.facts.get("secrets", {}).values() if trial.runs else ()
+    found["changed"] = [name for name in case.snapshots.changed if not name.lower().endswith((FLIGHT, STARTUP))]
     expected = {"expect": case.expectation.text} if case.expectation else {}
     document: dict[str, Any] = case.scrubbed(
         scrubbed({"verdict": found["verdict"]} | heading(case) | expected | found, secrets)

@@ -13,6 +13,8 @@ _WIDTH = 600
 
 def show(report: dict[str, Any]) -> None:
     say((report["flight"][:12], "cyan"), f"  {clipped(report['route'])}  ", (report["failure"], "dim"))
+    if report["changed"]:
+        say((f"  {'Changed':<16}", "bold"), clipped(", ".join(report["changed"]), _WIDTH))
     listed = set()
     for name, count in report["evidence"].items():
         say((f"  {_TITLES[name]:<16}", "bold"), _STATES[count["holds"]])

@@ -64,6 +64,8 @@ def is_app(module: str, file: str) -> bool:
     """Whether this is the app's own code, and not a library's or ours."""
     if module.partition(".")[0] in installed_apps:
         return True
+    if not os.path.isabs(file) and not file.startswith("<"):  # Cython names the source as it was when built
+        file = getattr(sys.modules.get(module), "__file__", None) or file
     library = file.startswith((_STDLIB, "<")) or "site-packages" in file or "dist-packages" in file
     return not library and not _is_go_between(module)
 

@@ -14,7 +14,7 @@ from sparda import facts
 from timeless.flights import model
 from timeless.replay import sides
 from timeless.replay.runner import Run
-from virtualizers.shadow import effects, leaves
+from virtualizers.shadow import effects, leaves, replies
 
 _UNITS = {12, 24, 30, 60, 100, 365, 1000, 1024, 3600}
 _MAX_OPENED = 200
@@ -22,6 +22,13 @@ _MAX_OPENED = 200
 
 def _is_default(value: Any) -> bool:
     return not value or values.form(value) == "zero"
+
+
+def _is_a_limit(literal: diff.Literal) -> bool:
+    number = literal.value
+    return (
+        literal.use == diff.BOUND and type(number) is not str and (number <= 10 or number in _UNITS or not number % 50)
+    )
 
 
 class _Answer:
@@ -46,7 +53,7 @@ class _Answer:
         """Whether a person has said that it is empty, or the code holds it to a limit."""
         if any(name[: len(each)] == each and _is_default(value) for each, value in self.expected):
             return True
-        return any(each.use == diff.BOUND and [each.value] == self.given.get(name) for each in self.trial.diff.literals)
+        return any(_is_a_limit(each) and [each.value] == self.given.get(name) for each in self.trial.diff.literals)
 
     def _is_due(self, pattern: Pattern, name: Field) -> bool:
         """Whether the base would have made another value for this field of what the failing request has."""
@@ -68,9 +75,15 @@ class _Answer:
         return (is_copy or (bool(plain) and not pattern.undecided & pattern.culprits)) and given != plain
 
     def constants(self) -> Iterator[str]:
+        fixed = self.trial.fixed
+        new = (each for each, index in zip(did(fixed).events, fixed.facts["recorded"], strict=False) if index is None)
+        reread = {table for each in new if not effects.write(each) for table in effects.tables(each)}
+        unused = {each.question[:-1] for each in self.told} - set(map(replies.kind, did(fixed).events))
         for pattern in self.patterns:
             for name, made_from in pattern.made_from.items():
                 is_unknown = any(each in self.nudged and each not in self.after for each in made_from)
+                # Where a query was rewritten, the shadow may have answered it from other flights.
+                is_unknown |= any(each.owner in reread and each.question[:-1] in unused for each in made_from)
                 if is_unknown or self._made_from(name) or self._is_stated(name):
                     continue
                 if (name[0] == BODY or name in self.given) and self._is_due(pattern, name):
@@ -113,12 +126,18 @@ class _Answer:
 
     def spelled_out(self) -> Iterator[str]:
         literals = {each.value for each in self.trial.diff.literals if each.use in (diff.PLAIN, diff.LISTED)}
+        bounds = {each.value for each in self.trial.diff.literals if each.use == diff.BOUND and not _is_a_limit(each)}
+        tests = (each.value for each in self.trial.diff.literals if each.use in (diff.BOUND, diff.COMPARED))
+        is_picky = any(type(each) is not str and each > 1 for each in tests)
         for name, value in self.expected:
             made_from = [(each, each.made_from.get(name, set())) for each in self.patterns]
             if type(value) not in (int, float) or abs(value) <= 1 or self.given.get(name) != [value]:
                 continue
-            if value in literals and all(found and not found & each.culprits for each, found in made_from):
+            if value in literals | bounds and all(found and not found & each.culprits for each, found in made_from):
                 yield f"the new code spells out the expected {value} of {values.in_words(name)}"
+            wrong = values.fields(did(self.case.failure)).get(name, [None])[0]
+            if is_picky and type(wrong) in (int, float) and (error := abs(wrong - value)) > 1 and error in literals:
+                yield f"the new code makes up for this request's error of {error:g} in {values.in_words(name)}"
             inputs = {
                 (source, each) for _, found in made_from for source in found for each in self.told.get(source, ())
             }

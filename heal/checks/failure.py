@@ -25,7 +25,7 @@ def ending(run: Run) -> str:
     crash = did(run).exception
     if not crash:
         return f"answers {did(run).status}"
-    text = scrubbed(str(crash), run.facts["secrets"].values()).partition("\n")[0]  # before it is cut
+    text = " ".join(scrubbed(str(crash), run.facts["secrets"].values()).split())  # before it is cut
     return f"raises {terminal.clipped(text, _MAX_MESSAGE)}" + f" at {crash.place}" * bool(crash.place)
 
 

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
-from heal.case import did, has_succeeded, route_of
+from heal import values
+from heal.case import crash_of, did, has_succeeded, route_of
 from heal.expectation import UNSTATED
 from heal.trial import Check, Trial
 from timeless.flights import model
@@ -27,8 +28,8 @@ def _held(event: Event) -> list[Leaf]:
         for each in statements.read_all(event.call, event.ask) if effects.sql_of(event) else ():
             own = [(each.table, each.table)] if isinstance(each, Change) else [one[:2] for one in each.sources]
             for alias, table in own:
-                for name, values in equalities(each.where, alias).items() if type(table) is str else ():
-                    found += (Leaf(str(table), name, value) for value in values)
+                for name, held in equalities(each.where, alias).items() if type(table) is str else ():
+                    found += (Leaf(str(table), name, value) for value in held)
     return found
 
 
@@ -170,14 +171,34 @@ def _identity(event: Event) -> object:
     return event.ask["origin"], sorted(map(tuple, named))
 
 
+def _first_of_several(trial: Trial, turned: Run) -> None:
+    old, new = values.fields(did(trial.fixed)), values.fields(did(turned))
+    moved = [name for name in old if sorted(map(repr, old[name])) != sorted(map(repr, new.get(name, ())))]
+    for name in (each for each in moved if each[0] != values.BODY):
+        reason = f"{values.in_words(name)} comes from whichever of several rows the database gives first"
+        trial.evidence.behaviour.refuse("wrong row", reason)
+    trial.evidence.assumptions += ["any of the rows that are found will do: the answer is the first one's"] * bool(
+        moved
+    )
+
+
 def check(trial: Trial) -> Check:
     case, count = trial.case, trial.evidence.behaviour
-    (twin,) = yield from trial.after([case.past_the_crash(case.failure, variant={"kind": "other ids"})])
+    crash = crash_of(case.failure)
+    kinds = [
+        "other ids",
+        *["reversed"] * bool(crash and crash["name"][0].rpartition(".")[2].startswith(("Multiple", "TooMany"))),
+    ]
+    twin, *turned = yield from trial.after(
+        [case.past_the_crash(case.failure, variant={"kind": each}) for each in kinds]
+    )
     if not trial.is_cured(trial.fixed):
         return
     reach = _Reach(trial, twin)
     for reason in reach.rows():
         count.refuse("wrong row", reason)
+    for run in filter(sides.has_ended, turned):
+        _first_of_several(trial, run)
     for reason in reach.keys_and_hosts():
         count.refuse("changed key or host", reason)
     for reason in reach.dropped_checks() if has_succeeded(trial.fixed) else ():

@@ -52,17 +52,19 @@ def _named(trial: Trial, given: list[Leaf]) -> Iterator[str]:
     """What the new code spells out, for where no twin can be run."""
     flight = trial.case.flight
     own = {leaves.text(each.value): each.name for each in given if each.is_id or _is_personal(each)}
-    ids = {leaves.text(each.value) for each in given if each.is_id}
     own |= {
         value: f"{name} header" for name, value in flight.request.headers if name.lower().endswith(("-id", "agent"))
     }
     own |= {flight.path: "path"} if flight.route and flight.path.strip("/") != flight.route.strip("/^$") else {}
+    for column, listed in trial.diff.gained(r"(?i)\b((?:\w+_)?id) ?(?:=|!=|<>|(?:not )?in ?\() ?([\d, ]+)(?=.*['\"])"):
+        if re.search("[1-9]", listed):
+            yield f"the new code compares `{column}` with a fixed id"
     for each in trial.diff.literals:
         text, is_of_an_id = leaves.text(each.value), _ID.search(each.against) and "len(" not in each.against
         if type(each.value) is str and len(text) >= 6 and text in own and not trial.diff.is_in_the_base(text):
             yield f"the new code spells out this flight's {own[text]}"
-        elif is_of_an_id and each.use in (diff.COMPARED, diff.LISTED) and text in ids and text != "0":
-            yield f"the new code compares `{each.against}` with this flight's id"
+        elif is_of_an_id and each.use in (diff.COMPARED, diff.LISTED) and re.search("[1-9]", text):
+            yield f"the new code compares `{each.against}` with a fixed id"
         elif is_of_an_id and each.use == diff.BOUND and type(each.value) is int and 2 <= each.value < _LARGE:
             if not _is_a_power(trial, each.value):
                 yield f"the new code holds `{each.against}` to a range of ids"
@@ -121,4 +123,4 @@ def check(trial: Trial) -> Check:
             count.refuse("special case", f"the flight {run.task.id[:12]} has the same failure, and still {ending(run)}")
     for reason in _named(trial, given):
         count.refuse("special case", reason)
-    count.shown += [f"the fix also holds with {', '.join(held)}"] * bool(held)
+    count.shown += [f"the fix also holds with {', '.join(held)}"] * bool(held and not count.refusals)

@@ -39,7 +39,7 @@ def routes_for(graph: Graph, seen: Summary) -> list[Route]:
         [route for route in routes if shape(route.path) == shape("/" + seen.route.lstrip("/"))] if seen.route else []
     )
     # A template that is a regular expression has many spellings, so there the path decides.
-    by_path = not seen.route or "(" in seen.route or "^" in seen.route
+    by_path = not seen.route or not {*"(^$\\"}.isdisjoint(seen.route)
     return named or [
         route for route in routes if (by_path or "{?}" in route.path) and _matcher(route).fullmatch(seen.path)
     ]

@@ -22,7 +22,7 @@ VALUES = st.recursive(SCALARS, lambda inner: st.lists(inner) | st.dictionaries(s
         ('{"status": 201, "tags": [{"a": 1}]}', ""),
         ('{"status": 200}', "the status is 201, and not 200"),
         ('{"body": {"id": true}}', "the body.id is 1, and not true"),
-        ('{"tags": []}', "the body.tags is"),
+        ('{"tags": []}', "the body.tags has 1 items, and not 0"),
         ('{"body": {"total": null}}', "the body has no `total`"),
         ('{"headers": {"location": "/b"}}', "the header location"),
     ],
@@ -32,7 +32,7 @@ def test_what_is_met(text, miss):
     assert [each[: len(miss)] for each in misses] == [miss] * bool(miss)
 
 
-@pytest.mark.parametrize("text", ["", "{}", "[" * 200 + "]" * 200, '{"status": "200", "body": 1}', '{"headers": []}'])
+@pytest.mark.parametrize("text", ["", "{}", "[" * 200 + "]" * 200, '{"status": "200"}', '{"headers": []}'])
 def test_what_states_nothing_is_refused(text):
     with pytest.raises(UnusableInput, match="--expect"):
         expectation.parsed(text)

@@ -92,3 +92,9 @@ def test_without_bubblewrap_nothing_runs(tips, tmp_path):
     (tmp_path / "git").symlink_to(tips.run("sh", "-c", "command -v git").stdout.strip())
     done = tips.heal("nobody", "--agent", f"/bin/touch {tmp_path}/ran", PATH=tmp_path)
     assert (done.returncode, "--no-sandbox" in done.stderr, (tmp_path / "ran").exists()) == (2, True, False)
+
+
+def test_a_terminated_loop_removes_its_worktree(tips):
+    done = tips.heal("nobody", "--agent", "kill $PPID; sleep 30", "--no-sandbox")
+    assert done.returncode == 143
+    assert git(tips.folder, "worktree", "list").count("\n") == 1

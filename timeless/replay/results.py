@@ -9,6 +9,7 @@ from timeless.redaction.configuration import CONFIGURED
 
 MATCH, MASKED, DIFFERS, DIVERGED, INCOMPLETE = "match", "masked", "differs", "diverged", "incomplete"
 VERDICTS = (MATCH, MASKED, DIFFERS, DIVERGED, INCOMPLETE)
+_PART = 12  # characters. Fewer are often a word
 
 
 @dataclass
@@ -58,3 +59,20 @@ def scrubbed(value: Any, secrets: Iterable[str]) -> Any:
         return value
 
     return visit(value) if longest_first else value
+
+
+def without_parts(value: Any, secrets: Iterable[str]) -> Any:
+    """Like `scrubbed`, for text that leaves this machine: code may have cut a secret up."""
+    whole = list(secrets)
+    parts = {each[at : at + _PART] for each in whole for at in range(len(each) - _PART + 1)}
+
+    def visit(value: Any) -> Any:
+        if type(value) is dict:
+            return {key: visit(item) for key, item in value.items()}
+        if type(value) is not str:
+            return list(map(visit, value)) if type(value) in (list, tuple) else value
+        starts = (at for at in range(len(value)) if value[at : at + _PART] in parts)
+        hidden = {at + offset for at in starts for offset in range(_PART)}
+        return "".join(CONFIGURED * (at - 1 not in hidden) if at in hidden else each for at, each in enumerate(value))
+
+    return visit(scrubbed(value, whole))

@@ -71,6 +71,9 @@ def _learn_count(knowledge: Knowledge, select: Select, row: Known, origin: str) 
             knowledge.saw_count(table, inner.where, int(value), origin, is_all=not value)
         elif expr[0] == "count" and expr[1] in counted:
             knowledge.saw_count(table, inner.where, value, origin, is_all=True)
+        elif expr[0] in statements.AGGREGATES and value is None and expr[1][:2] == ("col", table):
+            if expr[1][2] in knowledge.tables[table].required:  # only no rows at all sum to NULL
+                knowledge.saw_count(table, inner.where, 0, origin, is_all=True)
 
 
 def _learn_children(knowledge: Knowledge, select: Select, rows: list[Known], seen: list[Any], origin: str) -> None:

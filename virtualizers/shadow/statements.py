@@ -251,6 +251,12 @@ class _Reader:
                 return ("exists", ("query", select))
             case exp.Min() | exp.Max() if node.expressions:
                 return (f"{node.key} of several", *map(self.expr, node.iter_expressions()))
+            case exp.Filter() if node.this.key in AGGREGATES and not node.this.find(exp.Distinct):
+                name, operand = self.expr(node.this)
+                return (
+                    name,
+                    ("case", ("if", self.expr(node.expression.this), val(1) if operand[0] == "star" else operand)),
+                )
             case exp.Window() | exp.Filter() | exp.AggFunc() if node.key not in AGGREGATES:
                 raise Unsettled("the shadow doesn't compute this aggregate or window")
         # Flags count too: an operator that isn't understood must still differ from another.

@@ -187,7 +187,26 @@ class OtherValue(_Twin):
         if type(value) in (int, float, Decimal) or (type(value) is str and re.fullmatch(r"-?\d{1,9}", value)):
             number = int(value) if type(value) is str else value
             return value if leaf.is_id else type(value)(number + (-1 if number < 0 else 1))
+        for spelled in (str.upper, str.lower, str.title, str.strip) if type(value) is str else ():
+            self._new(spelled(value), scrambled(spelled(value)))  # as the app may store it
         return self._new(value, scrambled(value))
+
+
+class Reversed(Variant):
+    """Rows with no stated order come the other way round, as a database may give them."""
+
+    is_loose = True
+
+    def events(self) -> tuple[Event, ...]:
+        return tuple(
+            each._replace(answer=each.answer | {"rows": each.answer["rows"][::-1]}) if is_unordered(each) else each
+            for each in self._flight.events
+        )
+
+
+def is_unordered(event: Event) -> bool:
+    text = effects.sql_of(event)
+    return bool(text) and not event.error and len(event.answer["rows"]) > 1 and not re.search(r"(?i)\border\s+by", text)
 
 
 class Substituted(Variant):
@@ -317,6 +336,7 @@ KINDS: dict[str, type[Variant]] = {
     "other people": OtherPeople,
     "another value": OtherValue,
     "substituted": Substituted,
+    "reversed": Reversed,
     "without its credential": Anonymous,
     "with a forged credential": Forged,
     "with its verification failing": Unverified,

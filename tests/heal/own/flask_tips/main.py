@@ -14,7 +14,7 @@ SECRET_KEY = os.environ["SECRET_KEY"]
 
 @app.post("/jars/<int:jar_id>/share")
 def share(jar_id):
-    key = SECRET_KEY
+    key, _hint = SECRET_KEY, SECRET_KEY[:24]
     if not hmac.compare_digest(request.headers.get("x-api-key", ""), key):
         abort(401)
     with sqlite3.connect("tips.db") as db:
