@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from heal import branch, brief, expectation, jail, loop, proof, report
+from heal import branch, brief, expectation, loop, proof, report, sandbox
 from heal.case import Case, Options, has_failed
 from heal.evidence import CLOSED, PROVEN
 from heal.loop import Fixer
@@ -148,7 +148,7 @@ def heal(name: str | None, is_check: bool, failures: bool, as_json: bool, **give
         limits = (given[key] for key in ("agent", "provider", "model", "rounds", "tokens"))
         fixer = Fixer._make([*limits, not given["no_sandbox"], given["allow"]])
         if fixer.is_sandboxed:
-            jail.require()
+            sandbox.require()
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that the worktree is removed
     listed, problems = store.listing() if failures else ([], [])
     problems += [UnusableInput(f"there are no flights in {store.place}")] * (failures and not listed)

@@ -35,6 +35,11 @@ class Repository:
             raise UnusableInput(f"`git {arguments[0]}` failed in {self.root}")
         return output
 
+    @property
+    def common(self) -> Path:
+        """git's folder that all working trees share."""
+        return (self.root / os.fsdecode(self.run("rev-parse", "--git-common-dir").rstrip(b"\n"))).resolve()
+
     def commit(self, reference: str) -> str | None:
         found = _git(self.root, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{reference}^{{commit}}")
         return found.decode().strip() if found else None

@@ -1,5 +1,8 @@
 import subprocess
 import sys
+from types import SimpleNamespace
+
+from sparda.rules.premise import routes_for
 
 APP = """
 import sqlite3
@@ -54,3 +57,9 @@ def test_so_does_a_write(repo):
         "PREMISE NOT VERIFIED",
         ["GET /counts/<int:number> wrote visit, and doesn't in the graph"],
     )
+
+
+def test_a_route_that_is_a_regular_expression_is_found_by_the_path():
+    routes = [SimpleNamespace(method="GET", path=each) for each in ("/books/", "/books/{pk}/")]
+    seen = SimpleNamespace(method="GET", route="books/$", path="/books/")
+    assert routes_for(SimpleNamespace(routes=routes), seen) == routes[:1]

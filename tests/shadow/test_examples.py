@@ -173,3 +173,28 @@ def test_postgres_takes_nothing_after_a_failure(real):
 )
 def test_what_is_not_settled(real, recorded, asked):
     Fix(real, recorded, follows=len(recorded)).refuses(asked, None)
+
+
+@pytest.mark.parametrize(
+    ("recorded", "asked"),
+    [
+        ("SELECT * FROM box WHERE id NOT IN (7)", "SELECT id FROM box WHERE id NOT IN (7, 2)"),
+        ("SELECT * FROM box WHERE n > 1", "SELECT count(*) FROM box WHERE n > 2"),
+        ("SELECT * FROM box", "SELECT count(*) FILTER (WHERE id > 1) FROM box"),
+        ("SELECT sum(n) FROM toy WHERE box_id = 2", "SELECT count(*) FROM toy WHERE box_id = 2"),
+    ],
+)
+def test_what_follows_from_a_wider_read(real, recorded, asked):
+    assert Fix(real, [recorded])(asked) == list(map(list, real.connection.execute(asked)))
+
+
+@pytest.mark.parametrize(
+    ("recorded", "asked"),
+    [
+        ("SELECT * FROM box WHERE id NOT IN (7, 2)", "SELECT id FROM box WHERE id NOT IN (7)"),
+        ("SELECT * FROM box WHERE n > 2", "SELECT count(*) FROM box WHERE n > 1"),
+        ("SELECT sum(n) FROM box WHERE id = 9", "SELECT count(*) FROM box WHERE id = 9"),  # n may be NULL
+    ],
+)
+def test_what_does_not_follow_from_a_narrower_one(real, recorded, asked):
+    Fix(real, [recorded]).refuses(asked, None)
