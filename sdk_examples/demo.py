@@ -146,6 +146,7 @@ def demo(as_json: bool) -> int:
 
     with tempfile.TemporaryDirectory(prefix="timeless-demo-") as name, chdir(name):
         _set_up(folder := Path(name))
+        os.environ["XDG_CACHE_HOME"] = str(folder / "cache")
         with payments.serving() as payments_url:
             os.environ["SHOP_PAYMENTS"] = payments_url  # for the replay too, when nothing listens there
             with _shop(folder) as url:

@@ -30,7 +30,7 @@ def _committed(folder: Path) -> Repository:
     for name in [each for each in os.environ if each.startswith("GIT_")]:
         del os.environ[name]
     os.environ.update(GIT_CONFIG_GLOBAL=os.devnull, GIT_CONFIG_NOSYSTEM="1")
-    (folder / ".gitignore").write_text("/flights\n/shop.log\n__pycache__\n")
+    (folder / ".gitignore").write_text("/cache\n/flights\n/shop.log\n__pycache__\n")
     repository = Repository(folder.resolve(), folder.resolve() / ".git")
     repository.run("init", "--quiet")
     repository.run("add", "--all")

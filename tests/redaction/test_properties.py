@@ -88,6 +88,11 @@ def test_a_word_keeps_its_shape_and_length(text):
     assert shape(pour(standins.word(fold(text)), text)) == shape(text)
 
 
+def test_no_capital_can_get_a_stand_in_that_has_none():
+    capitals = [each for each in map(chr, range(0x80, 0x2000)) if each.isupper() and not fold(each).isascii()]
+    assert [each for each in capitals for new in standins._alphabet(fold(each)) if not pour(new, each).isupper()] == []
+
+
 @given(st.integers(0, 10**20))
 def test_a_number_stays_a_number_of_the_same_width(number):
     new = standins.word(str(number))

@@ -54,6 +54,6 @@ def test_typical_handlers_get_the_real_answers(name, tmp_path, request):
     faults = []
     for flight in flights:
         lent = [(next(project.store.glob(f"{listing.id}.*")), listing)] * ("lent_" in flight.path)
-        (index := tmp_path / "index.json").write_bytes(others.index(lent, TABLES))
+        (index := tmp_path / f"{flight.id}.json").write_bytes(others.index(lent, TABLES))
         faults += _faults(flight, others.Others(str(index), flight))
     assert not faults, "\n".join(faults)

@@ -37,7 +37,7 @@ def _traits(char: str) -> tuple[object, ...]:
     plain, upper = unaccented(char), char.upper()
     script = unicodedata.name(char, "").partition(" ")[0]
     regular = len(upper) == 1 and fold(upper) == char and len(upper.encode()) == len(char.encode())
-    return script, unicodedata.category(char), len(char.encode()), regular, len(plain), plain.isascii()
+    return script, unicodedata.category(char), len(char.encode()), regular, upper == char, len(plain), plain.isascii()
 
 
 @functools.lru_cache(maxsize=8192)
