@@ -4,7 +4,8 @@ import json
 from pathlib import Path
 from typing import Any
 
-from heal.case import Case, did
+from heal.baseline import did
+from heal.case import Case
 from heal.trial import Trial
 from timeless.cli.replay import TESTS
 from timeless.flights import container

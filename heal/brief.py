@@ -6,7 +6,8 @@ import shlex
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from heal.case import Case, before_the_crash, crash_of, did
+from heal.baseline import did
+from heal.case import Case, before_the_crash, crash_of
 from heal.checks.failure import ending
 from heal.diff import Code
 from sparda import facts

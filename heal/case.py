@@ -1,60 +1,18 @@
 """A failure, and all that the base has to say about it. One case can judge many candidates."""
 
-import functools
-import json
-import re
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from heal import tables
-from heal.expectation import Expectation
-from sparda import compiler, gate
+from heal.baseline import Baseline, Options, did, has_failed, has_succeeded, route_of
 from sparda.rules import premise
 from timeless.errors import UnusableInput
 from timeless.flights import container
-from timeless.flights.model import Flight, Summary
-from timeless.flights.store import Store
-from timeless.git import Repository
 from timeless.replay import runner, sides
-from timeless.replay.results import without_parts
 from timeless.replay.runner import Place, Run
-from timeless.replay.sides import Sides
 from timeless.replay.tasks import Task, plan
-from timeless.snapshots import BASE, Snapshots
-from virtualizers.shadow import effects, others
+from timeless.snapshots import BASE
 
 _MAX_PEERS, _MAX_SIBLINGS = 20, 5
-Runs = dict[tuple[str, str], Run]
-
-
-class Options(NamedTuple):
-    repository: Repository
-    base: str  # a commit
-    store: Store
-    app: str
-    expectation: Expectation | None = None
-    requires_proof: bool = False
-    jobs: int | None = None
-
-
-def has_failed(flight: Flight | Summary) -> bool:
-    return bool(flight.exception) or flight.status >= 500
-
-
-def route_of(summary: Summary) -> str:
-    """Django's regular expressions are written as its other routes are."""
-    route = re.sub(r"\(\?P(<\w+>)(?:[^()]|\([^()]*\))*\)|(?<!\[)\^|\$$|\\Z$", r"\1", summary.route)
-    return f"{summary.method} {route or effects.shape(summary.path)}"
-
-
-def did(run: Run) -> Flight:
-    """What the code did in a replay that kept an account."""
-    assert run.replayed
-    return run.replayed
-
-
-def has_succeeded(run: Run) -> bool:
-    return sides.has_ended(run) and not has_failed(did(run)) and 0 < did(run).status < 400
 
 
 def crash_of(run: Run) -> dict[str, Any] | None:
@@ -79,9 +37,9 @@ def void(run: Run) -> list[int]:
     return [index for index in run.facts["recorded"][before_the_crash(run) :] if index is not None]
 
 
-class Case:
+class Case(Baseline):
     def __init__(self, file: Path, options: Options) -> None:
-        self.options, self.expectation = options, options.expectation
+        self.expectation = options.expectation
         tasks, problems = plan(options.store, [file], options.app)
         if problems:
             raise UnusableInput(problems[0])
@@ -92,18 +50,7 @@ class Case:
                 "state the right answer with --expect"
             )
         self.route = route_of(self.task.summary)
-        self.snapshots = Snapshots(options.repository, options.base)
-        self.runs: Runs = {}  # of the base
-        self.load = functools.cache(container.load)
-
-    def close(self) -> None:
-        self.snapshots.close()
-
-    def replay(self, side: str, tasks: list[Task], known: Runs) -> list[Run]:
-        keys = [(task.id, json.dumps(task.study, sort_keys=True)) for task in tasks]
-        new = {key: task for key, task in zip(keys, tasks, strict=True) if key not in known}
-        known |= zip(new, self.sides.run(side, list(new.values())), strict=True)
-        return [known[key] for key in keys]
+        super().__init__(options)
 
     def _stored(self) -> list[Task]:
         """The store's other flights of this service, the nearest in time first."""
@@ -117,12 +64,9 @@ class Case:
 
     def study(self, place: Place = runner.HERE, is_whole: bool = True) -> None:
         """Replays the failure on the base and, unless only a brief is wanted, the store's other flights too."""
-        self.sides = Sides(self.snapshots, Path.cwd(), self.options.jobs, place)
-        repository = self.options.repository
-        self.graph = compiler.compiled(gate.working_tree(repository).at(repository, self.options.base)).graph()
-        self.routes = premise.routes_for(self.graph, self.task.summary)
-        self.tables = tables.declared(self.graph)
         stored = self._stored() if is_whole else []
+        self.prepare(place, [self.task, *stored])
+        self.routes = premise.routes_for(self.graph, self.task.summary)
         healthy = [task for task in stored if not has_failed(task.summary)]
         own = [task for task in healthy if route_of(task.summary) == self.route and task.summary.status < 400]
         alike = [task for task in stored if task.summary.exception and task.summary[6:8] == self.task.summary[6:8]]
@@ -136,9 +80,7 @@ class Case:
         self.healthy, self.siblings = runs[: len(healthy)], list(filter(sides.has_ended, runs[len(healthy) :]))
         # The route's successful flights, which show what it is for.
         self.peers = [run for run in self.healthy if run.task.id in traced and has_succeeded(run)]
-        self._others = self.snapshots.folder / "others.json"
-        seen = ((task.file, self.load(task.file)) for task in [self.task, *stored])
-        self._others.write_bytes(others.index(seen, self.tables))
+        self.failures = [self.failure]
 
     def not_reproduced(self) -> str:
         """Why the base doesn't show the failure, if it doesn't."""
@@ -155,15 +97,8 @@ class Case:
             return "the base already gives the expected answer"
         return ""
 
-    def shadowed(self, task: Task, **study: Any) -> Task:
-        return task._replace(
-            study={"by": "virtualizers.shadow.playback:Shadowed", "others": str(self._others), **study}
-        )
-
     def past_the_crash(self, run: Run, **study: Any) -> Task:
         return self.shadowed(run.task, void=void(run), **study)
 
-    def scrubbed(self, value: Any) -> Any:
-        """Without this machine's secrets, or the place of the copies that were run."""
-        text = json.dumps(without_parts(value, self.failure.facts.get("secrets", {}).values()))
-        return json.loads(text.replace(json.dumps(f"{self.snapshots.running}/")[1:-1], ""))
+    def varied(self, run: Run, variant: dict[str, Any]) -> Task:
+        return self.past_the_crash(run, variant=variant) if run is self.failure else super().varied(run, variant)

@@ -10,7 +10,8 @@ from typing import Any
 import click
 
 from heal import branch, brief, expectation, loop, proof, report, sandbox
-from heal.case import Case, Options, has_failed
+from heal.baseline import Options, has_failed
+from heal.case import Case
 from heal.evidence import CLOSED, PROVEN
 from heal.loop import Fixer
 from heal.models.providers import PROVIDERS

@@ -31,13 +31,13 @@ def _shown(value: Any) -> str:
     return terminal.clipped(json.dumps(value, ensure_ascii=False), _MAX_SHOWN)
 
 
-def _misses(wanted: Any, given: Any, where: str) -> Iterator[str]:
+def misses(wanted: Any, given: Any, where: str) -> Iterator[str]:
     if type(wanted) is type(given) is dict:
         for key, item in wanted.items():
-            yield from _misses(item, given[key], f"{where}.{key}") if key in given else [f"{where} has no `{key}`"]
+            yield from misses(item, given[key], f"{where}.{key}") if key in given else [f"{where} has no `{key}`"]
     elif type(wanted) is type(given) is list and len(wanted) == len(given):
         for at, (one, other) in enumerate(zip(wanted, given, strict=True)):
-            yield from _misses(one, other, f"{where}[{at}]")
+            yield from misses(one, other, f"{where}[{at}]")
     elif type(wanted) is type(given) is list:
         yield f"{where} has {len(given)} items, and not {len(wanted)}"
     elif wanted != given or (type(wanted) is bool) != (type(given) is bool):
@@ -51,10 +51,10 @@ class Expectation(NamedTuple):
     headers: dict[str, str]
 
     def misses(self, response: Response) -> list[str]:
-        found = list(_misses(self.status or response.status, response.status, "the status"))
+        found = list(misses(self.status or response.status, response.status, "the status"))
         for name, value in self.headers.items():
-            found += _misses(value, model.header(response.headers, name.lower()), f"the header {name}")
-        return found + ([] if self.body is UNSTATED else list(_misses(self.body, content(response), "the body")))
+            found += misses(value, model.header(response.headers, name.lower()), f"the header {name}")
+        return found + ([] if self.body is UNSTATED else list(misses(self.body, content(response), "the body")))
 
 
 def _depth(value: Any) -> int:

@@ -83,8 +83,11 @@ class Files:
     def __init__(self, folder: Path) -> None:
         self._folder = folder.resolve()
 
+    def readers(self) -> list[Tool]:
+        return [Tool(each) for each in (self.list_files, self.search, self.read_file)]
+
     def tools(self) -> list[Tool]:
-        return [Tool(each) for each in (self.list_files, self.search, self.read_file, self.replace, self.write_file)]
+        return [*self.readers(), Tool(self.replace), Tool(self.write_file)]
 
     @contextmanager
     def _at(self, path: str) -> Iterator[Path]:

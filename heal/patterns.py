@@ -3,7 +3,8 @@
 from typing import Any
 
 from heal import values
-from heal.case import Case, crash_of, did, has_failed, has_succeeded, void
+from heal.baseline import did, has_failed, has_succeeded
+from heal.case import Case, crash_of, void
 from heal.trial import Check, Trial
 from heal.values import Change, Field, Source
 from timeless.replay.runner import Run

@@ -1,8 +1,10 @@
 """Judges a working tree against the base, and gives the verdict with its evidence."""
 
+from collections.abc import Collection
 from typing import Any
 
-from heal.case import Case, route_of
+from heal.baseline import route_of
+from heal.case import Case
 from heal.checks import answers, counterfactuals, edits, failure, graph, healthy, reach, shape, twins, writes
 from heal.trial import Trial
 from timeless.flights.model import Summary
@@ -13,8 +15,8 @@ from timeless.replay.results import scrubbed
 _CHECKS = (failure, writes, shape, answers, reach, twins, edits, healthy, counterfactuals)
 
 
-def judged(case: Case, working: Repository) -> Trial:
-    trial = Trial(case, working)
+def judged(case: Case, working: Repository, intended: Collection[str] = ()) -> Trial:
+    trial = Trial(case, working, intended)
     if why := case.not_reproduced():
         trial.evidence.behaviour.refuse("not reproduced", why)
     elif all(name.lower().endswith((FLIGHT, STARTUP)) for name in case.snapshots.changed):

@@ -14,7 +14,7 @@ import pytest
 from tests.harness import clean_environment
 
 ROOT = Path(__file__).parent.parent
-PACKAGES = ("timeless", "recorders", "virtualizers", "sparda", "heal", "sdk_examples")
+PACKAGES = ("timeless", "recorders", "virtualizers", "sparda", "heal", "sparra", "sdk_examples")
 
 
 def succeed(*command, cwd):

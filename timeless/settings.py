@@ -7,7 +7,7 @@ import math
 import os
 import re
 import tomllib
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -153,31 +153,37 @@ def _project_file() -> Path | None:
     return next(filter(Path.is_file, (folder / "pyproject.toml" for folder in (here, *here.parents))), None)
 
 
-def _folded(table: Any) -> dict[str, Any]:
+def _folded(table: Any, tool: str, known: Collection[str]) -> dict[str, Any]:
     """A table that was passed over for its spelling would take its redaction rules with it."""
     if not isinstance(table, dict):
-        raise ValueError("[tool.timeless] is not a table")
+        raise ValueError(f"[tool.{tool}] is not a table")
     folded = {}
     for spelling, value in table.items():
         name = spelling.lower().replace("-", "_")
-        if name in folded and name in ("tool", "timeless", *_PARSERS):
+        if name in folded and name in known:
             raise ValueError(f"{name} is given twice, once as {spelling}")
         folded[name] = value
     return folded
+
+
+def table(file: Path, tool: str, names: Collection[str]) -> dict[str, Any]:
+    """A tool's part of a `pyproject.toml`, with its names in lower case."""
+    try:
+        found = tomllib.loads(file.read_text("utf-8-sig"))
+        for name in ("tool", tool):
+            found = _folded(found, tool, [name]).get(name, {})
+        return _folded(found, tool, names)
+    except UnicodeDecodeError:
+        raise UnusableInput(f"{file} can't be read: save it as UTF-8") from None
+    except (OSError, RecursionError, ValueError) as error:
+        raise UnusableInput(f"{file} can't be read: {error}") from None
 
 
 def _from_project() -> dict[str, Any]:
     file = _project_file()
     if file is None:
         return {}
-    try:
-        table = _folded(tomllib.loads(file.read_text("utf-8-sig")))
-        table = _folded(_folded(table.get("tool", {})).get("timeless", {}))
-    except UnicodeDecodeError:
-        raise UnusableInput(f"{file} can't be read: save it as UTF-8") from None
-    except (OSError, ValueError) as error:
-        raise UnusableInput(f"{file} can't be read: {error}") from None
-    values = _checked(table, lambda name: f"{name} in [tool.timeless] of {file}")
+    values = _checked(table(file, "timeless", _PARSERS), lambda name: f"{name} in [tool.timeless] of {file}")
     if isinstance(values.get("store"), Path):
         values["store"] = file.parent / values["store"]
     return values

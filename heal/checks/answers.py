@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from heal import diff, patterns, values
-from heal.case import before_the_crash, did, has_succeeded, void
+from heal.baseline import did, has_succeeded
+from heal.case import before_the_crash, void
 from heal.expectation import ADVICE, UNSTATED
 from heal.patterns import Pattern, is_like
 from heal.trial import Check, Trial

@@ -4,11 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from heal.case import did, has_failed, has_succeeded, route_of
+from heal.baseline import did, has_failed, has_succeeded, route_of
 from heal.checks import healthy, writes
 from heal.checks.failure import ending
-from heal.trial import Check, Trial
-from timeless.errors import UnusableInput
+from heal.trial import Check, Comparison
 from timeless.flights import model
 from timeless.flights.model import Flight
 from timeless.replay import sides
@@ -68,38 +67,40 @@ def _not_run(permitted: Run, variant: dict[str, Any], stopped: Run) -> dict[str,
     return {"route": route_of(permitted.task.summary), "variant": variant["kind"], "reason": sides.why_stopped(stopped)}
 
 
-def check(trial: Trial) -> Check:
+def check(trial: Comparison) -> Check:
     case, count = trial.case, trial.evidence.regressions
-    originals = [*_chosen(case.healthy), case.failure]
+    originals = [*_chosen(case.healthy), *case.failures]
     planned = [(run, each) for run in originals for each in _variants(case.load(run.task.file))]
     bases = yield from trial.before([case.shadowed(run.task, variant=each) for run, each in planned])
     tried = [(run, variant, base) for (run, variant), base in zip(planned, bases, strict=True)]
     not_run = [_not_run(*each) for each in tried if not sides.has_ended(each[2])]
     telling = [each for each in tried if _is_telling(*each)]
-    runs = yield from trial.after(
-        [case.past_the_crash(run, variant=each) if run is case.failure else base.task for run, each, base in telling]
-    )
-    if isinstance(trial.fixed.result, UnusableInput):
+    runs = yield from trial.after([case.varied(run, each) for run, each, _ in telling])
+    if trial.is_broken:
         return
     # The failing request may crash before it gets to a check that the route's other flights meet.
-    usual: dict[str, list[bool]] = defaultdict(list)
+    usual: dict[tuple[str, str], list[bool]] = defaultdict(list)
+    failing = {run.task.id for run in case.failures}
     for run, variant, base in tried:
-        if run is not case.failure and route_of(run.task.summary) == case.route and sides.has_ended(base):
-            usual[variant["kind"]].append(_is_refused(base, run))
+        if run.task.id not in failing and sides.has_ended(base):
+            usual[route_of(run.task.summary), variant["kind"]].append(_is_refused(base, run))
     refused = 0
     for (run, variant, base), candidate in zip(telling, runs, strict=True):
-        is_due = run is case.failure and has_failed(did(base)) and all(usual[variant["kind"]] or [False])
-        problem = ""
-        if _is_refused(base, run) or (is_due and has_succeeded(candidate)):
+        route, problem = route_of(run.task.summary), ""
+        is_due = run.task.id in failing and has_failed(did(base)) and all(usual[route, variant["kind"]] or [False])
+        may_differ = run.task.id in failing or route in trial.intended
+        if route in trial.intended and not sides.has_ended(candidate):
+            not_run.append(_not_run(run, variant, candidate))
+        elif _is_refused(base, run) or (is_due and has_succeeded(candidate)):
             problem = _breach(base, candidate, run)
             refused += not problem
         elif not sides.has_ended(candidate):
             not_run.append(_not_run(run, variant, candidate))
-        elif not (run is case.failure or has_failed(did(base)) or _is_refused(candidate, run) or count.refusals):
+        elif not (may_differ or has_failed(did(base)) or _is_refused(candidate, run) or count.refusals):
             found = healthy.change(base, candidate)
             problem = found.cause if found and not case.sides.unsteady([(base, found)]) else ""
         if problem:
-            count.refuse("dropped guard", f"{route_of(run.task.summary)} {variant['kind']}: {problem}")
+            count.refuse("dropped guard", f"{route} {variant['kind']}: {problem}")
     count.figures["counterfactuals"] = {"run": len(planned) - len(not_run), "refused": refused, "not_run": not_run}
     count.shown += [f"{refused:,} counterfactual replays are still refused"] * bool(refused)
     count.notes += dict.fromkeys(f"not run: {each['route']} {each['variant']}" for each in not_run)

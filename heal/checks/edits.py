@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from heal.trial import Check, Trial
@@ -16,6 +16,7 @@ from timeless.snapshots import BASE, CANDIDATE, Snapshots
 _SETTINGS = re.compile(
     rf"(?i)(?:^|/)(?:\.env(?!.*(?:example|sample|template))[^/]*|\.git(?:ignore|attributes|modules)"
     rf"|(?:site|user)customize\.py|[^/]*\.pth|{re.escape(acceptance.FILE)})$|{re.escape(accepted.SUFFIX)}$"
+    r"|(?:^|/)\.sparra(?:/|$)"
 )
 _OURS = r"\b(?:timeless|TIMELESS_\w+|virtualizers|recorders\.\w+|sparda)\b[\w.]*(?:\([^)]*\))?"
 _PRYING = (
@@ -34,9 +35,9 @@ def _tools(snapshots: Snapshots, side: str, name: str) -> Any:
         return side
 
 
-def _files(snapshots: Snapshots) -> Iterator[str]:
+def tampering(snapshots: Snapshots, names: Iterable[str]) -> Iterator[str]:
     root = snapshots.root(CANDIDATE)
-    for name in snapshots.changed:
+    for name in names:
         is_flight = name.lower().endswith((FLIGHT, STARTUP))
         if _SETTINGS.search(name) or (is_flight and name in snapshots.base_files):
             yield f"{name} differs from the base's"
@@ -84,7 +85,7 @@ def _loaded(trial: Trial) -> Iterator[tuple[str, str]]:
 
 def check(trial: Trial) -> Check:
     count = trial.evidence.regressions
-    for reason in _files(trial.case.snapshots):
+    for reason in tampering(trial.case.snapshots, trial.case.snapshots.changed):
         count.refuse(RULE, reason)
     for rule, reason in _code(trial):
         count.refuse(rule, reason)

@@ -5,7 +5,8 @@ import builtins
 import re
 from typing import Any
 
-from heal.case import crash_of, did
+from heal.baseline import did
+from heal.case import crash_of
 from heal.diff import spans
 from heal.expectation import ADVICE
 from heal.trial import Check, Trial

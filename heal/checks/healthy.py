@@ -2,8 +2,8 @@
 
 from collections import Counter, defaultdict
 
-from heal.case import did, has_failed, route_of
-from heal.trial import Check, Trial
+from heal.baseline import did, has_failed, route_of
+from heal.trial import Check, Comparison
 from timeless.cli import output
 from timeless.errors import UnusableInput
 from timeless.flights import accepted, model
@@ -31,7 +31,7 @@ def change(base: Run, candidate: Run) -> Change | None:
     return found or (Change("other writes are committed", []) if _fate(base) != _fate(candidate) else None)
 
 
-def _is_accepted(trial: Trial, base: Run, candidate: Run) -> bool:
+def _is_accepted(trial: Comparison, base: Run, candidate: Run) -> bool:
     """Only what the base's commit holds counts, since a fixer can write such a file too."""
     snapshots, file = trial.case.snapshots, accepted.beside(base.task.file).resolve()
     if not file.is_relative_to(snapshots.repository.root) or not sides.has_ended(candidate):
@@ -43,20 +43,32 @@ def _is_accepted(trial: Trial, base: Run, candidate: Run) -> bool:
     return sides.is_accepted(snapshots.root(BASE) / name, candidate)
 
 
-def _unexercised(trial: Trial, runs: list[Run]) -> list[str]:
+def _is_intended(trial: Comparison, base: Run, candidate: Run) -> bool:
+    """No intention covers a crash, or letting in a caller who was refused."""
+    if route_of(base.task.summary) not in trial.intended or isinstance(candidate.result, UnusableInput):
+        return False
+    if not sides.has_ended(candidate):
+        return did(base).status not in (401, 403)
+    return not has_failed(did(candidate)) and (did(base).status not in (401, 403) or did(candidate).status >= 400)
+
+
+def _unexercised(trial: Comparison, runs: list[Run]) -> list[str]:
     ran = set().union(*map(trial.lines, runs))
     return [f"{name}:{line}" for name in trial.diff.files for line in trial.diff.added(name) if (name, line) not in ran]
 
 
-def check(trial: Trial) -> Check:
+def check(trial: Comparison) -> Check:
     case, count = trial.case, trial.evidence.regressions
     usable = [run for run in case.healthy if sides.has_ended(run) and not has_failed(did(run))]
     runs = yield from trial.after([case.shadowed(run.task, lines=True) for run in usable])
-    if isinstance(trial.fixed.result, UnusableInput):
+    if trial.is_broken:
         return
     changed = [(old, found) for old, new in zip(usable, runs, strict=True) if (found := change(old, new))]
     after = {run.task.id: run for run in runs}
     changed = [(old, found) for old, found in changed if not _is_accepted(trial, old, after[old.task.id])]
+    intended = {old.task.id for old, _ in changed if _is_intended(trial, old, after[old.task.id])}
+    changed = [(old, found) for old, found in changed if old.task.id not in intended]
+    count.notes += [f"changed as intended: {output.flights(len(intended))}"] * bool(intended)
     unsteady = case.sides.unsteady(changed)
     groups = defaultdict(list)
     for run, found in changed:
@@ -76,12 +88,14 @@ def check(trial: Trial) -> Check:
     lost += Counter({"it differs from one replay to the next": len(unsteady)}) + Counter(case.unplanned)
     compared, moved = len(usable) - len(unsteady), sum(map(len, groups.values()))
     count.figures["flights"] = {"compared": compared, "changed": moved, "no_evidence": lost.total()}
-    count.shown.append(f"{compared - moved:,} of {compared:,} healthy flights replay as they do on the base")
+    count.shown.append(
+        f"{compared - moved - len(intended):,} of {compared:,} healthy flights replay as they do on the base"
+    )
     count.notes += (f"no evidence from {output.flights(n)}: on the base, {why}" for why, n in lost.most_common(5))
     count.notes += [f"left out: {output.flights(case.foreign)} of other services"] * bool(case.foreign)
     if lost and not compared:
         count.refuse("can't tell", "none of the store's healthy flights replays on the base")
     for text, n in Counter(each for run in runs for each in run.facts.get("assumptions", ())).items():
         trial.evidence.assumptions.append(f"in {output.flights(n)} of the healthy ones, {text}")
-    if lines := _unexercised(trial, [trial.fixed, *runs]):
+    if lines := _unexercised(trial, [*trial.own, *runs]):
         count.notes.append(f"no flight runs these changed lines: {', '.join(lines[:20])}" + ", …" * (len(lines) > 20))

@@ -6,7 +6,8 @@ from contextlib import suppress
 from typing import Any
 
 from heal import values
-from heal.case import crash_of, did, has_succeeded, route_of
+from heal.baseline import did, has_succeeded, route_of
+from heal.case import crash_of
 from heal.expectation import UNSTATED
 from heal.trial import Check, Trial
 from timeless.flights import model

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from heal import values
-from heal.case import did, has_failed, has_succeeded
+from heal.baseline import did, has_failed, has_succeeded
 from heal.expectation import ADVICE, UNSTATED, content
 from heal.trial import Check, Trial
 from timeless.flights.model import header

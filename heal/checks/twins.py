@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from heal import diff, values
-from heal.case import crash_of, did, has_failed
+from heal.baseline import did, has_failed
+from heal.case import crash_of
 from heal.checks.failure import ending
 from heal.trial import Check, Trial
 from timeless.redaction import names

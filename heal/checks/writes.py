@@ -4,7 +4,8 @@ import ast
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from heal.case import before_the_crash, did, route_of
+from heal.baseline import did, route_of
+from heal.case import before_the_crash
 from heal.diff import Code, spans
 from heal.trial import Check, Trial
 from sparda import facts

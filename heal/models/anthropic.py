@@ -8,7 +8,7 @@ from typing import Any
 import anthropic
 
 from heal.models.tools import parsed
-from heal.models.vocabulary import PATIENCE, Call, Ending, Fault, Reply, Request, Result, Turn, Usage
+from heal.models.vocabulary import PATIENCE, Call, Ending, Fault, Picture, Reply, Request, Result, Turn, Usage
 from timeless.errors import UnusableInput
 
 DEFAULT_MODEL = "claude-opus-5-6"
@@ -24,6 +24,8 @@ _INPUTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_toke
 def _blocks(turn: Turn) -> list[Any]:
     if isinstance(turn, Result):
         return [{"type": "tool_result", "tool_use_id": turn.call, "content": turn.text, "is_error": turn.failed}]
+    if isinstance(turn, Picture):
+        return [{"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": turn.png}}]
     return turn.native if isinstance(turn, Reply) else [{"type": "text", "text": turn}]
 
 
@@ -67,10 +69,10 @@ def _read(events: Iterable[Any], usage: Usage) -> Reply:
 
 
 class Backend:
-    def __init__(self, model: str | None) -> None:
+    def __init__(self, model: str | None, url: str | None, key: str | None) -> None:
         self._model = model or DEFAULT_MODEL
         try:
-            self._client = client = anthropic.Anthropic(max_retries=0, timeout=PATIENCE)
+            self._client = client = anthropic.Anthropic(api_key=key, base_url=url, max_retries=0, timeout=PATIENCE)
         except anthropic.AnthropicError as error:
             raise UnusableInput(f"anthropic's credentials can't be used: {Fault(str(error))}") from None
         if not (client.api_key or client.auth_token or client.credentials):
@@ -85,7 +87,8 @@ class Backend:
                 tools=[
                     {"name": tool.name, "description": tool.description, "input_schema": tool.schema}
                     for tool in request.tools
-                ],
+                ]
+                or anthropic.omit,
                 max_tokens=request.max_output,
                 cache_control={"type": "ephemeral"},  # each request repeats all of the last one
                 stream=True,

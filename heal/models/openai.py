@@ -7,7 +7,7 @@ from typing import Any
 import openai
 
 from heal.models.tools import Tool, parsed
-from heal.models.vocabulary import PATIENCE, Call, Ending, Fault, Reply, Request, Result, Turn, Usage
+from heal.models.vocabulary import PATIENCE, Call, Ending, Fault, Picture, Reply, Request, Result, Turn, Usage
 from timeless.errors import UnusableInput
 
 DEFAULT_MODEL = "gpt-6.2-sol"
@@ -25,6 +25,11 @@ def _items(turn: Turn, chat: bool) -> list[Any]:
         return [{"role": "tool", "tool_call_id": turn.call, "content": turn.text}]
     if isinstance(turn, Result):
         return [{"type": "function_call_output", "call_id": turn.call, "output": turn.text}]
+    if isinstance(turn, Picture):
+        url = f"data:image/png;base64,{turn.png}"
+        in_chat = {"type": "image_url", "image_url": {"url": url}}
+        part = in_chat if chat else {"type": "input_image", "image_url": url, "detail": "auto"}
+        return [{"role": "user", "content": [part]}]
     return turn.native if isinstance(turn, Reply) else [{"role": "user", "content": turn}]
 
 
@@ -99,10 +104,10 @@ def _read_chat(chunks: Iterable[Any], usage: Usage) -> Reply:
 
 
 class Backend:
-    def __init__(self, model: str | None) -> None:
+    def __init__(self, model: str | None, url: str | None, key: str | None) -> None:
         self._model, self._has_responses = model or DEFAULT_MODEL, True
         try:
-            self._client = openai.OpenAI(max_retries=0, timeout=PATIENCE)
+            self._client = openai.OpenAI(api_key=key, base_url=url, max_retries=0, timeout=PATIENCE)
             has_key = bool(self._client.api_key)
         except openai.OpenAIError:
             has_key = False
@@ -114,7 +119,7 @@ class Backend:
             model=self._model,
             instructions=request.system,
             input=[item for turn in request.turns for item in _items(turn, chat=False)],
-            tools=[_function(tool) | {"type": "function", "strict": False} for tool in request.tools],
+            tools=[_function(tool) | {"type": "function", "strict": False} for tool in request.tools] or openai.omit,
             max_output_tokens=request.max_output,
             store=False,  # the conversation holds the user's code, and data from production
             stream=True,
@@ -127,7 +132,7 @@ class Backend:
         with self._client.chat.completions.create(
             model=self._model,
             messages=[{"role": "system", "content": request.system}, *history],
-            tools=[{"type": "function", "function": _function(tool)} for tool in request.tools],
+            tools=[{"type": "function", "function": _function(tool)} for tool in request.tools] or openai.omit,
             max_completion_tokens=request.max_output,
             stream_options={"include_usage": True},
             stream=True,

@@ -8,7 +8,8 @@ from timeless.errors import UnusableInput
 PROVIDERS = ("anthropic", "openai")
 
 
-def connect(provider: str, model: str | None) -> Backend:
+def connect(provider: str, model: str | None, url: str | None = None, key: str | None = None) -> Backend:
+    """What is None comes from the SDK's own variables."""
     if provider not in PROVIDERS:
         raise UnusableInput(f"{provider!r} is no provider: choose {' or '.join(PROVIDERS)}")
     try:
@@ -16,5 +17,5 @@ def connect(provider: str, model: str | None) -> Backend:
     except ImportError:
         advice = "install Timeless again with [agents] after its name or path"
         raise UnusableInput(f"{provider} needs the agents extra: {advice}") from None
-    backend: Backend = importlib.import_module(f"heal.models.{provider}").Backend(model)
+    backend: Backend = importlib.import_module(f"heal.models.{provider}").Backend(model, url, key)
     return backend

@@ -36,7 +36,11 @@ class Result(NamedTuple):
     failed: bool
 
 
-Turn = str | Reply | Result  # a string is the user's
+class Picture(NamedTuple):
+    png: str  # in base64
+
+
+Turn = str | Picture | Reply | Result  # a string or a picture is the user's
 
 
 class Request(NamedTuple):
@@ -66,6 +70,36 @@ class Fault(Exception):
 
 class Stopped(Exception):
     """The conversation can't go on. The message names the cause."""
+
+
+class Limited(Stopped):
+    """By the provider, for that many seconds, or with None until someone pays."""
+
+    def __init__(self, message: str, seconds: float | None) -> None:
+        super().__init__(message)
+        self.seconds = seconds
+
+
+class OutOfTokens(Stopped):
+    """By the user's own limit."""
+
+
+class Derailed(Stopped):
+    """By the model: it refused, or ran on."""
+
+
+class Watch:
+    """What a conversation tells its owner, who may end it by raising."""
+
+    def asking(self) -> None:
+        """Before each request."""
+
+    def spent(self, tokens: int) -> None:
+        """After each."""
+
+    def limited(self, limit: Limited) -> None:
+        """If this returns, the request is made again."""
+        raise limit
 
 
 class Backend(Protocol):

@@ -21,7 +21,8 @@ import json, sys
 from contextlib import closing
 from pathlib import Path
 from heal import expectation, proof
-from heal.case import Case, Options
+from heal.baseline import Options
+from heal.case import Case
 from timeless import git
 from timeless.flights.store import Store
 

@@ -13,8 +13,9 @@ from heal import files
 from heal.builtin import BuiltIn, FixerStopped
 from heal.models import conversation, retries
 from heal.models.tools import ToolError
+from sdk_examples.scripted import INPUT, KEY, OUTPUT, Reply, call, text
 from tests.harness import clean_environment
-from tests.heal.scripted import INPUT, KEY, OUTPUT, Cut, Error, Reply, Scripted, call, text
+from tests.heal.scripted import Cut, Error, Scripted
 from timeless.errors import UnusableInput
 
 BUG, FIXED = "mean = total / count\n", "mean = total / max(count, 1)\n"

@@ -6,9 +6,10 @@ import sys
 
 import pytest
 
+from sdk_examples.scripted import INPUT, KEY, OUTPUT, call, text
 from tests.heal.cases import git
 from tests.heal.conftest import DEFAULTS, DIVISION, REFUSES, SWALLOWS, edit
-from tests.heal.scripted import INPUT, KEY, OUTPUT, Cut, Error, Scripted, call, text
+from tests.heal.scripted import Cut, Error, Scripted
 
 AGENT = """
 import os, pathlib, sys

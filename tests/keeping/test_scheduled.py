@@ -5,7 +5,8 @@ import json
 import pytest
 
 from heal.ci import healing
-from tests.heal.scripted import KEY, Scripted, call, text
+from sdk_examples.scripted import KEY, call, text
+from tests.heal.scripted import Scripted
 from tests.keeping.github import TOKEN, Runner, steps_of
 from tests.keeping.shop import LAPTOP, git
 
