@@ -1,6 +1,6 @@
 # Each target does its own set-up. All it takes is Python 3.11 or later.
 PYTHON ?= python3
-PACKAGES := timeless recorders virtualizers sparda heal sdk_examples
+PACKAGES := timeless recorders virtualizers sparda heal sparra sdk_examples
 NEWEST ?= python3.15
 PYTEST := -m pytest -n 2 --dist loadfile
 BIN := .venv/bin

@@ -95,7 +95,30 @@ def _visit(url: str) -> tuple[list[Any], str]:
     return responses, token
 
 
-def _heading(text: str) -> None:
+def require(extras: str, *more: str) -> None:
+    if not all(map(importlib.util.find_spec, (*_NEEDED, *more))):
+        raise UnusableInput(
+            f"the demo needs the demo extra: install Timeless again with [{extras}] after its name or path"
+        )
+    if not shutil.which("git"):
+        raise UnusableInput("the demo needs git")
+
+
+@contextmanager
+def recorded_shop() -> Iterator[tuple[Path, list[Any], str]]:
+    """The working directory for now: a shop with its flights, and with no database or payment service."""
+    with tempfile.TemporaryDirectory(prefix="timeless-demo-") as name, chdir(name):
+        _set_up(folder := Path(name).resolve())
+        os.environ["XDG_CACHE_HOME"] = str(folder / "cache")
+        with payments.serving() as payments_url:
+            os.environ["SHOP_PAYMENTS"] = payments_url  # for the replay too, when nothing listens there
+            with _shop(folder) as url:
+                responses, token = _visit(url)
+        (folder / "shop.db").unlink()
+        yield folder, responses, token
+
+
+def heading(text: str) -> None:
     say()
     say((text, "bold"))
 
@@ -110,16 +133,16 @@ def _story(responses: list[Any], outcomes: list[tuple[Task, Result]], leaks: lis
     from sdk_examples import demo_heal
 
     flights = [container.load(task.file) for task, _ in outcomes]
-    _heading("1. Recorded a shop with SQLite, a payment service and sign-in")
+    heading("1. Recorded a shop with SQLite, a payment service and sign-in")
     for response, (task, _) in zip(responses, outcomes, strict=True):
         status = (f"  {response.status_code}", output.status_style(response.status_code))
         call = f"  {response.request.method} {response.request.url.path}"
         say(status, f"{call:<24}", (f"{task.file.stat().st_size:,} bytes", "dim"))
-    _heading("2. Deleted the database, stopped the payment service, lost the secret key, and replayed")
+    heading("2. Deleted the database, stopped the payment service, lost the secret key, and replayed")
     verdicts.report(outcomes)
-    _heading("3. The crash, from its flight")
+    heading("3. The crash, from its flight")
     show.timeline(next(flight for flight in flights if flight.exception))
-    _heading("4. What the sign-up's flight holds")
+    heading("4. What the sign-up's flight holds")
     say("  sent    ", responses[0].request.content.decode())
     say("  stored  ", (describe.text(flights[0].request.body), "green"))
     if leaks:
@@ -127,9 +150,9 @@ def _story(responses: list[Any], outcomes: list[tuple[Task, Result]], leaks: lis
     else:
         say("  The unpacked flights hold no real email, name, birth date, password, card or token.")
     for number, (title, fix) in enumerate(zip(demo_heal.FIXES, fixes, strict=True), start=5):
-        _heading(f"{number}. {title}, judged by `sparda heal --check`")
+        heading(f"{number}. {title}, judged by `sparda heal --check`")
         demo_heal.show(title, fix)
-    _heading("To record your own app")
+    heading("To record your own app")
     say("  import timeless")
     say("  app = timeless.record(app)")
 
@@ -138,20 +161,10 @@ def _story(responses: list[Any], outcomes: list[tuple[Task, Result]], leaks: lis
 @terminal.json_option
 def demo(as_json: bool) -> int:
     """Record a small shop, delete its database, replay it, and judge two fixes. Leaves nothing behind."""
-    if not all(map(importlib.util.find_spec, _NEEDED)):
-        raise UnusableInput("the demo needs the demo extra: install Timeless again with [demo] after its name or path")
-    if not shutil.which("git"):
-        raise UnusableInput("the demo needs git")
+    require("demo")
     from sdk_examples import demo_heal  # which needs the extra
 
-    with tempfile.TemporaryDirectory(prefix="timeless-demo-") as name, chdir(name):
-        _set_up(folder := Path(name))
-        os.environ["XDG_CACHE_HOME"] = str(folder / "cache")
-        with payments.serving() as payments_url:
-            os.environ["SHOP_PAYMENTS"] = payments_url  # for the replay too, when nothing listens there
-            with _shop(folder) as url:
-                responses, token = _visit(url)
-        (folder / "shop.db").unlink()
+    with recorded_shop() as (folder, responses, token):
         store = Store(folder / "flights")
         tasks, problems = plan(store, store.files(), APP)
         outcomes, refusals = replay.outcomes_of(replay.runs(tasks, None))

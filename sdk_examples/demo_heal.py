@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from heal import proof, report
-from heal.case import Case, Options
+from heal.baseline import Options
+from heal.case import Case
 from timeless.cli import verdicts
 from timeless.flights.store import Store
 from timeless.git import Repository
@@ -25,7 +26,7 @@ FIXES = {
 }
 
 
-def _committed(folder: Path) -> Repository:
+def committed(folder: Path) -> Repository:
     """With none of this machine's git settings or hooks, and so with no need for an identity."""
     for name in [each for each in os.environ if each.startswith("GIT_")]:
         del os.environ[name]
@@ -39,7 +40,7 @@ def _committed(folder: Path) -> Repository:
 
 
 def judged(folder: Path, store: Store, crash: Task) -> list[dict[str, Any]]:
-    repository, file = _committed(folder), folder / "sdk_examples" / "shop" / "app.py"
+    repository, file = committed(folder), folder / "sdk_examples" / "shop" / "app.py"
     source, reports = file.read_text(), []
     with closing(Case(crash.file, Options(repository, repository.base("HEAD"), store, crash.host.app))) as case:
         case.study()

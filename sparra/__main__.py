@@ -1,0 +1,3 @@
+from sparra.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""Triggers and watches runs from another device."""

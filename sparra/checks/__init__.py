@@ -1,0 +1,1 @@
+"""What the harness establishes by itself."""

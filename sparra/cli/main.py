@@ -1,0 +1,42 @@
+"""The entry point of `sparra`."""
+
+import importlib.util
+import signal
+import sys
+
+import click
+
+from timeless.cli import running
+from timeless.errors import UnusableInput
+
+_OWN = {
+    **{
+        name: f"sparra.cli.runs:{name}" for name in ("plan", "freeze", "build", "conduct", "resume", "status", "answer")
+    },
+    **{name: f"sparra.cli.steering:{name}" for name in ("role", "evaluate", "reflect")},
+    **{name: f"sparra.cli.{name}:{name}" for name in ("init", "queue", "policy", "bridge")},
+}
+_EXTRA = ("msgspec", "sqlglot", "tree_sitter", "tree_sitter_python", "yaml")
+
+
+class _Commands(running.Commands):
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in ("policy", "bridge") and not all(map(importlib.util.find_spec, _EXTRA)):
+            raise UnusableInput("this needs an extra: install Timeless again with [agents] after its name or path")
+        return super().get_command(ctx, cmd_name)
+
+
+@click.group(cls=_Commands, group="sparra.commands", own=_OWN)
+@click.version_option(package_name="timeless-replay")
+def sparra() -> None:
+    """Have models build a feature, and accept it only when the harness's own checks pass.
+
+    \b
+      sparra conduct "Add GET /orders"    from a prompt to a sparra/ branch
+      sparra demo                         see it work, with no key
+    """
+
+
+def main() -> None:
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that copies and commands are removed
+    running.run("sparra", lambda: sparra.main(prog_name="sparra", standalone_mode=False))

@@ -1,0 +1,121 @@
+"""The commands that take a run from its prompt to its branch."""
+
+from collections.abc import Callable
+from typing import Any
+
+import click
+import msgspec
+
+from sparra import decisions, summary
+from sparra.cli import options
+from sparra.cli.report import report, styled, tell
+from sparra.loop import driving, planning
+from sparra.loop.site import Site, work_on
+from sparra.records import Plan
+from sparra.state import Home, Run
+from timeless.cli import terminal
+from timeless.cli.terminal import say
+
+
+@click.command()
+@click.argument("prompt")
+@options.ordering
+@options.working
+def plan(prompt: str, no_sandbox: bool, as_json: bool, **given: Any) -> int:
+    """Divide PROMPT into units, for you to read, edit and freeze. `-` reads it from standard input."""
+    home, is_sandboxed = options.home(), options.is_sandboxed(no_sandbox)
+    work_on(home, run := options.ordered(home, prompt, **given), driving.plan, is_sandboxed, tell)
+    if not as_json and (draft := run.get("plan", Plan)):
+        for unit in draft.units:
+            say((f"{unit.id}: {unit.title}", "bold"))
+            for line in unit.goal.splitlines():
+                say(f"  {line}")
+    return report(run, as_json)
+
+
+@click.command()
+@options.run_argument
+@terminal.json_option
+def freeze(name: str | None, as_json: bool) -> None:
+    """Fix the plan that `build` follows. Later edits of plan.json change nothing."""
+    planning.freeze(run := options.home().run(name))
+    report(run, as_json)
+
+
+def _continued(
+    home: Home, run: Run, work: Callable[[Site], None], no_sandbox: bool, as_json: bool, **given: Any
+) -> int:
+    if run.order.is_evaluation:
+        raise click.UsageError(f"{run.id} is an evaluation: run `sparra evaluate` again")
+    given["roles"] = run.order.roles | options.cast(given["roles"])
+    order = msgspec.structs.replace(run.order, **{name: value for name, value in given.items() if value})
+    work_on(home, run, work, options.is_sandboxed(no_sandbox, not order.is_auto), tell, order=order)
+    return report(run, as_json)
+
+
+@click.command()
+@options.run_argument
+@options.auto_option
+@options.budgets
+@options.working
+def build(name: str | None, **given: Any) -> int:
+    """Build the frozen plan: a contract for each unit, then rounds until one passes."""
+    return _continued(home := options.home(), home.run(name), driving.build, **given)
+
+
+@click.command()
+@options.run_argument
+@options.auto_option
+@options.budgets
+@options.working
+def resume(name: str | None, **given: Any) -> int:
+    """Go on with a run that was stopped, killed or parked. No finished step is repeated."""
+    return _continued(home := options.home(), home.run(name), driving.resume, **given)
+
+
+@click.command()
+@click.argument("prompt")
+@options.auto_option
+@options.ordering
+@options.working
+def conduct(prompt: str, no_sandbox: bool, as_json: bool, **given: Any) -> int:
+    """Take PROMPT through planning, contracts, building and evaluation, onto a sparra/ branch.
+
+    Exits 0 if every unit was accepted, 1 if the run failed, 2 on unusable input, and 3 if it waits for you.
+    """
+    home, is_sandboxed = options.home(), options.is_sandboxed(no_sandbox, not given["is_auto"])
+    work_on(home, run := options.ordered(home, prompt, is_conducted=True, **given), driving.resume, is_sandboxed, tell)
+    return report(run, as_json)
+
+
+def listed(runs: list[Run], as_json: bool, empty: str) -> None:
+    shown = list(map(summary.of, runs))
+    if as_json:
+        terminal.print_json(shown)
+        return
+    for each in shown:
+        word, style = styled(each["state"])
+        say((f"{word:12}", style), each["run"], (f"  {terminal.clipped(each['prompt'], 60)}", "dim"))
+    if not shown:
+        say(empty)
+
+
+@click.command()
+@options.run_argument
+@click.option("--all", "is_all", is_flag=True, help="List every run.")
+@terminal.json_option
+def status(name: str | None, is_all: bool, as_json: bool) -> None:
+    """Show where a run stands."""
+    home = options.home()
+    listed(home.runs(), as_json, "There are no runs here.") if is_all else report(home.run(name), as_json)
+
+
+@click.command()
+@click.argument("decision", metavar="UNIT")
+@click.argument("choice")
+@options.run_option
+@terminal.json_option
+def answer(decision: str, choice: str, name: str | None, as_json: bool) -> None:
+    """Settle what is parked for a person. `status` shows the question and its options."""
+    decisions.answer(run := options.home().run(name), decision, choice)
+    report(run, as_json)

@@ -1,0 +1,30 @@
+"""One evaluation of the working tree, whoever wrote it. Nothing is committed to a branch."""
+
+from sparra import state
+from sparra.loop.evaluation import Evaluation, Terms
+from sparra.loop.site import Site
+from sparra.records import Built, Contract, Holdouts, Unit
+from sparra.state import Run
+from timeless.errors import UnusableInput
+
+
+def terms_of(run: Run, name: str) -> Terms:
+    units = run.frozen.units if run.frozen else []
+    if not (unit := next((each for each in units if each.id == name), None)):
+        raise UnusableInput(f"the frozen plan of {run.id} has no such unit")
+    if not (contract := run.unit(name).get("contract", Contract)):
+        raise UnusableInput(f"the unit {name} has no contract yet")
+    withheld = run.unit(name).get("holdouts", Holdouts) or Holdouts([])
+    return Terms(unit, contract, withheld.assertions, {}, unit == units[-1])
+
+
+def evaluate(site: Site, terms: Terms | None, has_evaluator: bool) -> None:
+    history, base, repository = site.history, site.order.base, site.history.repository
+    terms = terms or Terms(Unit("working-tree", "The working tree", site.order.prompt), None, [], {}, True)
+    if not (terms.contract or site.settings.checks or site.ground.has_graph or site.ground.flights):
+        raise UnusableInput("the harness has nothing to check here: set `checks` in [tool.sparra], or name a --unit")
+    site.team.check(["evaluator"] * has_evaluator)
+    tree = history.tree_of(repository.root, repository.base("HEAD"))
+    built = site.run.put("build", Built(history.commit(tree, base, "The working tree\n", site.order.created), base, ""))
+    _, feedback = Evaluation(site, terms, built, site.run).judged(has_evaluator)
+    state.write(site.run.folder / "feedback.md", feedback.encode())

@@ -1,0 +1,1 @@
+"""Which commands a model may ask for, by their shape alone."""

@@ -1,0 +1,1 @@
+"""The models of a run, and what they are told."""
