@@ -1,5 +1,6 @@
 """The operating system's sandbox, for a model's commands and the code that it wrote. Only what is named is inside."""
 
+import functools
 import os
 import re
 import shutil
@@ -57,12 +58,12 @@ def _programs(home: Path) -> Iterator[Path]:
                 yield folder.parent
 
 
-def _machine() -> list[Path]:
-    home = Path.home()
+@functools.lru_cache(1)
+def _machine(home: Path, *search_paths: str) -> list[Path]:
     found = [*_python(), *_programs(home), *(home / name for name in _PACKAGES)]
     too_wide = {home, home / ".local", *home.parents, Path("/tmp"), Path("/var"), Path("/run")}
     own = [each for each in found if each not in too_wide and not any(map(each.is_relative_to, _SYSTEM))]
-    return [*map(Path, _SYSTEM), *own]
+    return [*map(Path, _SYSTEM), *(each for each in dict.fromkeys(own) if {*own}.isdisjoint(each.parents))]
 
 
 class Walls(NamedTuple):
@@ -78,7 +79,8 @@ class Walls(NamedTuple):
         """Of those at one place the last counts, and a deeper one covers its part of another."""
         home = Path.home()
         mounts: dict[Path, tuple[str, ...]] = dict.fromkeys({Path("/tmp"), home} - {Path("/")}, ("--tmpfs",))
-        machine = [each for each in _machine() if not any(map(each.is_relative_to, self.moved))]
+        machine = _machine(home, *sys.path, *os.get_exec_path())
+        machine = [each for each in machine if not any(map(each.is_relative_to, self.moved))]
         resolver = [Path("/etc/resolv.conf").resolve()] * self.has_network
         for flag, places in (("--ro-bind", [*machine, *resolver, *self.readable]), ("--bind", self.writable)):
             mounts |= {each: (flag, str(each)) for each in places if each.exists()}

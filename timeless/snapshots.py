@@ -5,7 +5,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from timeless.git import Repository
@@ -32,10 +32,12 @@ class Snapshots:
 
     def __init__(self, repository: Repository, commit: str) -> None:
         self.repository, self.commit = repository, commit
-        self._temporary = tempfile.TemporaryDirectory(prefix="timeless-")
-        self.folder = Path(self._temporary.name).resolve()
+        self._stack = ExitStack()
+        self.folder = Path(self._stack.enter_context(tempfile.TemporaryDirectory(prefix="timeless-"))).resolve()
+        self.before_closing = self._stack.callback
         self.running = self.folder / "running" / repository.root.name
         self.running.parent.mkdir()
+        self._placed = ""
         self.shared = [
             name
             for name in (*repository.ignored_files(), *repository.submodules(commit))
@@ -48,10 +50,10 @@ class Snapshots:
         self.changed: list[str] = []
 
     def close(self) -> None:
-        self._temporary.cleanup()
+        self._stack.close()
 
     def root(self, side: str) -> Path:
-        return self.folder / side
+        return self.running if side == self._placed else self.folder / side
 
     def _link(self, side: str) -> None:
         for name in self.shared:
@@ -83,9 +85,11 @@ class Snapshots:
     def in_place(self, side: str) -> Iterator[Path]:
         """Each side runs at the same path, which settings and error pages may hold."""
         self.root(side).rename(self.running)
+        self._placed = side
         try:
             yield self.running
         finally:
+            self._placed = ""
             self.running.rename(self.root(side))
 
     def relative(self, file: str) -> str:

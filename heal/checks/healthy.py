@@ -14,6 +14,8 @@ from timeless.replay.sides import Change
 from timeless.snapshots import BASE
 from virtualizers.shadow import effects
 
+_TRACED = 10
+
 
 def _counts(event: Event) -> bool:
     return event.source not in (model.DATABASE, model.CACHE) or effects.write(event) is not None
@@ -52,6 +54,15 @@ def _is_intended(trial: Comparison, base: Run, candidate: Run) -> bool:
     return not has_failed(did(candidate)) and (did(base).status not in (401, 403) or did(candidate).status >= 400)
 
 
+def _traced(runs: list[Run]) -> set[str]:
+    """Following lines slows a replay by a third, so of flights that went the same way only a few are followed."""
+    ways = defaultdict(list)
+    for run in runs:
+        sites = frozenset(each.site for each in did(run).events)
+        ways[route_of(run.task.summary), did(run).status, sites].append(run.task.id)
+    return {name for names in ways.values() for name in names[:_TRACED]}
+
+
 def _unexercised(trial: Comparison, runs: list[Run]) -> list[str]:
     ran = set().union(*map(trial.lines, runs))
     return [f"{name}:{line}" for name in trial.diff.files for line in trial.diff.added(name) if (name, line) not in ran]
@@ -60,7 +71,8 @@ def _unexercised(trial: Comparison, runs: list[Run]) -> list[str]:
 def check(trial: Comparison) -> Check:
     case, count = trial.case, trial.evidence.regressions
     usable = [run for run in case.healthy if sides.has_ended(run) and not has_failed(did(run))]
-    runs = yield from trial.after([case.shadowed(run.task, lines=True) for run in usable])
+    traced = _traced(usable)
+    runs = yield from trial.after([case.shadowed(run.task, lines=run.task.id in traced) for run in usable])
     if trial.is_broken:
         return
     changed = [(old, found) for old, new in zip(usable, runs, strict=True) if (found := change(old, new))]
@@ -98,4 +110,6 @@ def check(trial: Comparison) -> Check:
     for text, n in Counter(each for run in runs for each in run.facts.get("assumptions", ())).items():
         trial.evidence.assumptions.append(f"in {output.flights(n)} of the healthy ones, {text}")
     if lines := _unexercised(trial, [*trial.own, *runs]):
-        count.notes.append(f"no flight runs these changed lines: {', '.join(lines[:20])}" + ", …" * (len(lines) > 20))
+        count.notes.append(
+            f"no flight was seen to run these changed lines: {', '.join(lines[:20])}" + ", …" * (len(lines) > 20)
+        )

@@ -1,7 +1,7 @@
 """The process that imports the app once, and replays each flight in a fork of itself.
 
 It reads a job from the file that it is given, and writes one line of JSON for each flight. An open job goes on with
-the tasks that arrive on standard input.
+the lists of tasks that arrive on standard input.
 """
 
 import dataclasses
@@ -39,6 +39,7 @@ from timeless.replay.watching import Watched
 TIME_LIMIT = 60  # seconds for one flight, beyond twice what it took in production
 _MAX_LISTED = 3
 _load_once = functools.cache(container.load)  # forks inherit the start-up recording that the host read
+_load_next = functools.lru_cache(1)(container.load)  # and their flight
 
 
 @functools.lru_cache(1)
@@ -77,7 +78,7 @@ class _Replay:
     def __init__(self, task: dict[str, Any], imported: Startup, result_file: Path, debugging: bool) -> None:
         self._result_file, self._debugging, self._imported = result_file, debugging, imported
         self._ending, self._warmth = threading.RLock(), warmth.Warmth()
-        flight, study = container.load(task["file"]), task["study"]
+        flight, study = _load_next(task["file"]), task["study"]
         if study is None or study.get("accepted"):
             flight = accepted.applied(flight, accepted.beside(Path(task["file"])))
         flight = aliases.with_local_settings(flight, surroundings.local_settings())
@@ -215,36 +216,43 @@ class _Host:
             self._replay(index, app, startup)
         self._children[pid] = index
 
-    def _prepare(self) -> None:
+    def _batch(self, first: int, app: Any, startup: Startup) -> None:
+        self._prepare(self._job["tasks"][first:])
+        gc.freeze()  # or each fork's collector would touch, and so copy, the whole heap
+        for index in range(first, len(self._job["tasks"])):
+            with tape.Muted(), suppress(UnusableInput):  # here its code is warm
+                _load_next(self._job["tasks"][index]["file"])
+            while len(self._children) >= self._job["jobs"]:
+                self._collect(startup)
+            self._fork(index, app, startup)
+        while self._children:
+            self._collect(startup if self._job["is_open"] else None)
+
+    def _prepare(self, tasks: list[dict[str, Any]]) -> None:
         """What every fork would otherwise work out for itself."""
-        tasks = self._job["tasks"]
         with tape.Muted(), suppress(UnusableInput):  # which that flight's own replay reports
             for watcher, study in {_watcher(each["study"]): each["study"] for each in tasks}.items():
                 watcher.prepare(study)
             Matcher(container.load(tasks[0]["file"])).is_from_flight("")
 
     def run(self) -> None:
+        gc.disable()  # nearly all that an import makes stays
         try:
             app, startup = self._import()
         except UnusableInput as problem:
             self._channel.write(_line({"unusable": str(problem)}) + "\n")
             return
+        gc.freeze()
+        gc.enable()
         if not hasattr(os, "fork"):
             self._replay(0, app, startup)
         sandbox.forking = True
         surroundings.local_settings()
-        self._prepare()
-        gc.freeze()  # or each fork's collector would touch, and so copy, the whole heap
-        for index in range(len(self._job["tasks"])):
-            while len(self._children) >= self._job["jobs"]:
-                self._collect(startup)
-            self._fork(index, app, startup)
-        while self._children:
-            self._collect()
+        self._batch(0, app, startup)
         for line in self._more:
-            self._job["tasks"].append(json.loads(line))
-            self._fork(len(self._job["tasks"]) - 1, app, startup)
-            self._collect(startup)
+            first = len(self._job["tasks"])
+            self._job["tasks"] += json.loads(line)
+            self._batch(first, app, startup)
 
 
 def main() -> NoReturn:

@@ -16,7 +16,7 @@ from timeless.flights import container, model
 from timeless.flights.store import Store
 from timeless.replay import apps
 from timeless.replay.results import DIFFERS, Result
-from timeless.replay.runner import Hosts
+from timeless.replay.runner import Hosts, Place
 from timeless.replay.tasks import Planner, Task
 
 _HOSTS = pytest.StashKey[Hosts]()
@@ -71,7 +71,7 @@ class FlightItem(pytest.Item):
         try:
             task, folder = self._planned()
             with _environment(self.config):
-                result = self.config.stash[_HOSTS].replay(task, folder).result
+                result = self.config.stash[_HOSTS].replay([task], Place(folder))[0].result
         except UnusableInput as problem:
             result = problem
         if isinstance(result, UnusableInput):

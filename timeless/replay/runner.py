@@ -91,11 +91,12 @@ class _Host:
         self._process.kill()
         self._stack.close()
 
-    def add(self, task: Task) -> None:
-        self._waiting[self._count], self._count = task, self._count + 1
+    def add(self, tasks: list[Task]) -> None:
+        self._waiting |= enumerate(tasks, start=self._count)
+        self._count += len(tasks)
         with suppress(BrokenPipeError):  # `runs` says why
             assert self._process.stdin
-            self._process.stdin.write(json.dumps(_listed(task)).encode() + b"\n")
+            self._process.stdin.write(json.dumps(list(map(_listed, tasks))).encode() + b"\n")
 
     def _run(self, index: int, status: int) -> Run:
         file = self._scratch / f"result-{index}.json"
@@ -130,43 +131,47 @@ def _sharing(task: Task) -> object:
     return task.host if hasattr(os, "fork") else object()
 
 
+def _grouped(tasks: list[Task]) -> tuple[list[Run], dict[object, list[Task]]]:
+    """Those that can't be replayed, and the others by the import that they share."""
+    groups = defaultdict(list)
+    for task in (each for each in tasks if not each.lacks_startup):
+        groups[_sharing(task)].append(task)
+    return [Run(each, Result(INCOMPLETE, _NO_STARTUP)) for each in tasks if each.lacks_startup], groups
+
+
 def replay(tasks: list[Task], jobs: int = 1, pdb: bool = False, place: Place = HERE) -> Iterator[Run]:
     """Yields each as it is ready. An app that can't be imported costs only its own flights."""
-    groups: dict[object, list[Task]] = defaultdict(list)
-    for task in tasks:
-        if task.lacks_startup:
-            yield Run(task, Result(INCOMPLETE, _NO_STARTUP))
-        else:
-            groups[_sharing(task)].append(task)
+    lacking, groups = _grouped(tasks)
+    yield from lacking
     for group in groups.values():
         with closing(_Host(group, place, 1 if pdb else jobs, pdb)) as host:
             yield from host.runs()
 
 
 class Hosts:
-    """For flights that come one at a time: the latest few imports are kept."""
+    """For flights that don't all come at once: the latest few imports are kept."""
 
     _KEPT = 4
 
-    def __init__(self) -> None:
-        self._open: dict[object, _Host] = {}
+    def __init__(self, jobs: int = 1) -> None:
+        self._jobs, self._open = jobs, dict[object, _Host]()
 
-    def replay(self, task: Task, folder: Path) -> Run:
-        if task.lacks_startup:
-            return Run(task, Result(INCOMPLETE, _NO_STARTUP))
-        if host := self._open.pop(key := (_sharing(task), folder), None):
-            host.add(task)
-        else:
-            host = _Host([task], Place(folder), is_open=True)
-        try:
-            (run,) = host.runs()
-        except BaseException:  # its late answer must not pass for the next flight's
-            host.close()
-            raise
-        self._open[key] = host
-        if len(self._open) > self._KEPT:
-            self._open.pop(next(iter(self._open))).close()
-        return run
+    def replay(self, tasks: list[Task], place: Place) -> list[Run]:
+        runs, groups = _grouped(tasks)
+        for sharing, group in groups.items():
+            if host := self._open.pop(key := (sharing, place.folder), None):
+                host.add(group)
+            else:
+                host = _Host(group, place, self._jobs, is_open=True)
+            try:
+                runs += host.runs()
+            except BaseException:  # its late answer must not pass for the next flight's
+                host.close()
+                raise
+            self._open[key] = host
+            if len(self._open) > self._KEPT:
+                self._open.pop(next(iter(self._open))).close()
+        return runs
 
     def close(self) -> None:
         while self._open:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -154,15 +155,32 @@ class Sides:
         """`folder` is where the app runs in the checkout."""
         self.snapshots, self._jobs, self._place = snapshots, jobs or os.cpu_count() or 1, place
         self.below = folder.resolve().relative_to(snapshots.repository.root)
+        self._stack = ExitStack()
+        self._hosts: runner.Hosts | None = None
+        snapshots.before_closing(self.close)
 
     def run(self, side: str, tasks: list[Task]) -> list[Run]:
         """In the order of the tasks."""
-        with self.snapshots.in_place(side) as root:
-            (root / self.below).mkdir(parents=True, exist_ok=True)
-            tree = str(self.snapshots.repository.root), str(root)
-            place = self._place._replace(folder=root / self.below, tree=tree)
-            done = {id(run.task): run for run in runner.replay(tasks, self._jobs, place=place)}
+        if not tasks:
+            return []
+        if side != BASE:
+            self.close()
+        if not self._hosts:
+            self._stack.enter_context(self.snapshots.in_place(side))
+            self._hosts = self._stack.enter_context(closing(runner.Hosts(self._jobs)))
+        root = self.snapshots.running
+        (root / self.below).mkdir(parents=True, exist_ok=True)
+        place = self._place._replace(folder=root / self.below, tree=(str(self.snapshots.repository.root), str(root)))
+        try:
+            done = {id(run.task): run for run in self._hosts.replay(tasks, place)}
+        finally:
+            if side != BASE:  # which never changes, so its import serves the next call too
+                self.close()
         return [done[id(task)] for task in tasks]
+
+    def close(self) -> None:
+        self._hosts = None
+        self._stack.close()
 
     def unsteady(self, changed: list[tuple[Run, Change]]) -> set[str]:
         """The ids of the flights that differ from one run of the base to the next, so that no change is to blame."""
@@ -171,5 +189,6 @@ class Sides:
             for run, found in changed
             if found.is_of_a_key or (isinstance(run.result, Result) and run.result.verdict != MATCH)
         ]
+        self.close()  # what differs may be drawn at import
         again = self.run(BASE, [run.task for run in doubted])
         return {first.task.id for first, second in zip(doubted, again, strict=True) if change(first, second)}
