@@ -83,6 +83,8 @@ def read(folder: Path) -> Settings:
     table = settings.table(file, "sparra", Settings.__struct_fields__) if file.is_file() else {}
     if isinstance(roles := table.get("roles"), dict):
         table["roles"] = {name.lower(): each for name, each in roles.items()}
+    if isinstance(word := table.get("on_limit"), str):
+        table["on_limit"] = word.lower()
     try:
         if unknown := next((name for name in table if name not in Settings.__struct_fields__), None):
             raise ValueError(f"{unknown} is not a setting; there are: {', '.join(Settings.__struct_fields__)}")

@@ -10,9 +10,8 @@ from timeless.cli import running
 from timeless.errors import UnusableInput
 
 _OWN = {
-    **{
-        name: f"sparra.cli.runs:{name}" for name in ("plan", "freeze", "build", "conduct", "resume", "status", "answer")
-    },
+    **{name: f"sparra.cli.runs:{name}" for name in ("plan", "freeze", "build", "conduct", "resume")},
+    **{name: f"sparra.cli.status:{name}" for name in ("status", "answer")},
     **{name: f"sparra.cli.steering:{name}" for name in ("role", "evaluate", "reflect")},
     **{name: f"sparra.cli.{name}:{name}" for name in ("init", "queue", "policy", "bridge")},
 }

@@ -9,7 +9,7 @@ from sparra import queue as waiting
 from sparra import summary
 from sparra.cli import options
 from sparra.cli.report import UNFINISHED, code, report, tell
-from sparra.cli.runs import listed
+from sparra.cli.status import listed
 from sparra.loop import driving
 from sparra.loop.site import work_on
 from sparra.state import Run

@@ -6,9 +6,8 @@ from typing import Any
 import click
 import msgspec
 
-from sparra import decisions, summary
 from sparra.cli import options
-from sparra.cli.report import report, styled, tell
+from sparra.cli.report import report, tell
 from sparra.loop import driving, planning
 from sparra.loop.site import Site, work_on
 from sparra.records import Plan
@@ -60,7 +59,9 @@ def _continued(
 @options.working
 def build(name: str | None, **given: Any) -> int:
     """Build the frozen plan: a contract for each unit, then rounds until one passes."""
-    return _continued(home := options.home(), home.run(name), driving.build, **given)
+    home = options.home()
+    planning.frozen(run := home.run(name))
+    return _continued(home, run, driving.build, **given)
 
 
 @click.command()
@@ -86,36 +87,3 @@ def conduct(prompt: str, no_sandbox: bool, as_json: bool, **given: Any) -> int:
     home, is_sandboxed = options.home(), options.is_sandboxed(no_sandbox, not given["is_auto"])
     work_on(home, run := options.ordered(home, prompt, is_conducted=True, **given), driving.resume, is_sandboxed, tell)
     return report(run, as_json)
-
-
-def listed(runs: list[Run], as_json: bool, empty: str) -> None:
-    shown = list(map(summary.of, runs))
-    if as_json:
-        terminal.print_json(shown)
-        return
-    for each in shown:
-        word, style = styled(each["state"])
-        say((f"{word:12}", style), each["run"], (f"  {terminal.clipped(each['prompt'], 60)}", "dim"))
-    if not shown:
-        say(empty)
-
-
-@click.command()
-@options.run_argument
-@click.option("--all", "is_all", is_flag=True, help="List every run.")
-@terminal.json_option
-def status(name: str | None, is_all: bool, as_json: bool) -> None:
-    """Show where a run stands."""
-    home = options.home()
-    listed(home.runs(), as_json, "There are no runs here.") if is_all else report(home.run(name), as_json)
-
-
-@click.command()
-@click.argument("decision", metavar="UNIT")
-@click.argument("choice")
-@options.run_option
-@terminal.json_option
-def answer(decision: str, choice: str, name: str | None, as_json: bool) -> None:
-    """Settle what is parked for a person. `status` shows the question and its options."""
-    decisions.answer(run := options.home().run(name), decision, choice)
-    report(run, as_json)

@@ -6,7 +6,7 @@ from sparra import state, summary
 from sparra.cli import options
 from sparra.cli.report import code, report, tell
 from sparra.halts import CAUSES, Halt
-from sparra.loop import driving, inspection, reflection
+from sparra.loop import driving, inspection, planning, reflection
 from sparra.loop.site import Site, aside, work_on
 from sparra.roles.team import Steering
 from sparra.settings import ROLES, Role
@@ -32,7 +32,9 @@ def role(which: Role, name: str | None, unit: str | None, note: str, no_sandbox:
         driving.resume(site)
 
     home = options.home()
-    work_on(home, run := home.run(name), work, options.is_sandboxed(no_sandbox), tell)
+    if (run := home.run(name)).order.is_evaluation or unit or (which != "planner" and not run.order.is_conducted):
+        planning.frozen(run, unit)
+    work_on(home, run, work, options.is_sandboxed(no_sandbox), tell)
     return report(run, as_json)
 
 

@@ -9,7 +9,6 @@ from sparra.loop.judgement import Parked
 from sparra.loop.site import Site
 from sparra.records import Plan, Unit
 from sparra.settings import ROLES
-from timeless.errors import UnusableInput
 
 
 def _advance(site: Site) -> None:
@@ -27,11 +26,7 @@ def _next(site: Site, plan: Plan) -> Unit | None:
 
 
 def build(site: Site) -> None:
-    run, steering = site.run, site.team.steering
-    if not (plan := run.frozen):
-        raise UnusableInput(f"the plan of {run.id} isn't frozen: read {run.file('plan')}, then run `sparra freeze`")
-    if steering and steering.unit not in (None, *(each.id for each in plan.units)):
-        raise UnusableInput(f"the run {run.id} has no such unit")
+    run, steering, plan = site.run, site.team.steering, planning.frozen(site.run)
     _advance(site)
     if _next(site, plan):
         holdouts.of_the_user(site.home.holdouts)  # so that a fault in them shows before any work is paid for
@@ -46,6 +41,7 @@ def build(site: Site) -> None:
 
 def plan(site: Site) -> None:
     if not site.run.frozen and not site.run.file("plan").exists():
+        holdouts.of_the_user(site.home.holdouts)
         site.team.check(ROLES[:5] if site.order.is_conducted else ["planner"])
         planning.plan(site)
 
@@ -54,7 +50,6 @@ def resume(site: Site) -> None:
     """As far as the run was asked to go: a plan that a person is to freeze waits for that."""
     plan(site)
     if site.order.is_conducted and not site.run.frozen:
-        holdouts.of_the_user(site.home.holdouts)
         planning.freeze(site.run)
     if site.run.frozen:
         build(site)

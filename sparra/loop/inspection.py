@@ -1,6 +1,7 @@
 """One evaluation of the working tree, whoever wrote it. Nothing is committed to a branch."""
 
 from sparra import state
+from sparra.loop import planning
 from sparra.loop.evaluation import Evaluation, Terms
 from sparra.loop.site import Site
 from sparra.records import Built, Contract, Holdouts, Unit
@@ -9,9 +10,8 @@ from timeless.errors import UnusableInput
 
 
 def terms_of(run: Run, name: str) -> Terms:
-    units = run.frozen.units if run.frozen else []
-    if not (unit := next((each for each in units if each.id == name), None)):
-        raise UnusableInput(f"the frozen plan of {run.id} has no such unit")
+    units = planning.frozen(run, name).units
+    (unit,) = (each for each in units if each.id == name)
     if not (contract := run.unit(name).get("contract", Contract)):
         raise UnusableInput(f"the unit {name} has no contract yet")
     withheld = run.unit(name).get("holdouts", Holdouts) or Holdouts([])

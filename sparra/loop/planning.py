@@ -36,3 +36,12 @@ def freeze(run: Run) -> Plan:
     if run.frozen not in (None, draft) and (run / "units").folder.exists():
         raise UnusableInput(f"the run {run.id} has begun to build its frozen plan: plan another")
     return run.put("frozen", draft)
+
+
+def frozen(run: Run, unit: str | None = None) -> Plan:
+    """Which must have `unit`, if one is named."""
+    if not (found := run.frozen):
+        raise UnusableInput(f"the plan of {run.id} isn't frozen: read {run.file('plan')}, then run `sparra freeze`")
+    if unit not in (None, *(each.id for each in found.units)):
+        raise UnusableInput(f"the units of {run.id} are: {', '.join(each.id for each in found.units)}")
+    return found

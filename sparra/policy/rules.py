@@ -15,6 +15,7 @@ _WORD = re.compile(r"[\w.,:/=+@\[\]-]+")
 _TEST_ID = re.compile(r"[\w./-]+(?:::\w+)+\[[\w .,:/=+@-]*\]")
 _TASK = re.compile(r":?[A-Za-z_][\w:-]*")
 _OUTSIDE = re.compile(r"(?:^|[=:,@])(?:[/~]|[A-Za-z]:/)|(?:^|[/=:,@])\.\.(?:[/:,]|$)")
+_INSTALLED = re.compile(r"^(?:\./)?(?:\.?venv/bin|node_modules/\.bin)/")
 _PROGRAMS = {each.split()[0] for each in (*RUNNERS, *SCRIPTS, *LAUNCHERS)}
 _INTERPRETERS = {"python", "node", "deno", "bun", "ruby", "perl", "php", "sh", "bash", "zsh", "dash", "npx"}
 _EVALUATES = re.compile(r"-[A-Za-z]*[cep].*|-|eval|--(?:eval|print|call)(?:=.*)?")
@@ -79,7 +80,8 @@ def _unknown(words: list[str]) -> _Refused:
 
 def _runner(words: list[str]) -> tuple[str, Runner, list[str]]:
     """With the words that follow its name."""
-    words = [re.sub(r"^python3(?:\.\d+)?$", "python", words[0]).replace("py.test", "pytest"), *words[1:]]
+    program = _INSTALLED.sub("", words[0])
+    words = [re.sub(r"^python3(?:\.\d+)?$", "python", program).replace("py.test", "pytest"), *words[1:]]
     for start, runner in RUNNERS.items():
         if (rest := _after(start, words)) is not None:
             return start, runner, rest
@@ -128,7 +130,7 @@ def _option(name: str, runner: Runner, word: str, following: list[str]) -> None:
             raise _Refused("evaluation-flag", f"{flag} would run code that is no part of the task")
         if runner.operands == TASKS and re.fullmatch(r"-[fbI].*|--(?:make|build-)?file|--init-script", flag):
             raise _Refused("file-as-task", f"{flag} names a file, and only a named task is allowed here")
-        rule = "mutating-subcommand" if _MUTATES.fullmatch(flag) else "unknown-option"
+        rule = "mutating-subcommand" if re.match(r"--(?:fix|write|update)", flag) else "unknown-option"
         raise _Refused(rule, f"{flag} is not among the allowed options of {name}")
     if not equals and not following:
         raise _Refused("malformed", f"{flag} lacks its value")

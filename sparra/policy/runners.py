@@ -17,9 +17,9 @@ _PYTEST = Runner(
     "-q -v -x -s -l --quiet --verbose --exitfirst --lf --ff --last-failed --failed-first --showlocals --no-header "
     "--no-summary --co --collect-only --strict-markers --strict-config --disable-warnings --doctest-modules --cov "
     "--no-cov --cov-branch --full-trace --runxfail --reuse-db --create-db --nomigrations --no-migrations --version",
-    "-r -n -W -p --numprocesses --dist --tb --maxfail --durations --color --capture --ignore --deselect --timeout "
-    "--cov --cov-report --cov-fail-under --junitxml --junit-xml --log-level --log-cli-level --import-mode "
-    "--asyncio-mode --show-capture --ds",
+    "-r -n -W -p -c --rootdir --numprocesses --dist --tb --maxfail --durations --color --capture --ignore "
+    "--deselect --timeout --cov --cov-report --cov-fail-under --junitxml --junit-xml --log-level "
+    "--log-cli-level --import-mode --asyncio-mode --show-capture --ds",
     "-k -m --ignore-glob",
 )
 _UNITTEST = Runner(PATHS, "-v -q -f -b --verbose --quiet --failfast --buffer --locals", "-s -t", "-k -p --pattern")

@@ -31,16 +31,16 @@ def parsed(text: str | None, shape: type[T]) -> T:
     """The answer's last object, since an earlier one may be quoted from the project. Raises ValueError."""
     if not text or len(text) > _MAX_LENGTH:
         raise ValueError("it is too long" if text else "there was none")
-    found, end, problem = None, 0, "it holds no JSON object"
-    for start in [each.end() - 1 for each in re.finditer(r'(?m)(?:^|[`:] ?|json )\{(?=\s*")', text)][:_MAX_STARTS]:
-        if start >= end:
+    found, end, tries, problem = None, 0, 0, "it holds no JSON object"
+    for start in (each.start() for each in re.finditer(r'\{\s*"', text)):
+        if start >= end and (tries := tries + 1) <= _MAX_STARTS:
             try:
                 found, end = json.JSONDecoder().raw_decode(text, start)
             except (RecursionError, ValueError) as error:
                 found, problem = None, f"its JSON is malformed: {error}"
                 end = getattr(error, "pos", len(text))
     try:
-        if found is not None:
+        if found is not None and tries <= _MAX_STARTS:
             return msgspec.json.decode(json.dumps(found, ensure_ascii=False).encode(errors="replace"), type=shape)
     except (msgspec.DecodeError, RecursionError) as error:
         problem = str(error)
