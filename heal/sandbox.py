@@ -15,8 +15,11 @@ from timeless.errors import UnusableInput
 _BASICS = ("--die-with-parent", "--new-session", "--unshare-pid", "--unshare-ipc", "--cap-drop", "ALL")
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt", "/nix")
 _SYSTEM_SECRETS = "shadow shadow- gshadow gshadow- ssh ssl/private environment pip.conf npmrc".split()
-_PACKAGES = ".local/lib .rustup .m2/repository .gradle/caches .nuget/packages go/pkg/mod".split()
+_PACKAGES = (
+    ".local/lib .cargo/registry .cargo/git .rustup .m2/repository .gradle/caches .nuget/packages go/pkg/mod".split()
+)
 _HOME_SECRETS = ".cargo/credentials .cargo/credentials.toml".split()
+_INSTALLED = ("lib", "libexec", "pkg", "share", "versions")
 _OURS = ("timeless", "recorders", "virtualizers", "sparda", "heal", "sparra")
 _SECRET_FILE = re.compile(r"(?i)(?:^|/)\.env|\.(?:pem|key)$|secret")
 
@@ -54,7 +57,7 @@ def _programs(home: Path) -> Iterator[Path]:
         is_shared = entry.parent in (home, home / ".local")  # it holds links to installations
         for folder in [entry, *(each.resolve().parent for each in (entry.iterdir() if is_shared else ()))]:
             yield folder
-            if folder.name in ("bin", "sbin", "shims"):
+            if folder.name in ("bin", "sbin", "shims") and any((folder.parent / each).is_dir() for each in _INSTALLED):
                 yield folder.parent
 
 
@@ -86,6 +89,7 @@ class Walls(NamedTuple):
             mounts |= {each: (flag, str(each)) for each in places if each.exists()}
         mounts |= {place: ("--bind", str(folder)) for place, folder in self.moved.items()}
         private = [*(Path("/etc", name) for name in _SYSTEM_SECRETS), *(home / name for name in _HOME_SECRETS)]
+        private += [each / name for each in machine for name in (".env", ".git", ".sparra")]  # an installed checkout's
         for secret in (each.resolve() for each in (*private, *self.hidden) if each.exists()):
             cover = ("--tmpfs",) if secret.is_dir() else ("--ro-bind", os.devnull)
             # A mount may be of a link, and so show the secret under another name.

@@ -65,9 +65,10 @@ def _responses(reply: Reply, serial: int) -> Events:
         )
     events += ({"type": "response.output_item.done", "item": item} for item in items)
     response: dict[str, Any] = {
+        "id": f"resp_{serial}",
         "status": "completed",
         "output": items,
-        "usage": {"input_tokens": INPUT, "output_tokens": OUTPUT},
+        "usage": {"input_tokens": INPUT, "output_tokens": OUTPUT, "total_tokens": INPUT + OUTPUT},
     }
     if reply.ending == "limit":
         response |= {"status": "incomplete", "incomplete_details": {"reason": "max_output_tokens"}}

@@ -7,7 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -22,6 +22,7 @@ from timeless.git import Repository
 
 MAX_OUTPUT = 16 * 2**20
 _MAX_SHOWN = 6000
+_CACHES = (".vite", ".vite-temp", ".cache")
 _DEPENDENCIES = ("node_modules", "vendor", "Pods", ".yarn", "deps")
 
 
@@ -79,14 +80,24 @@ class Executor:
             if place.name in _DEPENDENCIES or (place / "pyvenv.cfg").exists() or (place / "conda-meta").exists()
         ]
         installed += [self.root / name for name in repository.submodules("HEAD")]
-        if (prefix := Path(sys.prefix).resolve()).is_relative_to(self.root) and prefix != self.root:
-            installed.append(prefix)
+        prefix = Path(sys.prefix).resolve()
+        imported = [Path(each) for each in sys.path if not Path(each).is_relative_to(prefix)]
+        # Another checkout that the environment has installed would be tested in place of the change.
+        _, *others = repository.checkouts()
+        self._checkouts = [self.root, *(each for each in others if any(one.is_relative_to(each) for one in imported))]
+        installed += [prefix] * (self._within(prefix) is not None)
         given = (Path(os.path.normpath(project / os.path.expanduser(each))) for each in settings.readable)
         self.readable = [each for each in dict.fromkeys([*installed, *given]) if each.exists() and each != self.root]
         self._hidden = [project / FOLDER, repository.common, self.root / ".git"]
         self._hidden += [each for each in sandbox.secrets(self.root, ignored) if each not in self.readable]
         own = [str(each / ".venv" / "bin") for each in (project, self.root) if (each / ".venv" / "pyvenv.cfg").exists()]
         self.path = os.pathsep.join([*own, os.path.dirname(sys.executable), *filter(os.path.isabs, os.get_exec_path())])
+
+    def _within(self, place: Path) -> Path | None:
+        return next((place.relative_to(each) for each in place.parents if each in self._checkouts), None)
+
+    def _inner(self, places: Iterable[Path]) -> dict[Path, Path]:
+        return {each: inner for each in places if (inner := self._within(each))}
 
     def environment(self) -> dict[str, str]:
         """None of this process's keys."""
@@ -96,17 +107,21 @@ class Executor:
 
     def walls(self, tree: Path, readable: Sequence[Path] = (), writable: Sequence[Path] = ()) -> Walls:
         """The tree stands where the checkout does, so an editable install imports it, and the checkout is gone."""
-        for place in (each for each in (*self.readable, *readable) if each.is_relative_to(self.root)):
-            point = tree / place.relative_to(self.root)
-            if not point.exists() or point.resolve() != point or point.is_dir() != place.is_dir():
-                point = trees.cleared(tree, place.relative_to(self.root).as_posix())
+        for place, inner in self._inner([*self.readable, *readable, *self._checkouts]).items():
+            if not (point := tree / inner).exists() or point.resolve() != point or point.is_dir() != place.is_dir():
+                point = trees.cleared(tree, inner.as_posix())
                 point.mkdir() if place.is_dir() else point.touch()
-        return Walls([*self.readable, *readable], writable, [*self._hidden, tree / ".git"], {self.root: tree})
+        hidden = [*self._hidden, tree / ".git"]
+        for cache in (each / name for each in self.readable if each.name == "node_modules" for name in _CACHES):
+            with suppress(OSError):
+                cache.mkdir(exist_ok=True)
+                hidden.append(cache)  # which makes it empty, and writable
+        return Walls([*self.readable, *readable], writable, hidden, dict.fromkeys(self._checkouts, tree))
 
     @contextmanager
     def _linked(self, tree: Path) -> Iterator[dict[str, str]]:
         """With no sandbox, links and Python's path do what its mounts would."""
-        inner = {each: tree / each.relative_to(self.root) for each in self.readable if each.is_relative_to(self.root)}
+        inner = {place: tree / each for place, each in self._inner(self.readable).items()}
         links = [
             (trees.cleared(tree, point.relative_to(tree).as_posix()), place)
             for place, point in inner.items()
@@ -114,8 +129,8 @@ class Executor:
         ]
         for link, place in links:
             link.symlink_to(place)
-        own = (each for each in map(Path, sys.path) if each.is_relative_to(self.root))
-        moved = (tree / each.relative_to(self.root) for each in own if not any(map(each.is_relative_to, inner)))
+        own = [each for each in map(Path, sys.path) if not any(map(each.is_relative_to, inner))]
+        moved = [*[tree] * any(each in self._checkouts for each in own), *map(tree.joinpath, self._inner(own).values())]
         try:
             yield {"PYTHONPATH": os.pathsep.join(map(str, moved))}
         finally:

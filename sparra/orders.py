@@ -21,6 +21,8 @@ def place(home: Home, prompt: str, base: str, roles: Mapping[Role, Model], **giv
         raise UnusableInput(f"a prompt has 1 to {MAX_PROMPT:,} characters")
     repository, usual = git.needed(home.project, "sparra"), settings.read(home.project)
     history, commit = Trees(repository), repository.base(base)
+    if repository.commit("refs/heads/sparra"):
+        raise UnusableInput("git can't have sparra/ branches beside your branch `sparra`: rename that")
     private = (f"/{FOLDER}/holdouts/", f"/{FOLDER}/runs/")
     if any(each in f"/{name}" for name in history.names(commit) for each in private):
         raise UnusableInput(

@@ -2,7 +2,7 @@
 
 import shlex
 from pathlib import Path
-from typing import Annotated, Literal, get_args
+from typing import Annotated, Any, Literal, get_args
 
 import msgspec
 from msgspec import Meta, Struct
@@ -14,6 +14,7 @@ from timeless.errors import UnusableInput
 Role = Literal["planner", "contractor", "generator", "evaluator", "conductor", "reflector"]
 ROLES: tuple[Role, ...] = get_args(Role)
 FAMILIES = {"anthropic": "anthropic", "claude": "anthropic", "openai": "openai", "codex": "openai"}
+_FILE = "pyproject.toml"
 Count = Annotated[int, Meta(ge=1)]
 Amount = Annotated[float, Meta(gt=0, le=10**6)]
 
@@ -67,8 +68,8 @@ def _check(found: Settings) -> None:
     for each in found.roles.values():
         model(each)
     for command in found.checks:
-        if not (decision := rules.decide(command)).allowed:
-            raise ValueError(f"the check `{command}` is refused, as {decision.reason}. Make it a recipe")
+        if (decision := rules.decide(command)).rule in ("shell-metacharacter", "malformed"):
+            raise ValueError(f"the check `{command}` can't be run: {decision.reason}. Put it in a script")
     for name, command in found.recipes.items():
         if not shlex.split(command):
             raise ValueError(f"the recipe {name} is empty")
@@ -78,17 +79,20 @@ def _check(found: Settings) -> None:
         raise ValueError("`environment` has a name or value that no variable can have")
 
 
+def table(folder: Path) -> dict[str, Any]:
+    return settings.table(file, "sparra", Settings.__struct_fields__) if (file := folder / _FILE).is_file() else {}
+
+
 def read(folder: Path) -> Settings:
-    file = folder / "pyproject.toml"
-    table = settings.table(file, "sparra", Settings.__struct_fields__) if file.is_file() else {}
-    if isinstance(roles := table.get("roles"), dict):
-        table["roles"] = {name.lower(): each for name, each in roles.items()}
-    if isinstance(word := table.get("on_limit"), str):
-        table["on_limit"] = word.lower()
+    file, given = folder / _FILE, table(folder)
+    if isinstance(roles := given.get("roles"), dict):
+        given["roles"] = {name.lower(): each for name, each in roles.items()}
+    if isinstance(word := given.get("on_limit"), str):
+        given["on_limit"] = word.lower()
     try:
-        if unknown := next((name for name in table if name not in Settings.__struct_fields__), None):
+        if unknown := next((name for name in given if name not in Settings.__struct_fields__), None):
             raise ValueError(f"{unknown} is not a setting; there are: {', '.join(Settings.__struct_fields__)}")
-        _check(found := msgspec.convert(table, Settings))
+        _check(found := msgspec.convert(given, Settings))
     except (ValueError, msgspec.ValidationError) as error:
         raise UnusableInput(f"[tool.sparra] of {file} is invalid: {error}") from None
     return found

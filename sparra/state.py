@@ -12,6 +12,7 @@ from typing import TypeVar
 
 import msgspec
 
+from sparra import settings
 from sparra.records import FORMAT, Order, Outcome, Plan, Status
 from timeless.errors import UnusableInput
 
@@ -194,9 +195,9 @@ class Home:
 
 
 def around(folder: Path) -> Home:
-    """The nearest project that has a `.sparra/`, within the repository, or else this folder."""
+    """The nearest project that has a `.sparra/` or settings, within the repository, or else this folder."""
     for each in (folder, *folder.parents):
-        if (each / FOLDER).is_dir():
+        if (each / FOLDER).is_dir() or settings.table(each):
             return Home(each)
         if (each / ".git").exists():
             break

@@ -15,6 +15,7 @@ from timeless.cli.terminal import clipped
 
 DONE, PARKED, PLANNED = "done", "parked", "planned"
 _ONE_FAMILY = "one family of models both builds and judges"
+_UNTRIED = "the plan isn't complete, so the branch hasn't met your own holdouts"
 _NO_SANDBOX = "there is no sandbox, so nothing keeps the built code from holdouts, keys or the network"
 
 
@@ -65,6 +66,8 @@ def of(run: Run) -> dict[str, Any]:
     units = [_unit(run, each, states, {one.unit for one in pending}) for each in (plan.units if plan else ())]
     families = {FAMILIES.get(status.backends.get(each, "")) for each in ("generator", "evaluator")}
     is_one_family = len(families) == 1 and None not in families and not run.order.is_evaluation
+    is_partial = 0 < len(run.accepted()) < len(units)
+    is_untried = is_partial and any((run.folder.parents[1] / "holdouts").glob("*"))
     return {
         "run": run.id,
         "prompt": clipped(run.order.prompt, 300),
@@ -76,7 +79,7 @@ def of(run: Run) -> dict[str, Any]:
         "base": run.order.base,
         "branch": run.branch if run.accepted() else None,
         "backends": status.backends,
-        "notes": [_ONE_FAMILY] * is_one_family + [_NO_SANDBOX] * (not status.is_sandboxed),
+        "notes": [_ONE_FAMILY] * is_one_family + [_UNTRIED] * is_untried + [_NO_SANDBOX] * (not status.is_sandboxed),
         "tokens": {"spent": sum(status.tokens.values()), "limit": run.order.tokens},
         "minutes": {"spent": round(status.seconds / 60, 1), "limit": run.order.minutes},
         "units": units,

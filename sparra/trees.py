@@ -8,17 +8,19 @@ import re
 import shutil
 import stat
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 
 from sparra.halts import Halt
+from timeless import snapshots
 from timeless.errors import UnusableInput
 from timeless.git import Repository
 
 _NO_HOOKS = ("-c", "core.hooksPath=/dev/null")
+_PLAIN = ("-c", "core.fsmonitor=", "-c", "core.sparseCheckout=false")
 _LITTER = re.compile(
-    r"(?i)(?:^|/)(?:__pycache__|node_modules|\.timeless|\.git|\.\w+_cache)(?:/|$)|(?:\.pyc|(?:^|/)\.env(?:\.local)?)$"
+    r"(?i)(?:^|/)(?:__pycache__|node_modules|\.timeless|\.sparra|\.git|\.\w+_cache)(?:/|$)|(?:\.pyc|(?:^|/)\.env(?:\.local)?)$"
 )
 
 
@@ -46,6 +48,10 @@ def left(file: Path, limit: int) -> bytes:
         if stat.S_ISREG((facts := file.lstat()).st_mode) and facts.st_size <= limit:
             return file.read_bytes()
     return b""
+
+
+def _is_same(one: Path, other: Path) -> bool:
+    return one.lstat().st_mode & 0o100 == other.lstat().st_mode & 0o100 and snapshots.is_same(one, other)
 
 
 def _names(listed: bytes) -> list[str]:
@@ -103,8 +109,9 @@ class Trees:
             self.repository.ask("worktree", "remove", "--force", "--force", str(folder))
 
         remove()  # what a killed run left
-        self.repository.run(*_NO_HOOKS, "worktree", "add", "--quiet", "--detach", str(folder), commit)
+        self.repository.run(*_NO_HOOKS, "worktree", "add", "--quiet", "--detach", "--no-checkout", str(folder), commit)
         try:
+            self.repository.check_out(commit, folder)  # whole, even where the checkout is sparse
             yield folder
         finally:
             remove()
@@ -117,25 +124,39 @@ class Trees:
             self.repository.run("read-tree", "--no-sparse-checkout", commit, given=b"", **variables)
             yield variables
 
-    def tree_of(self, folder: Path, start: str) -> str:
-        """All in a folder that began as the commit `start`, but for what git ignores and what tools drop."""
-        with self._index(start) as index:
+    def tree_of(self, folder: Path, start: str, absent: Collection[str] = ()) -> str:
+        """All in a folder that began as the commit `start`, but for what git ignores and what tools drop.
+
+        `absent` are files that it never had.
+        """
+        with self._index(start) as index, self.copy(start) as before:
 
             def git(*arguments: str, names: list[str] | None = None) -> bytes:
                 given = b"".join(os.fsencode(each) + b"\0" for each in names or ())
                 variables = index | {"GIT_WORK_TREE": str(folder)}
-                return Repository(folder, folder).run("-c", "core.fsmonitor=", *arguments, given=given, **variables)
+                try:
+                    return Repository(folder, folder).run(*_PLAIN, *arguments, given=given, **variables)
+                except UnusableInput:
+                    raise UnusableInput("git can't take in the changed files: do they fit .gitattributes?") from None
 
             def is_there(name: str) -> bool:
                 file = folder / name
                 return file.parent.resolve() == file.parent and (file.is_symlink() or file.is_file())
 
-            old = {*self.names(start)} - {*self.repository.submodules(start)}
+            old = {*self.names(start)}.difference(self.repository.submodules(start), absent)
             new = _names(git("ls-files", "-z", "--others", "--exclude-standard"))
             git("update-index", "--force-remove", "-z", "--stdin", names=[each for each in old if not is_there(each)])
-            kept = [*filter(is_there, old), *(each for each in new if is_there(each) and not _LITTER.search(each))]
-            git("update-index", "--add", "--replace", "-z", "--stdin", names=kept)
+            # git would also change the line endings of files that nobody touched.
+            edited = [each for each in filter(is_there, old) if not _is_same(before / each, folder / each)]
+            added = [each for each in new if is_there(each) and not _LITTER.search(each)]
+            git("update-index", "--add", "--replace", "-z", "--stdin", names=[*edited, *added])
             return git("write-tree").decode().strip()
+
+    def working_tree(self) -> str:
+        """Of the checkout, which may be a sparse one."""
+        root, listed = self.repository.root, _names(self.repository.run("ls-files", "-z", "-t"))
+        absent = [each[2:] for each in listed if each[0] == "S" and not os.path.lexists(root / each[2:])]
+        return self.tree_of(root, self.repository.base("HEAD"), absent)
 
     def commit(self, tree: str, parent: str, message: str, when: int) -> str:
         """The same work gives the same commit, however often a run is resumed."""
@@ -175,4 +196,4 @@ class Trees:
         if current and current not in tips:
             raise Halt("branch", f"{branch} has commits that aren't the run's: rename it, and resume")
         if self.repository.ask(*_NO_HOOKS, "update-ref", "--no-deref", name, tips[-1], current or "") is None:
-            raise Halt("branch", f"git can't write {branch}: rename a branch called `sparra`, or remove a stale lock")
+            raise Halt("branch", f"git can't write {branch}: is there a stale lock?")

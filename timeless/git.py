@@ -40,6 +40,12 @@ class Repository:
         """git's folder that all working trees share."""
         return (self.root / os.fsdecode(self.run("rev-parse", "--git-common-dir").rstrip(b"\n"))).resolve()
 
+    def checkouts(self) -> list[Path]:
+        """This working tree, and the repository's others. An environment may have any of them installed."""
+        lines = self.run("worktree", "list", "--porcelain").splitlines()
+        listed = (Path(os.fsdecode(each[9:])) for each in lines if each.startswith(b"worktree "))
+        return list(dict.fromkeys([self.root, *(each for each in listed if (each / ".git").exists())]))
+
     def commit(self, reference: str) -> str | None:
         found = _git(self.root, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{reference}^{{commit}}")
         return found.decode().strip() if found else None

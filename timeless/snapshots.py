@@ -21,7 +21,7 @@ def _files(root: Path) -> set[str]:
     return found
 
 
-def _is_same(one: Path, other: Path) -> bool:
+def is_same(one: Path, other: Path) -> bool:
     if one.is_symlink() or other.is_symlink():
         return one.is_symlink() and other.is_symlink() and one.readlink() == other.readlink()
     return filecmp.cmp(one, other, shallow=False)
@@ -57,10 +57,11 @@ class Snapshots:
 
     def _link(self, side: str) -> None:
         for name in self.shared:
-            link = self.root(side) / name
+            if not (link := self.root(side) / name).parent.resolve().is_relative_to(self.root(side)):
+                continue  # it is below a link already, and so the checkout's own
             if link.is_dir() and not link.is_symlink() and not any(link.iterdir()):
                 link.rmdir()  # where a submodule belongs
-            if not os.path.lexists(link) and link.parent.resolve().is_relative_to(self.root(side)):
+            if not os.path.lexists(link):
                 link.parent.mkdir(parents=True, exist_ok=True)
                 link.symlink_to(self.repository.root / name)
 
@@ -77,7 +78,7 @@ class Snapshots:
                 shutil.copy(file, copy, follow_symlinks=False)
         filecmp.clear_cache()
         files, base = _files(root), self.root(BASE)
-        edited = {name for name in files & self.base_files if not _is_same(base / name, root / name)}
+        edited = {name for name in files & self.base_files if not is_same(base / name, root / name)}
         self.changed = sorted(edited | (files ^ self.base_files))
         self._link(CANDIDATE)
 

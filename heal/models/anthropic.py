@@ -94,7 +94,7 @@ class Backend:
                 stream=True,
             ) as events:
                 usage.began = True
-                return _read(events, usage)
+                return _read(request.watched(events), usage)
         except anthropic.APIStatusError as error:
             status = error.status_code if error.status_code >= 300 else 0  # an error event comes in a 200
             code = error.error_code or error.type or ""

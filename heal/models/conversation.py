@@ -110,7 +110,10 @@ class Conversation:
             raise OutOfTokens(
                 f"the token limit of {self._max_tokens} has no room for another request: {self.spent} spent"
             )
-        request, usage = Request(self._system, [*self._tools.values()], self._turns, min(room, MAX_OUTPUT)), Usage()
+        request, usage = (
+            Request(self._system, [*self._tools.values()], self._turns, min(room, MAX_OUTPUT), self._watch.receiving),
+            Usage(),
+        )
         try:
             reply = self._backend.reply(request, usage)
         except json.JSONDecodeError:  # both SDKs let this out when a stream ends inside an event

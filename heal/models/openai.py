@@ -125,7 +125,7 @@ class Backend:
             stream=True,
         ) as events:
             usage.began = True
-            return _read_response(events, usage)
+            return _read_response(request.watched(events), usage)
 
     def _chat(self, request: Request, usage: Usage) -> Reply:
         history = [item for turn in request.turns for item in _items(turn, chat=True)]
@@ -138,7 +138,7 @@ class Backend:
             stream=True,
         ) as chunks:
             usage.began = True
-            return _read_chat(chunks, usage)
+            return _read_chat(request.watched(chunks), usage)
 
     def _send(self, request: Request, usage: Usage) -> Reply:
         if self._has_responses:

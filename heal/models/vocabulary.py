@@ -1,7 +1,7 @@
 """What a conversation and a provider's backend say to each other."""
 
 import enum
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
@@ -48,6 +48,12 @@ class Request(NamedTuple):
     tools: Sequence[Tool]
     turns: Sequence[Turn]
     max_output: int
+    beat: Callable[[], None]  # which may raise, to end a reply that runs on
+
+    def watched(self, events: Iterable[Any]) -> Iterator[Any]:
+        for event in events:
+            self.beat()
+            yield event
 
 
 @dataclass
@@ -93,6 +99,9 @@ class Watch:
 
     def asking(self) -> None:
         """Before each request."""
+
+    def receiving(self) -> None:
+        """At each part of its reply."""
 
     def spent(self, tokens: int) -> None:
         """After each."""

@@ -1,5 +1,6 @@
 """The bridge's routes. Of a run, they give only the redacted summary."""
 
+import os
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
@@ -26,13 +27,16 @@ MAX_BODY, MAX_RUNS = 2**20, 20
 T = TypeVar("T")
 
 
-class _Trigger(msgspec.Struct, forbid_unknown_fields=True):
-    prompt: str
+class _Where(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
     project: str = ""
+
+
+class _Trigger(_Where):
+    prompt: str
     auto: bool = False
 
 
-class _Answer(msgspec.Struct, forbid_unknown_fields=True):
+class _Answer(_Where):
     choice: str
 
 
@@ -69,13 +73,15 @@ class Bridge:
     def __init__(self, roots: Roots, workers: Workers) -> None:
         self._roots, self._workers = roots, workers
 
-    def _home(self, name: str) -> Home:
-        if not (project := self._roots.project(name)).is_dir():
+    def _home(self, request: Request, named: str = "") -> Home:
+        if len(names := {named, *request.query_params.getlist("project")} - {""}) > 1:
+            raise UnusableInput("the request names two projects")
+        if not os.path.isdir(project := self._roots.project("".join(names))):
             raise HTTPException(404, "there is no such project")
         return Home(project)
 
-    def _named(self, request: Request) -> tuple[Home, Run]:
-        home = self._home(request.query_params.get("project", ""))
+    def _named(self, request: Request, project: str = "") -> tuple[Home, Run]:
+        home = self._home(request, project)
         try:
             return home, home.run(request.path_params["run"])
         except UnusableInput:
@@ -104,11 +110,11 @@ class Bridge:
 
     def runs(self, request: Request, body: bytes) -> Any:
         name = request.query_params.get("project")
-        return list(map(self._listed, self._roots.projects() if name is None else [self._home(name).project]))
+        return list(map(self._listed, self._roots.projects() if name is None else [self._home(request).project]))
 
     def trigger(self, request: Request, body: bytes) -> Any:
         asked = _decoded(body, _Trigger)
-        self._may_work(home := self._home(asked.project))
+        self._may_work(home := self._home(request, asked.project))
         queue.require_room(home)
         return self._started(home, orders.place(home, asked.prompt, "HEAD", {}, is_auto=asked.auto, is_conducted=True))
 
@@ -116,16 +122,16 @@ class Bridge:
         return summary.of(self._named(request)[1])
 
     def resume(self, request: Request, body: bytes) -> Any:
-        home, run = self._named(request)
+        home, run = self._named(request, _decoded(body or b"{}", _Where).project)
         self._may_work(home)
         if run.order.is_evaluation:
             raise UnusableInput("an evaluation can't be resumed")
         return self._started(home, run)
 
     def answer(self, request: Request, body: bytes) -> Any:
-        home, run = self._named(request)
+        home, run = self._named(request, (asked := _decoded(body, _Answer)).project)
         self._may_work(home)
-        decisions.answer(run, request.path_params["decision"], _decoded(body, _Answer).choice)
+        decisions.answer(run, request.path_params["decision"], asked.choice)
         return self._started(home, run)
 
     def catch_up(self) -> None:

@@ -15,7 +15,7 @@ from sparra.executor import Executor, Ran
 from sparra.trees import Trees
 
 MAX_PICTURE = 3 * 2**20
-_GARBAGE = b"((( spoilt, to see whether a check notices\n"
+GARBAGE = b"((( spoilt, to see whether a check notices\n"
 
 
 class Version(NamedTuple):
@@ -24,6 +24,7 @@ class Version(NamedTuple):
     is_spoilt: bool = False  # with garbage for each file of source code
     is_undone: bool = False  # with the commit's tests on the parent's code
     withheld: Mapping[str, bytes] = {}  # further files of the project
+    is_broken: bool = False  # with a fault in each test that is laid over it
 
 
 @dataclass
@@ -32,6 +33,7 @@ class Seen:
     evidence: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     pictures: list[bytes] = field(default_factory=list)
+    tests: set[str] = field(default_factory=set)  # those that pytest passed
     is_unrunnable: bool = False  # for want of something that no change of the project could supply
 
     def add_picture(self, data: bytes) -> None:
@@ -58,6 +60,9 @@ class Bench:
 
     def changed(self) -> list[str]:
         return self.history.changed(self.version.parent, self.version.commit)
+
+    def steering(self) -> list[str]:
+        return layout.steering(self.history.repository, self.version.parent, self.version.commit, self.changed())
 
     def undo(self, names: list[str]) -> None:
         self.history.restore(self.tree, self.version.parent, names)
@@ -104,5 +109,5 @@ def bench(executor: Executor, history: Trees, version: Version) -> Iterator[Benc
             made.undo([each for each in made.changed() if not layout.is_test(each)])
         for name in filter(layout.is_product, history.names(version.commit) if version.is_spoilt else ()):
             if not (tree / name).is_symlink() and (tree / name).is_file():
-                (tree / name).write_bytes(_GARBAGE)
+                (tree / name).write_bytes(GARBAGE)
         yield made

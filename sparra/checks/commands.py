@@ -7,18 +7,25 @@ from xml.etree import ElementTree
 
 from sparra import trees
 from sparra.assertions import Cli, Command, Recipe
-from sparra.checks import layout
-from sparra.checks.bench import MAX_PICTURE, Bench, Failed, Seen
+from sparra.checks.bench import GARBAGE, MAX_PICTURE, Bench, Failed, Seen
 from sparra.executor import Ran
 from sparra.policy import rules
 
 _MAX_REPORT, _MAX_PICTURES = 2**26, 4
+RUNNERS_OF_PYTHON = ("pytest", "python -m unittest", "python manage.py test")
+_SKIPPED = re.compile(r"^OK \(.*(?:skipped|expected failures)=", re.M)
 _NO_TESTS = re.compile(r"^Ran 0 tests in ", re.M)
 
 
 def _seen(command: str, ran: Ran, wanted: int = 0) -> Seen:
     problems = [f"`{command}` {ran.ending}" + f", and not with {wanted}" * bool(wanted)] * (ran.code != wanted)
     return Seen(problems, ran.shown(), is_unrunnable=ran.is_missing)
+
+
+def _keep_scripts(bench: Bench, words: list[str]) -> None:
+    """The script that a command of the user's names is the user's too, so a change of it doesn't count."""
+    named = {os.path.normpath(bench.executor.below / each) for each in words[:2] if "/" in each or ".sh" in each}
+    bench.undo(sorted(named.intersection(bench.changed(), bench.history.names(bench.version.parent))))
 
 
 def _outcomes(report: bytes) -> dict[str, str]:
@@ -36,26 +43,42 @@ def _outcomes(report: bytes) -> dict[str, str]:
 def _pytest(bench: Bench, command: str, words: list[str], is_fixed: bool) -> Seen:
     """Code under test can end the process with 0, so the report counts too."""
     report = bench.scratch / "report.xml"
-    seen = _seen(command, bench.run([*words, f"--junitxml={report}"]))
+    seen = _seen(
+        command, bench.run([*words, f"--junitxml={report}"], variables=bench.python_path() if is_fixed else None)
+    )
     outcomes = _outcomes(trees.left(report, _MAX_REPORT))
+    seen.tests = {name for name, outcome in outcomes.items() if outcome == "passed"}
     if not seen.problems and not {"--co", "--collect-only"} & {*words}:
         refused = {"failure", "error", *["skipped"] * is_fixed}
         seen.problems += [f"{name}: {outcome}" for name, outcome in outcomes.items() if outcome in refused][:10]
-        seen.problems += [f"`{command}` exited with 0, and passed no test"] * ("passed" not in outcomes.values())
+        seen.problems += [f"`{command}` exited with 0, and passed no test"] * (not seen.tests)
     return seen
 
 
+def _broken(name: str, content: str | bytes) -> bytes:
+    """The fault comes last where that can be, so that it also shows a process that ends early."""
+    data = content if isinstance(content, bytes) else content.encode(errors="replace")
+    return data + (b'\nthrow new Error("a fault");\n' if re.search(r"\.[cm]?[jt]sx?$", name) else b"\n" + GARBAGE)
+
+
 def command(assertion: Command, bench: Bench) -> Seen:
-    if not (decision := rules.decide(assertion.run)).allowed:
+    """The user's own checks needn't be on the allowlist."""
+    decision, version = rules.decide(assertion.run), bench.version
+    if not decision.allowed and assertion.run not in bench.settings.checks:
         raise Failed(f"`{assertion.run}` is refused: {decision.reason}", is_unrunnable=True)
-    files: dict[str, str | bytes] = {**bench.version.withheld, **assertion.files}
+    files: dict[str, str | bytes] = {**version.withheld, **assertion.files}
+    words = shlex.split(assertion.run)
+    if not decision.allowed:
+        _keep_scripts(bench, words)
     if files:
-        bench.undo(list(filter(layout.steers_pytest, bench.changed())))
-        bench.put(files)
+        # Other runners may need the unit's own manifest, so they are tried with broken tests instead.
+        bench.undo(bench.steering() * (decision.runner in RUNNERS_OF_PYTHON))
+        bench.put({name: _broken(name, each) if version.is_broken else each for name, each in files.items()})
     if decision.runner == "pytest":
-        return _pytest(bench, assertion.run, list(decision.words), bool(files))
-    seen = _seen(assertion.run, ran := bench.run(list(decision.words)))
-    seen.problems += [f"`{assertion.run}` ran no test"] * bool(not seen.problems and _NO_TESTS.search(ran.stderr))
+        return _pytest(bench, assertion.run, words, bool(files))
+    seen = _seen(assertion.run, ran := bench.run(words))
+    if not seen.problems and (_NO_TESTS.search(ran.stderr) or (files and _SKIPPED.search(ran.stderr))):
+        seen.problems.append(f"`{assertion.run}` ran no test, or skipped one")
     return seen
 
 
@@ -76,10 +99,7 @@ def cli(assertion: Cli, bench: Bench) -> Seen:
 
 
 def recipe(assertion: Recipe, bench: Bench) -> Seen:
-    """The files that its command names are the user's, so a change of them doesn't count."""
-    words = shlex.split(bench.settings.recipes[assertion.name])
-    named = {os.path.normpath(bench.executor.below / each) for each in words[:2] if "/" in each or ".sh" in each}
-    bench.undo(sorted(named.intersection(bench.changed(), bench.history.names(bench.version.parent))))
+    _keep_scripts(bench, words := shlex.split(bench.settings.recipes[assertion.name]))
     bench.put(bench.version.withheld)
     seen = _seen(shlex.join(words), bench.run(words, variables={"SPARRA_EVIDENCE": str(bench.scratch)}))
     for file in sorted(bench.scratch.glob("*.png"))[:_MAX_PICTURES]:

@@ -11,14 +11,10 @@ from timeless.snapshots import Snapshots
 
 _SKIPS = re.compile(
     r"(?m)^\+.*(?:\b(?:skip(?:[iI]f|Unless|Test)?|xfail|importorskip|Skip(?:Now)?|xit|xdescribe)\s*(?:\(|$)"
-    r"|\.only\(|#\[ignore|@Disabled)"
+    r"|\.only\(|#\[ignore|@Disabled)|^\+\s*return;?\s*$"
 )
-_STEERS = re.compile(r"(?m)^\+.*\b(?:def pytest_\w+|pytest_plugins|collect_ignore\w*|addopts|testpaths|pytest11)\b")
+_HOOKS = re.compile(r"(?m)^\+.*\b(?:def pytest_\w+|pytest_plugins|collect_ignore\w*|autouse)\b")
 _REMOVES = re.compile(r"(?m)^-(?!--)(?!\s*(?:$|#|//|import |from \S+ import )).")
-_TASKS = {
-    r"(?:GNUm|[Mm])akefile|tox\.ini|noxfile\.py|(?:jest|vitest)\.config\.\w+": _REMOVES,
-    r"package\.json": re.compile(r'(?m)^-\s*"(?:pre|post)?(?:test|lint|check|build)[\w:-]*"\s*:'),
-}
 
 
 def protected(history: Trees, commit: str, parent: str) -> Seen:
@@ -33,17 +29,21 @@ def protected(history: Trees, commit: str, parent: str) -> Seen:
 
 def concerns(history: Trees, commit: str, parent: str) -> list[str]:
     """Changes that may be right, and that also make a check easier to pass."""
-    found = []
-    for name in history.changed(parent, commit):
-        last = name.rpartition("/")[2]
-        task = next((lines for pattern, lines in _TASKS.items() if re.fullmatch(pattern, last)), None)
-        if not (task or layout.is_test(name) or layout.steers_pytest(name) or last in ("pyproject.toml", "setup.cfg")):
-            continue
+    changed, before = history.changed(parent, commit), set(history.names(parent))
+    found = ["only tests are changed"] * ({*map(layout.is_test, changed)} == {True})
+    steering = layout.steering(history.repository, parent, commit, changed)
+    for name in (each for each in changed if layout.is_test(each) or each in steering):
         diff = history.diff(parent, commit, name)
         if layout.is_test(name) and _REMOVES.search(diff):
             found.append(f"{name}: lines of an existing test are changed or gone")
         if layout.is_test(name) and _SKIPS.search(diff):
             found.append(f"{name}: a test is skipped")
-        if _STEERS.search(diff) or (task and task.search(diff)):
+        is_first = name not in before and name.rpartition("/")[2] in ("package.json", "Makefile", "pyproject.toml")
+        is_harmless = (
+            not _HOOKS.search(diff)
+            if name.endswith("conftest.py")
+            else is_first and not any(map(layout.is_test, before))
+        )
+        if name in steering and not is_harmless:
             found.append(f"{name}: it changes how the checks are run")
-    return found
+    return [each.encode(errors="replace").decode() for each in found]

@@ -1,5 +1,8 @@
 """Checks that the generator never sees. Of what happens in them, only a count goes any further."""
 
+import itertools
+import os
+import re
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,7 +22,10 @@ class Withheld(NamedTuple):
 
 def of_the_user(folder: Path) -> Withheld:
     """No error here may quote what a file holds, or its name."""
-    found = sorted(each for each in folder.rglob("*") if each.is_file() and "__pycache__" not in each.parts)
+    listed = (Path(inner, name) for inner, _, names in os.walk(folder, followlinks=True) for name in names)
+    found = sorted(itertools.islice((each for each in listed if "__pycache__" not in each.parts), _MAX_FILES + 1))
+    if not all(map(Path.is_file, found)):
+        raise UnusableInput(f"{folder} holds a link that leads nowhere")
     if len(found) > _MAX_FILES or sum(each.stat().st_size for each in found) > _MAX_BYTES:
         raise UnusableInput(f"{folder} is past the limit of {_MAX_FILES:,} files or {_MAX_BYTES >> 20} MB")
     named = {each.relative_to(folder).as_posix(): each for each in found if each.name != ".DS_Store"}
@@ -35,6 +41,9 @@ def of_the_user(folder: Path) -> Withheld:
             assertions.append(Command(says="a withheld test passes", run=f"python -m pytest -q {name}"))
             if any(screening.faults(assertions[-1])):
                 raise UnusableInput(f"a test in {folder} has a space or a sign in its path: rename it")
-    if named and not assertions:
-        raise UnusableInput(f"nothing runs the files in {folder}: add a {LIST}, or name them test_*.py")
+    has_others = any(re.search(r"(?i)[._](?:test|spec)\.(?!py$)\w+$|\.rs$", name) for name in named)
+    if (named and not assertions) or (has_others and not lists):
+        raise UnusableInput(
+            f"nothing runs the files in {folder}, or some of them: add a {LIST}, or name them test_*.py"
+        )
     return Withheld(assertions, {name: file.read_bytes() for name, file in named.items()})

@@ -36,13 +36,18 @@ def init(claude: bool, as_json: bool) -> None:
     except UnusableInput as problem:
         roles, notes = {}, [str(problem)]
     notes += [f"there is no sandbox: {why}"] if (why := sandbox.lack()) else []
-    notes += ['no checks are set: add, say, checks = ["pytest -q"] under [tool.sparra]'] * (not chosen.checks)
+    notes += ['no checks are set: add, say, checks = ["pytest -q"] under [tool.sparra] in pyproject.toml'] * (
+        not chosen.checks
+    )
     if as_json:
         terminal.print_json({"folder": str(home.folder), "roles": roles, "checks": chosen.checks, "notes": notes})
         return
     say(f"{state.FOLDER}/ is ready, and git ignores it. Tests in {state.FOLDER}/holdouts/ never reach the generator.")
     for role, backend in roles.items():
         say(f"  {role:11}", (backend, "bold"))
+    for each in chosen.checks:
+        say(f"  {'check':11}", (each, "bold"))
+    say("Where the project has routes or flights, the gate and replays are part of every contract.")
     for note in notes:
         say(("Note: ", "yellow"), note)
     say('Next: sparra conduct "PROMPT"', ", or /sparra-loop in Claude Code" * claude)

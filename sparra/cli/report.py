@@ -6,7 +6,8 @@ import time
 from typing import Any
 
 from sparra import summary
-from sparra.state import Run
+from sparra.records import Checked, Review
+from sparra.state import Journal, Run
 from timeless.cli import terminal
 from timeless.cli.terminal import say
 
@@ -77,3 +78,16 @@ def report(run: Run, as_json: bool) -> int:
     shown = summary.of(run)
     terminal.print_json(shown) if as_json else _show(run, shown)
     return code(shown)
+
+
+def findings(place: Journal) -> None:
+    """What spoke against a change, for a person. It isn't redacted."""
+    checked, review = place.get("checks", Checked) or Checked([]), place.get("review", Review)
+    for result in (each for each in checked.results if not each.passed):
+        say((f"{result.id} failed", "bold red"))
+        for line in result.evidence[:40]:
+            say(f"  {terminal.clipped(line, 400)}")
+    for line in checked.concerns:
+        say((line, "yellow"))
+    for each in review.findings if review else ():
+        say((f"{each.severity}: ", "yellow"), each.text, (f"  {terminal.clipped(each.evidence, 400)}", "dim"))

@@ -2,9 +2,9 @@
 
 import click
 
-from sparra import state, summary
+from sparra import state
 from sparra.cli import options
-from sparra.cli.report import code, report, tell
+from sparra.cli.report import findings, report, tell
 from sparra.halts import CAUSES, Halt
 from sparra.loop import driving, inspection, planning, reflection
 from sparra.loop.site import Site, aside, work_on
@@ -57,9 +57,8 @@ def evaluate(
         goal, base = source.order.prompt, base or state.read(source.unit(unit).file("start"), str)
     run = options.ordered(home, goal, base or "HEAD", (), is_evaluation=True)
     work_on(home, run, lambda site: inspection.evaluate(site, terms, not checks_only), is_sandboxed, tell)
-    if not as_json and (file := run.folder / "feedback.md").exists() and code(summary.of(run)):
-        for line in state.text(file).splitlines():
-            say(line)
+    if not as_json:
+        findings(run)
     return report(run, as_json)
 
 

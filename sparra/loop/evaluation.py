@@ -4,6 +4,8 @@ import functools
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from sparra import state
 from sparra.assertions import Assertion, Command, Judgement
 from sparra.checks import edits, graph, holdouts
@@ -93,30 +95,29 @@ class Evaluation:
         site, terms = self._site, self._terms
         site.tell("Running the checks")
         results = list(self._defaults())
-        standing: dict[str, Assertion] = {
+        planned = _numbered(terms.contract)
+        planned |= {
             f"check{at}": Command(says="the project's own check", run=each)
             for at, each in enumerate(site.settings.checks, start=1)
         }
         for name, contract in terms.earlier.items():
-            standing |= _numbered(contract, f"{name}.")
-        for assertions, attempt in (
-            (_numbered(terms.contract), site.checker.of_a_change),
-            (standing, site.checker.tried),
-        ):
-            results += (
-                self._result(name, each.kind, attempt(each, self._version, self._intended))
-                for name, each in assertions.items()
-                if not isinstance(each, Judgement)
-            )
+            planned |= {key: replace(each, claim="preserves") for key, each in _numbered(contract, f"{name}.").items()}
+        results += (
+            self._result(name, each.kind, site.checker.of_a_change(each, self._version, self._intended))
+            for name, each in planned.items()
+            if not isinstance(each, Judgement)
+        )
         return Checked(results, edits.concerns(site.history, self._built.commit, self._built.parent))
 
     def _withheld(self) -> Checked:
         users = holdouts.of_the_user(self._site.home.holdouts) if self._terms.is_last else holdouts.Withheld([], {})
         planned = [(each, self._version) for each in self._terms.holdouts]
-        planned += [(each, self._version._replace(withheld=users.files)) for each in users.assertions]
+        # They were written for the project as the run found it.
+        whole = Version(self._built.commit, self._site.order.base, withheld=users.files)
+        planned += [(each, whole) for each in users.assertions]
         return Checked(
             [
-                self._result(f"holdout{at}", each.kind, self._site.checker.tried(each, version, self._intended))
+                self._result(f"holdout{at}", each.kind, self._site.checker.of_a_change(each, version, self._intended))
                 for at, (each, version) in enumerate(planned, start=1)
             ]
         )

@@ -1,6 +1,5 @@
 """One evaluation of the working tree, whoever wrote it. Nothing is committed to a branch."""
 
-from sparra import state
 from sparra.loop import planning
 from sparra.loop.evaluation import Evaluation, Terms
 from sparra.loop.site import Site
@@ -19,12 +18,11 @@ def terms_of(run: Run, name: str) -> Terms:
 
 
 def evaluate(site: Site, terms: Terms | None, has_evaluator: bool) -> None:
-    history, base, repository = site.history, site.order.base, site.history.repository
+    history, base = site.history, site.order.base
     terms = terms or Terms(Unit("working-tree", "The working tree", site.order.prompt), None, [], {}, True)
-    if not (terms.contract or site.settings.checks or site.ground.has_graph or site.ground.flights):
+    if not (terms.contract or site.ground.has_graph or site.ground.flights or site.settings.checks):
         raise UnusableInput("the harness has nothing to check here: set `checks` in [tool.sparra], or name a --unit")
     site.team.check(["evaluator"] * has_evaluator)
-    tree = history.tree_of(repository.root, repository.base("HEAD"))
+    tree = history.working_tree()
     built = site.run.put("build", Built(history.commit(tree, base, "The working tree\n", site.order.created), base, ""))
-    _, feedback = Evaluation(site, terms, built, site.run).judged(has_evaluator)
-    state.write(site.run.folder / "feedback.md", feedback.encode())
+    Evaluation(site, terms, built, site.run).judged(has_evaluator)

@@ -1,10 +1,11 @@
 """The contractor proposes, the harness screens and the evaluator objects, until a unit has its contract."""
 
 import itertools
+from collections.abc import Iterator
 
-import msgspec
+from msgspec.structs import replace
 
-from sparra.assertions import NEW, Judgement
+from sparra.assertions import NEW, PRESERVES, Assertion, Judgement
 from sparra.checks import screening
 from sparra.loop import judgement
 from sparra.loop.site import Site
@@ -55,7 +56,7 @@ class Negotiation:
             return contract
         question = Question("changes", ["grant", "deny"], contract.changes)
         choice = judgement.decided(self._site, place, question, question.options * self._site.order.is_auto)
-        return contract if choice == "grant" else msgspec.structs.replace(contract, changes=[])
+        return contract if choice == "grant" else replace(contract, changes=[])
 
     def _attempt(
         self, place: Journal, last: Contract | None, objections: list[str]
@@ -94,11 +95,15 @@ class Negotiation:
             with desks.reading(self._site.checker, self._start) as desk:
                 return self._site.team.ask("evaluator", messages.to_withhold(*self._brief(), contract), Holdouts, desk)
 
+        def usable(assertion: Assertion) -> Iterator[Assertion]:
+            """Nobody is there to send it back to, so a wrong claim is put right."""
+            for claim in dict.fromkeys([assertion.claim, NEW, PRESERVES]):
+                if not screening.problems(self._site.checker, each := replace(assertion, claim=claim), self._start):
+                    yield each
+                    return
+
         def screened() -> Holdouts:
             proposed = self._journal.step("holdouts-proposed", Holdouts, written).assertions
-            runnable = (each for each in proposed if not isinstance(each, Judgement))
-            return Holdouts(
-                [each for each in runnable if not screening.problems(self._site.checker, each, self._start)]
-            )
+            return Holdouts([one for each in proposed if not isinstance(each, Judgement) for one in usable(each)])
 
         return self._journal.step("holdouts", Holdouts, screened)

@@ -3,12 +3,14 @@
 import functools
 import itertools
 
+from msgspec.structs import replace
+
 from sparra import state
 from sparra.loop import judgement
 from sparra.loop.evaluation import Evaluation, Terms
 from sparra.loop.negotiation import Negotiation
 from sparra.loop.site import Site
-from sparra.records import Built, Contract, Outcome, Question, Unit, Verdict
+from sparra.records import Built, Contract, Holdouts, Outcome, Question, Unit, Verdict
 from sparra.roles import desks, messages
 from sparra.state import Journal
 
@@ -87,5 +89,7 @@ def outcome(site: Site, unit: Unit, is_last: bool) -> Outcome:
     if not (contract := negotiation.contract()):
         return _ABANDONED
     earlier = {name: state.read(run.unit(name).file("contract"), Contract) for name in run.accepted()}
-    terms = Terms(unit, contract, negotiation.holdouts(contract).assertions, earlier, is_last)
+    kept = [each for name in earlier for each in state.read(run.unit(name).file("holdouts"), Holdouts).assertions]
+    withheld = [*negotiation.holdouts(contract).assertions, *(replace(each, claim="preserves") for each in kept)]
+    terms = Terms(unit, contract, withheld, earlier, is_last)
     return Rounds(site, unit, contract).outcome(terms)

@@ -32,7 +32,8 @@ class Site:
     @functools.cached_property
     def ground(self) -> Ground:
         def study() -> Ground:
-            self.tell("Looking for a graph and for flights")
+            self.tell("Looking at the project's checks, graph and flights")
+            self.checker.require_sound(self.order.base)
             return Ground(bool(graph.routes(self.history.repository, self.order.base)), *self.checker.flights.chosen())
 
         return self.run.step("ground", Ground, study)

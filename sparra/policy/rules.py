@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from sparra.policy.runners import LAUNCHERS, NAMES, NONE, RUNNERS, SCRIPTS, TASKS, Runner
+from sparra.policy.runners import EARLY, LAUNCHERS, NAMES, NONE, RUNNERS, SCRIPTS, TASKS, Runner
 
 MAX_LENGTH = 4000
 _QUOTED = re.compile(r"'[^']*'|\"[^\"]*\"")
@@ -23,10 +23,13 @@ _RUNS_CODE = re.compile(
     r"--?(?:eval|exec|toolexec|vettool|ldflags|gcflags|pdb|pdbcls|require|import|loader|script-shell|node-options)"
 )
 _MUTATES = re.compile(
-    r"(?i)(?:.*[:_-])?(?:pre|post)?(?:(?:un|re)?install|(?:un)?publish|deploy|release|upload|push|add|remove|rm|update"
-    r"|upgrade|(?:un)?link|login|logout|init|create|exec|dlx|migrate|flush|drop|destroy|reset|prune|fix|write|yank)"
-    r"(?:[:_-].*)?"
+    r"(?i)(?:pre|post)?(?:(?:un|re)?install|(?:un)?publish|deploy|release|upload|push|add|remove|rm|update"
+    r"|upgrade|(?:un)?link|login|logout|init|create|exec|dlx|migrate|flush|drop|destroy|reset|prune|fix|write|yank"
+    r"|set|apply|format|fmt)"
 )
+# Beside a word of `_BUILDS`, most of those only name what is built or tested: `build:release`.
+_BUILDS = ("test", "build", "check", "lint", "assemble", "compile")
+_NEVER_A_TASK = re.compile(r"(?i)install|publish|deploy|push|fix|write|update")
 _MUTATING_COMMANDS = set("i ci x get generate mod clean fmt format version config new sync cache".split())
 _BARE_SCRIPT = re.compile(r"(?:test|build|lint|check|typecheck|type-check)(?:[:-][\w:-]+)?")
 
@@ -82,6 +85,12 @@ def _runner(words: list[str]) -> tuple[str, Runner, list[str]]:
     """With the words that follow its name."""
     program = _INSTALLED.sub("", words[0])
     words = [re.sub(r"^python3(?:\.\d+)?$", "python", program).replace("py.test", "pytest"), *words[1:]]
+    words[:1] = ["python", "manage.py"] if program == "./manage.py" else words[:1]
+    for start, early in EARLY.items():
+        known, rest = f"{early.switches} {early.values}".split(), _after(start, words)
+        while rest and rest[0].partition("=")[0] in known:
+            _option(start, early, rest.pop(0), rest)
+            words = [*start.split(), *rest]
     for start, runner in RUNNERS.items():
         if (rest := _after(start, words)) is not None:
             return start, runner, rest
@@ -99,7 +108,7 @@ def _runner(words: list[str]) -> tuple[str, Runner, list[str]]:
 def _plain(word: str) -> None:
     if _OUTSIDE.search(word):
         raise _Refused("outside-path", f"{word} leads out of the project")
-    if word.startswith("@"):
+    if word.startswith("@") and not re.fullmatch(r"@[\w-]+/[\w-]+", word):  # and not a package's name
         raise _Refused("file-as-task", f"{word} would take further arguments from a file")
     if not _WORD.fullmatch(word) and not _TEST_ID.fullmatch(word):
         raise _Refused("shell-metacharacter", f"{word!r} is no plain word or path")
@@ -107,17 +116,24 @@ def _plain(word: str) -> None:
 
 def _task(word: str) -> None:
     _plain(word)
+    if re.fullmatch(r"[A-Z_]+=[0-9]+", word):
+        return
     if "=" in word:
         raise _Refused("evaluation-flag", f"{word} sets a variable, which can hold a command")
     if not _TASK.fullmatch(word):
         raise _Refused("file-as-task", f"{word} is a file, and only a named task is allowed here")
-    if _MUTATES.fullmatch(word):
+    parts = re.split(r"[:_-]|(?<=[a-z])(?=[A-Z])", word.lstrip(":"))
+    if (
+        (_MUTATES.fullmatch(parts[0]) and "check" not in parts[1:])
+        or any(map(_NEVER_A_TASK.fullmatch, parts))
+        or ({*parts}.isdisjoint(_BUILDS) and any(map(_MUTATES.fullmatch, parts)))
+    ):
         raise _Refused("mutating-subcommand", f"`{word}` changes things, and neither builds nor tests")
 
 
 def _option(name: str, runner: Runner, word: str, following: list[str]) -> None:
     """Takes its value off `following`, if it has one there."""
-    switches, valued = runner.switches.split(), f"{runner.values} {runner.patterns}".split()
+    switches, valued = runner.switches.split(), f"{runner.values} {runner.patterns} {runner.tasks}".split()
     flag, equals, value = word.partition("=")
     if flag not in (*switches, *valued) and word[1] != "-" and not _RUNS_CODE.fullmatch(flag):  # -xvs, -j4
         while len(word) > 2 and word[:2] in switches and word[:2] not in valued:
@@ -138,6 +154,8 @@ def _option(name: str, runner: Runner, word: str, following: list[str]) -> None:
     if flag in runner.patterns.split() and not value.startswith(("-", "@")):
         return
     _plain(value)
+    for task in value.split(",") if flag in runner.tasks.split() else ():
+        _task(task.replace(".", ""))  # py3.12
     is_plugin = (name, flag) == ("pytest", "-p") and not value.startswith("no:")
     if is_plugin or value.startswith("-"):
         raise _Refused("evaluation-flag" if is_plugin else "malformed", f"{flag} may not be given {value}")
@@ -156,7 +174,13 @@ def decide(command: str) -> Decision:
     try:
         words = _words(command.strip())
         name, runner, rest = _runner(words)
+        if runner.needs and not any(each.startswith(runner.needs) for each in rest):
+            raise _Refused("mutating-subcommand", f"{name} changes files, unless it is given {runner.needs}")
+        if name == "vitest" and rest[:1] == ["init"]:
+            raise _unknown(words[-len(rest) - 1 :])
         for word in _operands(name, runner, rest):
+            if word.startswith("@"):
+                raise _Refused("file-as-task", f"{word} would take further arguments from a file")
             _task(word) if runner.operands == TASKS else _plain(word)
             if runner.operands == NONE or (runner.operands == NAMES and not re.fullmatch(r"[\w:]+", word)):
                 raise _Refused("file-as-task", f"{name} takes no file: {word}")

@@ -69,7 +69,8 @@ def _of_codex(ran: Ran) -> _Answer:
             ["", *(str(each.get("text")) for each in items if each.get("type") == "agent_message")][-1], tokens
         )
     failures = (each.get("error") or each for each in events if each.get("type") in ("turn.failed", "error"))
-    return _Answer(None, tokens, str(["", *failures][-1]))
+    last = [{}, *failures][-1]
+    return _Answer(None, tokens, str(last.get("message", "") if isinstance(last, dict) else last))
 
 
 class Agent:

@@ -38,6 +38,8 @@ class Budget(Watch):
         if self.seconds <= 0:
             raise Halt("time")
 
+    receiving = check_time
+
     def asking(self) -> None:
         self.check_time()
         if self.tokens <= 0:

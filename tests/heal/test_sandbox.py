@@ -42,12 +42,12 @@ def test_a_moved_folder_covers_the_place_even_if_python_imports_from_there(tree,
 
 
 def test_a_program_brings_its_installation_and_not_the_home_folder(tree, monkeypatch):
-    for folder in ("bin", "open/bin"):
+    for folder in ("bin", "open/bin", "open/lib", "work/bin"):
         (tree / folder).mkdir()
     (tree / "open/bin/tool").touch()
     (tree / "bin/tool").symlink_to(tree / "open/bin/tool")
     monkeypatch.setenv("HOME", str(tree))
-    monkeypatch.setenv("PATH", f"{tree}/bin:/usr/bin:/bin")
+    monkeypatch.setenv("PATH", f"{tree}/bin:{tree}/work/bin:/usr/bin:/bin")
     assert inside(Walls(), 'cat "$1"/*/file', tree).split() == ["open/file"]
 
 

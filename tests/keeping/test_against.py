@@ -1,6 +1,7 @@
 """`timeless replay --against`."""
 
 import json
+import shutil
 
 import pytest
 
@@ -77,6 +78,18 @@ def test_the_base_never_gets_the_candidates_code(shop, tmp_path, installed):
     code, report = against(shop, "tea", PYTHONPATH=library if installed == "PYTHONPATH" else tmp_path)
     assert code == 1
     assert {'-  "total": 120', '+  "total": 125'} <= set(report["changes"][0]["example"])
+
+
+@pytest.mark.parametrize("installed", ["worktree", "site-packages"])
+def test_neither_side_gets_a_copy_that_is_installed_elsewhere(shop, tmp_path, installed):
+    (package := shop.folder / "src" / "pricing").mkdir(parents=True)
+    (shop.folder / "pricing.py").rename(package / "__init__.py")
+    shop.commit()
+    git(shop.folder, "worktree", "add", "--quiet", tmp_path / "worktree")
+    shutil.copytree(package.parent, tmp_path / "site-packages" / "src")
+    shop.edit(DEARER, file="src/pricing/__init__.py")
+    code, report = against(shop, "tea", PYTHONPATH=tmp_path / installed / "src")
+    assert (code, '+  "total": 125' in report["changes"][0]["example"]) == (1, True)
 
 
 def test_it_fails_if_no_flight_could_be_compared(shop):

@@ -121,7 +121,7 @@ def test_with_no_model_the_run_says_what_to_set(scripted):
         ("round = 1", "round is not a setting"),
         ("rounds = 0", r"\$.rounds"),
         ("minutes = nan", r"\$.minutes"),
-        ("checks = ['rm -rf .']", "no known build or test runner"),
+        ("checks = ['make && make test']", "there is no shell"),
         ("roles.builder = 'claude'", "builder"),
         ("roles.generator = 'gemini'", "no backend"),
         ("serve = 'run \"it'", "No closing quotation"),

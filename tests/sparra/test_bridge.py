@@ -93,6 +93,8 @@ def test_no_path_leads_out_of_the_roots(bare):
         assert client.get("/runs", params={"project": project}).status_code == 403, project
         assert client.get("/runs/1", params={"project": project}).status_code == 403, project
         assert client.post("/runs", json={"project": project, "prompt": "x"}).status_code == 403, project
+    assert client.post("/runs", params={"project": "link"}, json={"prompt": "x"}).status_code == 403
+    assert client.post("/runs/1/resume", json={"project": "x" * 300}).status_code == 404
     assert client.post("/runs", json={"project": "plain", "prompt": "x"}).status_code == 403
     assert [client.get(f"/runs/{each}").status_code for each in ("..%2F..%2Foutside", "%2e%2e", "9")] == [404] * 3
     assert (client.get("/runs").json(), sorted(top.rglob("*"))) == ([], before)

@@ -76,14 +76,14 @@ def test_a_command_is_stopped_at_its_limits_and_gets_no_key(checked, monkeypatch
 def test_a_command_has_the_dependencies_and_neither_the_network_nor_the_checkouts_other_files(checked):
     script = """
 import os, socket, sys
-print(sorted(os.listdir()), os.listdir("node_modules"), os.access("node_modules", os.W_OK))
+print(sorted(os.listdir()), [os.access(f"node_modules/{each}", os.W_OK) for each in ("", ".vite-temp")])
 print("reached", socket.socket().connect_ex(("127.0.0.1", int(sys.argv[1]))) == 0)"""
     ignored = {".env": "KEY=1", "dump.sql": "", "local.ini": "", "node_modules/left-pad": ""}
     files = {"look.py": script, ".gitignore": ".env\n*.sql\n*.ini\nnode_modules"}
     tried = checked(files, "readable = ['local.ini']", then=lambda repo: repo.write(ignored))
     with socket.create_server(("127.0.0.1", 0)) as server:
         assert tried("cli", entry="look.py", args=[str(server.getsockname()[1])]).evidence == [
-            "['.gitignore', 'local.ini', 'look.py', 'node_modules', 'pyproject.toml', 'tool.py'] ['left-pad'] False",
+            "['.gitignore', 'local.ini', 'look.py', 'node_modules', 'pyproject.toml', 'tool.py'] [False, True]",
             "reached False",
         ]
 
@@ -222,7 +222,7 @@ def test_an_apple_app_is_built_run_and_used_through_stand_in_tools(checked, tmp_
 )
 def test_edits_of_what_judges_the_work(scripted, change, problem, concern):
     repo = scripted(files={"tests/test_a.py": "def test():\n    assert 1\n", "Makefile": "test:\n\tpytest\n"})
-    repo.commit(change)
+    repo.commit(change | {"a.py": ""})
     given = Trees(git.needed(repo.folder, "a test")), repo.git("rev-parse", "HEAD"), repo.git("rev-parse", "HEAD^")
     for wanted, found in ((problem, edits.protected(*given).problems), (concern, edits.concerns(*given))):
         assert [wanted in each for each in found] == [True] * bool(wanted)
@@ -245,3 +245,51 @@ def test_with_no_sandbox_an_unattended_run_starts_only_if_told_to(scripted, tmp_
         done = repo.sparra(*command)
         assert (done.code, "--no-sandbox" in done.stderr, repo.models.asked) == (2, True, [])
     assert "no sandbox" in json.dumps(repo.conduct("--no-sandbox")["notes"])
+
+
+PLAIN = "environment = { PYTEST_DISABLE_PLUGIN_AUTOLOAD = '1' }"
+OLD = "import tool\ndef test_old():\n    pass\ndef test_a():\n    import a\n"
+
+
+@pytest.mark.parametrize(
+    ("change", "fields", "problem"),
+    [
+        (
+            {"pyproject.toml": f"[tool.sparra]\n{PLAIN}\n[tool.pytest.ini_options]\npython_functions = 'test_old'"},
+            {"run": "pytest test_x.py", "files": {"test_x.py": OLD + "    assert 0"}},
+            "exited with 1",
+        ),
+        ({"pytest.ini": "[pytest]\npython_functions = test_old", "a.py": "1 / 0"}, {"run": "pytest"}, "no longer run"),
+        ({"Makefile": "test:\n\tpython tool.py\n.IGNORE:\n"}, {"run": "make test"}, "can no longer fail"),
+        ({"Makefile": "test:\n\ttrue\n"}, {"run": "make test", "files": {"tests/t.py": ""}}, "aren't run"),
+        ({"test_new.py": "def test(): pass"}, {"run": "pytest test_new.py", "claim": "new"}, "with garbage"),
+        (
+            {"a.py": "import unittest; raise unittest.SkipTest"},
+            {"run": "python -m unittest discover -p test_x.py", "files": {"test_x.py": "import a"}},
+            "skipped one",
+        ),
+    ],
+)
+def test_a_change_can_not_switch_off_the_tests_that_judge_it(checked, change, fields, problem):
+    files = {"a.py": "", "test_all.py": OLD, "Makefile": "test:\n\tpython tool.py\n"}
+    assert problem in checked(files, PLAIN, then=lambda repo: repo.commit(change))("command", **fields).problems[0]
+
+
+@pytest.mark.parametrize(("check", "cause"), [("tox", "can't be run"), ("make test", "can't fail")])
+def test_a_useless_check_stops_the_run_before_it_begins(scripted, check, cause):
+    repo = scripted(settings=f"checks = ['{check}']", files={"Makefile": "test:\n\ttrue", "inner/keep": ""})
+    done = repo.sparra("conduct", "Add it", below="inner")
+    assert (done.code, cause in done.stderr, repo.models.asked) == (2, True, [])
+
+
+def test_another_checkout_that_is_installed_is_not_tested_in_place_of_the_change(checked, tmp_path, monkeypatch):
+    def branch_off(repo):
+        repo.git("worktree", "add", "--quiet", other := tmp_path / "other")
+        (other / "secret.txt").touch()
+        monkeypatch.syspath_prepend(other / "lib")
+        repo.commit({"lib/version.py": "print('new')"})
+
+    look = f"import os, sys; sys.path.append('{tmp_path}/other/lib')"
+    look += "; import version; print(os.listdir(sys.path[-1] + '/..'))"
+    tried = checked({"lib/version.py": "print('old')", "look.py": look}, then=branch_off)
+    assert tried("cli", entry="look.py", contains=["new"], lacks=["secret"]).problems == []

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from sdk_examples.scripted import call
-from tests.sparra.models import BUILDERS, prints, writes
+from tests.sparra.models import BUILDERS, prints, unit, writes
 from tests.sparra.project import outcomes
 
 MARKER = "withheld-" + "7f3a9c"
@@ -52,7 +52,7 @@ def test_a_holdout_reaches_no_builder_even_through_its_own_code(scripted):
     repo = scripted(
         settings="checks = ['pytest -s test_mine.py']\nenvironment = { PYTEST_DISABLE_PLUGIN_AUTOLOAD = '1' }",
         build=build,
-        withhold={"assertions": [prints("a", args=[MARKER]), prints("tool", "hello")]},
+        withhold={"assertions": [prints("a", args=[MARKER]), prints("a", entry="../a.py")]},
         reflect={"proposals": []},
     )
     repo.json("init")
@@ -112,3 +112,28 @@ def test_a_fault_in_a_holdout_is_named_without_its_text_before_any_model_is_aske
 def test_holdouts_that_git_tracks_are_refused(scripted):
     done = scripted(files={".sparra/holdouts/test_a.py": HOLDOUT}).sparra("conduct", "Add it")
     assert (done.code, "git tracks holdouts" in done.stderr) == (2, True)
+
+
+def test_a_holdout_with_the_wrong_claim_counts_and_still_holds_for_later_units(scripted):
+    def build(asked):
+        return (
+            writes(a="import sys; print('a', *sys.argv)")
+            if asked.unit == "a"
+            else writes(a="print('a')", b="print('b')")
+        )
+
+    withheld = {"assertions": [prints("a", MARKER, args=[MARKER], claim="preserves")]}
+    repo = scripted(
+        plan={"units": [unit("a"), unit("b")]},
+        build=build,
+        withhold=lambda asked: withheld if asked.unit == "a" else {"assertions": []},
+    )
+    repo.json("init")
+    (repo.home / "checks.json").write_text(json.dumps([prints("b")]))
+    (repo.folder / ".sparra/holdouts/checks.json").symlink_to(repo.home / "checks.json")
+    shown = repo.conduct("--rounds", "1", "--auto", code=1)
+    assert [each["rounds"][0]["holdouts"] for each in shown["units"]] == [
+        {"passed": 1, "failed": 0},
+        {"passed": 1, "failed": 1},
+    ]
+    assert "hasn't met your own holdouts" in shown["notes"][0]

@@ -223,3 +223,16 @@ def test_reflection_is_proposed_and_applied_only_when_asked(scripted):
     assert repo.conduct()["branch"] == "sparra/2-add-it"
     assert "A rule for generator." in repo.models.of("build")[-1].whole
     assert "A rule for contracts." in repo.models.of("agree")[-1].whole
+
+
+def test_only_the_units_own_change_is_committed_and_the_checkout_keeps_its_empty_folders(scripted):
+    repo = scripted(settings="checks = ['python tool.py']", files={"other/b.txt": "", "keep/crlf.txt": "a\r\n"})
+    repo.commit({".gitattributes": "*.txt text", "keep/storage/.gitignore": "*"})
+    repo.git("sparse-checkout", "set", "keep")
+    (uploads := repo.folder / "keep/storage/uploads").mkdir()
+    assert repo.git("diff", "--name-only", "main", repo.conduct()["branch"]) == "a.py"
+    (repo.folder / ".sparra/.gitignore").unlink()
+    repo.write({"a.py": "", "test_\udcfe.py": "skip()"})
+    assert repo.json("evaluate", code=3)["verdict"]["outcome"] == "borderline"
+    assert repo.models.asked[-1].text.count("diff --git") == 2
+    assert uploads.is_dir()

@@ -54,6 +54,19 @@ mvn -q test -Dtest=CartTest
 ./gradlew :app:test --tests "*Cart*"
 dotnet test
 swift test
+cargo fmt --all -- --check
+cargo build --target wasm32-wasip1 --features "a b"
+uv run --frozen coverage run -m pytest
+python -W error -m pytest
+tox run -e py3.12 -- tests/test_a.py
+./manage.py test
+black . --check
+pnpm --filter @acme/web test
+npm --prefix web run build:release
+npm run test:create-order
+npm run format:check
+yarn jest --config jest.ci.js
+./gradlew testReleaseUnitTest
 bundle exec rspec spec/cart_spec.rb
 """.strip().splitlines()
 REFUSED = {
@@ -73,7 +86,14 @@ REFUSED = {
         *("npm install x", "npm i", "npm ci", "npm publish", "npm exec x", "npm run deploy", "npm run db:migrate"),
         *("yarn add x", "pnpm dlx x", "cargo publish", "cargo install x", "cargo fmt", "go get x", "go generate"),
         *("go mod tidy", "make install", "make test deploy-prod", "mvn deploy", "ruff check --fix", "ruff format"),
-        *("python -m pip install x", "python manage.py flush", "uv add x"),
+        *(
+            "python -m pip install x",
+            "python manage.py flush",
+            "uv add x",
+            "./gradlew publishToMavenLocal",
+            "make deployProd",
+        ),
+        *("tox -e publish", "nox -s deploy", "mvn versions:set", "npm run format", "vitest init", "npm run lint:fix"),
     ],
     "outside-path": [
         *("pytest /etc", "pytest ../other", "pytest tests/../../x", "pytest ~/x", "pytest --junitxml=/tmp/x"),
@@ -82,11 +102,16 @@ REFUSED = {
     ],
     "file-as-task": [
         *("make -f evil.mk", "make -fevil.mk", "make --file=evil.mk", "make evil.sh", "make out/x", "npm run ./x.js"),
-        *("npm run x.js", "python evil.py", "node evil.js", "pytest @args.txt", "cargo test src/x.rs", "tox x.ini"),
+        *("npm run x.js", "python evil.py", "node evil.js", "pytest @args.txt", "cargo test src/x.rs", "nox x.py"),
     ],
     "unknown-runner": ["rm -rf .", "curl x", "git push", "env pytest", "A=1 pytest", "sudo make", "./pytest", "bash"],
     "unknown-subcommand": ["python -m http.server", "cargo run", "go run .", "npx cowsay", "npm start", "yarn"],
-    "unknown-option": ["pytest --basetemp=src", "pytest -o addopts=x", "cargo test --config x", "npm test --prefix x"],
+    "unknown-option": [
+        "pytest --basetemp=src",
+        "pytest -o addopts=x",
+        "cargo test --config x",
+        "npm test --userconfig x",
+    ],
     "malformed": ["", "  ", "pytest 'x", "pytest -k", "pytest -k --pdb"],
     "too-long": ["pytest " + "x " * 3000],
 }

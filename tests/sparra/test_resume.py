@@ -8,7 +8,12 @@ from pathlib import Path
 
 import pytest
 
-from sparra import state
+from heal.models.conversation import Conversation
+from heal.models.providers import connect
+from heal.models.vocabulary import Limited
+from sparra import state, summary
+from sparra.halts import Halt
+from sparra.roles.budget import Budget
 from tests.heal.scripted import Error
 from tests.sparra.models import PASS, prints, unit, writes
 from tests.sparra.project import outcomes, states
@@ -37,11 +42,11 @@ def test_a_run_that_is_killed_at_every_step_comes_to_the_same_result(scripted):
     shutil.rmtree(whole.folder)
     shutil.copytree(killed.folder, whole.folder)
     assert outcomes(whole.json("resume")) == ["fail", "borderline"]
-    while (done := killed.sparra("resume", death="/runs/")).code == -signal.SIGKILL:
+    while (done := killed.sparra("resume", death="/runs/(?!.*worktree)")).code == -signal.SIGKILL:
         pass
     assert done.code == 0, done.stderr
     assert result(killed) == result(whole)
-    assert (killed.home / "deaths").read_text().count("\n") == 2 * len(result(whole)[0]) + 2
+    assert (killed.home / "deaths").read_text().count("\n") == 2 * len(result(whole)[0])
     # A step is made again only if its file wasn't written. A build has two files.
     asked = Counter(each.kind for each in killed.models.asked)
     assert asked == {kind: len(whole.models.of(kind)) * (4 if kind == "build" else 2) for kind in asked}
@@ -71,6 +76,16 @@ def test_budgets_stop_a_run_and_a_larger_one_lets_it_go_on(scripted):
     assert len(repo.models.of("plan")) == 1
 
 
+def test_a_reply_that_runs_on_is_ended_when_the_time_is_spent(scripted, monkeypatch):
+    (repo := scripted()).json("queue", "add", "Add it")
+    budget = Budget(state.Home(repo.folder).run(None), print)
+    monkeypatch.setattr(budget, "asking", lambda: setattr(budget.status, "seconds", 10**9))
+    key, url = repo.models.environment("openai").values()
+    with pytest.raises(Halt) as halt:
+        Conversation(connect("openai", None, url, key), "", [], 10**6, budget).say("# Plan this request")
+    assert (halt.value.cause, len(repo.models.asked)) == ("time", 1)
+
+
 @pytest.mark.parametrize(
     ("fault", "settings"),
     [(Error(429, 3600), "on_limit = 'stop'"), (Error(429, 10**6), ""), (Error(429, code="quota"), "")],
@@ -86,10 +101,6 @@ def test_a_providers_limit_stops_the_queue_cleanly(scripted, fault, settings):
 
 
 def test_a_limit_is_waited_out_with_the_state_saved(scripted, monkeypatch):
-    from heal.models.vocabulary import Limited
-    from sparra import summary
-    from sparra.roles.budget import Budget
-
     (repo := scripted()).json("queue", "add", "Add it")
     run, seen = state.Home(repo.folder).run(None), []
     monkeypatch.setattr("time.sleep", lambda seconds: seen.append((seconds, summary.of(run)["state"])))

@@ -28,7 +28,7 @@ class Place(NamedTuple):
     """Where the app runs."""
 
     folder: Path | None = None
-    tree: tuple[str, str] | None = None  # a repository, and the copy of it that `folder` is in
+    tree: tuple[str, ...] | None = None  # the copy of a repository that `folder` is in, and then its checkouts
     environment: Mapping[str, str] = os.environ
     jail: Callable[[Path], list[str]] = lambda scratch: []  # a command to run it under
 

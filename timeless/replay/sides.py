@@ -155,7 +155,7 @@ class Sides:
         """`folder` is where the app runs in the checkout."""
         self.snapshots, self._jobs, self._place = snapshots, jobs or os.cpu_count() or 1, place
         self.below = folder.resolve().relative_to(snapshots.repository.root)
-        self._stack = ExitStack()
+        self._stack, self._checkouts = ExitStack(), list(map(str, snapshots.repository.checkouts()))
         self._hosts: runner.Hosts | None = None
         snapshots.before_closing(self.close)
 
@@ -170,7 +170,7 @@ class Sides:
             self._hosts = self._stack.enter_context(closing(runner.Hosts(self._jobs)))
         root = self.snapshots.running
         (root / self.below).mkdir(parents=True, exist_ok=True)
-        place = self._place._replace(folder=root / self.below, tree=(str(self.snapshots.repository.root), str(root)))
+        place = self._place._replace(folder=root / self.below, tree=(str(root), *self._checkouts))
         try:
             done = {id(run.task): run for run in self._hosts.replay(tasks, place)}
         finally:
