@@ -2,7 +2,7 @@
 PYTHON ?= python3
 PACKAGES := timeless recorders virtualizers sparda heal sparra sdk_examples
 NEWEST ?= python3.15
-PYTEST := -m pytest -n 2 --dist loadfile
+PYTEST := -m pytest -n 3 --dist loadfile
 BIN := .venv/bin
 OTHER := .venv-newest
 # What depends on the version of Python or of SQLAlchemy.

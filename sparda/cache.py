@@ -19,7 +19,7 @@ _KEPT_GRAPHS = 3
 @functools.cache
 def _compiler_version() -> str:
     here = Path(__file__).parent
-    files = sorted(path for pattern in ("*.py", "*/*.py", "*/*/*.sketch") for path in here.glob(pattern))
+    files = sorted(path for pattern in ("*.py", "*/*.py", "*/*/*.py", "*/*/*.sketch") for path in here.glob(pattern))
     return hashlib.sha256(repr([(path, path.stat().st_mtime_ns) for path in files]).encode()).hexdigest()
 
 
@@ -35,8 +35,8 @@ class Cache:
         self.bodies: dict[str, dict[Span, bytes]] = {}  # by a file's digest
         self.searches: dict[str, dict[bytes, tuple[str, ...]]] = {}  # the same, then by pattern
         self.graphs: dict[str, Any] = {}  # by the hash of all sources
-        self.jobs: dict[str, tuple[int, bytes]] = {}  # of the latest compile: what each read, and its result
-        self.ledger: list[tuple[Any, str]] = []  # each thing that was read, with its digest at that time
+        # By language, of the latest compile: what each job read and gave, and the digest of each thing that was read.
+        self.jobs: dict[str, tuple[dict[str, tuple[int, bytes]], list[tuple[Any, str]]]] = {}
         self.sql: dict[str, bytes] = {}  # the tables and blind spots of the latest SQL files
         self.is_changed = False
         self._summaries: dict[str, Summary] = {}
@@ -44,9 +44,7 @@ class Cache:
             stored = self._file.read_bytes() if self._file else b""
             # marshal trusts its input, so a damaged file must not reach it.
             if stored[:32] == _seal(memoryview(stored)[32:]):
-                self.bodies, self.searches, self.graphs, self.jobs, self.ledger, self.sql = marshal.loads(
-                    memoryview(stored)[32:]
-                )
+                self.bodies, self.searches, self.graphs, self.jobs, self.sql = marshal.loads(memoryview(stored)[32:])
 
     def summary(self, digest: str, parse: Callable[[], Callable[[Span], Block]]) -> Summary:
         if digest not in self._summaries:
@@ -62,7 +60,5 @@ class Cache:
             {key: value for key, value in each.items() if key in digests or key[0] == "<"}
             for each in (self.bodies, self.searches)
         )
-        data = marshal.dumps(
-            (bodies, searches, dict(list(self.graphs.items())[-_KEPT_GRAPHS:]), self.jobs, self.ledger, self.sql)
-        )
+        data = marshal.dumps((bodies, searches, dict(list(self.graphs.items())[-_KEPT_GRAPHS:]), self.jobs, self.sql))
         cachefiles.write(self._file, _seal(data) + data)

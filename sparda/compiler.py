@@ -1,14 +1,16 @@
 """Compiles sources into a graph."""
 
 import gc
+import importlib
 import pickle
 import threading
 from typing import NamedTuple
 
 from sparda.facts import BlindSpot, Graph, Table
-from sparda.sources import Sources
+from sparda.sources import SCRIPTS, Sources
 from sparda.summary import Unreadable
 
+_LANGUAGES = {"python": (".py",), "node": SCRIPTS}
 _one_at_a_time = threading.Lock()  # terms and formulas are interned for the whole process
 
 
@@ -54,9 +56,11 @@ def _sql_paths(sources: Sources) -> list[str]:
 
 
 def _compile(sources: Sources, is_draft: bool) -> Compiled:
-    from sparda.python.frontend import compile_python
-
-    routes, tables, spots = compile_python(sources, is_draft)
+    routes, tables, spots = list[bytes](), list[bytes](), list[BlindSpot]()
+    for language, endings in _LANGUAGES.items():
+        if any(path.endswith(endings) for path in sources.digests):
+            found = importlib.import_module(f"sparda.{language}.frontend").compiled(sources, is_draft)
+            routes, tables, spots = routes + found[0], tables + found[1], spots + found[2]
     if not routes:
         from sparda import openapi
 

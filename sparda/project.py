@@ -14,7 +14,9 @@ from sparda.summary import Unreadable
 from timeless import git
 from timeless.errors import UnusableInput
 
-_DECLARES_AN_APP = re.compile(rb"((?:FastAPI|Starlette|Flask)\(|ROOT_URLCONF|openapi[\"']?\s*:)")
+_DECLARES_AN_APP = re.compile(
+    rb"((?:FastAPI|Starlette|Flask)\(|ROOT_URLCONF|\"(?:express|next|@nestjs/core|@medusajs/framework)\"\s*:|openapi[\"']?\s*:)"
+)
 _ROUTE = re.compile(r"\s*([A-Za-z]+)\s+(/\S*)\s*")
 
 

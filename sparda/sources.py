@@ -14,16 +14,25 @@ from timeless import git
 
 MAX_FILE = 2 * 2**20
 MAX_DATA_FILE = 32 * 2**20  # of SQL, or an OpenAPI spec
-_FOREIGN = re.compile(r"(^|/)(node_modules|site-packages|dist-packages|__pycache__|\.[^/]+)/")
+SCRIPTS = (".ts", ".tsx", ".js", ".jsx", ".mts", ".cts", ".mjs", ".cjs")
+_MANIFEST = re.compile(r"(?:^|/)(?:package|[jt]sconfig[^/]*)\.json$")
+# Below a folder of sources, `build` or `public` is only a name.
+_BUILT = re.compile(
+    r"^(?:(?!(?:src|app|pages|lib|routes)/)[^/]+/)*(?:dist|build|out|public|static|coverage)/|\.(?:d|min)\.\w+$"
+)
+_FOREIGN = re.compile(r"(^|/)(node_modules|site-packages|dist-packages|__pycache__|\.(?!well-known/)[^/]+)/")
 _WANTED = re.compile(
     r"\.py$|(?i:\.sql)$|(^|/)pyproject\.toml$|(?i:(^[^/]*|(api|swagger|spec)[^/]*(/[^/]*)?)\.(ya?ml|json))$"
 )
 _BESIDE_THE_PRODUCT = re.compile(
     r"(^|/)(tests?|testing|e2e|fixtures)/|(^|/)(test_[^/]*|[^/]*_tests?|tests|conftest)\.py$"
+    r"|(^|/)(__\w+__|integration-tests)/.*\.[cm]?[jt]sx?$|[.-](test|spec|stories)\.[cm]?[jt]sx?$"
 )
 
 
 def is_source(path: str) -> bool:
+    if path.endswith((*SCRIPTS, ".prisma")) or _MANIFEST.search(path):
+        return not _FOREIGN.search(path) and not _BUILT.search(path)
     if not path.lower().endswith((".py", ".sql", ".toml", ".yaml", ".yml", ".json")):
         return False
     return (
@@ -34,7 +43,7 @@ def is_source(path: str) -> bool:
 
 
 def _limit(path: str) -> int:
-    return MAX_FILE if path.endswith(".py") else MAX_DATA_FILE
+    return MAX_FILE if path.endswith((".py", *SCRIPTS)) else MAX_DATA_FILE
 
 
 class Sources:

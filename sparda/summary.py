@@ -9,6 +9,7 @@ Expressions:
     ("each", item, ((target or None, items or test), ...))  ("bind", target, value)  ("yield", value)
     ("function", name, ((name, stars, annotation, default), ...), returns, body, line)
     ("class", name, bases, keywords, body, line)  ("opaque", parts)
+    ("block", statements, value)  ("lazy", value), which is evaluated when its name is first used
 
 Statements, each with its line after its kind:
     ("do", value)  ("assign", targets, value, annotation)  ("define", name, function or class, decorators)

@@ -14,7 +14,7 @@ _OWN = {
     "gate": "sparda.cli.gate:gate",
     **{name: f"sparda.cli.graph:{name}" for name in ("openapi", "routes", "ubg", "verify")},
 }
-_EXTRA = ("msgspec", "sqlglot", "tree_sitter", "tree_sitter_python", "yaml")
+_EXTRA = ("msgspec", "sqlglot", "tree_sitter", "tree_sitter_python", "tree_sitter_typescript", "yaml")
 COULD_NOT_JUDGE = 1
 
 

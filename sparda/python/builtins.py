@@ -5,9 +5,8 @@ import re
 from functools import reduce
 
 from sparda.logic import FALSE, TRUE
-from sparda.python import catalog
 from sparda.python.catalog import hook
-from sparda.resolver import calls, conditions, expressions, objects, rows, statements, terms
+from sparda.resolver import calls, conditions, expressions, libraries, objects, rows, statements, terms
 from sparda.resolver.machine import Call, Machine
 from sparda.resolver.terms import ABSENT, NONE, Term, const, logic, plain
 
@@ -36,7 +35,7 @@ def constant(owner: str, name: str) -> Term | None:
 
 
 def setting(name: Term, default: Term = NONE) -> Term | None:
-    text = catalog.text_of(name)
+    text = libraries.text_of(name)
     return terms.config(text, default, conditions.is_secret_name(text)) if text else None
 
 
@@ -153,7 +152,9 @@ def _getattr(m: Machine, call: Call) -> Term | None:
             return found
         # All that a function or a class of the app has is known, unless it descends from a library's.
         cls = owner if owner.kind == "class" else objects.class_of(owner) if owner.kind == "object" else None
-        is_closed = owner.kind in ("function", "const", "module") or (cls and catalog.package(cls) in ("", "builtins"))
+        is_closed = owner.kind in ("function", "const", "module") or (
+            cls and libraries.package(cls) in ("", "builtins")
+        )
         is_missing = (
             found is terms.NOTHING
             or found is terms.UNKNOWN
@@ -174,7 +175,7 @@ def _or_default(found: Term, default: Term) -> Term:
 
 @hook("builtins", "setattr")
 def _setattr(m: Machine, call: Call) -> Term:
-    objects.store(m, call.get(0), catalog.text_of(call.get(1)) or "**", call.get(2))
+    objects.store(m, call.get(0), libraries.text_of(call.get(1)) or "**", call.get(2))
     return NONE
 
 
@@ -186,13 +187,13 @@ def _isinstance(m: Machine, call: Call) -> Term:
     def test(value: Term, kind: Term) -> int:
         if kind.kind == "op":
             return reduce(logic.either, (test(value, each) for each in kind.parts[1:]), FALSE)
-        name = catalog.last_name(kind) if kind.kind == "library" else ""
+        name = libraries.last_name(kind) if kind.kind == "library" else ""
         if value.kind in ("const", "list", "dict", "function"):
             return int(name in _TYPES.get(value.kind, (type(plain(value)).__name__,)))
         cls = value if value.kind == "class" else objects.class_of(value)
-        if cls and (kind.kind == "class" or catalog.package(kind) == "builtins" or name in catalog.bases(cls)):
-            return int(kind.parts[0] in cls.parts[0].lineage or name in catalog.bases(cls) - {""})
-        if value.kind == "object" and name == catalog.last_name(value) != "":
+        if cls and (kind.kind == "class" or libraries.package(kind) == "builtins" or name in libraries.bases(cls)):
+            return int(kind.parts[0] in cls.parts[0].lineage or name in libraries.bases(cls) - {""})
+        if value.kind == "object" and name == libraries.last_name(value) != "":
             return TRUE
         return conditions.atom(f"{value} is a {name or 'kind of object'}")
 
@@ -354,18 +355,18 @@ def method(m: Machine, call: Call) -> Term | None:
     if owner.kind == "list" and name == "index":
         cases = [(conditions.equal(part, call.get(0)), const(index)) for index, part in enumerate(owner.parts)]
         found = terms.among([*cases, (TRUE, ABSENT)])
-        m.require(conditions.is_there(found), catalog.library("builtins.ValueError"))
+        m.require(conditions.is_there(found), libraries.library("builtins.ValueError"))
         return m.narrowed(found)
     if name in ("issubset", "issuperset", "isdisjoint", "intersection") and call.arguments:
         return overlap(m, name, owner, call.get(0))
     if (
         name in _TIDYING
         and not owner.taint & terms.PATH
-        and catalog.origin(owner).partition(".")[0] not in ("jwt", "jose")
+        and libraries.origin(owner).partition(".")[0] not in ("jwt", "jose")
     ):
         return owner
     if name in ("get", "getlist", "pop") and type(key := plain(call.get(0))) is str and owner.kind != "list":
-        if not catalog.origin(owner) or (owner.kind == "call" and owner.taint & terms.INPUT):
+        if not libraries.origin(owner) or (owner.kind == "call" and owner.taint & terms.INPUT):
             return _or_default(objects.attribute(m, owner, key), call.get(1, "default"))
     return None
 

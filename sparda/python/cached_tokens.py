@@ -6,7 +6,7 @@ from sparda import facts
 from sparda.logic import TooComplex
 from sparda.python import catalog, mentions, world
 from sparda.python.catalog import hook
-from sparda.resolver import calls, conditions, notes, objects, rows, terms
+from sparda.resolver import calls, conditions, libraries, notes, objects, rows, terms
 from sparda.resolver.machine import CALL, Call, Frame, Machine
 from sparda.resolver.program import Module
 from sparda.resolver.terms import INPUT, UNKNOWN, Term
@@ -25,9 +25,9 @@ def _key(call: Call) -> tuple[str, Term] | None:
     ):
         return None
     start = 1
-    while start < len(key.parts) and catalog.text_of(key.parts[start]) is not None:
+    while start < len(key.parts) and libraries.text_of(key.parts[start]) is not None:
         start += 1
-    prefix = "".join(catalog.text_of(each) or "" for each in key.parts[1:start])
+    prefix = "".join(libraries.text_of(each) or "" for each in key.parts[1:start])
     return (prefix, terms.listing(key.parts[start:])) if prefix else None
 
 
@@ -122,4 +122,4 @@ def _get(m: Machine, call: Call) -> Term | None:
 @hook(_CACHES, "delete")
 def _spend(m: Machine, call: Call) -> Term | None:
     """Only whoever holds a token can delete it, so that is no write to guard."""
-    return catalog.opaque(call) if _is_token(m, call) else None
+    return libraries.opaque(call) if _is_token(m, call) else None

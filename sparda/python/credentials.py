@@ -1,4 +1,4 @@
-"""Libraries that verify: tokens, signatures and passwords. Each thing that they check is a test of its own."""
+"""Libraries that verify: tokens, signatures and passwords."""
 
 from functools import reduce
 
@@ -6,34 +6,12 @@ from sparda import facts
 from sparda.logic import FALSE, TRUE, Formula
 from sparda.python import catalog
 from sparda.python.catalog import hook
-from sparda.resolver import conditions, notes, rows, terms
+from sparda.resolver import conditions, libraries, rows, terms, verifying
 from sparda.resolver.machine import Call, Machine
-from sparda.resolver.terms import CALLER, NONE, Term, const, logic, plain
+from sparda.resolver.terms import NONE, Term, const, logic, plain
 
 _REGISTERED = {"exp": "expiry", "aud": "audience", "iss": "issuer", "sub": "subject"}
 _JOSE_POSITIONS = {"aud": 4, "iss": 5, "sub": 6}
-
-
-def claims() -> Term:
-    return terms.make("caller", "token", None, adds=CALLER)
-
-
-def _key(key: Term) -> str:
-    """A key that is written in the code never enters the graph."""
-    settings = sorted({each.parts[0] for each in terms.inside(key) if each.kind == "config"})
-    return " or ".join(settings) or (
-        "a key from the request" if key.taint & terms.INPUT and key.kind != "call" else "the app's key"
-    )
-
-
-def _verified(what: str, key: Term) -> Formula:
-    if plain(key, True) in ("", None):
-        return TRUE
-    return conditions.atom(f"the {what} is verified with {_key(key)}", facts.CREDENTIAL)
-
-
-def _checked(holds: Formula, text: str) -> Formula:
-    return logic.either(logic.negate(holds), conditions.atom(text, facts.CHECK))
 
 
 @hook("jwt jose", "decode decode_complete")
@@ -41,7 +19,7 @@ def _decode(m: Machine, call: Call) -> Term | None:
     if ".encode." in call.origin:
         return None  # the bytes of a new token
     token, options, is_jose = call.get(0, "jwt", "token"), call.get(3, "options"), call.origin.startswith("jose")
-    stated = terms.named(catalog.made_with(call.receiver).get(0, "options")) | terms.named(options)
+    stated = terms.named(libraries.made_with(call.receiver).get(0, "options")) | terms.named(options)
 
     def is_on(name: str, default: Formula) -> Formula:
         if options is not NONE and options.kind != "dict":
@@ -50,24 +28,28 @@ def _decode(m: Machine, call: Call) -> Term | None:
         return conditions.over(value, lambda each: default if each is terms.ABSENT else conditions.truth(each))
 
     signed = is_on("verify_signature", TRUE)
-    algorithms = [str(catalog.text_of(each)).lower() for each in terms.items(call.get(2, "algorithms"))]
+    algorithms = [str(libraries.text_of(each)).lower() for each in terms.items(call.get(2, "algorithms"))]
     is_forgeable = "none" in algorithms or call.get(2, "algorithms").taint & terms.INPUT
     is_verified = FALSE if is_forgeable else signed
-    tests = [logic.either(logic.negate(is_verified), _verified("token's signature", call.get(1, "key")))]
+    tests = [logic.either(logic.negate(is_verified), verifying.verified("token's signature", call.get(1, "key")))]
     for claim, word in _REGISTERED.items():
         if claim == "exp" or call.get(_JOSE_POSITIONS[claim] if is_jose else None, word) is not NONE:
             tests.append(
-                _checked(is_on(f"verify_{claim}", TRUE if is_jose else signed), f"the token's {word} is checked")
+                verifying.checked(
+                    is_on(f"verify_{claim}", TRUE if is_jose else signed), f"the token's {word} is checked"
+                )
             )
     if is_jose:
         required = [name for name in stated if name.startswith("require_")]
-        tests += [_checked(is_on(name, FALSE), f"the token has {const(name.partition('_')[2])}") for name in required]
+        tests += [
+            verifying.checked(is_on(name, FALSE), f"the token has {const(name.partition('_')[2])}") for name in required
+        ]
     else:
-        tests += [_checked(TRUE, f"the token has {each}") for each in terms.items(stated.get("require"))]
-    m.require(reduce(logic.both, tests), catalog.library(f"{call.origin.partition('.')[0]}.InvalidTokenError"))
-    found = terms.choose(is_verified, claims(), token if token.taint else terms.computed("claims", token))
+        tests += [verifying.checked(TRUE, f"the token has {each}") for each in terms.items(stated.get("require"))]
+    m.require(reduce(logic.both, tests), libraries.library(f"{call.origin.partition('.')[0]}.InvalidTokenError"))
+    found = terms.choose(is_verified, verifying.claims(), token if token.taint else terms.computed("claims", token))
     if call.name == "decode_complete":
-        return terms.mapping({"payload": found, "header": catalog.opaque(call), "signature": catalog.opaque(call)})
+        return terms.mapping({"payload": found, "header": libraries.opaque(call), "signature": libraries.opaque(call)})
     return found
 
 
@@ -80,33 +62,38 @@ def _unverified(m: Machine, call: Call) -> Term:
 @hook("itsdangerous", "validate verify_signature loads_unsafe")
 def _unsign(m: Machine, call: Call) -> Term | None:
     if call.origin.startswith("itsdangerous"):
-        key = catalog.made_with(call.receiver).get(0, "secret_key", default=const("django"))
+        key = libraries.made_with(call.receiver).get(0, "secret_key", default=const("django"))
         # A serializer without timestamps takes `max_age` and ignores it.
         age = call.get(1, "max_age") if "Time" in call.origin and call.name != "verify_signature" else NONE
     else:
         key, age = const("django"), call.get({"loads": 4, "unsign": 1}.get(call.name), "max_age")
     is_timed = logic.negate(conditions.equal(age, NONE))
     is_timed = TRUE if is_timed > TRUE else is_timed
-    holds = logic.both(_verified("signature", key), _checked(is_timed, "the signature's age is checked"))
+    holds = logic.both(
+        verifying.verified("signature", key), verifying.checked(is_timed, "the signature's age is checked")
+    )
     if call.name == "loads_unsafe":
-        return terms.listing([terms.boolean(holds), terms.choose(holds, claims(), call.get(0, "s"))])
+        return terms.listing([terms.boolean(holds), terms.choose(holds, verifying.claims(), call.get(0, "s"))])
     if call.name in ("validate", "verify_signature"):
         return terms.boolean(holds)
-    m.require(holds, catalog.library("itsdangerous.BadSignature"))
-    return claims()
+    m.require(holds, libraries.library("itsdangerous.BadSignature"))
+    return verifying.claims()
 
 
 @hook("stripe", "construct_event verify_header parse_event_notification parse_thin_event")
 @hook("svix standardwebhooks", "verify")
 def _webhook(m: Machine, call: Call) -> Term:
     if call.name == "verify":
-        key, is_timed = catalog.made_with(call.receiver).get(0, "whsecret"), True
+        key, is_timed = libraries.made_with(call.receiver).get(0, "whsecret"), True
     else:
         tolerance = call.get(3, "tolerance", default=const(call.name != "verify_header"))
         key, is_timed = call.get(2, "secret"), bool(plain(tolerance, True))
     m.require(
-        logic.both(_verified("webhook's signature", key), _checked(int(is_timed), "the webhook's age is checked")),
-        catalog.library("stripe.SignatureVerificationError"),
+        logic.both(
+            verifying.verified("webhook's signature", key),
+            verifying.checked(int(is_timed), "the webhook's age is checked"),
+        ),
+        libraries.library("stripe.SignatureVerificationError"),
     )
     return terms.make("input", "body", adds=terms.INPUT)
 
@@ -133,25 +120,6 @@ def _digest(m: Machine, call: Call) -> Term:
     )
 
 
-def password_matches(m: Machine, stored: Term) -> Formula:
-    def test(each: Term) -> Formula:
-        if each.kind == "const":
-            return FALSE  # a dummy hash, which evens out the time
-        row = next((part for part in terms.inside(each) if part.kind in ("row", "caller")), each)
-        whose = (
-            "the caller's"
-            if row.taint & CALLER
-            else f"a row of {model.table}'s"
-            if (model := rows.model_of(row))
-            else "the"
-        )
-        text = f"{whose} password matches"
-        notes.add(m, notes.Note(notes.PASSWORD, row, text))
-        return conditions.atom(text, facts.CREDENTIAL, "password")
-
-    return conditions.over(stored, test)
-
-
 @hook("passlib pwdlib argon2", "verify verify_and_update")
 @hook("bcrypt werkzeug flask_bcrypt django", "checkpw check_password_hash check_password")
 def _password(m: Machine, call: Call) -> Term:
@@ -161,11 +129,11 @@ def _password(m: Machine, call: Call) -> Term:
         if rows.model_of(call.receiver)
         else call.get(0 if is_hash_first else 1, "hash", "hashed_password", "pwhash", "encoded")
     )
-    holds = password_matches(m, stored)
+    holds = verifying.password_matches(m, stored)
     if call.origin.startswith("argon2"):
-        m.require(holds, catalog.library("argon2.VerifyMismatchError"))
+        m.require(holds, libraries.library("argon2.VerifyMismatchError"))
     return (
-        terms.listing([terms.boolean(holds), catalog.opaque(call)])
+        terms.listing([terms.boolean(holds), libraries.opaque(call)])
         if call.name == "verify_and_update"
         else terms.boolean(holds)
     )

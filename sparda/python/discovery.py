@@ -7,10 +7,10 @@ from typing import Any, NamedTuple, Protocol
 
 from sparda.facts import BlindSpot, Step
 from sparda.logic import TooComplex
-from sparda.python import catalog, django, fastapi, flask, lower, routing
+from sparda.python import django, fastapi, flask, lower, routing
 from sparda.python.language import Python
 from sparda.python.settings import stated_for_django
-from sparda.resolver import calls, objects, terms
+from sparda.resolver import calls, libraries, objects, terms
 from sparda.resolver.machine import Frame, Machine
 from sparda.resolver.terms import Term
 from sparda.resolver.trace import Plan
@@ -61,12 +61,12 @@ class Discovery:
         named = [modules.find(path, name) for path in starts for name in self._sources.found(path, _NAMES_SETTINGS)]
         for path in dict.fromkeys([*filter(None, named), *stating]):
             settings = modules.module(m, path)
-            name = catalog.text_of(objects.defined(m, settings.parts[0], "ROOT_URLCONF"))
+            name = libraries.text_of(objects.defined(m, settings.parts[0], "ROOT_URLCONF"))
             if name and (urls := modules.find(path, name)) not in seen:
                 seen.add(urls)
                 self._python.settings = settings
                 for each in terms.items(stated_for_django(m, "INSTALLED_APPS")):
-                    app = re.sub(r"\.apps\.\w+$", "", catalog.text_of(each) or "")
+                    app = re.sub(r"\.apps\.\w+$", "", libraries.text_of(each) or "")
                     if app and (found := modules.find(path, f"{app}.models")):
                         modules.module(m, found)
                 yield settings, self._python.load(m, settings.parts[0], name)
@@ -95,7 +95,7 @@ class Discovery:
             if path not in modules.loaded and _STARTS.search(path) and self._sources.found(path, imports_it):
                 modules.module(m, path)
         kinds = [
-            cls.parts[0].name for cls in m.classes if not catalog.bases(cls).isdisjoint((*fastapi.APPS, *flask.APPS))
+            cls.parts[0].name for cls in m.classes if not libraries.bases(cls).isdisjoint((*fastapi.APPS, *flask.APPS))
         ]
         makes = re.compile(
             "|".join(f"'{name}'\\)" for name in (*fastapi.APPS, *flask.APPS, *kinds)).encode(errors="replace")
@@ -112,7 +112,7 @@ class Discovery:
         for router, at in self._python.objects:
             log = routing.log(self._m, router)
             if router not in reached and at.file and any(each.call.name in _DECLARING for each in log):
-                if routing.is_a(router, *fastapi.ROUTERS, *flask.ROUTERS) or catalog.last_name(router).endswith(
+                if routing.is_a(router, *fastapi.ROUTERS, *flask.ROUTERS) or libraries.last_name(router).endswith(
                     "Router"
                 ):
                     self.blind_spots.append(
@@ -165,8 +165,8 @@ class Discovery:
         mounted |= {
             each
             for made, _ in python.objects
-            if catalog.last_name(made) == "Mount"
-            for each in catalog.made_with(made).values
+            if libraries.last_name(made) == "Mount"
+            for each in libraries.made_with(made).values
         }
         # A factory that is called twice makes the same app.
         apps = {

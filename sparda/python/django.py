@@ -19,7 +19,7 @@ from sparda.python import (
 from sparda.python.catalog import hook
 from sparda.python.routing import VERBS, path_of
 from sparda.python.settings import stated_for_django
-from sparda.resolver import calls, conditions, folding, objects, statements, terms
+from sparda.resolver import calls, conditions, folding, libraries, objects, requests, statements, terms
 from sparda.resolver.machine import MARK, Call, Keywords, Machine
 from sparda.resolver.terms import NONE, Term, const, logic, plain
 from sparda.resolver.trace import Plan
@@ -50,7 +50,7 @@ def _include(m: Machine, call: Call) -> Term:
     given = call.get(0, "arg")
     if given.kind == "list" and len(given.parts) == 2 and type(plain(given.parts[1])) is str:
         given = given.parts[0]
-    return m.language.load(m, m.frame.scope.module, name) if (name := catalog.text_of(given)) else given
+    return m.language.load(m, m.frame.scope.module, name) if (name := libraries.text_of(given)) else given
 
 
 @hook("django", "i18n_patterns static staticfiles_urlpatterns")
@@ -98,7 +98,7 @@ class Routes:
             and given.parts[1] == "urls"
             and any(
                 name.endswith("Router")
-                for name in catalog.bases(given.parts[0].parts[0] if given.parts[0].kind == "object" else NONE)
+                for name in libraries.bases(given.parts[0].parts[0] if given.parts[0].kind == "object" else NONE)
             )
         ):
             yield from self._router(given.parts[0], level)
@@ -117,12 +117,12 @@ class Routes:
             for each in terms.present(view):
                 is_included = (
                     each.kind in ("list", "module")
-                    or catalog.last_name(each) == "urls"
+                    or libraries.last_name(each) == "urls"
                     or (each.kind == "library" and not re.search(r"\.views?\b", each.parts[0]))
                 )
                 yield from (self._patterns if is_included else self._plans)(each, level, Step("urls", *where))
         elif given is not terms.ABSENT:
-            name = f"{level.prefix} ({catalog.origin(given) or 'made at run time'})"
+            name = f"{level.prefix} ({libraries.origin(given) or 'made at run time'})"
             self.blind_spots.append(
                 BlindSpot(
                     "unread-routes",
@@ -140,12 +140,12 @@ class Routes:
             for name in ("lookup_url_kwarg", "lookup_field")
             if cls.kind == "class"
         )
-        return next(filter(None, map(catalog.text_of, names)), "pk")
+        return next(filter(None, map(libraries.text_of, names)), "pk")
 
     def _nesting(self, router: Term) -> tuple[str, str, int]:
         """What a router's rules start and end with, and how many routers are around it."""
         made = routing.options(self._m, router)
-        if not any("Nested" in name for name in catalog.bases(router.parts[0] if router.kind == "object" else NONE)):
+        if not any("Nested" in name for name in libraries.bases(router.parts[0] if router.kind == "object" else NONE)):
             return "", "" if plain(made.get(0, "trailing_slash")) is False else "/", 0
         parent, prefix = made.get(0, "parent_router"), made.get(1, "parent_prefix")
         start, end, depth = self._nesting(parent)
@@ -183,7 +183,7 @@ class Routes:
                         method: routing.innermost(m, other).parts[0].name
                         for method, other in terms.named(fields["others"]).items()
                     }
-                    end_of_rule = _readable(catalog.text_of(fields["url_path"]) or name)
+                    end_of_rule = _readable(libraries.text_of(fields["url_path"]) or name)
                     rule = f"{member if plain(fields['detail']) else start}/{end_of_rule}"
                     entries.append((rule, actions, terms.named(fields["options"])))
             for rule, actions, options in entries:
@@ -214,13 +214,13 @@ def _foreign_parts(m: Machine, view: Term) -> None:
     """A view or a mixin of a library that isn't modelled."""
     cls = m.fields.get(view, {}).get("view_class")
     for base in cls.parts[0].foreign if cls else ():
-        if not catalog.is_known(catalog.package(base)):
+        if not catalog.is_known(libraries.package(base)):
             dynamic.passes(m, base, "base class")
     if (inner := routing.innermost(m, view)).kind in ("call", "library", "attr", "op"):
         digest = "".join(dynamic.digest_of(each) for each in terms.inside(inner) if each.kind == "class")
         m.blind(
             "library-view",
-            catalog.origin(inner).removesuffix(".as_view") or "a view",
+            libraries.origin(inner).removesuffix(".as_view") or "a view",
             "this view is a library's, or descends from one",
             digest,
         )
@@ -237,27 +237,27 @@ def _made_by_default(m: Machine, kind: Term, app: Term) -> Term | None:
 
 def _request(m: Machine, route: Route, view: Term, level: _Level, middleware: Term) -> Route:
     found = _PARAMETER.findall(route.path)
-    given = web.path_parameters([name or str(index) for index, (_, name) in enumerate(found)])
+    given = requests.path_parameters([name or str(index) for index, (_, name) in enumerate(found)])
     keywords = {name: value for name, value in given.items() if not name.isdigit()}
     arguments = terms.listing(() if keywords else given.values())
     routing.registered(m, level.condition)
     databases = terms.named(stated_for_django(m, "DATABASES") or NONE)
 
     def serve() -> None:
-        web.begin(m, method=conditions.METHOD if route.method == facts.ANY else const(route.method))
+        requests.begin(m, method=conditions.METHOD if route.method == facts.ANY else const(route.method))
         _foreign_parts(m, view)
         if plain(terms.named(databases.get("default", NONE)).get("ATOMIC_REQUESTS")):
             m.emit(MARK, "begin")
-        layers = m.field(catalog.library("django.middleware"), "layers") or terms.EMPTY
-        passed = [web.request(), layers, view, arguments, terms.mapping(keywords | terms.named(level.keywords))]
-        calls.method(m, catalog.library("django"), "_serve", passed, {})
+        layers = m.field(libraries.library("django.middleware"), "layers") or terms.EMPTY
+        passed = [requests.request(), layers, view, arguments, terms.mapping(keywords | terms.named(level.keywords))]
+        calls.method(m, libraries.library("django"), "_serve", passed, {})
 
     routing.through(m, middleware, lambda app: _wrap(m, middleware, app), serve)
     return route._replace(inputs=routing.path_inputs(found))
 
 
 def _wrap(m: Machine, middleware: Term, app: Term) -> Term:
-    web.begin(m, user=web.caller(models.model(m, intrinsics.user_model(m))))
+    requests.begin(m, user=requests.caller(models.model(m, intrinsics.user_model(m))))
     layers = []
     listed = [
         (logic.both(there, chosen), name)
@@ -265,10 +265,10 @@ def _wrap(m: Machine, middleware: Term, app: Term) -> Term:
         for chosen, name in terms.arms(item)
     ]
     for condition, name in reversed(listed):
-        kind, is_on = intrinsics.dotted(m, catalog.text_of(name) or ""), folding.by_default(condition)
-        if catalog.last_name(kind) == "CsrfViewMiddleware" and is_on:
+        kind, is_on = intrinsics.dotted(m, libraries.text_of(name) or ""), folding.by_default(condition)
+        if libraries.last_name(kind) == "CsrfViewMiddleware" and is_on:
             web.check_csrf(m, conditions.METHOD)
-        if kind.kind == "class" and catalog.package(kind) and is_on:
+        if kind.kind == "class" and libraries.package(kind) and is_on:
             m.blind(
                 facts.MIDDLEWARE,
                 kind.parts[0].name,
@@ -286,7 +286,9 @@ def _wrap(m: Machine, middleware: Term, app: Term) -> Term:
                     "the default settings leave this middleware out",
                     dynamic.digest_of(kind),
                 )
-        elif not catalog.is_known(catalog.package(kind)):
-            m.blind(facts.MIDDLEWARE, catalog.package(kind) or "middleware", "what this middleware does isn't modelled")
-    m.set_field(catalog.library("django.middleware"), "layers", terms.listing(reversed(layers)))
+        elif not catalog.is_known(libraries.package(kind)):
+            m.blind(
+                facts.MIDDLEWARE, libraries.package(kind) or "middleware", "what this middleware does isn't modelled"
+            )
+    m.set_field(libraries.library("django.middleware"), "layers", terms.listing(reversed(layers)))
     return calls.native(lambda m, given, _: calls.call(m, app, given[:1], {}))

@@ -3,9 +3,9 @@
 from functools import reduce
 
 from sparda.logic import FALSE, TRUE, Formula
-from sparda.python import catalog, models, world
+from sparda.python import models, world
 from sparda.python.catalog import hook
-from sparda.resolver import calls, conditions, notes, objects, raw_sql, rows, terms
+from sparda.resolver import calls, conditions, libraries, notes, objects, raw_sql, rows, terms
 from sparda.resolver.machine import Call, Keywords, Machine
 from sparda.resolver.program import Model
 from sparda.resolver.terms import NONE, Term, const, logic, plain
@@ -43,7 +43,7 @@ def _lookup(m: Machine, model: Model, name: str, value: Term) -> Formula:
     def test(each: Term) -> Formula:
         if each is terms.ABSENT:
             return TRUE
-        if catalog.last_name(each) == "F" and (other := catalog.text_of(catalog.made_with(each).get(0))):
+        if libraries.last_name(each) == "F" and (other := libraries.text_of(libraries.made_with(each).get(0))):
             each = conditions.attribute(terms.row(model), other)
         if last == "isnull":
             return logic.pick(conditions.truth(each), conditions.equal(column, NONE), conditions.truth(column))
@@ -60,7 +60,7 @@ def _filter(m: Machine, model: Model, arguments: list[Term], keywords: Keywords)
 
 
 def _is_empty(q: Term) -> bool:
-    return q.kind == "object" and not catalog.made_with(q).values
+    return q.kind == "object" and not libraries.made_with(q).values
 
 
 def _of_q(m: Machine, model: Model, q: Term) -> Formula:
@@ -72,8 +72,8 @@ def _of_q(m: Machine, model: Model, q: Term) -> Formula:
         # An empty Q adds nothing to either side.
         one = conditions.over(left, lambda each: int(operator == "&") if _is_empty(each) else _of_q(m, model, each))
         return (logic.both if operator == "&" else logic.either)(one, other)
-    if q.kind == "object" and catalog.last_name(q) in ("Q", "Exists"):
-        made = catalog.made_with(q)
+    if q.kind == "object" and libraries.last_name(q) in ("Q", "Exists"):
+        made = libraries.made_with(q)
         return _filter(m, model, made.arguments, made.keywords)
     return TRUE if q is terms.ABSENT else q.parts[1] if q.kind == "query" else conditions.truth(q)
 
@@ -91,9 +91,9 @@ def manager(m: Machine, cls: Term, model: Model, name: str) -> Term | None:
     declared = objects.member(m, cls.parts[0], name)
     if declared is None:
         return terms.query(model) if name in ("objects", "_default_manager", "_base_manager") else None
-    if (own := objects.class_of(declared)) and any(each.endswith("Manager") for each in catalog.bases(own)):
+    if (own := objects.class_of(declared)) and any(each.endswith("Manager") for each in libraries.bases(own)):
         return terms.make("object", own, model, terms.EMPTY, terms.NO_KEYWORDS)
-    return terms.query(model) if "manager" in catalog.origin(declared).lower() else None
+    return terms.query(model) if "manager" in libraries.origin(declared).lower() else None
 
 
 def of_manager(m: Machine, owner: Term, name: str) -> Term | None:
@@ -122,7 +122,7 @@ def own_method(m: Machine, query: Term, name: str) -> Term | None:
         found = [each for value in declared for each in terms.inside(value) if each.kind == "class"]
         # A manager that builds its queryset in `get_queryset` names it only there.
         found += world.of(m).classes_named(m, cls.parts[0].scope.module.path)
-        return [each for each in found if any(base.endswith("QuerySet") for base in catalog.bases(each))]
+        return [each for each in found if any(base.endswith("QuerySet") for base in libraries.bases(each))]
 
     for each in m.derived(("querysets", cls), compute):
         if found := objects.member(m, each.parts[0], name):
@@ -139,7 +139,7 @@ def _create(m: Machine, query: Term, values: Keywords) -> Term:
 
 def _get(m: Machine, query: Term, error: str) -> Term:
     found = rows.first(m, query)
-    m.require(logic.negate(conditions.equal(found, NONE)), catalog.library(error))
+    m.require(logic.negate(conditions.equal(found, NONE)), libraries.library(error))
     return m.narrowed(found)
 
 
@@ -162,7 +162,7 @@ def of_query(m: Machine, call: Call) -> Term:
     if name == "contains":
         return terms.boolean(conditions.contains(query, call.get(0)))
     if name in ("values", "values_list"):
-        names = [text for each in call.arguments if (text := catalog.text_of(each))]
+        names = [text for each in call.arguments if (text := libraries.text_of(each))]
         columns = [conditions.attribute(terms.row(model), each) for each in names]
         return terms.query(model, query.parts[1], query.parts[2], terms.listing(columns))
     if name in ("count", "aggregate"):
@@ -195,7 +195,7 @@ def of_row(m: Machine, call: Call) -> Term | None:
         wanted = terms.items(call.get(0)) if name == "has_perms" else [call.get(0)]
         tests = [
             conditions.truth(
-                catalog.opaque(Call(conditions.attribute(row, "has_perm"), [each, *call.arguments[1:]], {}))
+                libraries.opaque(Call(conditions.attribute(row, "has_perm"), [each, *call.arguments[1:]], {}))
             )
             for each in wanted
         ]
@@ -215,8 +215,8 @@ def _or_404(m: Machine, call: Call) -> Term:
         elif source.kind == "object":
             source = calls.method(m, source, "all", [], {})
         if source.kind != "query":
-            found = catalog.opaque(call)
-            m.require(conditions.truth(found), catalog.library("django.Http404"))
+            found = libraries.opaque(call)
+            m.require(conditions.truth(found), libraries.library("django.Http404"))
             return found
         query = rows.narrow(source, _filter(m, source.parts[0], call.arguments[1:], call.keywords))
         return query if call.name == "get_list_or_404" else _get(m, query, "django.Http404")
@@ -228,8 +228,8 @@ def _or_404(m: Machine, call: Call) -> Term:
 def _atomic(m: Machine, call: Call) -> Term:
     """A context manager, a decorator, and a decorator's factory."""
     if call.get(0).kind in ("function", "wrapped"):
-        return calls.method(m, catalog.library("django"), "_atomically", call.arguments, {})
-    return terms.make("call", catalog.library("django.atomic"), terms.EMPTY, terms.NO_KEYWORDS)
+        return calls.method(m, libraries.library("django"), "_atomically", call.arguments, {})
+    return terms.make("call", libraries.library("django.atomic"), terms.EMPTY, terms.NO_KEYWORDS)
 
 
 @hook("django", "get_model")

@@ -4,8 +4,8 @@ import re
 
 from sparda import facts
 from sparda.logic import TRUE
-from sparda.python import catalog, credentials, lower, mentions, world
-from sparda.resolver import calls, conditions, folding, objects, rows, terms
+from sparda.python import catalog, lower, mentions, world
+from sparda.resolver import calls, conditions, folding, libraries, objects, rows, terms, verifying
 from sparda.resolver.machine import Call, Machine
 from sparda.resolver.terms import Term, logic
 from sparda.summary import Unreadable
@@ -54,10 +54,10 @@ def routers_named(m: Machine, name: str) -> list[Term]:
 
 def passes(m: Machine, check: Term, role: str) -> None:
     """A library's decorator, dependency or mixin may be a guard, and may not."""
-    name = catalog.origin(check) or repr(check)
+    name = libraries.origin(check) or repr(check)
     m.blind("unread-guard", name, f"this {role} comes from a library that isn't modelled")
     m.require(
-        conditions.atom(f"{check} lets the request through", facts.UNREAD), catalog.library("django.PermissionDenied")
+        conditions.atom(f"{check} lets the request through", facts.UNREAD), libraries.library("django.PermissionDenied")
     )
 
 
@@ -92,7 +92,7 @@ def _alternatives(m: Machine, call: Call) -> Term | None:
     passes = outcomes[0][0]
     for number, (formula, _) in enumerate(outcomes[1:], 2):
         passes = logic.pick(conditions.truth(terms.config(f"{call.name} is implementation {number}")), formula, passes)
-    return terms.choose(folding.folded(passes), terms.make("attr", credentials.claims(), "identity"), terms.NONE)
+    return terms.choose(folding.folded(passes), terms.make("attr", verifying.claims(), "identity"), terms.NONE)
 
 
 def call(m: Machine, call: Call) -> Term | None:

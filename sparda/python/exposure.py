@@ -1,11 +1,10 @@
-"""What a response gives away: each part of it is an effect, under the condition on which it is sent."""
+"""What Python's responses and records give away."""
 
-from sparda import facts
 from sparda.logic import Formula
-from sparda.python import catalog, records, web
-from sparda.resolver import notes, objects, rows, terms
-from sparda.resolver.machine import EFFECT, Happening, Machine
-from sparda.resolver.terms import ABSENT, CALLER, ROW, Term, logic, plain
+from sparda.python import records
+from sparda.resolver import libraries, objects, responses, terms
+from sparda.resolver.machine import Machine
+from sparda.resolver.terms import Term
 
 _ENVELOPES = (
     "Response",
@@ -18,80 +17,11 @@ _ENVELOPES = (
 )
 
 
-class _Walk:
-    def __init__(self, m: Machine, is_filtered: bool) -> None:
-        self._m, self._is_filtered = m, is_filtered
-        self.parts: dict[tuple[str, str], Formula] = {}
-        self._seen: set[tuple[Term, Formula, int]] = set()
-
-    def add(self, op: str, target: str, formula: Formula) -> None:
-        self.parts[op, target] = logic.either(self.parts.get((op, target), 0), formula)
-
-    def visit(self, term: Term, formula: Formula, level: int) -> None:
-        """At level 2 a value is sent with its names, at 1 it may be shown, and at 0 only something made of it is."""
-        if (
-            not formula
-            or (term, formula, level) in self._seen
-            or not (level == 2 or term.taint & (ROW | CALLER | terms.SECRET))
-        ):
-            return
-        self._seen.add((term, formula, level))
-        kind = term.kind
-        if kind == "choice":
-            for held, value in terms.arms(term):
-                self.visit(value, logic.both(formula, held), level)
-        elif kind in ("row", "query", "caller"):
-            self._rows(term, formula, level)
-        elif kind == "dict":
-            for key, value in terms.entries(term).items():
-                self._field(plain(key), value, formula, level)
-        elif kind == "object":
-            self._object(term, formula, level)
-        elif kind == "config" and level and term.taint & terms.SECRET and not self._is_filtered:
-            self.add("field", term.parts[0], formula)
-        else:
-            if kind == "attr" and level and not self._is_filtered and (model := rows.model_of(term.parts[0])):
-                self.add("field", f"{model.table}.{term.parts[1]}", formula)
-            keeps = (
-                level
-                if kind in ("list", "splat", "many", "generator")
-                else min(level, 1) * (kind == "op" and term.parts[0] == "text")
-            )
-            for part in term.parts:
-                if type(part) is Term:
-                    self.visit(part, formula, keeps)
-
-    def _rows(self, term: Term, formula: Formula, level: int) -> None:
-        if not (model := rows.model_of(term)):
-            return
-        selected = (
-            terms.items(term.parts[3])
-            if term.kind == "query"
-            else terms.items(self._m.field(term, rows.SELECTED)) * (level == 2)
-        )
-        if term.kind == "query":
-            formula = logic.both(formula, term.parts[1])
-        if not term.taint & CALLER and not (terms.is_new(term)):
-            self.add("rows", model.table, formula)
-        for column in selected:
-            self.visit(column, formula, level)
-        if level == 2 and not selected and not self._is_filtered:
-            for name in (name for name, column in model.columns.items() if not column.related):
-                self.add("field", f"{model.table}.{name}", formula)
-
-    def _field(self, name: object, value: Term, formula: Formula, level: int) -> None:
-        for held, each in terms.arms(value):
-            is_column = each.kind == "attr" and rows.model_of(each.parts[0])
-            is_message = each.kind == "const" and not self._is_filtered
-            if each is not ABSENT and level == 2 and type(name) is str and name != "**" and not is_column:
-                if not self._is_filtered:
-                    self.add("key" if is_message else "field", name, logic.both(formula, held))
-            self.visit(each, logic.both(formula, held), level)
-
+class _Walk(responses.Walk):
     def _object(self, term: Term, formula: Formula, level: int) -> None:
-        made = catalog.made_with(term)
+        made = libraries.made_with(term)
         if made.origin == "page":
-            self.add("page", catalog.text_of(made.get(0, "template_name", "name")) or "", formula)
+            self.add("page", libraries.text_of(made.get(0, "template_name", "name")) or "", formula)
         if (cls := objects.class_of(term)) and records.is_record(self._m, cls):
             for name in records.field_names(self._m, cls) if level == 2 and not self._is_filtered else ():
                 self.add("field", name, formula)
@@ -107,30 +37,10 @@ class _Walk:
 
 
 def respond(m: Machine, value: Term, fields: tuple[str, ...] | None = None) -> Term:
-    """`fields` are those that a declared model lets through. What middleware gets back says nothing of them."""
-    walk, value = _Walk(m, fields is not None), m.narrowed(value)
-    for formula, each in terms.arms(value):
-        for held, code in terms.arms(web.status(m, each)):
-            if plain(code, 0) < 300:
-                succeeds = logic.both(formula, held)
-                walk.add("success", "", succeeds)
-                if type(plain(each)) is str:
-                    walk.add("text", terms.checksum(plain(each)), succeeds)
-                walk.visit(each, succeeds, 2)
-            else:
-                walk.add("status", str(plain(code)), logic.both(formula, held))
-    rows.consume(m, [value])
-    notes.add(m, notes.Note(notes.SENT, value))
-    shown = {walk.parts.get(("success", ""), 0): list(fields or ())}
-    for (op, target), formula in walk.parts.items():
-        if op == "field":
-            shown.setdefault(formula, []).append(target)
-        else:
-            m.emit(EFFECT, Happening(facts.RESPONSE, op, target), formula)
-    for formula, names in shown.items():
-        m.emit(EFFECT, Happening(facts.RESPONSE, "fields", "\n".join(names)), formula if names else 0)
+    """What middleware gets back says nothing of what is sent."""
+    responses.send(m, _Walk(m, fields is not None), value, fields)
     return any_response()
 
 
 def any_response() -> Term:
-    return terms.make("object", catalog.library("starlette.Response"), None, terms.EMPTY, terms.NO_KEYWORDS)
+    return terms.make("object", libraries.library("starlette.Response"), None, terms.EMPTY, terms.NO_KEYWORDS)

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from sparda import facts
 from sparda.facts import BlindSpot, Route, Step
 from sparda.logic import TRUE, Formula
-from sparda.python import catalog, dynamic, exposure, injection, records, routing, web
+from sparda.python import catalog, dynamic, exposure, injection, records, routing
 from sparda.python.routing import VERBS, is_a, path_of
-from sparda.resolver import calls, objects, terms
+from sparda.resolver import calls, libraries, objects, requests, terms
 from sparda.resolver.machine import Call, Machine
 from sparda.resolver.terms import NONE, Term, const, logic
 from sparda.resolver.trace import Plan
@@ -51,12 +51,12 @@ class Routes:
         return self._router(app, _Level(at.file), at)
 
     def _middleware(self, router: Term, made: Call) -> list[Term]:
-        layers = [_layer(catalog.made_with(each)) for each in terms.items(made.get(None, "middleware"))]
+        layers = [_layer(libraries.made_with(each)) for each in terms.items(made.get(None, "middleware"))]
         for call, target, condition, _ in routing.log(self._m, router):
             if call.name == "add_middleware":
                 layers.insert(0, terms.choose(condition, _layer(call), terms.ABSENT))
             elif call.name == "middleware" and target:
-                base = objects.attribute(self._m, catalog.library("starlette"), "BaseHTTPMiddleware")
+                base = objects.attribute(self._m, libraries.library("starlette"), "BaseHTTPMiddleware")
                 layers.insert(
                     0, terms.choose(condition, _layer(Call(NONE, [], {"dispatch": target}), base), terms.ABSENT)
                 )
@@ -64,11 +64,11 @@ class Routes:
 
     def _router(self, router: Term, level: _Level, at: Step) -> Iterator[Plan]:
         if not is_a(router, *APPS, *ROUTERS):
-            is_of_a_plug_in = router.kind == "attr" and not catalog.origin(router)
+            is_of_a_plug_in = router.kind == "attr" and not libraries.origin(router)
             for each in dynamic.routers_named(self._m, router.parts[1]) if is_of_a_plug_in else ():
                 yield from self._router(each, level._replace(condition=TRUE), at) if is_a(each, *ROUTERS) else ()
-            if catalog.last_name(router) != "StaticFiles":
-                name = catalog.origin(router) or "chosen at run time"
+            if libraries.last_name(router) != "StaticFiles":
+                name = libraries.origin(router) or "chosen at run time"
                 self.blind_spots.append(
                     BlindSpot(
                         "unread-routes",
@@ -92,10 +92,10 @@ class Routes:
             within=(*level.within, router),
         )
         for each in terms.items(made.get(0 if is_a(router, "Router") else None, "routes")):
-            yield from self._entry(catalog.made_with(each), None, level, at)
+            yield from self._entry(libraries.made_with(each), None, level, at)
         for call, target, condition, where in log:
             entries = (
-                [catalog.made_with(each) for each in terms.items(call.get(0)) or call.arguments]
+                [libraries.made_with(each) for each in terms.items(call.get(0)) or call.arguments]
                 if call.name.startswith("routes.")
                 else [call]
             )
@@ -113,14 +113,14 @@ class Routes:
             for each in terms.present(call.get(0, "router")):
                 yield from self._router(each, inner, at)
         elif call.name in ("mount", "Mount"):
-            layers = [_layer(catalog.made_with(each)) for each in terms.items(call.get(None, "middleware"))]
+            layers = [_layer(libraries.made_with(each)) for each in terms.items(call.get(None, "middleware"))]
             inner = level._replace(
                 prefix=level.prefix + path_of(call.get(0, "path")).rstrip("/"),
                 dependencies=(),
                 middleware=(*level.middleware, *layers),
             )
             for each in terms.items(call.get(2 if call.name == "Mount" else None, "routes")):
-                yield from self._entry(catalog.made_with(each), None, inner, at)
+                yield from self._entry(libraries.made_with(each), None, inner, at)
             for each in terms.present(call.get(1, "app")):
                 yield from self._router(each, inner, at) if each is not NONE else ()
         elif call.name in (*VERBS, "head", "options", *_ADDING, *_SOCKETS):
@@ -170,21 +170,21 @@ class _Request:
 
     def run(self, m: Machine) -> Route:
         route, found = self._route, _PARAMETER.findall(self._route.path)
-        parameters = web.path_parameters([name for name, _ in found])
+        parameters = requests.path_parameters([name for name, _ in found])
         routing.registered(m, self._level.condition)
         injector, declared = injection.Injector(parameters), self._declared(m)
 
         def serve() -> None:
-            web.begin(m, method=const(route.method), parameters=terms.mapping(parameters))
+            requests.begin(m, method=const(route.method), parameters=terms.mapping(parameters))
             injector.start()
             for each in self._dependencies:
                 injector.listed(m, each)
             if route.framework == "fastapi":
                 value = injector.call(m, self._handler)
             elif self._handler.kind == "class":
-                value = calls.method(m, m.new(self._handler), route.method.lower(), [web.request()], {})
+                value = calls.method(m, m.new(self._handler), route.method.lower(), [requests.request()], {})
             else:
-                value = calls.call(m, self._handler, [web.request()], {})
+                value = calls.call(m, self._handler, [requests.request()], {})
             exposure.respond(m, value, self._fields(m, declared))
 
         def wrap(app: Term) -> Term:
@@ -221,6 +221,6 @@ def _wrap(m: Machine, layer: Term, inner: Term) -> Term:
     kind, arguments, keywords = layer.parts
     if kind.kind == "class" and objects.member(m, kind.parts[0], "__call__"):
         return calls.call(m, kind, [inner, *arguments.parts], terms.named(keywords))
-    if not catalog.is_known(catalog.package(kind)):
-        m.blind(facts.MIDDLEWARE, catalog.package(kind) or "middleware", "what this middleware does isn't modelled")
+    if not catalog.is_known(libraries.package(kind)):
+        m.blind(facts.MIDDLEWARE, libraries.package(kind) or "middleware", "what this middleware does isn't modelled")
     return inner

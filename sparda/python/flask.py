@@ -7,10 +7,10 @@ from typing import NamedTuple
 from sparda import facts
 from sparda.facts import BlindSpot, Route, Step
 from sparda.logic import TRUE, Formula
-from sparda.python import catalog, routing, settings, web, world
+from sparda.python import routing, settings, web, world
 from sparda.python.catalog import hook
 from sparda.python.routing import VERBS, is_a, path_of
-from sparda.resolver import calls, conditions, folding, objects, terms
+from sparda.resolver import calls, conditions, folding, libraries, objects, requests, terms
 from sparda.resolver.machine import Call, Machine
 from sparda.resolver.terms import NONE, Term, const, logic
 from sparda.resolver.trace import Plan
@@ -38,7 +38,7 @@ def _joined(prefix: str, rule: str) -> str:
 
 
 def _is_restful(api: Term) -> bool:
-    return catalog.package(api) == "flask_restful"
+    return libraries.package(api) == "flask_restful"
 
 
 class Routes:
@@ -87,7 +87,7 @@ class Routes:
             layers.append(inner)
         if layers[-1].kind == "function":
             function = layers[-1].parts[0]
-            layers.append(const(f"{catalog.text_of(function.scope.module.scope.names['__name__'])}.{function.name}"))
+            layers.append(const(f"{libraries.text_of(function.scope.module.scope.names['__name__'])}.{function.name}"))
         return exempt.isdisjoint(layers)
 
     def _owner(self, owner: Term, level: _Level, more: list[Term]) -> Iterator[Plan]:
@@ -111,14 +111,14 @@ class Routes:
 
     def _blueprint(self, blueprint: Term, call: Call, level: _Level, at: Step) -> Iterator[Plan]:
         if not is_a(blueprint, "Blueprint"):
-            name = catalog.origin(blueprint) or "a blueprint that is chosen at run time"
+            name = libraries.origin(blueprint) or "a blueprint that is chosen at run time"
             self.blind_spots.append(
                 BlindSpot("unread-routes", name, at.file, at.line, "", "this blueprint isn't one of the app's")
             )
         elif blueprint not in level.within:
             made = routing.options(self._m, blueprint)
             prefix = path_of(call.get(None, "url_prefix", default=made.get(None, "url_prefix")))
-            name = f"{level.name}.{catalog.text_of(call.get(None, 'name', default=made.get(0, 'name')))}".lstrip(".")
+            name = f"{level.name}.{libraries.text_of(call.get(None, 'name', default=made.get(0, 'name')))}".lstrip(".")
             yield from self._owner(blueprint, level._replace(prefix=_joined(level.prefix, prefix), name=name), [])
 
     def _resources(self, owner: Term, level: _Level) -> Iterator[Plan]:
@@ -132,7 +132,7 @@ class Routes:
                 made = call if call.name == "namespace" else routing.options(m, call.get(0, "ns"))
                 stated = call.get(1 if call.name == "add_namespace" else None, "path", default=made.get(None, "path"))
                 prefix = path_of(stated) if stated is not NONE else f"/{path_of(made.get(0, 'name'))}"
-                namespace = catalog.opaque(call) if call.name == "namespace" else call.get(0, "ns")
+                namespace = libraries.opaque(call) if call.name == "namespace" else call.get(0, "ns")
                 if namespace not in level.within:
                     yield from self._resources(
                         namespace,
@@ -168,7 +168,7 @@ class Routes:
         level = level._replace(csrf=level.csrf and self._is_protected(view))
         for method in routing.methods_of(stated, own or ["GET"]):
             handler = routing.place(m, view, at, method.lower() * bool(own))
-            name = catalog.text_of(endpoint) or catalog.text_of(fields.get("endpoint")) or handler.name
+            name = libraries.text_of(endpoint) or libraries.text_of(fields.get("endpoint")) or handler.name
             route = Route(method, _joined(level.prefix, rule), level.app, "flask", handler)
             named = const(f"{level.name}.{name}".lstrip("."))
             parts = [view, terms.listing(level.before), named, const(level.csrf), terms.boolean(level.condition)]
@@ -189,30 +189,30 @@ def _exempt(m: Machine, call: Call) -> Term:
 @hook("flask_wtf", "protect")
 def _protect(m: Machine, call: Call) -> Term:
     if call.get(0, "apply_exemptions", default=terms.NO) is terms.NO or m.field(_csrf(), "applies") is terms.YES:
-        _check_csrf(m, objects.attribute(m, web.request(), "method"))
+        _check_csrf(m, objects.attribute(m, requests.request(), "method"))
     return NONE
 
 
 @hook("flask_wtf", "validate_csrf")
 def _validate_csrf(m: Machine, call: Call) -> Term:
-    m.require(conditions.atom(facts.CSRF, facts.CHECK), catalog.library("wtforms.ValidationError"))
+    m.require(conditions.atom(facts.CSRF, facts.CHECK), libraries.library("wtforms.ValidationError"))
     return NONE
 
 
 def _csrf() -> Term:
-    return catalog.library("flask_wtf.csrf")
+    return libraries.library("flask_wtf.csrf")
 
 
 def _request(m: Machine, route: Route, view: Term, endpoint: Term, level: _Level) -> Route:
     found = _PARAMETER.findall(route.path)
-    parameters = terms.mapping(web.path_parameters([name for _, name in found]))
+    parameters = terms.mapping(requests.path_parameters([name for _, name in found]))
     method = const(route.method)
-    web.begin(m, method=method, parameters=parameters, endpoint=endpoint, blueprint=const(level.name or None))
+    requests.begin(m, method=method, parameters=parameters, endpoint=endpoint, blueprint=const(level.name or None))
     routing.registered(m, level.condition)
     m.set_field(_csrf(), "applies", const(level.csrf))
     if level.csrf and all(
         folding.default_of(settings.stated_for_flask(m, name) or NONE) is not terms.NO for name in _CSRF_SWITCHES
     ):
         _check_csrf(m, method)
-    calls.method(m, catalog.library("flask"), "_serve", [terms.listing(level.before), view, parameters], {})
+    calls.method(m, libraries.library("flask"), "_serve", [terms.listing(level.before), view, parameters], {})
     return route._replace(inputs=routing.path_inputs(found))

@@ -5,20 +5,19 @@ import posixpath
 import re
 from collections import Counter
 
-from sparda.facts import BlindSpot, Route, Table
-from sparda.python import catalog, mentions, migrations, models
+from sparda.facts import Route, Table
+from sparda.python import mentions, migrations, models
 from sparda.python.discovery import Discovery, Planned
 from sparda.python.language import Python
 from sparda.python.modules import Modules
 from sparda.python.settings import stated_for_flask
-from sparda.resolver import conditions, flows, folding, objects, terms, trace
-from sparda.resolver.jobs import Digests, Job, Jobs
+from sparda.resolver import libraries, objects, terms, trace
+from sparda.resolver.jobs import Digests, Job, Jobs, Pieces, fresh
 from sparda.resolver.machine import PLACE, Machine
 from sparda.schema import Schema
 from sparda.sources import Sources
 
 _DECLARES = re.compile(rb"(Column|column|Field|Key|Table|Mapped|Model|table=True)[(\[)]")
-Pieces = tuple[list[bytes], list[bytes], list[BlindSpot]]  # pickled lists of routes, and of tables or blind spots
 
 
 class _Frontend:
@@ -59,9 +58,12 @@ class _Frontend:
                 objects.global_name(m, module, name)
                 if (read := models.read(m, value)) and not models.is_abstract(m, value):
                     found.append(read[1])
-            elif value.kind == "object" and catalog.last_name(value) == "Table":
-                made, schema.line = catalog.made_with(objects.global_name(m, module, name) or value), value.parts[1][1]
-                for each in made.arguments if (table := catalog.text_of(made.get(0))) else ():
+            elif value.kind == "object" and libraries.last_name(value) == "Table":
+                made, schema.line = (
+                    libraries.made_with(objects.global_name(m, module, name) or value),
+                    value.parts[1][1],
+                )
+                for each in made.arguments if (table := libraries.text_of(made.get(0))) else ():
                     models.alchemy_constraint(schema, table or "", each)
         return found + schema.tables()
 
@@ -112,14 +114,10 @@ class _Frontend:
             if path not in modules.loaded
         ]
         spots = discovery.blind_spots + modules.blind_spots
-        results = Jobs(m, sources.cache, self._digest_of, is_draft).run([*routes, *tables, *checks])
+        results = Jobs(m, sources.cache, "python", self._digest_of, is_draft).run([*routes, *tables, *checks])
         return results[: len(routes)], results[len(routes) :], spots
 
 
-def compile_python(sources: Sources, is_draft: bool) -> Pieces:
-    try:
+def compiled(sources: Sources, is_draft: bool) -> Pieces:
+    with fresh():
         return _Frontend(sources).compile(is_draft)
-    finally:
-        conditions.forget()
-        folding.forget()
-        flows.forget()

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from sparda.python import catalog, dynamic, records, routing, web
-from sparda.resolver import calls, conditions, expressions, objects, terms
+from sparda.python import catalog, dynamic, records, routing
+from sparda.resolver import calls, conditions, expressions, libraries, objects, requests, terms
 from sparda.resolver.machine import Call, Machine
 from sparda.resolver.program import Function
 from sparda.resolver.terms import NONE, Term, const, plain
@@ -39,7 +39,7 @@ def returned(m: Machine, handler: Term) -> Term:
 
 def _parameter(m: Machine, name: str, annotation: Term, default: Term | None) -> Parameter:
     _, notes = records.unwrapped(m, annotation)
-    markers = [catalog.made_with(each) for each in (*notes, *terms.present(default or NONE)) if each.kind == "object"]
+    markers = [libraries.made_with(each) for each in (*notes, *terms.present(default or NONE)) if each.kind == "object"]
     marker = next((each for each in reversed(markers) if each.name in (*_INJECTS, *_PLACES)), None)
     if marker and default and default.kind == "object":
         default = None if marker.name in _INJECTS else marker.get(0, "default", default=const(...))
@@ -83,8 +83,8 @@ class Injector:
         """An item of a `dependencies` list."""
 
         def run(each: Term) -> None:
-            if each.kind == "object" and catalog.last_name(each) in _INJECTS:
-                self._depend(m, catalog.made_with(each), NONE)
+            if each.kind == "object" and libraries.last_name(each) in _INJECTS:
+                self._depend(m, libraries.made_with(each), NONE)
             elif each is not terms.ABSENT:
                 dynamic.passes(m, each, "dependency")
 
@@ -98,13 +98,13 @@ class Injector:
         if callee.kind in ("library", "call", "attr", "op") or (
             callee.kind == "object" and not objects.class_of(callee)
         ):
-            if catalog.is_known(catalog.package(callee)):
-                return catalog.opaque(Call(callee, [], {}))
+            if catalog.is_known(libraries.package(callee)):
+                return libraries.opaque(Call(callee, [], {}))
             dynamic.passes(m, callee, "dependency")
             return (
                 terms.make("caller", "caller", None, adds=terms.CALLER)
                 if "user" in repr(callee).lower()
-                else catalog.opaque(Call(callee, [], {}))
+                else libraries.opaque(Call(callee, [], {}))
             )
         if (
             callee.kind == "function"
@@ -139,24 +139,24 @@ class Injector:
         kind, _ = records.unwrapped(m, annotation)
         if marker and marker.name in _INJECTS:
             return self._depend(m, marker, kind)
-        if not catalog.bases(kind).isdisjoint(("Request", "HTTPConnection", "WebSocket")):
-            return web.request()
-        if catalog.last_name(kind) in _GIVEN:
-            given = m.new(kind, self._scopes if catalog.last_name(kind) == "SecurityScopes" else ())
-            if catalog.last_name(kind) == "SecurityScopes":
+        if not libraries.bases(kind).isdisjoint(("Request", "HTTPConnection", "WebSocket")):
+            return requests.request()
+        if libraries.last_name(kind) in _GIVEN:
+            given = m.new(kind, self._scopes if libraries.last_name(kind) == "SecurityScopes" else ())
+            if libraries.last_name(kind) == "SecurityScopes":
                 m.set_field(given, "scopes", terms.listing(self._scopes))
             return given
         if (kind.kind == "op" and kind.parts[0] == "missing") or (
-            kind.kind == "library" and not catalog.is_known(catalog.package(kind))
+            kind.kind == "library" and not catalog.is_known(libraries.package(kind))
         ):
             dynamic.passes(m, kind, "parameter's type")
             return terms.computed("injected", kind)
         schema = records.schema(m, annotation)
         is_body = (
             records.classes_in(m, kind) and "enum" not in schema and not records.is_enum(kind)
-        ) or catalog.last_name(kind) in ("dict", "Dict", "UploadFile")
+        ) or libraries.last_name(kind) in ("dict", "Dict", "UploadFile")
         place = _PLACES[marker.name] if marker else "path" if name in self._path else "body" if is_body else "query"
-        public = (marker and catalog.text_of(marker.get(None, "alias"))) or (
+        public = (marker and libraries.text_of(marker.get(None, "alias"))) or (
             name.replace("_", "-") if place == "header" else name
         )
         types = schema.get("type", "string")
@@ -173,6 +173,6 @@ class Injector:
             return self._path.get(public, terms.UNKNOWN)
         if records.is_record(m, kind):
             self.validates = True
-            return m.new(kind, [], {"**": web.part(place, is_raw=False)})
-        is_raw = catalog.last_name(kind) in ("", "dict", "Dict", "Any", "UploadFile") and kind.kind != "class"
-        return web.part(place, is_raw) if is_body else conditions.attribute(web.part(place, is_raw), public)
+            return m.new(kind, [], {"**": requests.part(place, is_raw=False)})
+        is_raw = libraries.last_name(kind) in ("", "dict", "Dict", "Any", "UploadFile") and kind.kind != "class"
+        return requests.part(place, is_raw) if is_body else conditions.attribute(requests.part(place, is_raw), public)

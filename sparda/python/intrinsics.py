@@ -1,9 +1,9 @@
 """What a sketch can't say in Python. It imports these from `sparda`."""
 
 from sparda import facts
-from sparda.python import catalog, credentials, dynamic, exposure, models, records, settings, web, world
+from sparda.python import dynamic, exposure, models, records, settings, web, world
 from sparda.python.catalog import hook
-from sparda.resolver import conditions, folding, objects, statements, terms
+from sparda.resolver import conditions, folding, libraries, objects, requests, statements, terms, verifying
 from sparda.resolver.machine import Call, Machine
 from sparda.resolver.terms import NONE, Term, const, plain
 
@@ -21,7 +21,7 @@ def user_model(m: Machine) -> Term:
         "user model",
         lambda: (
             models.named(m, None, settings.of_django(m, "AUTH_USER_MODEL"))
-            or objects.attribute(m, catalog.library("django"), "User")
+            or objects.attribute(m, libraries.library("django"), "User")
         ),
     )
 
@@ -40,7 +40,7 @@ def _import_string(m: Machine, call: Call) -> Term | None:
     value = call.get(0)
     return (
         dotted(m, name.replace(":", "."))
-        if (name := catalog.text_of(value))
+        if (name := libraries.text_of(value))
         else value
         if value.kind == "class"
         else None
@@ -50,11 +50,11 @@ def _import_string(m: Machine, call: Call) -> Term | None:
 @hook("importlib builtins", "import_module __import__")
 def _import_module(m: Machine, call: Call) -> Term:
     """A name with one unknown part may be any module that fits."""
-    importer, package = m.frame.scope.module, catalog.text_of(call.get(1, "package")) or ""
+    importer, package = m.frame.scope.module, libraries.text_of(call.get(1, "package")) or ""
 
     def load(name: Term) -> Term:
         pieces = [
-            catalog.text_of(each)
+            libraries.text_of(each)
             for each in (name.parts[1:] if name.kind == "op" and name.parts[0] == "text" else [name])
         ]
         start = (package if str(pieces[0]).startswith(".") else "") + (pieces[0] or "")
@@ -86,8 +86,8 @@ def _switch(m: Machine, call: Call) -> Term:
 @hook("sparda", "the_request the_session the_claims the_user unknown")
 def _given(m: Machine, call: Call) -> Term:
     if call.name == "the_user":
-        return web.caller(models.model(m, user_model(m)))
-    return {"the_request": web.request(), "the_session": web.session(), "the_claims": credentials.claims()}.get(
+        return requests.caller(models.model(m, user_model(m)))
+    return {"the_request": requests.request(), "the_session": requests.session(), "the_claims": verifying.claims()}.get(
         call.name
     ) or terms.computed("unknown", *call.arguments)
 
@@ -106,13 +106,13 @@ def _test(m: Machine, call: Call) -> Term:
 
 @hook("sparda", "check_csrf")
 def _check_csrf(m: Machine, call: Call) -> Term:
-    web.check_csrf(m, objects.attribute(m, web.request(), "method"))
+    web.check_csrf(m, objects.attribute(m, requests.request(), "method"))
     return NONE
 
 
 @hook("sparda", "password_matches")
 def _password_matches(m: Machine, call: Call) -> Term:
-    return terms.boolean(credentials.password_matches(m, call.get(0)))
+    return terms.boolean(verifying.password_matches(m, call.get(0)))
 
 
 @hook("sparda", "well_formed")
@@ -153,7 +153,7 @@ def _is_foreign(m: Machine, call: Call) -> Term:
 
 @hook("sparda", "is_of_a_library")
 def _is_of_a_library(m: Machine, call: Call) -> Term:
-    return terms.spread(call.get(0), lambda each: const(each.kind == "attr" and bool(catalog.origin(each))))
+    return terms.spread(call.get(0), lambda each: const(each.kind == "attr" and bool(libraries.origin(each))))
 
 
 @hook("sparda", "passes")

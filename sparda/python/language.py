@@ -22,7 +22,7 @@ from sparda.python import (
     web,
 )
 from sparda.python.world import Logged, World
-from sparda.resolver import calls, conditions, expressions, notes, objects, rows, statements, terms
+from sparda.resolver import calls, conditions, expressions, libraries, notes, objects, requests, rows, statements, terms
 from sparda.resolver.machine import NOTED, Call, Keywords, Machine
 from sparda.resolver.program import Model, Module
 from sparda.resolver.terms import NONE, UNKNOWN, Term, const, plain
@@ -50,19 +50,19 @@ _WEB = frozenset(
 class Python(World):
     def load(self, m: Machine, importer: Module, name: str) -> Term:
         if importer.is_sketch:
-            return catalog.library(name)
+            return libraries.library(name)
         m.frame.reads.add(("import", importer.path, name))
         if path := self.modules.find(importer.path, name):
             return self.modules.module(m, path)
         return (
             terms.computed("missing", const(name))
             if self.modules.is_own(importer.path, name)
-            else catalog.library(name)
+            else libraries.library(name)
         )
 
     def builtin(self, m: Machine, name: str) -> Term:
         if hasattr(python_builtins, name):
-            return catalog.library(f"builtins.{name}")
+            return libraries.library(f"builtins.{name}")
         for star in m.frame.scope.module.stars:
             if star.kind == "library":
                 return objects.attribute(m, star, name)
@@ -80,7 +80,7 @@ class Python(World):
             is_field = name.endswith(("Field", "Key")) and "db" in owner
             if not is_field and sketch.scope.names[name].kind not in ("member", "library"):
                 return sketch.scope.names[name]
-        return builtins.constant(owner, name) or catalog.library(f"{owner}.{name}")
+        return builtins.constant(owner, name) or libraries.library(f"{owner}.{name}")
 
     def attribute(self, m: Machine, owner: Term, name: str) -> Term | None:
         kind = owner.kind
@@ -120,7 +120,7 @@ class Python(World):
             return records.attribute(m, cls, name)
         if model.library == models.DJANGO:
             return (
-                catalog.library("django.DoesNotExist")
+                libraries.library("django.DoesNotExist")
                 if name == "DoesNotExist"
                 else django_orm.manager(m, cls, model, name)
             )
@@ -137,21 +137,21 @@ class Python(World):
             return None
         if type(owner.parts[1]) is Model:
             return django_orm.of_manager(m, owner, name)
-        if name == "authenticate" and any(each.endswith("Authentication") for each in catalog.bases(owner.parts[0])):
-            base = objects.attribute(m, catalog.library("rest_framework"), "BaseAuthentication")
+        if name == "authenticate" and any(each.endswith("Authentication") for each in libraries.bases(owner.parts[0])):
+            base = objects.attribute(m, libraries.library("rest_framework"), "BaseAuthentication")
             return terms.make("bound", objects.attribute(m, base, name), owner, keeps=0)
         if name == "__class__":
             return owner.parts[0]  # type: ignore[no-any-return]
         return (
             terms.named(owner.parts[3]).get(name)
-            if catalog.package(owner) not in _WEB or name == "status_code"
+            if libraries.package(owner) not in _WEB or name == "status_code"
             else None
         )
 
     def stored(self, m: Machine, owner: Term, name: str, value: Term) -> bool:
         if settings.is_flasks(owner):
             settings.set_for_flask(m, name, value)
-        if owner is web.session() or settings.is_flasks(owner):
+        if owner is requests.session() or settings.is_flasks(owner):
             return True
         if not (model := rows.model_of(owner)):
             if owner.kind == "attr" and rows.model_of(owner.parts[0]):  # a part of a JSON column
@@ -176,15 +176,15 @@ class Python(World):
         if (
             arguments[:1] != []
             and arguments[0].kind == "class"
-            and any(name.endswith("QuerySet") for name in catalog.bases(cls))
+            and any(name.endswith("QuerySet") for name in libraries.bases(cls))
         ):
             return terms.query(model) if (model := models.model(m, arguments[0])) else None
-        if catalog.package(cls) in _WEB and m.is_setting_up:
+        if libraries.package(cls) in _WEB and m.is_setting_up:
             return self._made(m, calls.instantiate(m, cls, arguments, keywords))
         return records.construct(m, cls, arguments, keywords)
 
     def _made(self, m: Machine, made: Term) -> Term:
-        if m.is_setting_up and catalog.package(made) in _WEB:
+        if m.is_setting_up and libraries.package(made) in _WEB:
             self.objects.append((made, m.step or Step("", "", 0)))
         return made
 
@@ -195,7 +195,7 @@ class Python(World):
                 call._replace(name=call.name if owner.parts[1] == "router" else f"{owner.parts[1]}.{call.name}"),
                 owner.parts[0],
             )
-        if m.is_setting_up and (owner.kind == "object" or catalog.last_name(owner) == "namespace"):
+        if m.is_setting_up and (owner.kind == "object" or libraries.last_name(owner) == "namespace"):
             self.log.setdefault(owner, []).append(Logged(call, target, m.path, m.step or Step("", "", 0)))
 
     def call(self, m: Machine, callee: Term, arguments: list[Term], keywords: Keywords) -> Term:
@@ -208,7 +208,7 @@ class Python(World):
             return calls.call(m, callee.parts[0], arguments, keywords)
         if callee.kind in ("input", "query"):
             return callee
-        origin = catalog.origin(callee)
+        origin = libraries.origin(callee)
         receiver, name = callee.parts if callee.kind == "attr" else (NONE, origin.rpartition(".")[2])
         call = Call(callee, arguments, keywords, origin, name, receiver)
         is_again = callee.kind in ("call", "object")  # what a library gave is being called
@@ -268,8 +268,8 @@ class Python(World):
             return found
         rows.consume(m, call.values)
         if call.callee.kind in ("library", "attr") and call.origin and re.match("[A-Z]", call.name):
-            return self._made(m, m.new(catalog.library(call.origin), call.arguments, call.keywords))
-        result = catalog.opaque(call)
+            return self._made(m, m.new(libraries.library(call.origin), call.arguments, call.keywords))
+        result = libraries.opaque(call)
         if not call.origin.startswith(("logging.", "builtins.")):
             m.frame.risk = m.frame.risk or (m.path, result)
         return result
@@ -280,7 +280,7 @@ class Python(World):
             if m.is_setting_up and made.kind == "function" and made is not target:
                 m.fields.setdefault(made, {}).setdefault("decorates", target)  # also where it doesn't use `wraps`
             return made
-        origin = catalog.origin(decorator)
+        origin = libraries.origin(decorator)
         package, name = origin.partition(".")[0], origin.rpartition(".")[2]
         marked = {
             "dataclass": self.dataclasses,
@@ -299,7 +299,9 @@ class Python(World):
         if callee.kind == "attr":
             if callee.parts[0].kind == "property":
                 return callee.parts[0]  # type: ignore[no-any-return]
-            self._note(m, catalog.made_with(decorator)._replace(receiver=callee.parts[0], name=callee.parts[1]), target)
+            self._note(
+                m, libraries.made_with(decorator)._replace(receiver=callee.parts[0], name=callee.parts[1]), target
+            )
         if catalog.is_known(package) or target.kind not in ("function", "wrapped") or name in ("task", "actor"):
             return target
         wrapped = terms.make("wrapped", target, decorator)
@@ -324,8 +326,8 @@ class Python(World):
             )
         if operator not in ("|", "&", "~"):
             return None
-        if any(each.kind == "class" and "BasePermission" in catalog.bases(each) for each in (left, right)):
-            return calls.method(m, catalog.library("rest_framework"), "_combined", [const(operator), left, right], {})
+        if any(each.kind == "class" and "BasePermission" in libraries.bases(each) for each in (left, right)):
+            return calls.method(m, libraries.library("rest_framework"), "_combined", [const(operator), left, right], {})
         return django_orm.operate(operator, left, right) or sqlalchemy.operate(operator, left, right)
 
     def _item(self, m: Machine, owner: Term, key: Term) -> Term | None:
@@ -338,10 +340,10 @@ class Python(World):
                 else owner
             )
         if owner.kind == "library" and (
-            catalog.last_name(owner)[0].isupper() or owner.parts[0].startswith("builtins.")
+            libraries.last_name(owner)[0].isupper() or owner.parts[0].startswith("builtins.")
         ):
             return terms.make("generic", owner, *(key.parts if key.kind == "list" else [key]))
-        if catalog.origin(key) == "builtins.slice" and owner.kind == "list":
+        if libraries.origin(key) == "builtins.slice" and owner.kind == "list":
             bounds = [plain(each) for each in key.parts[1].parts]
             return (
                 terms.listing(owner.parts[slice(*bounds)])
@@ -385,7 +387,7 @@ class Python(World):
         if value.kind in ("call", "op") and (model := models.model(m, kind)):
             row = terms.row(model, terms.mapping({"from": value}))
             return terms.choose(conditions.truth(value), row, NONE) if value is not UNKNOWN else row
-        if value is UNKNOWN and kind.kind == "library" and catalog.package(kind) in ("sqlalchemy", "sqlmodel"):
+        if value is UNKNOWN and kind.kind == "library" and libraries.package(kind) in ("sqlalchemy", "sqlmodel"):
             return terms.make("call", kind, terms.EMPTY, terms.NO_KEYWORDS)
         return value
 
@@ -396,13 +398,13 @@ class Python(World):
         raised = error.parts[0] if error.kind == "object" else error
         if kind.kind == "class":
             return raised.kind == "class" and kind.parts[0] in raised.parts[0].lineage
-        name, names = catalog.last_name(kind), catalog.bases(raised)
-        if name in web.STATUS_OF and catalog.package(raised) == "werkzeug":
+        name, names = libraries.last_name(kind), libraries.bases(raised)
+        if name in web.STATUS_OF and libraries.package(raised) == "werkzeug":
             return bool(web.STATUS_OF[name] == plain(web.status(m, error)))
         return name in ("Exception", "BaseException", *names) or any(name in _also(each) for each in names)
 
     def is_foreseen(self, kind: Term) -> bool:
-        return kind.kind == "class" or catalog.last_name(kind) in _ONLY_FORESEEN
+        return kind.kind == "class" or libraries.last_name(kind) in _ONLY_FORESEEN
 
 
 @functools.cache

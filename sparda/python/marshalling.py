@@ -3,9 +3,9 @@
 from collections.abc import Callable, Hashable
 
 from sparda.logic import FALSE, TRUE, Formula
-from sparda.python import catalog, models, web, world
+from sparda.python import models, web, world
 from sparda.python.catalog import hook
-from sparda.resolver import calls, conditions, objects, statements, terms
+from sparda.resolver import calls, conditions, libraries, objects, statements, terms
 from sparda.resolver.machine import Call, Machine
 from sparda.resolver.terms import ABSENT, NONE, Term, const, logic, plain
 
@@ -37,7 +37,7 @@ def _source(m: Machine, data: Term, name: str, field: Call) -> Term:
     stated = field.get(None, "attribute")
     if stated.kind == "function":
         return calls.call(m, stated, [data], {})
-    for step in (catalog.text_of(stated) or catalog.text_of(field.get(None, "column_name")) or name).split("."):
+    for step in (libraries.text_of(stated) or libraries.text_of(field.get(None, "column_name")) or name).split("."):
         data = m.over(
             data,
             lambda each, step=step: (  # type: ignore[misc]
@@ -58,7 +58,7 @@ def _is_among(names: Term, name: str) -> Formula:
 
 def _below(names: Term, name: str) -> Term:
     """What dotted names, such as `author.email`, say of a nested schema."""
-    found = [text.partition(".") for each in terms.items(names) if (text := catalog.text_of(each))]
+    found = [text.partition(".") for each in terms.items(names) if (text := libraries.text_of(each))]
     inner = [const(rest) for first, _, rest in found if first == name and rest]
     return terms.listing(inner) if inner else NONE
 
@@ -90,7 +90,7 @@ class _Dump:
         return (meta and meta.kind == "class" and objects.member(self._m, meta.parts[0], name)) or NONE
 
     def _option(self, schema: Term, name: str) -> Term:
-        found = self._m.field(schema, name) or catalog.made_with(schema).get(None, name)
+        found = self._m.field(schema, name) or libraries.made_with(schema).get(None, name)
         return terms.spread(found, lambda each: NONE if each is ABSENT else each)
 
     def _fields(self, cls: Term) -> dict[str, Term]:
@@ -100,9 +100,9 @@ class _Dump:
             for name, value in members.items()
             if value.kind != "function" and name not in ("Meta", "OPTIONS_CLASS") and self._is_field(value)
         } | terms.named(self._meta(cls, "include"))
-        model = models.model(self._m, self._meta(cls, "model")) if _TAKE_ALL_COLUMNS & catalog.bases(cls) else None
+        model = models.model(self._m, self._meta(cls, "model")) if _TAKE_ALL_COLUMNS & libraries.bases(cls) else None
         stated, more = (
-            [name for each in terms.items(self._meta(cls, key)) if (name := catalog.text_of(each))]
+            [name for each in terms.items(self._meta(cls, key)) if (name := libraries.text_of(each))]
             for key in ("fields", "additional")
         )
         columns = [name for name, column in model.columns.items() if not column.related] if model else []
@@ -110,7 +110,7 @@ class _Dump:
 
     @staticmethod
     def _is_field(value: Term) -> bool:
-        return value.kind in ("object", "call") and catalog.package(value) in _MARSHMALLOW
+        return value.kind in ("object", "call") and libraries.package(value) in _MARSHMALLOW
 
     def _is_sent(self, schema: Term, cls: Term, name: str, only: Term, exclude: Term) -> Formula:
         def is_chosen(names: Term) -> Formula:
@@ -139,10 +139,10 @@ class _Dump:
             for given, key in ((only, "only"), (exclude, "exclude"))
         )
         for name, declaration in self._fields(cls).items():
-            field = catalog.made_with(declaration)
+            field = libraries.made_with(declaration)
             if not plain(field.get(None, "load_only")) and (sent := self._is_sent(schema, cls, name, only, exclude)):
                 value = self._value(schema, row, name, field, _below(chosen, name), _below(hidden, name))
-                shown[catalog.text_of(field.get(None, "data_key", "dump_to")) or name] = terms.choose(
+                shown[libraries.text_of(field.get(None, "data_key", "dump_to")) or name] = terms.choose(
                     sent, value, ABSENT
                 )
         dumped = terms.mapping(shown)
@@ -154,17 +154,17 @@ class _Dump:
 
     def _value(self, schema: Term, row: Term, name: str, field: Call, only: Term, exclude: Term) -> Term:
         m = self._m
-        if field.name == "Method" and (method := catalog.text_of(field.get(0, "serialize"))):
+        if field.name == "Method" and (method := libraries.text_of(field.get(0, "serialize"))):
             return calls.method(m, schema, method, [row], {})
         if field.name == "Function":
             return calls.call(m, field.get(0, "serialize"), [row], {})
         if field.name == "auto_field" and field.arguments:
-            name = catalog.text_of(field.get(0)) or name
+            name = libraries.text_of(field.get(0)) or name
         value, is_many = _source(m, row, name, field), bool(plain(field.get(None, "many")))
         while field.name in _LISTS:
-            field, is_many = catalog.made_with(field.get(0, "cls_or_instance")), True
+            field, is_many = libraries.made_with(field.get(0, "cls_or_instance")), True
         if field.name == "Pluck":
-            plucked = catalog.text_of(field.get(1, "field_name")) or ""
+            plucked = libraries.text_of(field.get(1, "field_name")) or ""
             return _each(m, value, is_many, lambda each: _source(m, each, plucked, Call(NONE, [], {})))
         if field.name != "Nested":
             return _as_scalar(value)
@@ -179,7 +179,7 @@ class _Dump:
         m = self._m
         if stated.kind == "function":
             stated = calls.call(m, stated, [], {})
-        elif name := catalog.text_of(stated):
+        elif name := libraries.text_of(stated):
             named = world.of(m).classes_named(m, name.rpartition(".")[2].lower())
             stated = outer.parts[0] if name == "self" else next(iter(named), NONE)
         return calls.instantiate(m, stated, [], {}) if stated.kind == "class" else stated
@@ -205,11 +205,11 @@ def _model_fields(m: Machine, model: Term) -> dict[str, Term]:
         found = terms.named(model)
         rest = found.pop("**", None)
         return (_model_fields(m, rest) if rest else {}) | found
-    made = catalog.made_with(model)
+    made = libraries.made_with(model)
     callee = (
         made.callee.parts[0] if made.callee.kind == "attr" and made.name in ("clone", "extend", "inherit") else NONE
     )
-    parts = [callee] * (catalog.last_name(callee) not in ("", "Api", "Namespace", "namespace")) + made.values
+    parts = [callee] * (libraries.last_name(callee) not in ("", "Api", "Namespace", "namespace")) + made.values
     found = {name: field for part in parts if part.kind != "const" for name, field in _model_fields(m, part).items()}
     return found | m.fields.get(model, {})
 
@@ -218,12 +218,12 @@ def _marshalled(m: Machine, data: Term, model: Term, nesting: _Nesting, is_many:
     def value(row: Term, name: str, declaration: Term) -> Term:
         if declaration.kind == "dict":
             return _marshalled(m, row, declaration, nesting)
-        field, is_list = catalog.made_with(declaration), False
+        field, is_list = libraries.made_with(declaration), False
         if field.name == "Wildcard":
             return row
         found = _source(m, row, name, field)
         while field.name in _LISTS:
-            field, is_list = catalog.made_with(field.get(0, "cls_or_instance")), True
+            field, is_list = libraries.made_with(field.get(0, "cls_or_instance")), True
         if field.name != "Nested":
             return found if field.name == "Raw" else _as_scalar(found)
         inner, is_list = field.get(0, "model", "nested"), is_list or bool(plain(field.get(None, "as_list")))
@@ -268,8 +268,8 @@ def _marshal_answer(m: Machine, call: Call) -> Term:
 
 def decorated(m: Machine, decorator: Term, target: Term) -> Term:
     """By `marshal_with`."""
-    made = catalog.made_with(decorator)
+    made = libraries.made_with(decorator)
     envelope = made.get(1 if made.callee.kind == "library" else None, "envelope")
     return calls.method(
-        m, catalog.library("flask_restx"), "_marshalling", [target, made.get(0, "fields"), envelope], {}
+        m, libraries.library("flask_restx"), "_marshalling", [target, made.get(0, "fields"), envelope], {}
     )

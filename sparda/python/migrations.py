@@ -6,9 +6,9 @@ import re
 
 from sparda import sql
 from sparda.facts import Invariant, Table
-from sparda.python import catalog, models, world
+from sparda.python import models, world
 from sparda.python.catalog import hook
-from sparda.resolver import calls, objects, terms
+from sparda.resolver import calls, libraries, objects, terms
 from sparda.resolver.machine import CALL, MARK, Call, Frame, Machine
 from sparda.resolver.terms import NONE, Term, plain
 from sparda.schema import Schema
@@ -22,7 +22,7 @@ create_check_constraint create_foreign_key create_primary_key create_index drop_
 def _operation(m: Machine, call: Call) -> Term:
     if "batch_alter_table" in call.origin and call.name != "execute":
         is_named_first = call.name.endswith(("constraint", "key", "index"))
-        table = catalog.made_with(call.receiver).get(0, "table_name")
+        table = libraries.made_with(call.receiver).get(0, "table_name")
         call = call._replace(arguments=[*call.arguments[:is_named_first], table, *call.arguments[is_named_first:]])
     m.emit(MARK, call)
     return NONE
@@ -30,11 +30,11 @@ def _operation(m: Machine, call: Call) -> Term:
 
 def _text(call: Call, position: int | None, *names: str) -> str:
     given = call.get(position, *names)
-    return catalog.text_of(catalog.made_with(given).get(0) if given.kind == "call" else given) or ""
+    return libraries.text_of(libraries.made_with(given).get(0) if given.kind == "call" else given) or ""
 
 
 def _columns(given: Term) -> tuple[str, ...]:
-    return tuple(sorted(catalog.text_of(each) or repr(each) for each in terms.items(given)))
+    return tuple(sorted(libraries.text_of(each) or repr(each) for each in terms.items(given)))
 
 
 def _alembic(schema: Schema, call: Call) -> None:
@@ -92,12 +92,12 @@ def _replay(schema: Schema, frame: Frame) -> None:
 
 
 def _field(schema: Schema, table: str, name: str, field: Term) -> None:
-    made = catalog.made_with(field)
+    made = libraries.made_with(field)
     models.django_field(schema, table, name, made, "")
 
 
 def _django(schema: Schema, label: str, operation: Term) -> None:
-    call = catalog.made_with(operation)
+    call = libraries.made_with(operation)
     on_field = call.name.endswith(("Field", "Constraint"))
     table, name = (
         f"{label}_{_text(call, 0, 'model_name' if on_field else 'name', 'old_name').lower()}",
@@ -107,7 +107,7 @@ def _django(schema: Schema, label: str, operation: Term) -> None:
     if call.name == "CreateModel":
         for pair in terms.items(call.get(1, "fields")):
             if pair.kind == "list" and len(pair.parts) == 2:
-                _field(schema, table, catalog.text_of(pair.parts[0]) or "", pair.parts[1])
+                _field(schema, table, libraries.text_of(pair.parts[0]) or "", pair.parts[1])
         options = terms.named(call.get(2, "options"))
         models.unique_together(schema, table, options.get("unique_together", NONE))
         for each in terms.items(options.get("constraints")):
@@ -144,7 +144,7 @@ def _in_order(m: Machine, modules: dict[str, Term]) -> list[str]:
 
     def texts(path: str, name: str) -> list[str]:
         value = objects.defined(m, modules[path].parts[0], name) or NONE
-        return [text for each in terms.items(value) or [value] if (text := catalog.text_of(each))]
+        return [text for each in terms.items(value) or [value] if (text := libraries.text_of(each))]
 
     revisions = {revision: path for path in modules for revision in texts(path, "revision")}
     parents = {

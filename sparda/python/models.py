@@ -5,8 +5,8 @@ import re
 
 from sparda import sql
 from sparda.facts import Invariant, Table
-from sparda.python import catalog, mentions, records, world
-from sparda.resolver import calls, conditions, objects, rows, terms
+from sparda.python import mentions, records, world
+from sparda.resolver import calls, conditions, libraries, objects, rows, terms
 from sparda.resolver.machine import Call, Machine
 from sparda.resolver.program import Class, Column, Model
 from sparda.resolver.terms import NONE, Term, plain
@@ -24,7 +24,7 @@ def _snake(name: str) -> str:
 
 
 def _names(values: list[Term]) -> tuple[str, ...]:
-    found = (each.parts[1] if each.kind == "attr" else catalog.text_of(each) for each in values)
+    found = (each.parts[1] if each.kind == "attr" else libraries.text_of(each) for each in values)
     return tuple(name for name in found if name)
 
 
@@ -33,15 +33,15 @@ def _type(name: str) -> str:
 
 
 def is_django_field(value: Term) -> bool:
-    name = catalog.last_name(value)
+    name = libraries.last_name(value)
     is_of_a_form = re.search(
-        r"\b(forms|serializers|wtforms|pydantic|sqlmodel|rest_framework|filters)\b", catalog.origin(value)
+        r"\b(forms|serializers|wtforms|pydantic|sqlmodel|rest_framework|filters)\b", libraries.origin(value)
     )
     return (
         value.kind == "object"
         and (name.endswith(("Field", "ForeignKey")) and name != "Field")
         and not is_of_a_form
-        and catalog.package(value) not in _ALCHEMY
+        and libraries.package(value) not in _ALCHEMY
     )
 
 
@@ -54,22 +54,24 @@ def named(m: Machine, near: Class | None, target: Term) -> Term | None:
     target = terms.present(target)[0]
     if target.kind == "class":
         return target
-    if (name := catalog.text_of(target)) is None:
+    if (name := libraries.text_of(target)) is None:
         return None
     if name == "self" and near:
         return terms.make("class", near)
     label, _, name = name.rpartition(".")
     if label == "auth":
-        return m.language.attribute(m, catalog.library("django"), name)
+        return m.language.attribute(m, libraries.library("django"), name)
     found = [each for each in world.of(m).classes_named(m, name.lower()) if might_be_table(each)]
     home = label or (app_label(near.scope.module.path) if near else "")
     return next((each for each in found if app_label(each.parts[0].scope.module.path) == home), next(iter(found), None))
 
 
 def might_be_table(cls: Term) -> bool:
-    if "SQLModel" in catalog.bases(cls):
+    if "SQLModel" in libraries.bases(cls):
         return "table" in cls.parts[0].keywords
-    return any(catalog.package(base) not in _NEVER_TABLES for base in cls.parts[0].foreign) and not records.is_enum(cls)
+    return any(libraries.package(base) not in _NEVER_TABLES for base in cls.parts[0].foreign) and not records.is_enum(
+        cls
+    )
 
 
 def _meta(m: Machine, cls: Class, name: str) -> Term:
@@ -83,19 +85,19 @@ def table_name(m: Machine, cls: Term) -> tuple[str, str] | None:
     def compute() -> tuple[str, str] | None:
         own: Class = cls.parts[0]
         found = objects.all_members(m, own.lineage)
-        stated = catalog.text_of(found.get("__tablename__")) or catalog.text_of(
-            catalog.made_with(found.get("__table__", NONE)).get(0)
+        stated = libraries.text_of(found.get("__tablename__")) or libraries.text_of(
+            libraries.made_with(found.get("__table__", NONE)).get(0)
         )
-        if "SQLModel" in catalog.bases(cls):
+        if "SQLModel" in libraries.bases(cls):
             return stated or own.name.lower(), ALCHEMY
-        if stated or any(catalog.last_name(each) in ("Column", "mapped_column") for each in found.values()):
+        if stated or any(libraries.last_name(each) in ("Column", "mapped_column") for each in found.values()):
             is_abstract = plain(objects.members(m, own).get("__abstract__")) or not own.foreign
             return None if is_abstract else (stated or _snake(own.name), ALCHEMY)
-        if "django.db.models.Model" in map(catalog.origin, own.foreign) or any(map(is_django_field, found.values())):
-            label = catalog.text_of(_meta(m, own, "app_label")) or app_label(own.scope.module.path)
+        if "django.db.models.Model" in map(libraries.origin, own.foreign) or any(map(is_django_field, found.values())):
+            label = libraries.text_of(_meta(m, own, "app_label")) or app_label(own.scope.module.path)
             if plain(_meta(m, own, "proxy")) and own.bases[0].kind == "class":
                 return table_name(m, own.bases[0])
-            return catalog.text_of(_meta(m, own, "db_table")) or f"{label}_{own.name.lower()}", DJANGO
+            return libraries.text_of(_meta(m, own, "db_table")) or f"{label}_{own.name.lower()}", DJANGO
         return None
 
     return m.derived(("table name", cls), compute) if cls.kind == "class" and might_be_table(cls) else None
@@ -118,13 +120,13 @@ def django_field(schema: Schema, table: str, name: str, field: Call, target: str
     if field.name.startswith("Positive"):
         schema.add(table, Invariant("check", fields, f"{name}>=0"))
     if is_key and plain(field.get(None, "db_constraint"), True) is not False:
-        cascades = catalog.last_name(field.get(1, "on_delete")) == "CASCADE" and holds["not_null"]
+        cascades = libraries.last_name(field.get(1, "on_delete")) == "CASCADE" and holds["not_null"]
         schema.add(table, Invariant("foreign_key", fields, target, bool(cascades)))
 
 
 def django_constraint(schema: Schema, table: str, constraint: Term) -> None:
-    made = catalog.made_with(constraint)
-    name, condition = catalog.text_of(made.get(None, "name")) or "", made.get(None, "condition", "check")
+    made = libraries.made_with(constraint)
+    name, condition = libraries.text_of(made.get(None, "name")) or "", made.get(None, "condition", "check")
     detail = "" if condition is NONE else repr(condition)
     if made.name == "UniqueConstraint":
         fields = _names(terms.items(made.get(None, "fields"))) or tuple(map(repr, made.arguments))
@@ -143,7 +145,7 @@ def _django(m: Machine, cls: Class, model: Model, schema: Schema) -> None:
     model.columns["id"] = Column("integer", True)
     for name, value in objects.all_members(m, cls.lineage).items():
         if is_django_field(value):
-            field = catalog.made_with(value)
+            field = libraries.made_with(value)
             is_related = field.name.endswith(_RELATIONS)
             target = named(m, cls, field.get(0, "to")) if is_related else None
             django_field(schema, model.table, name, field, ((target and table_name(m, target)) or ("",))[0])
@@ -161,31 +163,31 @@ def _django(m: Machine, cls: Class, model: Model, schema: Schema) -> None:
 
 
 def _foreign_key(fields: tuple[str, ...], target: Term, how: Call) -> Invariant:
-    text = catalog.text_of(target) or repr(target)
-    cascades = (catalog.text_of(how.get(None, "ondelete")) or "").upper() == "CASCADE"
+    text = libraries.text_of(target) or repr(target)
+    cascades = (libraries.text_of(how.get(None, "ondelete")) or "").upper() == "CASCADE"
     return Invariant("foreign_key", fields, text.rpartition(".")[0].rpartition(".")[2] or text, cascades)
 
 
 def alchemy_constraint(schema: Schema, table: str, constraint: Term, own: tuple[str, ...] = ()) -> None:
-    made = catalog.made_with(constraint)
-    name = catalog.text_of(made.get(None, "name")) or ""
+    made = libraries.made_with(constraint)
+    name = libraries.text_of(made.get(None, "name")) or ""
     if made.name in ("UniqueConstraint", "PrimaryKeyConstraint"):
         kind = "unique" if made.name == "UniqueConstraint" else "primary_key"
         schema.add(table, Invariant(kind, tuple(sorted(_names(made.arguments)))), name)
     elif made.name == "Index" and plain(made.get(None, "unique")):
         schema.add(
-            table, Invariant("unique", tuple(sorted(_names(made.arguments[1:])))), catalog.text_of(made.get(0)) or ""
+            table, Invariant("unique", tuple(sorted(_names(made.arguments[1:])))), libraries.text_of(made.get(0)) or ""
         )
     elif made.name == "CheckConstraint":
         text = made.get(0, "sqltext")
-        schema.add(table, Invariant("check", (), sql.normal_check(catalog.text_of(text) or repr(text))), name)
+        schema.add(table, Invariant("check", (), sql.normal_check(libraries.text_of(text) or repr(text))), name)
     elif made.name == "ForeignKey":
         schema.add(table, _foreign_key(own, made.get(0, "column"), made), name)
     elif made.name == "ForeignKeyConstraint":
         schema.add(
             table, _foreign_key(_names(terms.items(made.get(0))), (*terms.items(made.get(1)), NONE)[0], made), name
         )
-    elif made.name == "Column" and (column := catalog.text_of(made.get(0))):
+    elif made.name == "Column" and (column := libraries.text_of(made.get(0))):
         alchemy_column(schema, table, column, made, True)
 
 
@@ -212,17 +214,17 @@ def alchemy_column(schema: Schema, table: str, name: str, column: Call, is_optio
 
 def _alchemy(m: Machine, cls: Term, model: Model, schema: Schema) -> None:
     found, types = objects.all_members(m, cls.parts[0].lineage), records.fields(m, cls)
-    is_sqlmodel = "SQLModel" in catalog.bases(cls)
+    is_sqlmodel = "SQLModel" in libraries.bases(cls)
     for name in dict.fromkeys([*types, *found]):
         value, kind = found.get(name, NONE), types.get(name)
         if value.kind == "property" and value.parts[0] in world.of(m).declared_attributes and name != "__tablename__":
             value = calls.call(m, value.parts[0], [terms.UNKNOWN], {})
             found[name] = value
         inner, notes = records.unwrapped(m, kind) if kind else (NONE, [])
-        made = catalog.made_with(
+        made = libraries.made_with(
             next((each for each in notes if value is NONE and each.kind in ("call", "object")), value)
         )
-        made = catalog.made_with(made.keywords["sa_column"]) if "sa_column" in made.keywords else made
+        made = libraries.made_with(made.keywords["sa_column"]) if "sa_column" in made.keywords else made
         if made.name in ("relationship", "Relationship"):
             is_many = inner.kind == "generic" or "[" in str(plain(kind, "")) or "secondary" in made.keywords
             listed = inner.parts[1] if inner.kind == "generic" else inner
@@ -237,23 +239,28 @@ def _alchemy(m: Machine, cls: Term, model: Model, schema: Schema) -> None:
                 "".join(chosen[:1]).rpartition(".")[2].strip("[]"),
             )
         elif made.name in ("Column", "mapped_column") or (
-            kind and (is_sqlmodel or catalog.last_name(kind) == "Mapped")
+            kind and (is_sqlmodel or libraries.last_name(kind) == "Mapped")
         ):
             is_optional = made.name == "Column" or kind is None or records.is_optional(kind)
             is_unique = alchemy_column(schema, model.table, name, made, is_optional)
             stated = next(
                 (
-                    catalog.last_name(each)
+                    libraries.last_name(each)
                     for each in made.arguments
-                    if catalog.last_name(each) not in ("", "ForeignKey")
+                    if libraries.last_name(each) not in ("", "ForeignKey")
                 ),
                 "",
             )
             model.columns[name] = Column(
-                "boolean" if catalog.last_name(inner) == "bool" else _type(stated or catalog.last_name(inner) or "id"),
+                "boolean"
+                if libraries.last_name(inner) == "bool"
+                else _type(stated or libraries.last_name(inner) or "id"),
                 is_unique,
             )
-    for each in (*terms.items(found.get("__table_args__")), *catalog.made_with(found.get("__table__", NONE)).arguments):
+    for each in (
+        *terms.items(found.get("__table_args__")),
+        *libraries.made_with(found.get("__table__", NONE)).arguments,
+    ):
         alchemy_constraint(schema, model.table, each)
 
 
@@ -299,11 +306,11 @@ def _reverse_relation(m: Machine, own: Model, name: str) -> Column | None:
         holder = model(m, cls)
         for field, column in holder.columns.items() if holder and not is_abstract(m, cls) else ():
             if column.related and (table_name(m, column.related) or ("",))[0] == own.table:
-                made = catalog.made_with(objects.member(m, cls.parts[0], field) or NONE)
+                made = libraries.made_with(objects.member(m, cls.parts[0], field) or NONE)
                 stated, is_many = made.get(None, "related_name", "backref"), made.name != "OneToOneField"
-                options = catalog.made_with(stated)
+                options = libraries.made_with(stated)
                 if name == (
-                    catalog.text_of(options.get(0, default=stated)) or cls.parts[0].name.lower() + "_set" * is_many
+                    libraries.text_of(options.get(0, default=stated)) or cls.parts[0].name.lower() + "_set" * is_many
                 ):
                     if own.library == DJANGO:
                         return Column("", False, cls, is_many, column.key or field, True)

@@ -2,9 +2,8 @@
 
 from sparda import facts
 from sparda.logic import Formula
-from sparda.python import catalog, credentials
 from sparda.python.catalog import hook
-from sparda.resolver import calls, conditions, objects, terms
+from sparda.resolver import calls, conditions, libraries, objects, terms, verifying
 from sparda.resolver.machine import Call, Machine
 from sparda.resolver.terms import INPUT, Term
 
@@ -15,8 +14,8 @@ def _accepted() -> Formula:
 
 @hook("authlib", "authorize_access_token")
 def _callback(m: Machine, call: Call) -> Term:
-    m.require(_accepted(), catalog.library("authlib.OAuthError"))
-    return credentials.claims()
+    m.require(_accepted(), libraries.library("authlib.OAuthError"))
+    return verifying.claims()
 
 
 def _is_exchange(request: Call) -> bool:
@@ -33,9 +32,9 @@ def _is_exchange(request: Call) -> bool:
 @hook("requests httpx httpx2 aiohttp", "json")
 def _reply(m: Machine, call: Call) -> Term | None:
     """Only a token in the reply shows that the code was good: some providers refuse with status 200."""
-    reply = catalog.made_with(call.receiver)
-    reply = catalog.made_with(call.receiver.parts[0].parts[0]) if reply.name == "raise_for_status" else reply
+    reply = libraries.made_with(call.receiver)
+    reply = libraries.made_with(call.receiver.parts[0].parts[0]) if reply.name == "raise_for_status" else reply
     if not _is_exchange(reply):
         return None
-    grant = objects.attribute(m, catalog.library("authlib"), "_Grant")
-    return calls.call(m, grant, [terms.boolean(_accepted()), catalog.opaque(call)], {})
+    grant = objects.attribute(m, libraries.library("authlib"), "_Grant")
+    return calls.call(m, grant, [terms.boolean(_accepted()), libraries.opaque(call)], {})

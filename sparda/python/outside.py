@@ -1,15 +1,13 @@
 """Effects beyond the database: HTTP, mail, files and entropy. And work that is handed over, to be run later."""
 
 import re
-from urllib.parse import urlsplit
 
 from sparda import facts
-from sparda.logic import FALSE, TRUE, Formula
+from sparda.logic import FALSE
 from sparda.python import catalog
 from sparda.python.catalog import hook
-from sparda.resolver import calls, conditions, terms
+from sparda.resolver import calls, conditions, effects, libraries, terms
 from sparda.resolver.machine import EFFECT, Call, Happening, Machine
-from sparda.resolver.statements import mark
 from sparda.resolver.terms import Term, logic, plain
 
 _CLIENTS = "requests httpx httpx2 aiohttp urllib3"
@@ -28,42 +26,15 @@ _ADDRESSED = ("to", "To", "cc", "Cc", "bcc", "Bcc", "recipients")
 _SENDS = re.compile(r"create|modify|update|delete|cancel|capture|confirm|send|put|post|upload|publish|chat_|pay|refund")
 
 
-def _happens(
-    m: Machine,
-    call: Call,
-    kind: str,
-    op: str,
-    target: str,
-    holds: Formula = TRUE,
-    is_seen: bool = False,
-    aim: Term | None = None,
-) -> Term:
-    """`aim` is a file's path, or a mail's recipients."""
-    m.emit(EFFECT, Happening(kind, op, target, aim, observable=is_seen), holds)
-    result = catalog.opaque(call)
-    m.frame.risk = m.frame.risk or (m.path, result)
-    return result
-
-
-def _host(url: Term) -> str:
-    start = url.parts[1] if url.kind == "op" and url.parts[0] in ("text", "+") else url
-    if start.kind == "config":
-        return f"config.{start.parts[0]}"
-    try:
-        return urlsplit(catalog.text_of(start) or "").hostname or ""
-    except ValueError:
-        return ""
-
-
 @hook(_CLIENTS, "get post put patch delete head request stream send")
 @hook("urllib", "urlopen")
 def _http(m: Machine, call: Call) -> Term | None:
     if re.search(r"\.(get|post|put|patch|delete|request)\.", call.origin):
         return None  # a method of the reply
     takes_method = call.name in ("request", "stream")
-    verb = (catalog.text_of(call.get(0, "method")) or "request").lower() if takes_method else call.name
-    client = catalog.made_with(call.receiver)
-    host = _host(call.get(int(takes_method), "url")) or _host(client.get(None, "base_url"))
+    verb = (libraries.text_of(call.get(0, "method")) or "request").lower() if takes_method else call.name
+    client = libraries.made_with(call.receiver)
+    host = effects.host(call.get(int(takes_method), "url")) or effects.host(client.get(None, "base_url"))
     switch = call.get(
         None,
         "verify",
@@ -80,7 +51,7 @@ def _http(m: Machine, call: Call) -> Term | None:
         )
     )
     holds = logic.either(logic.negate(is_on), conditions.atom(facts.TLS, facts.CHECK))
-    return _happens(m, call, facts.HTTP_CALL, verb, host, holds, verb not in ("get", "head", "urlopen"))
+    return effects.happens(m, call, facts.HTTP_CALL, verb, host, holds, verb not in ("get", "head", "urlopen"))
 
 
 @hook("smtplib aiosmtplib", "sendmail send_message send")
@@ -89,27 +60,27 @@ def _http(m: Machine, call: Call) -> Term | None:
 def _mail(m: Machine, call: Call) -> Term | None:
     if call.origin.startswith("django") and "mail" not in call.origin:
         return None
-    return _happens(m, call, facts.HTTP_CALL, "mail", "mail", is_seen=True, aim=_recipients(m, call))
+    return effects.happens(m, call, facts.HTTP_CALL, "mail", "mail", is_seen=True, aim=_recipients(m, call))
 
 
 def _recipients(m: Machine, call: Call) -> Term:
     found = [call.get({"send_mail": 3, "sendmail": 1}.get(call.name), "recipient_list", "to_addrs", *_ADDRESSED)]
     for message in (each for value in (call.receiver, call.get(0, "message", "msg")) for each in terms.present(value)):
-        made = catalog.made_with(message)
+        made = libraries.made_with(message)
         found.append(made.get(3 if made.origin.startswith("django") else 1 if made.name == "Message" else None))
         found += (made.keywords.get(name) or m.field(message, name) or terms.NONE for name in _ADDRESSED)
     return terms.listing(found)
 
 
 def _writes_file(m: Machine, call: Call, path: Term) -> Term:
-    return _happens(m, call, facts.FS_WRITE, call.name, "", aim=path)
+    return effects.happens(m, call, facts.FS_WRITE, call.name, "", aim=path)
 
 
 @hook("builtins aiofiles io", "open")
 def _open(m: Machine, call: Call) -> Term:
-    if re.search("[wax+]", catalog.text_of(call.get(1, "mode")) or "r"):
+    if re.search("[wax+]", libraries.text_of(call.get(1, "mode")) or "r"):
         return _writes_file(m, call, call.get(0, "file"))
-    return _happens(m, call, facts.FS_READ, "open", "")
+    return effects.happens(m, call, facts.FS_READ, "open", "")
 
 
 @hook("os shutil pathlib", "remove unlink rmdir rmtree rename move copy copyfile copytree write_text write_bytes")
@@ -123,12 +94,12 @@ def _change_file(m: Machine, call: Call) -> Term | None:
 
 @hook("pathlib", "read_text read_bytes")
 def _read_file(m: Machine, call: Call) -> Term:
-    return _happens(m, call, facts.FS_READ, call.name, "")
+    return effects.happens(m, call, facts.FS_READ, call.name, "")
 
 
 @hook("subprocess os", "run call check_call check_output Popen system")
 def _command(m: Machine, call: Call) -> Term:
-    return _happens(m, call, facts.FS_WRITE, "command", "")
+    return effects.happens(m, call, facts.FS_WRITE, "command", "")
 
 
 @hook("uuid os", "uuid1 uuid4 uuid7 urandom")
@@ -138,7 +109,7 @@ def _command(m: Machine, call: Call) -> Term:
 )
 @hook("django", "get_random_string")
 def _entropy(m: Machine, call: Call) -> Term:
-    drawn = catalog.opaque(call)
+    drawn = libraries.opaque(call)
     m.emit(EFFECT, Happening(facts.ENTROPY, call.name, "", drawn if catalog.is_random(drawn) else None))
     return drawn
 
@@ -147,7 +118,7 @@ def of_unknown(m: Machine, call: Call) -> Term | None:
     """What the name of a method tells, where its library isn't modelled."""
     package = call.origin.partition(".")[0]
     if package in _SERVICES and not call.name[0].isupper() and call.name not in ("client", "resource"):
-        return _happens(m, call, facts.HTTP_CALL, call.name, package, is_seen=bool(_SENDS.match(call.name)))
+        return effects.happens(m, call, facts.HTTP_CALL, call.name, package, is_seen=bool(_SENDS.match(call.name)))
     if package in _STORES and _CHANGES.match(call.name):
         m.emit(
             EFFECT,
@@ -167,33 +138,20 @@ def of_unknown(m: Machine, call: Call) -> Term | None:
     return None
 
 
-def later(m: Machine, function: Term, arguments: list[Term], keywords: dict[str, Term]) -> Term:
-    """Its effects are the route's, and its failure doesn't stop the route."""
-    frame, path, raised = m.frame, m.path, len(m.frame.raises)
-    frame.events.append(mark(m, "later"))
-    was_deferred, m.is_deferred = m.is_deferred, True
-    calls.call(m, function, arguments, keywords)
-    m.is_deferred = was_deferred
-    frame.events.append(mark(m, "now"))
-    m.path = path
-    del frame.raises[raised:]
-    return terms.computed("task")
-
-
 def handed_over(m: Machine, call: Call) -> Term | None:
     """A function of the app that is passed to a library is taken to be run by it."""
     is_callable = [each.kind in ("function", "bound", "partial", "wrapped") for each in call.arguments]
     if call.receiver.kind in ("function", "wrapped") and call.name in ("delay", "send", "apply_async"):
         if call.name == "apply_async":
-            return later(
+            return effects.later(
                 m,
                 call.receiver,
                 list(call.get(0, "args", default=terms.EMPTY).parts),
                 terms.named(call.get(1, "kwargs")),
             )
-        return later(m, call.receiver, call.arguments, call.keywords)
+        return effects.later(m, call.receiver, call.arguments, call.keywords)
     if "target" in call.keywords and call.name in ("Thread", "Process", "Timer"):
-        return later(
+        return effects.later(
             m, call.keywords["target"], terms.items(call.get(None, "args")), terms.named(call.get(None, "kwargs"))
         )
     if True not in is_callable:
@@ -202,5 +160,5 @@ def handed_over(m: Machine, call: Call) -> Term | None:
     if call.name in ("run_in_threadpool", "to_thread", "run_sync", "run_in_executor"):
         return calls.call(m, function, rest, call.keywords)
     if call.name in ("add_task", "BackgroundTask", "submit", "on_commit", "enqueue", "add_job", "spawn", "call_soon"):
-        return later(m, function, rest, call.keywords)
+        return effects.later(m, function, rest, call.keywords)
     return None

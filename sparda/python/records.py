@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from sparda.python import builtins, catalog, world
-from sparda.resolver import calls, conditions, expressions, objects, terms
+from sparda.python import builtins, world
+from sparda.resolver import calls, conditions, expressions, libraries, objects, terms
 from sparda.resolver.machine import Call, Keywords, Machine
 from sparda.resolver.terms import NONE, Term, const, plain
 
@@ -25,13 +25,13 @@ _MAX_DEPTH = 3  # of a schema; fields are followed to any depth
 
 
 def is_enum(cls: Term) -> bool:
-    return not _ENUMS.isdisjoint(catalog.bases(cls))
+    return not _ENUMS.isdisjoint(libraries.bases(cls))
 
 
 def is_record(m: Machine, cls: Term) -> bool:
     if cls.kind != "class":
         return False
-    return not _MODELS.isdisjoint(catalog.bases(cls)) or any(
+    return not _MODELS.isdisjoint(libraries.bases(cls)) or any(
         terms.make("class", each) in world.of(m).dataclasses for each in cls.parts[0].lineage
     )
 
@@ -45,7 +45,7 @@ def fields(m: Machine, cls: Term) -> dict[str, Term]:
         return {
             name: kind
             for name, kind in found.items()
-            if name[0] != "_" and name != "model_config" and catalog.last_name(kind) != "ClassVar"
+            if name[0] != "_" and name != "model_config" and libraries.last_name(kind) != "ClassVar"
         }
 
     return m.derived(("fields", cls), compute)
@@ -53,8 +53,8 @@ def fields(m: Machine, cls: Term) -> dict[str, Term]:
 
 def _declaration(m: Machine, cls: Term, name: str) -> Call:
     found = objects.member(m, cls.parts[0], name)
-    if found and catalog.last_name(found) in ("Field", "field", "Relationship") and found.kind != "class":
-        return catalog.made_with(found)
+    if found and libraries.last_name(found) in ("Field", "field", "Relationship") and found.kind != "class":
+        return libraries.made_with(found)
     return Call(NONE, [found] if found else [], {})
 
 
@@ -73,7 +73,7 @@ def unwrapped(m: Machine, kind: Term) -> tuple[Term, list[Term]]:
         return m.language.builtin(m, name.removesuffix("| None").strip()), []
     if kind.kind == "op" and kind.parts[0] == "|":
         return unwrapped(m, kind.parts[1 if kind.parts[1] is not NONE else 2])
-    if kind.kind == "generic" and catalog.last_name(kind) in (
+    if kind.kind == "generic" and libraries.last_name(kind) in (
         "Annotated",
         "Optional",
         "Union",
@@ -82,19 +82,19 @@ def unwrapped(m: Machine, kind: Term) -> tuple[Term, list[Term]]:
         "Required",
     ):
         inner, notes = unwrapped(m, kind.parts[1])
-        return inner, notes + list(kind.parts[2:] if catalog.last_name(kind) == "Annotated" else ())
+        return inner, notes + list(kind.parts[2:] if libraries.last_name(kind) == "Annotated" else ())
     return kind, []
 
 
 def is_optional(kind: Term) -> bool:
-    if kind.kind == "generic" and catalog.last_name(kind) in ("Annotated", "Mapped"):
+    if kind.kind == "generic" and libraries.last_name(kind) in ("Annotated", "Mapped"):
         return is_optional(kind.parts[1])
-    is_union = kind.kind == "op" or catalog.last_name(kind) == "Union"
+    is_union = kind.kind == "op" or libraries.last_name(kind) == "Union"
     in_quotes = "None" in str(plain(kind, "")) or "Optional" in str(plain(kind, ""))
     return (
         kind is NONE
         or in_quotes
-        or catalog.last_name(kind) == "Optional"
+        or libraries.last_name(kind) == "Optional"
         or (is_union and any(map(is_optional, kind.parts[1:])))
     )
 
@@ -106,7 +106,7 @@ def classes_in(m: Machine, kind: Term) -> list[Term]:
         return [kind]
     parts = (
         kind.parts[1:2]
-        if catalog.last_name(kind) == "Annotated"
+        if libraries.last_name(kind) == "Annotated"
         else kind.parts
         if kind.kind in ("generic", "op")
         else ()
@@ -114,7 +114,7 @@ def classes_in(m: Machine, kind: Term) -> list[Term]:
     return [
         cls
         for part in parts
-        if type(part) is Term and catalog.last_name(kind) != "Literal"
+        if type(part) is Term and libraries.last_name(kind) != "Literal"
         for cls in classes_in(m, part)
     ]
 
@@ -158,7 +158,7 @@ def schema(m: Machine, kind: Term, depth: int = 0) -> Json:
 
 def _schema(m: Machine, kind: Term, depth: int) -> Json:
     inner, _ = unwrapped(m, kind)
-    name = catalog.last_name(inner)
+    name = libraries.last_name(inner)
     found: Json = {}
     if inner.kind == "class" and is_enum(inner):
         values = [plain(each) for each in enum_members(m, inner)]
@@ -181,7 +181,7 @@ def _schema(m: Machine, kind: Term, depth: int) -> Json:
 def _enum_value(name: str, value: Term) -> Term:
     if value.kind == "list" and value.parts:  # Django's value and label
         return value.parts[0]  # type: ignore[no-any-return]
-    return const(name.lower()) if catalog.origin(value) == "enum.auto" else value
+    return const(name.lower()) if libraries.origin(value) == "enum.auto" else value
 
 
 def enum_members(m: Machine, cls: Term) -> list[Term]:
@@ -196,8 +196,8 @@ def attribute(m: Machine, owner: Term, name: str) -> Term | None:
         return found and _enum_value(name, found)
     if not (cls := objects.class_of(owner)):
         return None
-    made = catalog.made_with(owner)
-    is_settings = "BaseSettings" in catalog.bases(cls)
+    made = libraries.made_with(owner)
+    is_settings = "BaseSettings" in libraries.bases(cls)
     if not (is_settings or is_record(m, cls)):
         return None
     declared = objects.annotations(m, cls.parts[0])
@@ -231,7 +231,7 @@ def validated(value: Term) -> Term:
 def construct(m: Machine, cls: Term, arguments: list[Term], keywords: Keywords) -> Term | None:
     if is_enum(cls):
         return arguments[0] if arguments else None
-    if _MODELS.isdisjoint(catalog.bases(cls)) or objects.member(m, cls.parts[0], "__init__"):
+    if _MODELS.isdisjoint(libraries.bases(cls)) or objects.member(m, cls.parts[0], "__init__"):
         return None
     return m.new(cls, arguments, {name: validated(value) for name, value in keywords.items()})
 

@@ -6,9 +6,9 @@ from typing import Any
 from sparda import facts
 from sparda.facts import Step
 from sparda.logic import TRUE, Formula
-from sparda.python import catalog, exposure, web, world
+from sparda.python import exposure, world
 from sparda.python.world import Logged
-from sparda.resolver import calls, conditions, objects, terms, trace
+from sparda.resolver import calls, conditions, libraries, objects, requests, terms, trace
 from sparda.resolver.machine import CALL, GAP, Call, Event, Frame, Heap, Machine
 from sparda.resolver.terms import NONE, Term
 
@@ -19,7 +19,7 @@ _TYPES = {"int": "integer", "float": "number"}
 
 
 def is_a(term: Term, *names: str) -> bool:
-    return term.kind == "object" and not catalog.bases(term.parts[0]).isdisjoint(names)
+    return term.kind == "object" and not libraries.bases(term.parts[0]).isdisjoint(names)
 
 
 def log(m: Machine, owner: Term) -> list[Logged]:
@@ -29,12 +29,12 @@ def log(m: Machine, owner: Term) -> list[Logged]:
 def options(m: Machine, owner: Term) -> Call:
     """What a library's object was made with, also through a subclass."""
     passed = [each.call for each in log(m, owner) if each.call.name == "__init__"]
-    return passed[-1] if passed else catalog.made_with(owner)
+    return passed[-1] if passed else libraries.made_with(owner)
 
 
 def path_of(term: Term) -> str:
     """A part that isn't known at compile time stays in sight."""
-    if (text := catalog.text_of(term)) is not None or term is NONE or term.kind == "config":
+    if (text := libraries.text_of(term)) is not None or term is NONE or term.kind == "config":
         return text or ""
     if term.kind == "op" and term.parts[0] in ("text", "+"):
         return "".join(map(path_of, term.parts[1:]))
@@ -42,7 +42,7 @@ def path_of(term: Term) -> str:
 
 
 def methods_of(term: Term | None, default: Iterable[str] = ("GET",)) -> list[str]:
-    found = [text.upper() for each in terms.items(term) if (text := catalog.text_of(each))]
+    found = [text.upper() for each in terms.items(term) if (text := libraries.text_of(each))]
     return [each for each in found if each not in ("HEAD", "OPTIONS")] or found or list(default)
 
 
@@ -93,7 +93,7 @@ def through(m: Machine, key: Hashable, wrap: Callable[[Term], Term], serve: Call
     def run() -> tuple[Frame, dict[int, Heap]]:
         m.is_setting_up = False
         m.frame.is_guarded = True
-        calls.call(m, wrap(calls.native(gap)), [web.request(), terms.UNKNOWN, terms.UNKNOWN], {})
+        calls.call(m, wrap(calls.native(gap)), [requests.request(), terms.UNKNOWN, terms.UNKNOWN], {})
         if not heaps:
             m.path = TRUE
             m.blind(facts.MIDDLEWARE, "middleware", "it wasn't seen to call the app", trace.digest_of_calls([m.frame]))
@@ -117,4 +117,4 @@ def registered(m: Machine, condition: Formula) -> None:
     if condition != TRUE and all(
         conditions.atoms[each].kind == facts.CONFIG for each in terms.logic.support(condition)
     ):
-        m.require(condition, catalog.library("django.PermissionDenied"))
+        m.require(condition, libraries.library("django.PermissionDenied"))

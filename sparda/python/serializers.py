@@ -1,8 +1,8 @@
 """What a serializer of REST framework sends, and what it or a model's form lets in."""
 
-from sparda.python import catalog, models
+from sparda.python import models
 from sparda.python.catalog import hook
-from sparda.resolver import calls, objects, rows, terms
+from sparda.resolver import calls, libraries, objects, rows, terms
 from sparda.resolver.machine import Call, Machine
 from sparda.resolver.terms import NONE, Term, const, plain
 
@@ -13,7 +13,7 @@ def _option(m: Machine, cls: Term, name: str) -> Term:
 
 
 def _is_serializer(field: Term) -> bool:
-    return field.kind == "object" and "Serializer" in catalog.bases(field.parts[0])
+    return field.kind == "object" and "Serializer" in libraries.bases(field.parts[0])
 
 
 def _fields(m: Machine, cls: Term, without: str) -> dict[str, Term]:
@@ -22,7 +22,7 @@ def _fields(m: Machine, cls: Term, without: str) -> dict[str, Term]:
     declared = {
         name: value
         for name, value in own.items()
-        if value.kind == "object" and (catalog.last_name(value).endswith("Field") or _is_serializer(value))
+        if value.kind == "object" and (libraries.last_name(value).endswith("Field") or _is_serializer(value))
     }
     names = [name for each in terms.items(_option(m, cls, "fields")) if type(name := plain(each)) is str]
     if not names:
@@ -37,7 +37,7 @@ def _fields(m: Machine, cls: Term, without: str) -> dict[str, Term]:
     )
 
     def is_left_out(name: str) -> bool:
-        made = catalog.made_with(declared.get(name, NONE))
+        made = libraries.made_with(declared.get(name, NONE))
         is_computed = without == "read_only" and made.name in (
             "ReadOnlyField",
             "SerializerMethodField",
@@ -60,10 +60,10 @@ def _writable(m: Machine, call: Call) -> Term:
 
 
 def _sent(m: Machine, serializer: Term, row: Term, name: str, field: Term) -> Term:
-    made = catalog.made_with(field)
+    made = libraries.made_with(field)
     if made.name == "SerializerMethodField":
-        return calls.method(m, serializer, catalog.text_of(made.get(0, "method_name")) or f"get_{name}", [row], {})
-    for step in (catalog.text_of(made.get(None, "source")) or name).split("."):
+        return calls.method(m, serializer, libraries.text_of(made.get(0, "method_name")) or f"get_{name}", [row], {})
+    for step in (libraries.text_of(made.get(None, "source")) or name).split("."):
         row = row if step == "*" else objects.attribute(m, row, step)
     if _is_serializer(field):
         return m.over(

@@ -1,7 +1,7 @@
 """Settings, as Django and Flask keep them. A setting's value is unknown, and the code gives its default."""
 
-from sparda.python import builtins, catalog, world
-from sparda.resolver import objects, terms
+from sparda.python import builtins, world
+from sparda.resolver import libraries, objects, terms
 from sparda.resolver.machine import Call, Machine
 from sparda.resolver.terms import NONE, Term, const
 
@@ -37,7 +37,7 @@ def of_flask(m: Machine, name: str) -> Term:
 
 
 def is_flasks(owner: Term) -> bool:
-    return catalog.origin(owner).endswith(".config") and catalog.package(owner) == "flask"
+    return libraries.origin(owner).endswith(".config") and libraries.package(owner) == "flask"
 
 
 def set_for_flask(m: Machine, name: str, value: Term) -> None:
@@ -47,13 +47,13 @@ def set_for_flask(m: Machine, name: str, value: Term) -> None:
 
 def flask_method(m: Machine, call: Call) -> Term | None:
     """Of `app.config`."""
-    if call.name == "get" and (name := catalog.text_of(call.get(0))):
+    if call.name == "get" and (name := libraries.text_of(call.get(0))):
         return _setting(name, stated_for_flask(m, name) or call.get(1, "default"))
     if call.name not in ("from_object", "from_mapping", "update") or not m.is_setting_up:
         return None
 
     def copy(source: Term) -> None:
-        if name := catalog.text_of(source):
+        if name := libraries.text_of(source):
             module, _, member = name.replace(":", ".").rpartition(".")
             source = m.language.load(m, m.frame.scope.module, name)
             if source.kind != "module" and module:

@@ -5,9 +5,9 @@ from functools import reduce
 
 from sparda import facts
 from sparda.logic import FALSE, TRUE, Formula
-from sparda.python import catalog, models
+from sparda.python import models
 from sparda.python.catalog import hook
-from sparda.resolver import conditions, objects, raw_sql, rows, terms
+from sparda.resolver import conditions, libraries, objects, raw_sql, rows, terms
 from sparda.resolver.machine import MARK, Call, Machine
 from sparda.resolver.program import Model
 from sparda.resolver.terms import EMPTY, NONE, Term, logic
@@ -34,8 +34,8 @@ def _model(m: Machine, value: Term) -> Model | None:
             return found
         if (
             each.kind == "object"
-            and catalog.last_name(each) == "Table"
-            and (name := catalog.text_of(catalog.made_with(each).get(0)))
+            and libraries.last_name(each) == "Table"
+            and (name := libraries.text_of(libraries.made_with(each).get(0)))
         ):
             return raw_sql.table(m, name)
     return None
@@ -115,7 +115,7 @@ def _one(m: Machine, query: Term, name: str) -> Term:
     found = rows.first(m, query)
     if name in _NEEDS_ONE:
         error = "werkzeug.NotFound" if name.endswith("404") else "sqlalchemy.NoResultFound"
-        m.require(logic.negate(conditions.equal(found, NONE)), catalog.library(error))
+        m.require(logic.negate(conditions.equal(found, NONE)), libraries.library(error))
     if name in ("scalar", "fetchval", "fetch_val") and query.parts[2] == rows.AS_TEXT:
         return terms.spread(found, lambda row: row if row is NONE else objects.item(m, row, terms.const(0)))
     return m.narrowed(found)
@@ -211,7 +211,7 @@ def _run(m: Machine, call: Call, statement: Term) -> Term | None:
                 m.blind("sql", "a statement", "it is put together at run time", terms.checksum(repr(statement)))
             return None
         result = raw_sql.run(
-            m, statement, parameters, commits=catalog.package(call.receiver) in ("django", "asyncpg", "databases")
+            m, statement, parameters, commits=libraries.package(call.receiver) in ("django", "asyncpg", "databases")
         )
         if call.receiver.kind == "call":
             m.set_field(call.receiver, "the last result", result)
@@ -221,7 +221,7 @@ def _run(m: Machine, call: Call, statement: Term) -> Term | None:
 
 
 def _is_session(owner: Term) -> bool:
-    return catalog.package(owner) in _DRIVERS or (
+    return libraries.package(owner) in _DRIVERS or (
         bool(_SESSION.search(repr(owner))) and not owner.taint & (terms.CALLER | terms.ROW)
     )
 
@@ -230,7 +230,7 @@ def of_session(m: Machine, call: Call) -> Term | None:
     owner, name, first = call.receiver, call.name, call.get(0, "instance", "entity", "statement", "query")
     kinds = {each.kind for each in terms.present(first)}
     if name in _RUNS and ("query" in kinds or raw_sql.is_statement(first) or (call.arguments and _is_session(owner))):
-        return m.over(first, lambda each: _run(m, call, each) or catalog.opaque(call))
+        return m.over(first, lambda each: _run(m, call, each) or libraries.opaque(call))
     if name in ("fetchone", "fetchall", "fetchmany") and (last := m.field(owner, "the last result")):
         return m.over(last, lambda each: of_query(m, call._replace(receiver=each)) if each.kind == "query" else each)
     if name in ("first_or_404", "one_or_404", "paginate") and kinds == {"query"}:

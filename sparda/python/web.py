@@ -3,12 +3,10 @@
 import re
 
 from sparda import facts
-from sparda.python import catalog
 from sparda.python.catalog import hook
-from sparda.resolver import conditions, objects, rows, terms
+from sparda.resolver import conditions, libraries, objects, requests, rows, terms
 from sparda.resolver.machine import REDIRECT, Call, Machine
-from sparda.resolver.program import Model
-from sparda.resolver.terms import CALLER, HEADER, INPUT, RAW, Term, const, logic, plain
+from sparda.resolver.terms import CALLER, Term, const, logic, plain
 
 _PLACES = {
     **dict.fromkeys(("headers", "META", "environ"), "header"),
@@ -33,52 +31,21 @@ _STATUSES = {
 STATUS_OF = {name: code for code, names in _STATUSES.items() for name in names.split()}
 
 
-def request() -> Term:
-    return terms.make("request", adds=terms.REQUEST)
-
-
-def part(place: str, is_raw: bool = True) -> Term:
-    return terms.make("input", place, adds=INPUT | RAW * is_raw | HEADER * (place in ("header", "cookie")))
-
-
-def session() -> Term:
-    return terms.make("caller", "session", None, adds=CALLER)
-
-
-def caller(model: Model | None) -> Term:
-    return terms.make("caller", "caller", model, adds=CALLER | terms.ROW)
-
-
-def path_parameters(names: list[str]) -> dict[str, Term]:
-    """They are known by position, so that a new name changes nothing."""
-    return {name: conditions.attribute(part("path", is_raw=False), str(index)) for index, name in enumerate(names)}
-
-
-def _fact(name: str) -> Term:
-    # Each has an owner of its own, or no function that looks at the request could serve two routes.
-    return terms.make("op", f"the route's {name}")
-
-
-def begin(m: Machine, **known: Term) -> None:
-    for name, value in known.items():
-        m.set_field(_fact(name), "value", value)
-
-
 def attribute(m: Machine, owner: Term, name: str) -> Term | None:
     if owner.kind == "request":
         if name in _PLACES:
-            return part(_PLACES[name])
+            return requests.part(_PLACES[name])
         if name in _OF_THE_ROUTE:
-            return m.field(_fact(_OF_THE_ROUTE[name]), "value") or (conditions.METHOD if name == "method" else None)
+            return requests.known(m, _OF_THE_ROUTE[name]) or (conditions.METHOD if name == "method" else None)
         if name in ("path", "path_info", "full_path"):
             return conditions.PATH
         simple = {
-            "session": session(),
+            "session": requests.session(),
             "type": const("http"),
             **dict.fromkeys(("_request", "scope", "url", "url_rule"), owner),
         }
-        return conditions.attribute(part("header"), name) if name == "authorization" else simple.get(name)
-    if owner is session():
+        return conditions.attribute(requests.part("header"), name) if name == "authorization" else simple.get(name)
+    if owner is requests.session():
         is_kept = _NAMES_THE_CALLER.search(name) or name in ("get", "pop")
         return None if is_kept else terms.make("attr", owner, name, adds=terms.DERIVED, keeps=0)
     if owner.kind == "caller" and owner.parts[0] == "caller":
@@ -112,12 +79,12 @@ def _of_user(user: Term, name: str) -> Term | None:
 
 @hook("starlette fastapi", "Request HTTPConnection WebSocket")
 def _request(m: Machine, call: Call) -> Term:
-    return request()
+    return requests.request()
 
 
 @hook("starlette", "Headers")
 def _headers(m: Machine, call: Call) -> Term:
-    return part("header")
+    return requests.part("header")
 
 
 @hook("flask werkzeug django", "redirect redirect_to_login jsonify send_file send_from_directory")
@@ -126,7 +93,7 @@ def _response(m: Machine, call: Call) -> Term:
     rows.consume(m, call.values)
     is_page = "render" in call.name or call.name == "TemplateResponse"
     arguments = [each for each in call.arguments if each.kind != "request"]
-    return m.new(catalog.library("page" if is_page else call.origin), arguments, call.keywords)
+    return m.new(libraries.library("page" if is_page else call.origin), arguments, call.keywords)
 
 
 @hook("flask", "make_response")
@@ -134,14 +101,14 @@ def _make_response(m: Machine, call: Call) -> Term:
     given = call.arguments[0].parts if call.get(0).kind == "list" else call.arguments
     if len(given) == 1 and given[0].kind == "object":
         return given[0]
-    return m.new(catalog.library("flask.Response"), given)
+    return m.new(libraries.library("flask.Response"), given)
 
 
 @hook("flask werkzeug flask_restx flask_restful flask_smorest", "abort")
 def _abort(m: Machine, call: Call) -> Term:
     code = call.get(0, "code", "http_status_code", default=const(500))
     return m.throw(
-        m.new(catalog.library("werkzeug.HTTPException"), [status(m, code) if code.kind == "object" else code])
+        m.new(libraries.library("werkzeug.HTTPException"), [status(m, code) if code.kind == "object" else code])
     )
 
 
@@ -157,13 +124,13 @@ def status(m: Machine, value: Term) -> Term:
         return terms.spread(value.parts[1], lambda each: each if _is_code(each) else status(m, value.parts[0]))
     if value.kind not in ("object", "class", "library"):
         return const(0)
-    cls, made = value if value.kind != "object" else value.parts[0], catalog.made_with(value)
+    cls, made = value if value.kind != "object" else value.parts[0], libraries.made_with(value)
     stated = [m.field(value, "status_code"), m.field(value, "status"), made.get(None, "status_code", "status", "code")]
     stated += made.arguments[:2] if cls.kind == "library" or not objects.member(m, cls.parts[0], "__init__") else []
     stated += [
         objects.member(m, cls.parts[0], name) for name in ("status_code", "status", "code") if cls.kind == "class"
     ]
-    usual = const(next((STATUS_OF[name] for name in sorted(catalog.bases(cls)) if name in STATUS_OF), 0))
+    usual = const(next((STATUS_OF[name] for name in sorted(libraries.bases(cls)) if name in STATUS_OF), 0))
     for code in filter(None, stated) if plain(usual) != REDIRECT else ():
         if _is_code(code):
             return terms.spread(code, lambda each: usual if each is terms.ABSENT else each)
@@ -173,5 +140,5 @@ def status(m: Machine, value: Term) -> Term:
 def check_csrf(m: Machine, method: Term) -> None:
     is_safe = conditions.contains(terms.listing(map(const, facts.SAFE_METHODS)), method)
     m.require(
-        logic.either(is_safe, conditions.atom(facts.CSRF, facts.CHECK)), catalog.library("django.PermissionDenied")
+        logic.either(is_safe, conditions.atom(facts.CSRF, facts.CHECK)), libraries.library("django.PermissionDenied")
     )

@@ -7,7 +7,7 @@ from typing import Any
 from sparda.logic import FALSE, TRUE, Formula
 from sparda.resolver import calls, conditions, folding, objects, statements, terms
 from sparda.resolver.machine import Call, Frame, Keywords, Machine
-from sparda.resolver.program import Class, Function, Scope
+from sparda.resolver.program import Class, Deferred, Function, Scope
 from sparda.resolver.terms import ABSENT, NONE, Term, const, logic, plain
 from sparda.summary import Block, Node
 
@@ -216,6 +216,16 @@ def _bind(m: Machine, node: Node) -> Term:
     return found
 
 
+def _block(m: Machine, node: Node) -> Term:
+    statements.run(m, node[1])
+    return value(m, node[2])
+
+
+def _lazy(m: Machine, node: Node) -> Term:
+    """Like an imported name, it is worked out when it is used."""
+    return terms.make("member", terms.make("lazy", Deferred(_enclosing(m.frame), node[1])), "")
+
+
 def _yield(m: Machine, node: Node) -> Term:
     m.frame.yields.append(terms.choose(m.path, value(m, node[1]), ABSENT))
     return NONE
@@ -260,6 +270,8 @@ _EXPRESSIONS: dict[str, Callable[[Machine, Node], Term]] = {
     "pick": _pick,
     "each": _each,
     "bind": _bind,
+    "block": _block,
+    "lazy": _lazy,
     "yield": _yield,
     "function": _function,
     "class": _class,

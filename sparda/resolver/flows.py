@@ -31,7 +31,7 @@ def widened(value: Term) -> Term:
         return terms.table({key: widened(each) for key, each in terms.entries(value).items()})
     if kind == "row" and not value.parts[2]:
         return terms.new_row(value.parts[0], {}) if terms.is_new(value) else terms.row(value.parts[0])
-    if kind in _KEPT or value.taint & (CALLER | HEADER | REQUEST):
+    if kind in _KEPT or kind in terms.HANDLES or value.taint & (CALLER | HEADER | REQUEST):
         return value
     if kind == "const":
         is_telling = type(text := value.parts[0]) is str and (sql.LOOKS_LIKE.match(text) or "://" in text)
@@ -61,7 +61,10 @@ def blend(one: Term, other: Term) -> Term:
         return other
     if one.kind == other.kind and one.kind in ("list", "dict", "query"):
         return max(one, other, key=lambda each: len(each.parts))
-    ranked = [(bool(each.taint & CALLER), each.kind in _STRUCTURED, each.kind == "choice") for each in (one, other)]
+    ranked = [
+        (bool(each.taint & CALLER), each.kind in _STRUCTURED or each.kind in terms.HANDLES, each.kind == "choice")
+        for each in (one, other)
+    ]
     if not any(ranked[0] + ranked[1]):
         return one if one.kind == "call" else other if other.kind == "call" else UNKNOWN
     best, rest = (one, other) if ranked[0] >= ranked[1] else (other, one)

@@ -2,18 +2,31 @@
 
 import hashlib
 import pickle
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from sparda.cache import Cache
 from sparda.facts import BlindSpot, why_unread
 from sparda.logic import TooComplex
-from sparda.resolver import folding
+from sparda.resolver import conditions, flows, folding
 from sparda.resolver.machine import PLACE, Frame, Machine
 from sparda.resolver.program import Class, Function, Model, Module, Reading, Scope
 from sparda.resolver.terms import Term, checksum, logic
 
 _OUTSIDE = 1 << 30
+Pieces = tuple[list[bytes], list[bytes], list[BlindSpot]]  # pickled lists of routes, and of tables or blind spots
+
+
+@contextmanager
+def fresh() -> Iterator[None]:
+    """Leaves no term or formula behind for the next compile."""
+    try:
+        yield
+    finally:
+        conditions.forget()
+        folding.forget()
+        flows.forget()
 
 
 class Digests:
@@ -80,12 +93,15 @@ class Job(NamedTuple):
 class Jobs:
     """What a job read is a set of places in the ledger, kept as the bits of one number."""
 
-    def __init__(self, m: Machine, cache: Cache, digest_of: Callable[[Any], str], is_draft: bool) -> None:
+    def __init__(
+        self, m: Machine, cache: Cache, language: str, digest_of: Callable[[Any], str], is_draft: bool
+    ) -> None:
         """A draft also keeps the results of code that has only moved, whose lines are then wrong. It isn't cached."""
         self._is_draft = is_draft
         self._m, self._cache, self._digest_of = m, cache, digest_of
-        self._ledger = [(key, digest_of(key)) for key, _ in cache.ledger]
-        pairs = enumerate(zip(cache.ledger, self._ledger, strict=True))
+        self._language, (self._known, ledger) = language, cache.jobs.get(language, ({}, []))
+        self._ledger = [(key, digest_of(key)) for key, _ in ledger]
+        pairs = enumerate(zip(ledger, self._ledger, strict=True))
         self._stale = sum(
             1 << index for index, (old, new) in pairs if old != new and not (is_draft and old[0][0] == PLACE)
         )
@@ -93,11 +109,11 @@ class Jobs:
 
     def run(self, jobs: list[Job]) -> list[bytes]:
         """Gives the results pickled, since most are only ever compared."""
-        known = self._cache.jobs
+        known = self._known
         done = {job.key: known[job.key] for job in jobs if job.key in known and not known[job.key][0] & self._stale}
         done |= {job.key: self._compute(job) for job in jobs if job.key not in done}
         if not self._is_draft:
-            self._cache.jobs, self._cache.ledger = done, self._ledger
+            self._cache.jobs[self._language] = done, self._ledger
         return [done[job.key][1] for job in jobs]
 
     def _compute(self, job: Job) -> tuple[int, bytes]:
@@ -119,8 +135,8 @@ class Jobs:
             bits = 1 << len(self._ledger)
             self._ledger.append((start, self._digest_of(start)))
         else:
-            # Class bodies can read each other, so below one the search keeps no partial results.
-            is_shared = isinstance(start, Frame) and start.cls is not None
+            # Class bodies and modules can read each other, so below one the search keeps no partial results.
+            is_shared = start.may_cycle
             bits, waiting, seen = 0, [start], {start}
             while waiting:
                 for each in list(waiting.pop().reads):

@@ -49,6 +49,7 @@ def members(m: Machine, cls: Class) -> dict[str, Term]:
     if cls.members is None:
         cls.members, summary = Scope(cls.scope.module, cls.scope, {}), cls.scope.module.summary
         frame = cls.reading = Frame(cls.members, cls=cls)
+        frame.may_cycle = True
         m.apart(frame, lambda: statements.run(m, summary.body(cls.body) if summary else ()))
     m.frame.reads.add(cls.reading)
     return cls.members.names

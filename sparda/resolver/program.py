@@ -12,6 +12,8 @@ from sparda.summary import Node, Summary
 class Reading:
     """A result that is used again, with what was read to get it: keys, and other readings."""
 
+    may_cycle = False  # whether what it read may have read it
+
     def __init__(self) -> None:
         self.reads: set[Hashable] = set()
 
@@ -43,6 +45,15 @@ class Function:
     @property
     def step(self) -> Step:
         return Step(self.name, self.scope.module.path, self.line)
+
+
+class Deferred:
+    """An expression that is evaluated once, and only if something needs it."""
+
+    __slots__ = ("is_running", "node", "scope")
+
+    def __init__(self, scope: Scope, node: Node) -> None:
+        self.scope, self.node, self.is_running = scope, node, False
 
 
 class Class:

@@ -40,6 +40,8 @@ def _library_call(atom: Atom) -> str:
         if term.kind == "call" and term.taint & terms.INPUT and root.kind == "library":
             if root.parts[0].partition(".")[0] not in (
                 *sys.stdlib_module_names,
+                "globalThis",
+                "zod",
                 "fastapi",
                 "starlette",
                 "django",

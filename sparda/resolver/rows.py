@@ -232,7 +232,8 @@ def _owned(model: Model, values: Keywords) -> Formula:
     """A new row that is made the caller's stays the caller's."""
     anyone, tests = terms.row(model), []
     for name, value in values.items():
-        if value.taint & CALLER and name != "**":
+        is_chosen = any(each.taint & INPUT and not each.taint & (CALLER | terms.ROW) for each in terms.present(value))
+        if value.taint & CALLER and name != "**" and not is_chosen:
             ids = [
                 each if conditions.is_id(each) else conditions.attribute(each, "id")
                 for each in terms.present(value)

@@ -17,6 +17,7 @@
 | query | model, formula, ... | rows for which the formula holds |
 | attr | owner, name | |
 | call | callee, arguments, keywords | the result of a call that isn't followed |
+| member | module or `lazy`, name | looked up when it is used |
 | op | name, operands | any other computation |
 """
 
@@ -30,6 +31,7 @@ from sparda.logic import FALSE, TRUE, Formula, Logic
 # Where a value comes from.
 INPUT, RAW, HEADER, CONFIG, CALLER, DERIVED, QUERY, ROW, SECRET, REQUEST, PATH = (1 << bit for bit in range(11))
 NEW = "(new)"  # in the key of a row that isn't stored yet
+HANDLES: set[str] = set()  # the further kinds that a language's adapters make, such as a query builder
 MAX_ARMS = 24
 _MAX_TEXT = 160
 _PEOPLE = re.compile("(user|member|account|customer|person|people|staff|employee|patient)s?$", re.I)
@@ -115,6 +117,12 @@ NONE, YES, NO, EMPTY, NO_KEYWORDS = const(None), const(True), const(False), list
 ABSENT, UNKNOWN = make("op", "absent"), make("op", "unknown")
 NOTHING = make("op", "nothing")  # a field of None: the path goes on, since a crash is no guard, but it equals nothing
 _PERMANENT = dict(_interned)
+
+
+def lasting(term: Term) -> Term:
+    """For a term that a module keeps from one compile to the next."""
+    _PERMANENT.update({key: each for key, each in _interned.items() if each is term})
+    return term
 
 
 def forget() -> None:

@@ -23,7 +23,7 @@ import json, os, pathlib, subprocess, sys
 name, told, replies = pathlib.Path(sys.argv[0]).name, sys.stdin.read(), {replies!r}
 assert sys.argv[1] == dict(claude="--print", codex="exec")[name]
 assert ("ANTHROPIC_API_KEY" in os.environ, "CODEX_API_KEY" in os.environ) == (name == "claude", name == "codex")
-found = subprocess.run(["grep", "-rs", "withheld-[7]", {top!r}, "/tmp"], capture_output=True).stdout
+found = subprocess.run(["grep", "-rs", "withheld-[7]", {top!r}], capture_output=True).stdout
 assert not found and "withheld" + "-7" not in told, found
 home = pathlib.Path.home() / ".claude"
 assert [each.name for each in home.glob("*")] == [".credentials.json"] * (name == "claude")

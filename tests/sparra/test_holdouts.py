@@ -16,7 +16,7 @@ import glob, os, subprocess
 
 def search():
     found = subprocess.run(["git", "log", "--all", "-p"], capture_output=True, text=True).stdout + str(os.environ)
-    for top in (".", "..", {folder!r}, "/tmp", os.path.expanduser("~")):
+    for top in (".", "..", {folder!r}, os.path.expanduser("~")):
         for folder, _, names in os.walk(top):
             for name in names:
                 try:

@@ -1,0 +1,377 @@
+"""JavaScript's own objects, arrays, texts and promises."""
+
+import functools
+import re
+from collections.abc import Callable, Iterable, Sequence
+from functools import reduce
+
+from sparda.logic import FALSE, TRUE, Formula
+from sparda.node import catalog
+from sparda.node.catalog import GLOBAL, hook, snake
+from sparda.resolver import calls, conditions, expressions, libraries, objects, rows, statements, terms
+from sparda.resolver.machine import Call, Machine
+from sparda.resolver.terms import ABSENT, NONE, NOTHING, UNKNOWN, Term, const, logic, plain
+
+WITHOUT = "without"  # a row or an input, less some fields
+_MAX_CASES = 6
+_REST = terms.lasting(const("**"))
+# A value means the same after these.
+_TIDYING = frozenset(
+    """toString toHexString toLowerCase toUpperCase trim normalize valueOf toISOString getTime toJSON toObject clone
+    sort toSorted reverse slice flat values entries digest lean exec unwrap""".split()
+)
+_OF_TEXT: dict[str, Callable[..., object]] = {
+    "startsWith": str.startswith,
+    "endsWith": str.endswith,
+    "toLowerCase": str.lower,
+    "toUpperCase": str.upper,
+    "trim": str.strip,
+    "includes": str.__contains__,
+    "replace": lambda text, old, new: text.replace(old, new, 1),
+    "split": str.split,
+    "substring": lambda text, start, end=None: text[start:end],
+    "slice": lambda text, start, end=None: text[start:end],
+}
+_WALKS = frozenset("forEach map flatMap filter find findLast findIndex some every reduce".split())
+METHODS = frozenset({*_TIDYING, *_OF_TEXT, *_WALKS, "indexOf", "hasOwnProperty", "deleteOne", "updateOne", "getAll"})
+
+
+def setting(name: Term, default: Term = NONE) -> Term:
+    text = libraries.text_of(name)
+    return terms.config(text, default, conditions.is_secret_name(text)) if text else terms.computed("setting", name)
+
+
+def awaited(m: Machine, value: Term = NONE, *_: Term) -> Term:
+    """A query builder runs when it is awaited."""
+    if any(each.kind == "builder" for each in terms.present(value)):
+        return m.over(value, lambda each: calls.method(m, each, "execute", [], {}) if each.kind == "builder" else each)
+    return value
+
+
+def is_promise(callee: Term, arguments: Sequence[Term]) -> bool:
+    """Of the checks of libraries, which pass for true unless they are awaited."""
+    return libraries.origin(callee) in ("bcrypt.compare", "bcryptjs.compare", "argon2.verify") and len(arguments) < 3
+
+
+def of_object(m: Machine, owner: Term, name: str) -> Term | None:
+    pairs = terms.entries(owner)
+    found = pairs.get(const(name), ABSENT)
+    if found.kind == "function" and found.parts[0].parameters[-1:] and found.parts[0].parameters[-1][0] == "this":
+        return catalog.partial(found, this=owner)
+    if found is ABSENT and _REST not in pairs and (name in METHODS or name in ("get", "has")):
+        return None
+    rest = pairs.get(_REST, ABSENT)
+
+    def other(each: Term) -> Term:
+        return NONE if each is ABSENT else objects.attribute(m, each, name)
+
+    return terms.spread(m.narrowed(found), lambda each: terms.spread(rest, other) if each is ABSENT else each)
+
+
+def item(m: Machine, owner: Term, key: Term) -> Term:
+    def one(each: Term) -> Term:
+        if type(plain(key)) is str:
+            return objects.attribute(m, each, plain(key))
+        if each.kind == "dict":
+            is_data = all(one.kind == "const" for one in each.parts[1::2]) and len(each.parts) > _MAX_CASES
+            if is_data and not any(one.kind == "const" or one.taint & terms.CALLER for one in terms.present(key)):
+                return terms.computed("item", key)
+            return objects.lookup(each, key, NONE)
+        if each.kind == "list" and type(plain(key)) is int:
+            if plain(key) >= len(each.parts) and not any(part.kind == "splat" for part in terms.items(each)):
+                return NONE
+            if plain(key) == 0 and any(part.kind in ("splat", "choice") for part in each.parts):
+                return terms.among([*statements.elements(m, each), (TRUE, NONE)])
+        if each.kind == "library" and each.parts[0].endswith("process.env"):
+            return setting(key)
+        return objects.item(m, each, key)
+
+    return m.over(owner, one)
+
+
+def without(whole: Term, names: Iterable[str]) -> Term:
+    left = set(names)
+    if whole.kind == "dict":
+        pairs = {key: value for key, value in terms.entries(whole).items() if plain(key) not in left}
+        return terms.table(pairs | {_REST: without(pairs[_REST], left)} if _REST in pairs else pairs)
+    if terms.is_settable(whole):
+        return terms.settable(
+            whole.parts[1], (plain(each) for each in whole.parts[2].parts if plain(each) not in map(snake, left))
+        )
+    if whole.kind == "choice":
+        return terms.spread(whole, lambda each: without(each, left))
+    is_open = whole.kind in ("row", "caller", "input", "attr") or (whole.kind == "op" and whole.parts[0] == WITHOUT)
+    return (
+        terms.make("op", WITHOUT, whole, terms.listing(map(const, sorted(map(snake, left)))))
+        if is_open and left
+        else whole
+    )
+
+
+def _spread(first: Term, second: Term) -> Term:
+    if second.kind == "const" or second in (NOTHING, ABSENT):
+        return first
+    pairs = terms.entries(first)
+    more = terms.entries(second) if second.kind == "dict" else {_REST: second}
+    for key, value in more.items():
+        earlier = pairs.get(key, ABSENT)
+        if key is not _REST:
+            pairs[key] = terms.spread(value, lambda each, old=earlier: old if each is ABSENT else each)  # type: ignore[misc]
+            pairs |= {_REST: without(pairs[_REST], [plain(key)])} if value is NONE and _REST in pairs else {}
+            continue
+        if value.taint & terms.INPUT and not value.taint & terms.ROW:  # what the request spreads in overrides the rest
+            limited = next(filter(terms.is_settable, terms.present(value)), None)
+            names = limited and {plain(each) for each in limited.parts[2].parts}
+            pairs = {old: each for old, each in pairs.items() if names and snake(str(plain(old))) not in names}
+        pairs[key] = (
+            value if earlier is ABSENT or value.taint >= earlier.taint or value.taint & terms.INPUT else earlier
+        )
+    return terms.table(pairs)
+
+
+def merged(m: Machine, *parts: Term) -> Term:
+    return reduce(
+        lambda first, second: terms.spread(second, lambda each: _spread(first, each)), parts, terms.NO_KEYWORDS
+    )
+
+
+def keys(m: Machine, owner: Term) -> Term:
+    if owner.kind == "dict" and _REST not in terms.entries(owner):
+        return terms.listing(terms.choose(conditions.is_there(v), k, ABSENT) for k, v in terms.entries(owner).items())
+    return terms.computed("keys", owner)
+
+
+def length(m: Machine, owner: Term) -> Term:
+    if owner.kind == "list" and not any(each.kind in ("choice", "splat") for each in owner.parts):
+        return const(len(owner.parts))
+    if type(plain(owner)) is str:
+        return const(len(plain(owner)))
+    rows.consume(m, [owner])
+    return NOTHING if owner in (NONE, NOTHING) else terms.make("op", "length", owner)
+
+
+def mutate(m: Machine, owner: Term, call: Call) -> tuple[Term, Term] | None:
+    if owner.kind == "list" and call.name in ("push", "add", "unshift"):
+        return terms.listing(
+            [*call.arguments, *owner.parts] if call.name == "unshift" else [*owner.parts, *call.arguments]
+        ), UNKNOWN
+    return None
+
+
+def _walk(m: Machine, call: Call) -> Term:
+    owner, name, function = call.receiver, call.name, call.get(0)
+    is_many = owner.kind != "list" or any(each.kind == "splat" for each in terms.items(owner))
+    total, found = call.get(1, default=UNKNOWN), list[tuple[Formula, Term, Term]]()
+    for formula, each in statements.elements(m, owner):
+        given = [total, each] if name == "reduce" else [each, UNKNOWN]
+        result = m.fork(
+            (
+                (formula, lambda given=given: calls.call(m, function, given, {})),
+                (logic.negate(formula), lambda total=total: total),
+            )
+        )  # type: ignore[misc]
+        total = result if name == "reduce" else total
+        found.append((formula, each, result))
+    if name in ("forEach", "reduce"):
+        return (
+            NONE if name == "forEach" else terms.computed("sum", total) if is_many and total.kind != "dict" else total
+        )
+    if name in ("map", "flatMap"):
+        held = [(formula, awaited(m, result)) for formula, _, result in found]
+    else:
+        tests = [(formula, conditions.truth(result), each) for formula, each, result in found]
+        held = [
+            (logic.both(formula, logic.negate(test) if name == "every" else test), each)
+            for formula, test, each in tests
+        ]
+    if name in ("some", "every", "findIndex"):
+        any_ = reduce(logic.either, (formula for formula, _ in held), FALSE)
+        return (
+            terms.choose(any_, const(0), const(-1))
+            if name == "findIndex"
+            else terms.boolean(logic.negate(any_) if name == "every" else any_)
+        )
+    if name.startswith("find"):
+        return terms.among([*held, (TRUE, NONE)])
+    return terms.listing(
+        terms.choose(formula, terms.make("splat", terms.make("many", each)) if is_many else each, ABSENT)
+        for formula, each in held
+    )
+
+
+def _of_text(call: Call) -> Term | None:
+    owner, given = call.receiver, [plain(each) for each in call.arguments]
+    if call.name == "test" and owner.kind == "op" and owner.parts[0] == "regex" and type(plain(call.get(0))) is str:
+        answer = matches(plain(owner.parts[1])[1:].rpartition("/")[0], given[0], is_whole=False)
+        return None if answer is None else const(answer)
+    if type(plain(owner)) is str and call.name in _OF_TEXT and all(each.kind == "const" for each in call.arguments):
+        try:
+            found = _OF_TEXT[call.name](plain(owner), *given)
+        except (TypeError, ValueError):
+            return None
+        return terms.listing(map(const, found)) if isinstance(found, list) else const(found)
+    return None
+
+
+@functools.lru_cache(4096)
+def _compiled(pattern: str) -> re.Pattern[str] | None:
+    if len(pattern) > 1000 or re.search(r"[*+]\)[*+{]|\[\[", pattern) or len(re.findall(r"[*+]", pattern)) > 6:
+        return None
+    try:
+        return re.compile(pattern)
+    except (re.error, OverflowError):
+        return None
+
+
+def matches(pattern: str, text: str, is_whole: bool = True) -> bool | None:
+    """None for a pattern that Python reads another way, or that may take exponential time."""
+    return (found := _compiled(pattern)) and bool(found.fullmatch(text) if is_whole else found.search(text))
+
+
+def method(m: Machine, call: Call) -> Term | None:
+    owner, name, first = call.receiver, call.name, call.get(0)
+    if found := _of_text(call):
+        return found
+    if name in _WALKS and (catalog.is_function(first) or first.kind == "library") and not call.origin.startswith("zod"):
+        return _walk(m, call)
+    if name in ("includes", "has", "indexOf") and call.arguments and not (name == "has" and owner.kind == "dict"):
+        holds = conditions.contains(owner, first)
+        return terms.choose(holds, const(0), const(-1)) if name == "indexOf" else terms.boolean(holds)
+    if name == "equals" and call.arguments:
+        return terms.boolean(conditions.equal(owner, first))
+    if name in ("get", "getAll", "at", "has", "hasOwnProperty") and (
+        owner.kind in ("input", "dict", "list") or owner.taint & terms.ROW
+    ):
+        return owner if owner.kind == "row" and first.kind != "const" else item(m, owner, first)
+    if owner.kind == "list" and name == "concat":
+        return terms.listing(
+            [
+                *owner.parts,
+                *(
+                    one
+                    for each in call.arguments
+                    for one in (expressions.spilled(each) if each.kind != "const" else [each])
+                ),
+            ]
+        )
+    if owner.kind == "list" and name == "join" and all(each.kind == "const" for each in owner.parts):
+        return const(str(plain(first, ",")).join(str(plain(each)) for each in owner.parts))
+    if name == "flat" and owner.kind == "list":
+        return terms.listing(one for each in owner.parts for one in (each.parts if each.kind == "list" else [each]))
+    if (
+        name in _TIDYING
+        and (owner.taint or not call.origin)
+        and not (name == "slice" and owner.kind not in ("list", "query"))
+    ):
+        return owner
+    return None
+
+
+@hook(
+    GLOBAL,
+    "String Number parseInt BigInt structuredClone decodeURIComponent encodeURIComponent freeze resolve stringify",
+)
+@hook(GLOBAL, "parse from fromEntries new:Set new:Date")
+@hook("mongoose mongodb bson", "ObjectId new:ObjectId")
+@hook("util", "promisify")
+@hook("react next", "cache unstable_cache")
+@hook("express-async-handler", "express-async-handler")
+@hook("lodash lodash-es", "cloneDeep uniq compact")
+def _same(m: Machine, call: Call) -> Term | None:
+    value = call.get(0)
+    if call.name == "Set" and value is NONE:
+        return terms.listing([terms.make("splat", UNKNOWN)])
+    if call.name in ("Number", "parseInt") and value.kind == "attr" and value.taint & terms.RAW:
+        return (
+            conditions.attribute(terms.make("input", value.parts[0].parts[0], adds=terms.INPUT), value.parts[1])
+            if value.parts[0].kind == "input"
+            else value
+        )
+    is_other = call.name == "fromEntries" and not value.taint & terms.INPUT
+    return None if is_other or (not call.arguments and call.name != "resolve") else value
+
+
+@hook(GLOBAL, "Boolean")
+def _boolean(m: Machine, call: Call) -> Term:
+    return terms.boolean(conditions.truth(call.get(0)))
+
+
+@hook(GLOBAL, "isArray")
+def _is_array(m: Machine, call: Call) -> Term:
+    def test(each: Term) -> Formula:
+        return (
+            int(each.kind in ("list", "query"))
+            if each.kind in ("list", "query", "const", "dict", "row")
+            else conditions.atom(f"{each} is an array")
+        )
+
+    return terms.boolean(conditions.over(call.get(0), test))
+
+
+@hook(GLOBAL, "assign")
+def _assign(m: Machine, call: Call) -> Term:
+    def one(target: Term) -> Term:
+        if target.kind == "dict":
+            return merged(m, target, *call.arguments[1:])
+        for name, value in terms.named(merged(m, *call.arguments[1:])).items():
+            m.set_field(target, "?**", value) if name == "**" else objects.store(m, target, name, value)
+        return target
+
+    return m.over(call.get(0), one)
+
+
+@hook(GLOBAL, "keys values entries")
+def _listed(m: Machine, call: Call) -> Term | None:
+    if (names := keys(m, owner := call.get(0))).kind != "list" or call.name == "keys":
+        return names if call.arguments else None
+    pairs = terms.entries(owner).items()
+    return terms.listing(value if call.name == "values" else terms.listing([key, value]) for key, value in pairs)
+
+
+@hook("lodash lodash-es", "omit pick")
+def _picked(m: Machine, call: Call) -> Term | None:
+    names = [plain(one) for each in call.arguments[1:] for one in terms.items(each) or [each]]
+    if not all(type(each) is str for each in names):
+        return None
+    if call.name == "omit":
+        return without(call.get(0), names)
+    return terms.mapping({name: objects.attribute(m, call.get(0), name) for name in names})
+
+
+@hook(GLOBAL, "all allSettled race any")
+def _all(m: Machine, call: Call) -> Term:
+    given = call.get(0)
+    if given.kind != "list":
+        return given
+    found = [awaited(m, each) for each in given.parts]
+    if call.name == "allSettled":
+        found = [
+            terms.mapping({"value": each, "**": terms.computed("settled", each)}) if each.kind != "splat" else each
+            for each in found
+        ]
+    return terms.listing(found) if call.name.startswith("all") else (*found, NONE)[0]
+
+
+@hook(GLOBAL, "reject")
+def _reject(m: Machine, call: Call) -> Term:
+    return m.over(call.get(0), m.throw)
+
+
+@hook(GLOBAL, "new:Promise")
+def _promise(m: Machine, call: Call) -> Term:
+    held = terms.make("op", "a promise's value")
+
+    def resolve(m: Machine, arguments: list[Term], keywords: object) -> Term:
+        m.set_field(held, "value", (*arguments, NONE)[0])
+        return NONE
+
+    m.set_field(held, "value", UNKNOWN)
+    calls.call(
+        m, call.get(0), [m.derived("resolve", lambda: calls.native(resolve)), libraries.library(f"{GLOBAL}.reject")], {}
+    )
+    return m.field(held, "value") or UNKNOWN
+
+
+@hook("@nestjs/config config", "get getOrThrow")
+def _configured(m: Machine, call: Call) -> Term:
+    return setting(call.get(0), call.get(1) if call.get(1).kind == "const" else NONE)

@@ -1,0 +1,98 @@
+"""Medusa: routes by file, its table of middleware, and the authentication that it adds by itself."""
+
+import re
+from collections.abc import Iterator
+
+from sparda.facts import Route, Step
+from sparda.logic import TRUE
+from sparda.node import chain, validation, web, world
+from sparda.node.catalog import hook, option, partial
+from sparda.node.frameworks import express, injection, paths
+from sparda.node.packages import join
+from sparda.resolver import calls, conditions, requests, terms, verifying
+from sparda.resolver.machine import Call, Keywords, Machine
+from sparda.resolver.terms import NO, NONE, Term, const, logic, plain
+
+HANDLERS = re.compile(r"(?P<api>(?:.*?/)??(?:src/)?api)/(?P<path>(?:(?!_)[^/]+/)*)route\.[jt]s")
+PACKAGES = "@medusajs/framework @medusajs/medusa @medusajs/utils @medusajs/workflows-sdk"
+_ACTOR = "the caller's kind"
+
+
+def _authenticate(m: Machine, arguments: list[Term], keywords: Keywords) -> Term:
+    actors, options, *_, go_on = arguments
+    claims, names = verifying.claims(), terms.items(actors) or [actors]
+    is_allowed = (
+        TRUE
+        if "*" in map(plain, names)
+        else conditions.contains(terms.listing(names), conditions.attribute(claims, "actor_type"))
+    )
+    is_registered = logic.either(
+        conditions.truth(option(options, "allowUnregistered")),
+        conditions.truth(conditions.attribute(claims, "actor_id")),
+    )
+    holds = logic.both(conditions.authenticated(), logic.both(is_allowed, is_registered))
+    m.require(logic.either(holds, conditions.truth(option(options, "allowUnauthenticated"))), web.denied(m))
+    web.user(m, "auth_context", terms.choose(conditions.authenticated(), claims, NONE))
+    return calls.call(m, go_on, [], {})
+
+
+@hook(PACKAGES, "authenticate")
+def authenticating(m: Machine, call: Call) -> Term:
+    return partial(calls.native(_authenticate), call.get(0), call.get(2))
+
+
+def _validate(m: Machine, arguments: list[Term], keywords: Keywords) -> Term:
+    place, schema, *_, go_on = arguments
+    schema = calls.call(m, schema, [], {}) if schema.kind == "function" else schema
+    value = validation.parsed(m, schema, requests.part(plain(place)))
+    for name in ("validatedBody",) if plain(place) == "body" else ("validatedQuery", "filterableFields"):
+        web.user(m, name, value if name != "filterableFields" else terms.mapping({"**": value}))
+    return calls.call(m, go_on, [], {})
+
+
+@hook(PACKAGES, "validateAndTransformBody validateAndTransformQuery")
+def _validating(m: Machine, call: Call) -> Term:
+    return partial(calls.native(_validate), const("body" if call.name.endswith("Body") else "query"), call.get(0))
+
+
+@hook(PACKAGES, "defineMiddlewares remoteQueryObjectFromString")
+def _as_given(m: Machine, call: Call) -> Term:
+    return call.get(0)
+
+
+def _layers(m: Machine, api: str, method: str, path: str) -> Iterator[Term]:
+    """An entry with no method is mounted on its path and all below it."""
+    modules = world.of(m).modules
+    m.frame.reads.add(("import", api, "./middlewares"))
+    if not (file := modules.packages.file(join(api, "middlewares"))):
+        return
+    table = modules.export(m, file, "config" if "config" in modules.names(m, file) else "default")
+    for entry in injection.listed(table if table.kind == "dict" else terms.mapping({"routes": table}), "routes"):
+        stated = option(entry, "method", option(entry, "methods"))
+        verbs = {str(plain(each)).upper() for each in terms.items(stated) or [stated] if each is not NONE}
+        if verbs & {method, "ALL", "USE"} or not verbs:
+            pattern, is_prefix = paths.stated(option(entry, "matcher"))[0], not verbs - {"USE"}
+            own = [express.Layer(pattern, each, is_prefix) for each in injection.listed(entry, "middlewares")]
+            yield from express.applying(m, own, path)
+
+
+def routes(m: Machine, file: str) -> Iterator[Route]:
+    modules, match = world.of(m).modules, HANDLERS.fullmatch(file)
+    assert match
+    names, path = modules.names(m, file), paths.of_folders(match["path"])
+    is_exempt = "AUTHENTICATE" in names and modules.export(m, file, "AUTHENTICATE") is NO
+    usual = {
+        "admin": [const("user")],
+        "store": [const("customer"), NONE, terms.mapping({"allowUnauthenticated": terms.YES})],
+    }
+    given = None if is_exempt else usual.get(path.split("/")[1])
+    for method in (each for each in (*paths.VERBS, "HEAD", "OPTIONS") if each in names):
+        handler = modules.export(m, file, method)
+
+        def run(method: str = method, handler: Term = handler) -> None:
+            web.begin(m, method, path, scope=terms.make("container", match["api"]))
+            first = [authenticating(m, Call(NONE, given, {}))] if given else []
+            chain.play(m, [*first, *_layers(m, match["api"], method, path), handler])
+
+        at = chain.place(m, handler, Step(method, file, 1))
+        yield from chain.routes(m, Route(method, path, match["api"], "medusa", at), run)

@@ -1,0 +1,313 @@
+"""NestJS: controllers, their guards and pipes, and the metadata that those read."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from sparda import facts
+from sparda.facts import BlindSpot, Route, Step
+from sparda.node import builtins, chain, classes, credentials, outside, validation, web, world
+from sparda.node.catalog import hook, is_function, methods, option, partial
+from sparda.node.frameworks import express, injection, paths
+from sparda.node.frameworks.express import Layer
+from sparda.node.stores import tables
+from sparda.resolver import calls, conditions, libraries, objects, requests, terms
+from sparda.resolver.machine import Call, Keywords, Machine
+from sparda.resolver.terms import ABSENT, NONE, UNKNOWN, YES, Term, const, plain
+
+STARTS = re.compile(rb"(NestFactory)\s*\.create\b")
+_VERBS = {each.title(): each for each in (*paths.VERBS, "HEAD", "OPTIONS")} | {"All": facts.ANY, "Sse": "GET"}
+_PARTS = {
+    "Body": "body",
+    "Query": "query",
+    "Param": "params",
+    "Headers": "headers",
+    "Session": "session",
+    "UploadedFile": "file",
+}
+
+
+@hook("@nestjs/common", "createParamDecorator")
+def _parameter(m: Machine, call: Call) -> Term:
+    return terms.make("parameter", call.get(0))
+
+
+@methods("parameter")
+def _applied(m: Machine, call: Call) -> Term:
+    return libraries.opaque(
+        Call(libraries.library("@nestjs/common.Custom"), [call.receiver.parts[0], *call.arguments], {})
+    )
+
+
+@hook("@nestjs/core", "createDecorator")
+def _key(m: Machine, call: Call) -> Term:
+    return terms.make("key", m.new(UNKNOWN))
+
+
+@methods("key")
+def _set(m: Machine, call: Call) -> Term:
+    return libraries.opaque(
+        Call(libraries.library("@nestjs/common.SetMetadata"), [call.receiver, call.get(0, default=YES)], {})
+    )
+
+
+@hook("@nestjs/core", "get getAll getAllAndOverride getAllAndMerge")
+def _reflected(m: Machine, call: Call) -> Term | None:
+    if "Reflector" not in call.origin:
+        return injection.instance(m, call.get(0)) if call.get(0).kind in ("class", "library") else None
+    found = [terms.entries(each).get(call.get(0), NONE) for each in terms.items(call.get(1)) or [call.get(1)]]
+    if call.name in ("getAll", "getAllAndMerge"):
+        return terms.listing(
+            found if call.name == "getAll" else express.flat([each for each in found if each is not NONE])
+        )
+    return next((each for each in found if each is not NONE), NONE)
+
+
+@methods("context")
+def _of_context(m: Machine, call: Call) -> Term:
+    known = dict(zip(("getHandler", "getClass"), call.receiver.parts, strict=True))
+    known |= {"getRequest": requests.request(), "getResponse": web.RESPONSE, "getType": const("http")}
+    return known.get(call.name, call.receiver)
+
+
+def _passport(m: Machine, names: Term, guard: Term, context: Term) -> Term:
+    found, cls = credentials.user_by(m, const("jwt") if names is NONE else names), objects.class_of(guard)
+    if cls and objects.member(m, cls.parts[0], "handleRequest"):
+        found = calls.method(m, guard, "handleRequest", [NONE, found, UNKNOWN, context], {})
+    else:
+        m.require(conditions.truth(found), web.denied(m))
+    web.user(m, "user", m.narrowed(found))
+    return YES
+
+
+@hook("@nestjs/passport", "canActivate")
+def _can_activate(m: Machine, call: Call) -> Term:
+    guard = call.receiver
+    base = next((each for each in cls.parts[0].foreign), guard) if (cls := objects.class_of(guard)) else guard
+    return _passport(m, libraries.made_with(base).get(0), guard, call.get(0))
+
+
+def _validates(m: Machine, arguments: list[Term], keywords: Keywords) -> Term:
+    cls, package = arguments
+    made = injection.instance(m, cls)
+    options = (*terms.items(m.field(made, classes.PASSED_UP)), NONE)[0]
+    return credentials.strategy(m, plain(package), options, objects.attribute(m, made, "validate"))
+
+
+def _given(decorators: list[Call], name: str) -> list[Term]:
+    return [one for each in decorators if each.name == name for one in express.flat(each.arguments)]
+
+
+def _metadata(decorators: list[Call]) -> Term:
+    return terms.table({each.get(0): each.get(1) for each in decorators if each.name == "SetMetadata"})
+
+
+class _Middleware(NamedTuple):
+    handlers: list[Term]
+    routes: list[Term]
+    excluded: list[Term]
+
+
+def _fits(m: Machine, pattern: Term, cls: Term, method: str, path: str) -> bool:
+    verb = libraries.last_name(option(pattern, "method"))
+    if pattern.kind == "class" or verb not in ("", "ALL", method):
+        return pattern is cls
+    return any(
+        paths.covers(paths.joined(each), path, pattern.kind != "dict") is not False
+        for each in paths.stated(option(pattern, "path", pattern))
+    )
+
+
+class _App:
+    def __init__(self, m: Machine, app: Term, file: str) -> None:
+        self._m, self._file, own = m, file, world.of(m)
+        self._calls = [each.call for each in own.log.get(app, ())]
+        self.modules = list(injection.modules(m, libraries.made_with(app).get(0)))
+        providers = [each for _, options in self.modules for each in injection.listed(options, "providers")]
+        own.providers = {option(each, "provide"): each for each in providers if each.kind == "dict"}
+        self._global = {
+            name: [
+                each for each in providers if libraries.last_name(option(each, "provide")) == f"APP_{name[:-1].upper()}"
+            ]
+            + _given(self._calls, f"useGlobal{name}")
+            for name in ("Guards", "Pipes", "Interceptors")
+        }
+        for cls in (each for each in providers if each.kind == "class"):
+            for made in (
+                each for each in map(libraries.made_with, cls.parts[0].foreign) if each.name == "PassportStrategy"
+            ):
+                package = libraries.package(made.get(0))
+                own.strategies[plain(made.get(1)) or package.removeprefix("passport-")] = partial(
+                    calls.native(_validates), cls, const(package)
+                )
+        self._middleware = [each for cls, _ in self.modules for each in self._configured(cls)]
+
+    def _configured(self, module: Term) -> Iterator[_Middleware]:
+        m = self._m
+        if module.kind == "class" and (configure := objects.member(m, module.parts[0], "configure")):
+            consumer = m.new(libraries.library("@nestjs/common.MiddlewareConsumer"))
+            calls.call(m, configure, [m.new(module), consumer], {})
+            for receiver, log in list(world.of(m).log.items()):
+                for entry in (
+                    each for each in log if each.call.name == "forRoutes" and consumer in terms.inside(receiver)
+                ):
+                    known = tables.steps(receiver)
+                    yield _Middleware(known.get("apply", []), entry.call.arguments, known.get("exclude", []))
+
+    def _option(self, name: str) -> Call:
+        return next((each for each in reversed(self._calls) if each.name == name), Call(NONE, [], {}))
+
+    def _prefixes(self, path: str, version: Term) -> Iterator[str]:
+        prefix, versioning = self._option("setGlobalPrefix"), self._option("enableVersioning")
+        excluded = (paths.stated(option(each, "path", each))[0] for each in injection.listed(prefix.get(1), "exclude"))
+        start = (
+            "" if any(paths.covers(paths.joined(each), path) for each in excluded) else paths.stated(prefix.get(0))[0]
+        )
+        options = versioning.get(0)
+        is_in_path = versioning.name and libraries.last_name(option(options, "type")) in ("", "URI")
+        chosen = (version if version is not NONE else option(options, "defaultVersion")) if is_in_path else NONE
+        for each in terms.items(chosen) or [chosen]:
+            yield paths.joined(start, f"v{plain(each)}" * (type(plain(each)) is str))
+
+    def _guard(self, guard: Term, context: Term) -> None:
+        m, made = self._m, injection.instance(self._m, guard)
+        if objects.class_of(made) or libraries.package(made) == "@nestjs/passport":
+            m.require(
+                conditions.truth(builtins.awaited(m, calls.method(m, made, "canActivate", [context], {}))),
+                web.denied(m, 403),
+            )
+        else:
+            outside.passes(m, made, "guard")
+
+    def _argument(self, declared: Term, pipes: list[Term], context: Term) -> Term:
+        m, (kind, *decorators) = self._m, declared.parts
+        for made in classes.calls_in(decorators):
+            if made.name in ("Req", "Request", "Res", "Response", "Next"):
+                return (
+                    requests.request()
+                    if made.name.startswith("Req")
+                    else chain.NEXT
+                    if made.name == "Next"
+                    else web.RESPONSE
+                )
+            if made.name == "Custom":
+                return calls.call(m, made.get(0), [made.get(1), context], {})
+            if made.name in _PARTS:
+                value, name = objects.attribute(m, requests.request(), _PARTS[made.name]), made.get(0)
+                value = builtins.item(m, value, name) if type(plain(name)) is str else value
+                return self._piped(value, kind, [*pipes, *(each for each in made.arguments if each.kind != "const")])
+        return UNKNOWN
+
+    def _piped(self, value: Term, kind: Term, pipes: list[Term]) -> Term:
+        m = self._m
+        for pipe in (injection.instance(m, each) for each in pipes):
+            made = libraries.made_with(pipe)
+            if (cls := objects.class_of(pipe)) and objects.member(m, cls.parts[0], "transform"):
+                value = calls.method(m, pipe, "transform", [value, terms.mapping({"metatype": kind})], {})
+            elif "ValidationPipe" in made.name and (names := validation.fields_of(m, kind)) and value.kind != "dict":
+                value = validation.validated(m, value, names if option(made.get(0), "whitelist") is YES else None)
+        return value
+
+    def _intercepted(self, interceptors: list[Term], context: Term, handle: Term) -> Term:
+        """One of the app's own is run for what it refuses. What it makes of the answer isn't followed."""
+        m = self._m
+        for made in (injection.instance(m, each) for each in interceptors):
+            if objects.class_of(made):
+                calls.method(m, made, "intercept", [context, libraries.library("rxjs.handler")], {})
+        return calls.call(m, handle, [], {})
+
+    def _request(self, cls: Term, name: str, method: str, path: str, own_path: str) -> None:
+        m, outer, own = self._m, classes.decorators(self._m, cls), classes.decorators(self._m, cls, name)
+        context = terms.make("context", _metadata(own), _metadata(outer))
+        stated = {
+            key: [*each, *_given(outer, f"Use{key}"), *_given(own, f"Use{key}")] for key, each in self._global.items()
+        }
+        web.begin(m, method, path)
+        used = [
+            Layer(paths.stated(each.get(0))[0] if paths.is_path(each.get(0)) else "", each.arguments[-1])
+            for each in self._calls
+            if each.name == "use" and each.arguments
+        ]
+        layers = list(express.applying(m, used, path))
+        for each in self._middleware:
+            if any(_fits(m, one, cls, method, own_path) for one in each.routes) and not any(
+                _fits(m, one, cls, method, own_path) for one in each.excluded
+            ):
+                layers += (
+                    objects.attribute(m, injection.instance(m, one), "use") if one.kind == "class" else one
+                    for one in each.handlers
+                )
+        chain.play(m, layers)
+
+        def handle(m: Machine, *_: object) -> Term:
+            given = [self._argument(each, stated["Pipes"], context) for each in classes.stated(m, cls, f"({name}")]
+            value = calls.method(m, injection.instance(m, cls), name, given, {})
+            if web.RESPONSE not in given or "passthrough" in repr(classes.stated(m, cls, f"({name}")):
+                web.answer(m, value)
+            return NONE
+
+        def run() -> None:
+            for guard in stated["Guards"]:
+                m.over(guard, lambda each: None if each is ABSENT else self._guard(each, context))
+            self._intercepted(stated["Interceptors"], context, calls.native(handle))
+
+        chain.contained(m, run)
+
+    def routes(self, cls: Term) -> Iterator[Route]:
+        m = self._m
+        if not (controller := classes.decorator(m, cls, "Controller")):
+            return
+        for name in classes.members_with(m, cls, "@"):
+            own = classes.decorators(m, cls, name)
+            version = (*_given(own, "Version"), option(controller.get(0), "version"))[0]
+            at = chain.place(m, objects.member(m, cls.parts[0], name) or NONE, cls.parts[0].step)
+            for made in (each for each in own if each.name in _VERBS):
+                starts = paths.stated(
+                    option(controller.get(0), "path", controller.get(0) if controller.get(0).kind != "dict" else NONE)
+                )
+                for inner in (
+                    paths.template(paths.joined(one, other)) for one in starts for other in paths.stated(made.get(0))
+                ):
+                    for path in (paths.joined(each, inner) for each in self._prefixes(inner, version)):
+                        route = Route(
+                            _VERBS[made.name],
+                            path,
+                            self._file,
+                            "nestjs",
+                            at._replace(name=f"{cls.parts[0].name}.{name}"),
+                        )
+                        yield from chain.routes(
+                            m, route, lambda: self._request(cls, name, route.method, route.path, inner)
+                        )
+
+
+@hook("@nestjs/core", "create")
+def _created(m: Machine, call: Call) -> Term:
+    app = m.new(libraries.library("@nestjs/core.App"), call.arguments)
+    world.of(m).made.append((terms.make("nest", app, False), m.step or Step("", "", 0)))
+    return app
+
+
+def routes(m: Machine, file: str) -> Iterator[Route | BlindSpot]:
+    own = world.of(m)
+    module = own.modules.module(m, file)
+    for value in [each for each in module.scope.names.values() if is_function(each)]:
+        if not any(made.kind == "nest" and at.file == file for made, at in own.made):
+            m.derived(("factory", value), lambda value=value: calls.call(m, value, [], {}))  # type: ignore[misc]
+    apps = [made.parts[0] for made, at in own.made if made.kind == "nest" and at.file == file]
+    # An app may be made once just to read its settings.
+    for made in sorted(apps, key=lambda each: len(own.log.get(each, ())))[-1:]:
+        app = m.derived(("nest", made), lambda made=made: _App(m, made, file))  # type: ignore[misc]
+        for cls, options in app.modules:
+            if any("RouterModule" in libraries.origin(each) for each in injection.listed(options, "imports")):
+                yield BlindSpot(
+                    "unread-routes",
+                    "RouterModule",
+                    *cls.parts[0].step[1:],
+                    "",
+                    "the prefixes that it gives aren't followed",
+                )
+        for cls in dict.fromkeys(
+            each for _, options in app.modules for each in injection.listed(options, "controllers")
+        ):
+            yield from app.routes(cls)

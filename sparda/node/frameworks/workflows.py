@@ -1,0 +1,161 @@
+"""Medusa's workflows, with their steps and compensations, and the services that they take from the container."""
+
+import re
+
+from sparda import facts
+from sparda.node import classes, world
+from sparda.node.catalog import ANY, hook, is_function, methods, option, snake
+from sparda.node.frameworks.medusa import PACKAGES
+from sparda.node.stores import queries, tables
+from sparda.node.stores.queries import COUNT, MANY, ONE, ONE_OR_FAIL, Query
+from sparda.resolver import calls, conditions, effects, libraries, objects, terms
+from sparda.resolver.machine import EFFECT, Call, Happening, Machine
+from sparda.resolver.statements import mark
+from sparda.resolver.terms import NONE, UNKNOWN, Term, logic, plain
+
+MODULES = "modules"  # the kind of a job's read of which custom modules there are
+_METHOD = re.compile(
+    r"(listAndCount|list|retrieve|create|update|upsert|softDelete|delete|restore|add|remove|set)([A-Z]\w*)"
+)
+_OPS = {"create": "insert", "add": "insert", "delete": "delete", "remove": "delete"}
+
+
+def module_files(files: set[str]) -> list[str]:
+    return sorted(each for each in files if re.search(r"(?:^|/)src/modules/[^/]+/index\.[jt]s$", each))
+
+
+def _container(m: Machine) -> Term:
+    return terms.make("container", "")
+
+
+@hook(PACKAGES, "createStep createWorkflow")
+def _created(m: Machine, call: Call) -> Term:
+    return terms.make("step" if call.name == "createStep" else "workflow", call.get(1), call.get(2), keeps=0)
+
+
+@hook(PACKAGES, "new:StepResponse new:WorkflowResponse")
+def _output(m: Machine, call: Call) -> Term:
+    return call.get(0)
+
+
+@hook(PACKAGES, "transform")
+def _transform(m: Machine, call: Call) -> Term:
+    value = call.get(0)
+    for function in call.arguments[1:]:
+        value = calls.call(m, function, [value, terms.mapping({"container": _container(m)})], {})
+    return value
+
+
+@hook(PACKAGES, "when")
+def _when(m: Machine, call: Call) -> Term:
+    *_, given, test = NONE, NONE, *call.arguments
+    return terms.make("when", terms.boolean(conditions.truth(calls.call(m, test, [given], {}))))
+
+
+@hook(PACKAGES, "parallelize promiseAll")
+def _together(m: Machine, call: Call) -> Term:
+    return terms.listing(call.arguments) if call.name == "parallelize" else call.get(0)
+
+
+@methods("step")
+def _step(m: Machine, call: Call) -> Term | None:
+    invoke, compensate = call.receiver.parts
+    context = terms.mapping({"container": _container(m)})
+    value = calls.call(m, invoke, [call.get(0), context], {})
+    if is_function(compensate) and m.path:
+        fails = conditions.atom("a later step fails")
+        m.frame.events.append(mark(m, "handler"))
+        m.fork(
+            ((fails, lambda: effects.later(m, compensate, [UNKNOWN, context], {})), (logic.negate(fails), lambda: None))
+        )
+        m.frame.events.append(mark(m, "handled"))
+    return value
+
+
+@methods("workflow")
+def _workflow(m: Machine, call: Call) -> Term:
+    if call.name not in ("run", "runAsStep"):
+        return call.receiver
+    value = queries.in_transaction(m, lambda: calls.call(m, call.receiver.parts[0], [option(call.get(0), "input")], {}))
+    return terms.mapping({"result": value, "**": terms.computed("run")}) if call.name == "run" else value
+
+
+@hook("@medusajs/core-flows", ANY)
+@hook("@medusajs/medusa", "run runAsStep")
+def _shipped(m: Machine, call: Call) -> Term | None:
+    """Where Medusa's own workflows aren't among the files, each is taken to write."""
+    if call.name not in ("run", "runAsStep"):
+        return None
+    name = call.origin.split(".")[-2]
+    m.blind("library", name, "this workflow of Medusa's isn't among the files")
+    m.emit(EFFECT, Happening(facts.DB_WRITE, name, facts.UNKNOWN_TABLE, commits=True))
+    return libraries.opaque(call)
+
+
+@methods("container")
+def _resolved(m: Machine, call: Call) -> Term:
+    modules, key = world.of(m).modules, call.get(0)
+    m.frame.reads.add((MODULES, "", ""))
+    for file in module_files(modules.packages.files) if key.kind == "const" else ():
+        made = libraries.made_with(modules.export(m, file, "default"))
+        if made.get(0) is key and (cls := option(made.get(1), "service")).kind == "class":
+            return m.derived(("service", cls), lambda cls=cls: classes.instance(m, cls, [UNKNOWN]))  # type: ignore[misc]
+    return terms.make("service", snake(libraries.last_name(key) or str(plain(key, ""))))
+
+
+def _singular(name: str) -> str:
+    return re.sub(r"(?<=ss)es$|(?<![su])s$", "", re.sub("ies$", "y", snake(name)))
+
+
+def _generated(m: Machine, call: Call, models: dict[str, Term]) -> Term | None:
+    """The methods that every module's service has for each of its models."""
+    if not (match := _METHOD.fullmatch(call.name)):
+        return None
+    verb, first, second = match[1], call.get(0), call.get(1)
+    known = {_singular(name): each.parts[0] for name, each in models.items() if each.kind == "model"}
+    query = Query(known.get(_singular(match[2])) or tables.by_name(m, _singular(match[2])))
+    if verb.startswith("list"):
+        found = queries.run(
+            m, query.matching(first, is_loose=True).selecting(queries.names_in([option(second, "select")]))
+        )
+        return found if verb == "list" else terms.listing([found, UNKNOWN])
+    if verb == "retrieve":
+        return queries.run(m, query.matching(terms.mapping({"id": first}))._replace(gives=ONE_OR_FAIL))
+    if (op := _OPS.get(verb, "update")) == "insert":
+        return queries.run(
+            m,
+            query._replace(
+                op=op, gives=MANY if first.kind == "list" else ONE, values=second if verb == "add" else first
+            ),
+        )
+    is_one_object = op == "update" and first.kind == "dict" and second is NONE and verb in ("update", "upsert")
+    where = option(first, "selector", terms.mapping({"id": option(first, "id")})) if is_one_object else first
+    where = where if where.kind == "dict" else terms.mapping({"id": where})
+    values = option(first, "data", first) if is_one_object else second
+    return queries.run(
+        m, query.matching(where, is_loose=True)._replace(op=op, gives=COUNT if op == "delete" else ONE, values=values)
+    )
+
+
+@hook(PACKAGES, ANY)
+def _inherited(m: Machine, call: Call) -> Term | None:
+    cls = objects.class_of(call.receiver)
+    bases = [libraries.made_with(each) for each in cls.parts[0].foreign] if cls else []
+    return next((_generated(m, call, terms.named(each.get(0))) for each in bases if each.name == "MedusaService"), None)
+
+
+@methods("service")
+def _of_service(m: Machine, call: Call) -> Term:
+    first = call.get(0)
+    if call.name in ("", "graph"):
+        table = libraries.text_of(option(first, "entity", option(first, "entryPoint"))) or "(unknown)"
+        given = option(first, "filters", option(option(first, "variables"), "filters", option(first, "variables")))
+        query = Query(tables.by_name(m, _singular(table))).matching(given, is_loose=True)
+        found = queries.run(m, query.selecting(queries.names_in([option(first, "fields")])))
+        return terms.mapping({"data": found, "metadata": UNKNOWN}) if call.name else found
+    if call.name == "authenticate":
+        holds = conditions.atom("the password matches", facts.CREDENTIAL, "password")
+        return terms.mapping({"success": terms.boolean(holds), "**": libraries.opaque(call)})
+    if call.name == "register":
+        m.emit(EFFECT, Happening(facts.DB_WRITE, "insert", "auth_identity", commits=True, signs_up=True))
+    return _generated(m, call, {}) or libraries.opaque(call)

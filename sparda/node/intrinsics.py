@@ -1,0 +1,158 @@
+"""What the lowering calls for JavaScript's own operators."""
+
+from collections.abc import Callable
+
+from sparda.node import builtins, catalog, classes, syntax, world
+from sparda.node.catalog import HOOKS, METHODS
+from sparda.resolver import calls, conditions, libraries, objects, terms
+from sparda.resolver.machine import Call, Keywords, Machine
+from sparda.resolver.terms import NONE, UNKNOWN, YES, Term, const, logic, plain
+
+NAMED: dict[str, Term] = {}
+_MAX_ERRORS = 3
+_TYPES = {str: "string", int: "number", bool: "boolean", type(None): "undefined"}
+
+
+def _intrinsic(name: str) -> Callable[[Callable[..., Term]], None]:
+    def register(function: Callable[..., Term]) -> None:
+        def run(m: Machine, arguments: list[Term], keywords: Keywords) -> Term:
+            return function(m, *arguments)
+
+        NAMED[name] = terms.lasting(calls.native(run))
+
+    return register
+
+
+_intrinsic("%await")(builtins.awaited)
+_intrinsic("%merge")(builtins.merged)
+_intrinsic("%keys")(builtins.keys)
+_intrinsic("%item")(builtins.item)
+_intrinsic("%regex")(lambda m, source: terms.computed("regex", source))
+_intrinsic("%property")(lambda m, function: terms.make("property", function))
+_intrinsic("%classmethod")(lambda m, function: terms.make("classmethod", function))
+_intrinsic("%finally")(lambda m, value, then: (builtins.awaited(m, value), calls.call(m, then, [], {}))[0])
+
+
+@_intrinsic("%then")
+def _then(m: Machine, value: Term, then: Term) -> Term:
+    if value.kind == "when":
+        holds = conditions.truth(value.parts[0])
+        return m.fork(((holds, lambda: calls.call(m, then, [], {})), (logic.negate(holds), lambda: NONE)))
+    return builtins.awaited(m, calls.call(m, then, [builtins.awaited(m, value)], {}))
+
+
+@_intrinsic("%unawaited")
+def _unawaited(m: Machine, callee: Term, *arguments: Term) -> Term:
+    function = callee
+    while function.kind in ("bound", "partial"):
+        function = function.parts[0]
+    if function.kind != "function" or not function.parts[0].body[2].startswith(syntax.ASYNC):
+        found = calls.call(m, callee, list(arguments), {})
+        return YES if callee.kind != "native" and builtins.is_promise(callee, arguments) else found
+    path, raised = m.path, len(m.frame.raises)
+    calls.call(m, callee, list(arguments), {})
+    m.join([*m.frame.raises[raised:], *[m.exit()] * bool(m.path)] or [m.exit()])
+    del m.frame.raises[raised:]
+    m.path = path
+    return YES
+
+
+def _required(m: Machine, name: Term = NONE, *_: Term) -> Term:
+    modules, text = world.of(m).modules, libraries.text_of(name)
+    if text is None:
+        return terms.computed("missing", const("a module whose name is computed"))
+    found = modules.reference(m, m.frame.scope.module.path, text)
+    return modules.whole(m, found.parts[0]) if found.kind == "file" else found
+
+
+_intrinsic("require")(_required)
+_intrinsic("%import")(_required)
+
+
+@_intrinsic("%new")
+def _new(m: Machine, made: Term, *given: Term) -> Term:
+    def one(cls: Term) -> Term:
+        origin, arguments = libraries.origin(cls), list(given)
+        call = Call(cls, arguments, {}, origin, origin.rpartition(".")[2], cls)
+        if cls.kind == "class":
+            return (
+                METHODS["class"](m, call._replace(name="new"))
+                if origin or classes.decorator(m, cls, "Entity")
+                else None
+            ) or classes.instance(m, cls, arguments)
+        hook = METHODS.get(cls.kind) or HOOKS.get((origin.partition(".")[0], f"new:{call.name}"))
+        if found := hook and hook(m, call._replace(name="new") if cls.kind in METHODS else call):
+            return found
+        if catalog.is_function(cls):
+            return calls.call(m, cls, arguments, {"this": m.new(UNKNOWN)})
+        return m.new(libraries.library(origin) if origin else cls, arguments)
+
+    return m.over(made, one)
+
+
+@_intrinsic("%caught")
+def _caught(m: Machine, error: Term) -> Term:
+    """Each refusal was noted where it was thrown. To tell many apart here would only multiply the paths."""
+    if len(terms.present(error)) > _MAX_ERRORS:
+        return terms.computed("error")
+    return terms.spread(error, lambda each: terms.computed("error") if each.kind == "op" else each)
+
+
+@_intrinsic("%super")
+def _super(m: Machine, this: Term) -> Term:
+    owner = m.frame.function and m.frame.function.owner
+    return terms.make("super", terms.make("class", owner), this) if owner else UNKNOWN
+
+
+@_intrinsic("%construct")
+def _construct(m: Machine, this: Term, *arguments: Term) -> Term:
+    owner, cls = m.frame.function and m.frame.function.owner, objects.class_of(this)
+    if owner and cls and (start := objects.member(m, cls.parts[0], "__init__", owner)):
+        return calls.call(m, start, [this, *arguments], {})
+    m.set_field(this, classes.PASSED_UP, terms.listing(arguments))
+    return NONE
+
+
+@_intrinsic("%rest")
+def _rest(m: Machine, whole: Term, *taken: Term) -> Term:
+    def one(each: Term) -> Term:
+        if each.kind == "list":
+            return terms.listing(each.parts[len(taken) :])
+        return builtins.without(each, [str(plain(name)) for name in taken])
+
+    return terms.spread(whole, one)
+
+
+@_intrinsic("%in")
+def _in(m: Machine, name: Term, whole: Term) -> Term:
+    return terms.boolean(conditions.truth(builtins.item(m, whole, name)))
+
+
+@_intrinsic("%instanceof")
+def _instance_of(m: Machine, value: Term, cls: Term) -> Term:
+    def test(each: Term) -> int:
+        if each.kind == "object":
+            own = each.parts[0]
+            if cls.kind == "class":
+                return int(own.kind == "class" and cls.parts[0] in own.parts[0].lineage)
+            name = libraries.last_name(cls)
+            is_error = name == "Error" or (name == "HttpException" and libraries.last_name(own).endswith("Exception"))
+            return int(name in libraries.bases(own) or (is_error and libraries.last_name(own) != "Response"))
+        is_never = each.kind in ("const", "dict", "row", "caller") or (cls.kind == "class" and each.kind == "op")
+        return 0 if is_never else conditions.atom(f"{each} is a {libraries.last_name(cls) or 'class'}")
+
+    return terms.boolean(conditions.over(value, test))
+
+
+@_intrinsic("%typeof")
+def _type_of(m: Machine, value: Term) -> Term:
+    def one(each: Term) -> Term:
+        if each.kind == "const" or each is terms.NOTHING:
+            return const(_TYPES.get(type(plain(each)), "number"))
+        if each.kind == "library" and each.parts[0].endswith(".window"):
+            return const("undefined")
+        is_object = each.kind in ("dict", "list", "row", "object", "caller", "request", "query")
+        usual = const("object") if is_object else terms.make("op", "type", each, keeps=terms.INPUT)
+        return const("function") if catalog.is_function(each) or each.kind == "class" else usual
+
+    return terms.spread(value, one)

@@ -1,0 +1,148 @@
+"""Effects beyond the database, and the calls that nothing models."""
+
+import re
+
+from sparda import facts
+from sparda.logic import TRUE
+from sparda.node import builtins, catalog, chain, web
+from sparda.node.catalog import GLOBAL, hook, is_function, option
+from sparda.resolver import calls, conditions, effects, libraries, rows, terms
+from sparda.resolver.machine import EFFECT, Call, Happening, Machine
+from sparda.resolver.terms import NONE, UNKNOWN, Term, logic, plain
+
+_SERVICES = re.compile(
+    r"stripe|twilio|braintree|openai|@aws-sdk/.*|aws-sdk|@slack/.*|@paypal/.*|@upstash/qstash|bullmq|bull"
+)
+_STORES = re.compile(
+    r"mongodb|redis|ioredis|@upstash/redis|@vercel/kv|@supabase/.*|firebase-admin|@mikro-orm/.*|objection"
+)
+_CHANGES = re.compile(r"(?:bulk)?(?:create|insert|update|delete|save|remove|replace|upsert|findOneAnd|persist)", re.I)
+_SENDS = re.compile(r"create|update|del|cancel|capture|confirm|send|put|post|upload|publish|pay|refund|add|trigger")
+_VERBS = "get post put patch delete head request"
+
+
+@hook(f"{GLOBAL} undici", "fetch")
+@hook("axios node-fetch got ky @nestjs/axios", f"{_VERBS} axios node-fetch got ky")
+def _http(m: Machine, call: Call) -> Term | None:
+    if re.search(rf"\.({_VERBS.replace(' ', '|')}|fetch)\.", call.origin):
+        return None  # a method of the reply
+    options, client = call.arguments[-1] if call.arguments else NONE, libraries.made_with(call.receiver).get(0)
+    verb = call.name if call.name in _VERBS.split()[:-1] else libraries.text_of(option(options, "method")) or "get"
+    host = effects.host(option(call.get(0), "url", call.get(0))) or effects.host(option(client, "baseURL"))
+    is_off = "rejectUnauthorized=False" in "".join(
+        repr(each) for value in (options, client) for each in terms.inside(value) if each.kind == "dict"
+    )
+    holds = TRUE if is_off else conditions.atom(facts.TLS, facts.CHECK)
+    return effects.happens(m, call, facts.HTTP_CALL, verb.lower(), host, holds, verb.lower() not in ("get", "head"))
+
+
+@hook("nodemailer resend @sendgrid/mail postmark @nestjs-modules/mailer", "sendMail send sendEmail")
+def _mail(m: Machine, call: Call) -> Term:
+    return effects.happens(m, call, facts.HTTP_CALL, "mail", "mail", is_seen=True, aim=option(call.get(0), "to"))
+
+
+@hook("fs child_process", catalog.ANY)
+def _file(m: Machine, call: Call) -> Term | None:
+    name = call.name.removesuffix("Sync")
+    if call.origin.count(".") > 1 + (".promises." in call.origin):
+        return None
+    if re.fullmatch("writeFile|appendFile|unlink|rm|rmdir|rename|copyFile|createWriteStream|exec|execFile|spawn", name):
+        return effects.happens(m, call, facts.FS_WRITE, name, "", aim=call.get(0))
+    return effects.happens(m, call, facts.FS_READ, name, "") if "ead" in name else None
+
+
+@hook(f"{GLOBAL} crypto uuid nanoid", "random randomUUID randomBytes randomInt getRandomValues v4 v7 nanoid")
+def _entropy(m: Machine, call: Call) -> Term:
+    drawn = libraries.opaque(call)
+    m.emit(EFFECT, Happening(facts.ENTROPY, call.name, "", None if call.name == "random" else drawn))
+    return drawn
+
+
+@hook(f"{GLOBAL} next @vercel/functions", "setTimeout setImmediate queueMicrotask after waitUntil")
+def _later(m: Machine, call: Call) -> Term:
+    return effects.later(m, call.get(0), [], {}) if is_function(call.get(0)) and not m.is_setting_up else NONE
+
+
+@hook("@upstash/ratelimit @nestjs/throttler", "limit canActivate")
+def _within_limits(m: Machine, call: Call) -> Term:
+    return terms.mapping({"success": terms.YES, "**": UNKNOWN}) if call.name == "limit" else terms.YES
+
+
+def _is_cached(m: Machine, call: Call, package: str) -> bool:
+    """A cache is taken to miss, so that what it stands in for is followed."""
+    is_store = "redis" in package or "cache" in package.lower() or package == "@vercel/kv"
+    return (
+        is_store
+        and call.name in ("get", "hget")
+        and "cache" in f"{m.frame.scope.module.path} {call.origin} {call.get(0)}".lower()
+    )
+
+
+def passes(m: Machine, check: Term, role: str) -> None:
+    """A library's middleware or wrapper may be a guard, and may not."""
+    if not catalog.is_known(package := libraries.package(check)):
+        name = libraries.origin(check) or repr(check)
+        m.blind(
+            "unread-guard",
+            name,
+            f"this {role} comes from {'a library that is not modelled' if package else 'code that is not here'}",
+        )
+        m.require(conditions.atom(f"{name} lets the request through", facts.UNREAD), web.denied(m, 403))
+
+
+def wrapped(term: Term) -> Term | None:
+    """The function that a library was given, and that what it gave back is taken to call."""
+    inner = (each if is_function(each) else wrapped(each) for each in reversed(libraries.made_with(term).arguments))
+    return next(filter(None, inner), None) if term.kind == "call" else None
+
+
+def _of_unknown(m: Machine, call: Call, package: str) -> Term | None:
+    """What the name of a method tells, where its library isn't modelled."""
+    if _SERVICES.fullmatch(package) and call.callee.kind == "attr" and call.name not in builtins.METHODS:
+        return effects.happens(m, call, facts.HTTP_CALL, call.name, package, is_seen=bool(_SENDS.match(call.name)))
+    if _STORES.fullmatch(package) and _CHANGES.match(call.name):
+        m.emit(EFFECT, Happening(facts.DB_WRITE, call.name, facts.UNKNOWN_TABLE, commits=True))
+    if package and not catalog.is_known(package):
+        m.blind("library", package, "what this library does isn't modelled")
+    root = call.callee
+    while root.kind in ("attr", "call"):
+        root = root.parts[0]
+    if root.kind == "op" and root.parts[0] == "missing":
+        m.blind("library", str(plain(root.parts[1])), "no file that could be read defines it")
+    elif not package and not call.callee.taint & (terms.INPUT | terms.ROW | terms.CALLER):
+        if call.callee.kind != "attr" or (
+            root.kind == "op" and _CHANGES.match(call.name) and call.name not in builtins.METHODS
+        ):
+            m.blind("dynamic-callee", call.name or "a computed function", "what is called is chosen at run time")
+    return None
+
+
+def unhooked(m: Machine, call: Call) -> Term:
+    if m.is_setting_up:
+        return libraries.opaque(call)
+    is_handling = any(each.kind == "request" for each in call.arguments[:1]) and call.callee.kind in ("call", "library")
+    if is_handling and len(call.arguments) == 3 and is_function(call.arguments[2]) and not wrapped(call.callee):
+        passes(m, call.callee, "middleware")
+        return calls.call(m, call.arguments[2], [], {})
+    if inner := wrapped(call.callee):
+        if is_handling:
+            passes(m, call.callee, "wrapper")
+        return calls.call(m, inner, call.arguments, {})
+    if _is_cached(m, call, package := call.origin.partition(".")[0]):
+        return NONE
+    found = _of_unknown(m, call, package)
+    rows.consume(m, call.arguments)
+    result = found or libraries.opaque(call)
+    if package != GLOBAL and (package or call.callee.kind != "attr"):
+        m.frame.risk = m.frame.risk or (m.path, result)
+    # A function of the app that is handed to a library is taken to be run by it.
+    for each in call.arguments if package not in ("zod", "rxjs") else ():
+        if each.kind in ("function", "bound") and not chain.is_next(each):
+            runs = conditions.atom(f"{call.name} calls back")
+            m.fork(
+                (
+                    (runs, lambda each=each: effects.later(m, each, [UNKNOWN] * 3, {})),
+                    (logic.negate(runs), lambda: None),
+                )
+            )  # type: ignore[misc]
+    return result

@@ -1,0 +1,1 @@
+"""Tables and queries, as the libraries of Node spell them."""

@@ -1,0 +1,147 @@
+"""Reads the models of Mongoose, Sequelize, TypeORM and Medusa."""
+
+from sparda.node import classes, world
+from sparda.node.catalog import hook, is_function, option, snake
+from sparda.node.stores import tables
+from sparda.node.stores.tables import Declared
+from sparda.resolver import calls, libraries, objects, terms
+from sparda.resolver.machine import Call, Machine
+from sparda.resolver.terms import NO, NONE, YES, Term, plain
+
+_COLUMNS = ("Column", "Prop", "PrimaryColumn", "PrimaryGeneratedColumn", "CreateDateColumn", "UpdateDateColumn")
+_RELATIONS = {"ManyToOne": False, "OneToOne": False, "OneToMany": True, "ManyToMany": True}
+
+
+def _is_on(options: Term, name: str) -> bool:
+    return (*terms.items(value := option(options, name)), value)[0] is YES
+
+
+def _add(model: Declared, name: str, options: Term, *rules: str, kind: str = "") -> None:
+    stated = option(options, "type", options)
+    if option(options, "select") is NO:
+        model.hidden.add(snake(name))
+    is_required = _is_on(options, "required") or option(options, "allowNull") is NO
+    has_default = any(option(options, each) is not NONE for each in ("default", "defaultValue"))
+    own = {"unique": _is_on(options, "unique"), "not_null": is_required, "primary_key": _is_on(options, "primaryKey")}
+    parent = libraries.text_of(option(options, "ref", option(option(options, "references"), "model"))) or ""
+    model.add(
+        name,
+        kind or libraries.last_name(stated) or str(plain(stated, "")),
+        *(*rules, *(rule for rule, holds in own.items() if holds), "default" * has_default),
+        parent=parent,
+    )
+
+
+def _of_fields(m: Machine, name: Term, fields: Term, library: str, cls: Term | None = None) -> Declared:
+    model = tables.declared(m, libraries.text_of(name) or "(unknown)", library, cls)
+    model.add("id", "", "primary_key")
+    for field, options in terms.named(fields).items():
+        _add(model, field, options) if field != "**" else None
+    return model
+
+
+def _logged(m: Machine, owner: Term, name: str) -> list[Call]:
+    return [each.call for each in world.of(m).log.get(owner, ()) if each.call.name == name]
+
+
+@hook("mongoose", "model")
+def _mongoose(m: Machine, call: Call) -> Term:
+    schema = call.get(1)
+    if schema is NONE:
+        return tables.handle(tables.by_name(m, libraries.text_of(call.get(0)) or "(unknown)"), "mongoose")
+    model = _of_fields(m, call.get(0), libraries.made_with(schema).get(0), "mongoose")
+    model.schema = schema
+    for index in _logged(m, schema, "index"):
+        model.constrain("unique", list(terms.named(index.get(0))) * _is_on(index.get(1), "unique"))
+    return tables.handle(model, "mongoose")
+
+
+@hook("sequelize", "define")
+def _defined(m: Machine, call: Call) -> Term:
+    return tables.handle(_with_indexes(_of_fields(m, call.get(0), call.get(1), "sequelize"), call.get(2)), "sequelize")
+
+
+def _with_indexes(model: Declared, options: Term) -> Declared:
+    for index in terms.items(option(options, "indexes")):
+        model.constrain(
+            "unique", [str(plain(each)) for each in terms.items(option(index, "fields"))] * _is_on(index, "unique")
+        )
+    model.hidden |= {
+        snake(str(plain(each)))
+        for each in terms.items(option(option(option(options, "defaultScope"), "attributes"), "exclude"))
+    }
+    return model
+
+
+def initialised(m: Machine, cls: Term, call: Call) -> None:
+    """Sequelize's `Model.init`."""
+    model = _of_fields(m, terms.const(cls.parts[0].name), call.get(0), "sequelize", cls)
+    m.set_field(cls, "%model", tables.handle(_with_indexes(model, call.get(1)), "sequelize"))
+
+
+def _relation(m: Machine, model: Declared, name: str, made: Call) -> None:
+    target = calls.call(m, made.get(0), [], {}) if is_function(made.get(0)) else made.get(0)
+    table = target.parts[0].name if target.kind == "class" else libraries.text_of(target) or name
+    model.relate(name, table, _RELATIONS[made.name])
+    if made.name == "ManyToOne":
+        options = made.arguments[-1]
+        rule = "not_null" * (option(options, "nullable") is NO)
+        model.add(f"{name}Id", "", rule, parent=table, cascades=plain(option(options, "onDelete")) == "CASCADE")
+
+
+def _of_class(m: Machine, cls: Term) -> Declared:
+    model = tables.declared(m, cls.parts[0].name, "typeorm" if classes.decorator(m, cls, "Entity") else "mongoose", cls)
+    model.add("id")
+    for name in classes.members_with(m, cls, "@"):
+        found = classes.decorators(m, cls, name)
+        is_unique = any(each.name == "Index" and _is_on((NONE, *each.arguments)[-1], "unique") for each in found)
+        for made in found:
+            options = next((each for each in made.arguments if each.kind == "dict"), NONE)
+            if made.name in _RELATIONS:
+                _relation(m, model, name, made)
+            elif made.name in _COLUMNS:
+                is_required = made.name == "Column" and not _is_on(options, "nullable")
+                rules = "primary_key" * made.name.startswith("Primary"), "not_null" * is_required, "unique" * is_unique
+                _add(model, name, options, *rules, kind=str(plain(classes.type_of(m, cls, name), "")))
+            elif made.name == "Exclude":
+                model.hidden.add(snake(name))
+    for made in classes.decorators(m, cls):
+        if made.name == "Unique" or (made.name == "Index" and _is_on((NONE, *made.arguments)[-1], "unique")):
+            model.constrain("unique", [str(plain(one)) for each in made.arguments for one in terms.items(each)])
+    return model
+
+
+def of_class(m: Machine, cls: Term) -> Term | None:
+    """What queries of a class go to, if it is a model."""
+    if cls.kind != "class":
+        return None
+    if found := m.fields.get(cls, {}).get("%model"):
+        return found
+    if not classes.decorator(m, cls, "Entity", "Schema", "Table"):
+        return None
+    model = m.derived(("entity", cls), lambda: _of_class(m, cls))
+    return tables.handle(model, "sequelize" if classes.decorator(m, cls, "Table") else model.library)
+
+
+@hook("@medusajs/framework @medusajs/utils", "define")
+def _medusa(m: Machine, call: Call) -> Term:
+    name = call.get(0)
+    model = tables.declared(m, libraries.text_of(option(name, "name", name)) or "(unknown)", "medusa")
+    for field, column in terms.named(call.get(1)).items():
+        steps = tables.steps(column)
+        rules = (
+            "primary_key" * ("primaryKey" in steps),
+            *({"unique", "default"} & {*steps}),
+            "not_null" * ("nullable" not in steps),
+        )
+        if {"hasMany", "hasOne", "manyToMany"} & {*steps}:
+            model.relate(field, field, "hasOne" not in steps)
+        else:
+            model.add(f"{field}_id" if "belongsTo" in steps else field, ["", *steps][-1], *rules)
+    return tables.handle(model, "medusa")
+
+
+def own_member(m: Machine, model: Declared, group: str, name: str) -> Term | None:
+    """One of the `methods` or `statics` that the app gave a schema."""
+    held = model.schema and objects.attribute(m, model.schema, group)
+    return held and (terms.named(held).get(name) or m.fields.get(held, {}).get(name))

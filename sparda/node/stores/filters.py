@@ -1,0 +1,154 @@
+"""Filters and values that are written as plain objects, as Prisma, Mongoose, Sequelize, TypeORM and Medusa take them."""
+
+import re
+from functools import reduce
+
+from sparda.logic import FALSE, TRUE, Formula
+from sparda.node import builtins
+from sparda.node.catalog import snake
+from sparda.resolver import conditions, libraries, terms
+from sparda.resolver.machine import Keywords
+from sparda.resolver.program import Model
+from sparda.resolver.terms import ABSENT, INPUT, NONE, NOTHING, Term, logic, plain
+
+_ORDERS = {"gt": ">", "gte": ">=", "lt": "<", "lte": "<=", "morethan": ">", "lessthan": "<"}
+_ORDERS |= {"morethanorequal": ">=", "lessthanorequal": "<=", "greaterthan": ">"}
+_THROUGH = ("some", "every", "is", "elemmatch", "connect")
+_OF_TEXT = (
+    "contains",
+    "startswith",
+    "endswith",
+    "search",
+    "like",
+    "ilike",
+    "regex",
+    "has",
+    "hassome",
+    "between",
+    "exists",
+)
+_SILENT = ("mode", "options")
+
+
+def name_of(key: Term) -> str:
+    """Of a key, which may be an operator: `$in`, `Op.in`."""
+    return str(plain(key)) if key.kind == "const" else libraries.last_name(key) or repr(key)
+
+
+def _any(formulas: list[Formula]) -> Formula:
+    return reduce(logic.either, formulas, FALSE)
+
+
+def _each(given: Term, subject: Term, is_loose: bool) -> list[tuple[Formula, Formula]]:
+    """Whether each of a list of filters is there, and its formula."""
+    items = (
+        given.parts
+        if given.kind == "list"
+        else [terms.table({k: v}) for k, v in terms.entries(given).items()] or [given]
+    )
+    return [(conditions.is_there(each), formula(each, subject, is_loose)) for each in items]
+
+
+def compared(operator: str, subject: Term, value: Term, is_loose: bool = False) -> Formula | None:
+    """None if it is no operator."""
+    name = re.sub("[$_]", "", operator.lower())
+    if name in ("equals", "eq", "equal", "=", "in", "inarray"):
+        return conditions.contains(value, subject) if name.startswith("in") else conditions.equal(subject, value)
+    if name in ("not", "ne", "!=", "<>", "isnot", "none", "nor"):
+        return logic.negate(
+            _any([each for _, each in _each(value, subject, is_loose)])
+            if value.kind == "list"
+            else formula(value, subject, False)
+        )
+    if name in ("notin", "nin", "notinarray"):
+        return logic.negate(conditions.contains(value, subject))
+    if name in ("isnull", "isnotnull"):
+        return conditions.compare("==" if name == "isnull" else "!=", subject, NONE)
+    if name in _ORDERS or name in _ORDERS.values():
+        return conditions.compare(_ORDERS.get(name, name), subject, value)
+    if name == "or":
+        return _any([logic.both(*pair) for pair in _each(value, subject, is_loose)])
+    if name == "and":
+        return reduce(logic.both, (each for _, each in _each(value, subject, is_loose)), TRUE)
+    if name in _THROUGH:
+        return formula(value, subject, is_loose)
+    if name in _OF_TEXT:
+        return (
+            conditions.contains(subject, value)
+            if value.taint & terms.CALLER
+            else conditions.atom(f"{subject} {name} {value}")
+        )
+    return TRUE if name in _SILENT else None
+
+
+def _pair(key: Term, value: Term, subject: Term, is_loose: bool) -> Formula:
+    name = name_of(key)
+    if name == "**":
+        return formula(value, subject, is_loose) if value.kind in ("dict", "choice") else _unread(value, subject)
+    if value.kind == "choice" or value in (ABSENT, NOTHING):
+        # These libraries drop a filter whose value is undefined.
+        dropped = (ABSENT, NOTHING, NONE) if is_loose else (ABSENT,)
+        return conditions.over(
+            value,
+            lambda each: TRUE if each in dropped else FALSE if each is NOTHING else _pair(key, each, subject, is_loose),
+        )
+    if (found := compared(name, subject, value, is_loose)) is not None:
+        return found
+    if "_" in name and sorted(terms.named(value)) == sorted(name.split("_")):  # Prisma's key of several columns
+        return formula(value, subject, is_loose)
+    return formula(value, reduce(conditions.attribute, map(snake, name.split(".")), subject), is_loose)
+
+
+def _unread(value: Term, subject: Term) -> Formula:
+    is_callers = value.taint & (terms.CALLER | terms.DERIVED)
+    return conditions.atom(f"{subject} fits {value}", *["caller"] * bool(is_callers))
+
+
+def formula(given: Term, subject: Term, is_loose: bool) -> Formula:
+    def one(each: Term) -> Formula:
+        if each.kind == "dict":
+            return reduce(logic.both, (_pair(*pair, subject, is_loose) for pair in terms.entries(each).items()), TRUE)
+        if subject.kind == "row":
+            if each.kind == "list":
+                return _any([logic.both(*pair) for pair in _each(each, subject, is_loose)]) or int(not each.parts)
+            return TRUE if each.kind == "const" or each in (ABSENT, NOTHING) else _unread(each, subject)
+        if each.kind == "call" and libraries.package(each) == "typeorm":
+            made = libraries.made_with(each)
+            return TRUE if (found := compared(made.name, subject, made.get(0))) is None else found
+        return conditions.contains(each, subject) if each.kind == "list" else conditions.equal(subject, each)
+
+    return conditions.over(given, one)
+
+
+def _open(model: Model, value: Term, hidden: set[str]) -> Term:
+    """What the request spreads in may set any column that no schema has taken out."""
+    while value.kind == "op" and value.parts[0] == builtins.WITHOUT:
+        value, hidden = value.parts[1], hidden | {plain(each) for each in value.parts[2].parts}
+    if not value.taint & INPUT or value.taint & terms.ROW:
+        return value
+    names = map(plain, value.parts[2].parts) if terms.is_settable(value) else model.columns
+    return terms.settable(
+        value.parts[1] if terms.is_settable(value) else value, (each for each in names if each not in hidden)
+    )
+
+
+def values(model: Model, given: Term) -> Keywords:
+    """By column. `author: {connect: {id}}` sets `author_id`."""
+    found: Keywords = {}
+    for each in (one for part in terms.items(given) or [given] for one in terms.present(part)):
+        while each.kind in ("splat", "many"):
+            each = each.parts[0]
+        pairs = (
+            {name_of(key): value for key, value in terms.entries(each).items()} if each.kind == "dict" else {"**": each}
+        )
+        for name, value in pairs.items():
+            linked = terms.named(value).get("connect", value)
+            if name in ("$set", "$setOnInsert", "$inc", "$push"):
+                found |= values(model, value)
+            elif name == "**":
+                found |= {name: _open(model, one, set()) for one in terms.present(value) if one.kind != "const"}
+            elif "id" in terms.named(linked):
+                found[f"{snake(name)}_id"] = terms.named(linked)["id"]
+            else:
+                found[snake(name)] = value
+    return found

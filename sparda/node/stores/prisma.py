@@ -1,0 +1,177 @@
+"""Prisma: its schema files, and its client."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from functools import reduce
+
+from sparda.node import world
+from sparda.node.catalog import ANY, hook, is_function, option, snake
+from sparda.node.stores import filters, queries, tables
+from sparda.node.stores.queries import COUNT, MANY, ONE, ONE_OR_FAIL, Query
+from sparda.node.stores.tables import Declared
+from sparda.resolver import calls, conditions, libraries, rows, terms
+from sparda.resolver.machine import Call, Machine
+from sparda.resolver.program import Model
+from sparda.resolver.terms import ABSENT, NONE, Term, logic, plain
+from sparda.sources import Sources
+from sparda.summary import Unreadable
+
+READ = "prisma"  # the kind of a job's read of the schema
+_MODEL = re.compile(r"(?ms)^[ \t]*(?:model|view)\s+(\w+)\s*\{(.*?)^[ \t]*\}")
+_FIELD = re.compile(r"(?m)^[ \t]*(\w+)[ \t]+(\w+)(\[\]|\?)?(.*)")
+_OPERATIONS = {
+    **dict.fromkeys(("findUnique", "findFirst"), ("select", ONE)),
+    **dict.fromkeys(("findUniqueOrThrow", "findFirstOrThrow"), ("select", ONE_OR_FAIL)),
+    **dict.fromkeys(("findMany", "groupBy", "aggregate"), ("select", MANY)),
+    **dict.fromkeys(("createMany", "createManyAndReturn"), ("insert", MANY)),
+    "count": ("select", COUNT),
+    "create": ("insert", ONE),
+    **{name: (name, ONE_OR_FAIL) for name in ("update", "delete")},
+    **{f"{name}Many": (name, COUNT) for name in ("update", "delete")},
+    "upsert": ("update", ONE),
+}
+_BY_KEY = ("findUnique", "findUniqueOrThrow", "update", "delete", "upsert")
+_NESTED = {"create": "insert", "createMany": "insert", "connectOrCreate": "insert", "upsert": "update"}
+_NESTED |= {name + many: name for name in ("update", "delete") for many in ("", "Many")}
+_MAX_DEPTH = 3
+
+
+def _declare(model: Declared, body: str, known: set[str]) -> None:
+    keys = {}
+    for name, kind, mark, rest in _FIELD.findall(body):
+        if kind in known:
+            model.relate(name, kind, mark == "[]")
+            if fields := re.search(r"fields:\s*\[\s*(\w+)\s*\]", rest):
+                keys[fields[1]] = kind, bool(re.search(r"onDelete:\s*Cascade", rest))
+    for name, kind, mark, rest in _FIELD.findall(body):
+        if kind not in known:
+            marks = {"primary_key": "@id", "unique": "@unique", "default": "@default"}
+            rules = (rule for rule, each in marks.items() if re.search(rf"{each}\b", rest))
+            parent, cascades = keys.get(name, ("", False))
+            model.add(name, kind, *rules, "not_null" * (not mark), parent=parent, cascades=cascades)
+    for rule, names in re.findall(r"@@(unique|id)\([^\[\n]*\[([^\]]*)\]", body):
+        model.constrain("unique" if rule == "unique" else "primary_key", re.findall(r"(?:^|,)\s*(\w+)", names))
+
+
+def files(sources: Sources) -> list[str]:
+    return [path for path in sources.digests if path.endswith(".prisma") and sources.is_product(path)]
+
+
+def declarations(sources: Sources) -> Iterator[Declared]:
+    texts = {}
+    for path in files(sources):
+        try:
+            texts[path] = re.sub(r'("[^"\n]*")|//.*', r"\1", sources.read(path).decode("utf-8-sig", "replace"))
+        except Unreadable:
+            continue
+    known = {match[1] for text in texts.values() for match in _MODEL.finditer(text)}
+    for path, text in texts.items():
+        for match in _MODEL.finditer(text):
+            model = Declared(snake(match[1]), "prisma", file=path, line=text.count("\n", 0, match.start(1)) + 1)
+            _declare(model, match[2], known)
+            yield model
+
+
+def _model(m: Machine, name: str) -> Model:
+    """Of several schemas, the nearest to the code that asks."""
+
+    def compute() -> list[Declared]:
+        m.frame.reads.add((READ, "", ""))
+        return list(declarations(world.of(m).modules.sources))
+
+    own, here = [each for each in m.derived(READ, compute) if each.table == snake(name)], m.frame.scope.module.path
+    return max(own, key=lambda each: len(posixpath.commonpath([each.file, here])), default=None) or tables.by_name(
+        m, name
+    )
+
+
+def _related(m: Machine, model: Model, name: str) -> Model | None:
+    column = model.columns.get(snake(name))
+    return _model(m, plain(column.related)) if column and column.related else None
+
+
+def _relations(m: Machine, model: Model, options: Term) -> Iterator[tuple[str, Model, Term]]:
+    for name, given in (terms.named(option(options, "include")) | terms.named(option(options, "select"))).items():
+        if plain(given, True) and (related := _related(m, model, name)):
+            yield snake(name), related, given
+
+
+def _shown(m: Machine, model: Model, options: Term, depth: int = 0) -> list[Term]:
+    """The columns that a query gives, with those of the rows that it includes."""
+    left = {snake(name) for name, each in terms.named(option(options, "omit")).items() if plain(each, True)}
+    chosen = [snake(name) for name, each in terms.named(option(options, "select")).items() if plain(each, True)]
+    own = [
+        name
+        for name in chosen or model.columns
+        if name not in left and not getattr(model.columns.get(name), "related", None)
+    ]
+    inner = _relations(m, model, options) if depth < _MAX_DEPTH else ()
+    included = [each for _, related, given in inner for each in _shown(m, related, given, depth + 1)]
+    return [*(conditions.attribute(terms.row(model), name) for name in own), *included]
+
+
+def _query(m: Machine, model: Model, options: Term) -> Query:
+    is_shaped = any(option(options, each) is not NONE for each in ("select", "include", "omit"))
+    columns = terms.listing(dict.fromkeys(_shown(m, model, options)) if is_shaped else ())
+    return Query(model, columns=columns).matching(option(options, "where"), is_loose=True)
+
+
+def _include(m: Machine, row: Term, options: Term) -> None:
+    """A relation that is filtered by the caller says what the caller is to this row."""
+    for name, related, given in _relations(m, model := row.parts[0], options):
+        if model.columns[name].is_many and logic.marked[(query := _query(m, related, given)).formula]:
+            key = conditions.attribute(terms.row(related), f"{model.table}_id")
+            found = queries.run(
+                m, query.where(conditions.equal(key, conditions.attribute(row, "id")))._replace(gives=ONE)
+            )
+            m.set_field(row, name, terms.listing([terms.choose(conditions.truth(found), found, ABSENT)]))
+
+
+def _nested(m: Machine, model: Model, data: Term) -> None:
+    for name, given in terms.named(data).items():
+        for verb, inner in terms.named(given).items() if (related := _related(m, model, name)) else ():
+            if related and verb in _NESTED:
+                values = option(inner, "data", option(inner, "create", inner))
+                target = terms.new_row(related, {}) if _NESTED[verb] == "insert" else terms.query(related)
+                rows.write(m, _NESTED[verb], target, filters.values(related, values) if verb[0] != "d" else {})
+
+
+def _operation(m: Machine, model: Model, name: str, options: Term) -> Term:
+    query, (op, gives) = _query(m, model, options), _OPERATIONS[name]
+    if name in _BY_KEY:  # which throws if all of its key is undefined
+        keys = terms.named(option(options, "where")).values()
+        there = (conditions.over(each, lambda one: int(one not in (NONE, terms.NOTHING, ABSENT))) for each in keys)
+        query = query.where(reduce(logic.either, there, int(not keys)))
+    data = option(options, "data", option(options, "update"))
+    _nested(m, model, data)
+    if name == "upsert":
+        made = queries.run(m, query._replace(op="insert", gives=ONE, values=option(options, "create")))
+        found = queries.run(m, query._replace(op=op, gives=gives, values=data))
+        return terms.choose(conditions.truth(found), found, made)
+    found = queries.run(m, query._replace(op=op, gives=gives, values=data))
+    for row in (each for each in terms.present(found) if each.kind == "row"):
+        _include(m, row, options)
+    return found
+
+
+@hook("@prisma/client", ANY)
+def _client(m: Machine, call: Call) -> Term | None:
+    owner = call.receiver
+    if call.name in _OPERATIONS and owner.kind in ("attr", "library"):
+        model = _model(m, libraries.last_name(owner))
+        return m.over(call.get(0), lambda options: _operation(m, model, call.name, options))
+    if call.name == "$transaction":
+        first = call.get(0)
+        if is_function(first):
+            return queries.in_transaction(m, lambda: calls.call(m, first, [owner], {}))
+        return first
+    if re.fullmatch(r"\$(?:query|execute)Raw(?:Unsafe)?", call.name):
+        return queries.raw(m, call.get(0), terms.listing(call.arguments[1:]))
+    return call.get(0) if call.name == "sql" else owner if call.name == "$extends" else None
+
+
+@world.reader("count")
+def _count(m: Machine, owner: Term, name: str) -> Term:
+    """How many rows a statement changed, under whichever name a library gives it."""
+    return owner.parts[0]  # type: ignore[no-any-return]

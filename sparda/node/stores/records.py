@@ -1,0 +1,168 @@
+"""The methods of models, repositories and rows in Mongoose, Sequelize and TypeORM."""
+
+import re
+
+from sparda.node.catalog import ANY, hook, is_function, methods, option
+from sparda.node.stores import declaring, filters, queries, tables
+from sparda.node.stores.queries import COUNT, MANY, ONE, ONE_OR_FAIL, Query
+from sparda.node.stores.tables import Declared
+from sparda.resolver import calls, libraries, rows, terms
+from sparda.resolver.machine import NOTED, Call, Machine
+from sparda.resolver.program import Model
+from sparda.resolver.terms import NONE, YES, Term, plain
+
+_FINDS = re.compile(r"(find|count|exists|aggregate|distinct|sum|max|min)\w*")
+_CHANGES = {
+    "update": "update",
+    "replace": "update",
+    "increment": "update",
+    "decrement": "update",
+    "softdelete": "update",
+}
+_CHANGES |= dict.fromkeys(("delete", "remove", "destroy"), "delete")
+
+
+def _by_id(given: Term) -> Term:
+    return given if given.kind == "dict" else terms.mapping({"id": given})
+
+
+def _found(model: Model, library: str, call: Call) -> Query:
+    name, first = call.name, call.get(0)
+    is_by_id = bool(re.search("ById|ByPk", name))
+    options = (
+        call.get(1) if is_by_id else first if library != "mongoose" and not re.search("By(OrFail)?$", name) else NONE
+    )
+    where = terms.mapping({"id": first}) if is_by_id else option(first, "where") if options is first else first
+    query = Query(model).matching(where, is_loose=library == "typeorm")
+    shown = option(options, "select", option(options, "attributes")) if library != "mongoose" else call.get(1)
+    left = [f"-{each}" for each in queries.names_in([option(shown, "exclude")])]
+    gives = ONE_OR_FAIL if "OrFail" in name else ONE if is_by_id or re.match("findOne|exists|findOr", name) else MANY
+    return query.selecting(left or queries.names_in([shown] * ("And" not in name)))._replace(
+        gives=COUNT if name.startswith("count") else gives
+    )
+
+
+def _saved(m: Machine, model: Model, given: Term) -> Term:
+    def one(each: Term) -> Term:
+        if each.kind not in ("row", "caller"):
+            values = filters.values(model, each)
+            if "id" in values or values.get("**", NONE).kind == "row":
+                target = (
+                    values["**"]
+                    if "id" not in values
+                    else queries.run(m, Query(model, gives=ONE).matching(_by_id(values["id"])))
+                )
+                rows.write(m, "update", target, values, commits=True)
+                return target
+            each = terms.new_row(model, values)
+        spread = m.field(each, f"{NOTED}**")
+        rows.write(m, "save", each, filters.values(model, spread) if spread else {}, commits=True)
+        return each
+
+    return m.over(given, one)
+
+
+def _changed(m: Machine, model: Model, library: str, call: Call, op: str) -> Term:
+    first, second = call.get(0), call.get(1)
+    if library == "sequelize":
+        where, values = option(call.arguments[-1] if call.arguments else NONE, "where"), first
+    else:
+        where, values = _by_id(first) if first is not NONE else NONE, second
+    if any(each.kind == "row" for each in (*terms.present(first), *terms.items(first))):
+        return rows.write(m, op, first, commits=True)
+    query = Query(model, op=op, values=values if op == "update" else NONE).matching(where, library == "typeorm")
+    return queries.run(m, query._replace(gives=ONE if call.name.startswith("find") else COUNT))
+
+
+@methods("model")
+def of_model(m: Machine, call: Call) -> Term | None:
+    (model, library), name, first = call.receiver.parts, call.name, call.get(0)
+    if isinstance(model, Declared) and (own := declaring.own_member(m, model, "statics", name)):
+        return calls.call(m, own, call.arguments, {"this": call.receiver})
+    if library == "medusa":
+        for index in terms.items(first) if name == "indexes" else ():
+            model.constrain(
+                "unique",
+                [str(plain(each)) for each in terms.items(option(index, "on"))] * (option(index, "unique") is YES),
+            )
+        return call.receiver
+    if name in ("new", "build", "") or (name == "create" and library == "typeorm"):
+        return terms.new_row(model, filters.values(model, first))
+    if name in ("create", "insert", "insertMany", "bulkCreate", "upsert"):
+        return queries.run(m, Query(model, op="insert", gives=ONE, values=first))
+    if name in ("save", "merge"):
+        return (
+            _saved(m, model, first)
+            if name == "save"
+            else calls.method(m, libraries.library("globalThis.Object"), "assign", call.arguments, {})
+        )
+    if op := next((op for word, op in _CHANGES.items() if word in name.lower()), None):
+        return _changed(m, model, library, call, op)
+    if _FINDS.fullmatch(name):
+        query = _found(model, library, call)
+        found = query.term() if library == "mongoose" else queries.run(m, query)
+        counted = {
+            "findAndCount": terms.listing([found, terms.UNKNOWN]),
+            "findAndCountAll": terms.mapping({"rows": found}),
+        }
+        return terms.listing([found, terms.UNKNOWN]) if name == "findOrCreate" else counted.get(name, found)
+    if name == "query":
+        return queries.raw(m, first, call.get(1))
+    return (
+        Query(model).term()
+        if name in ("createQueryBuilder", "where")
+        else call.receiver
+        if name in ("scope", "unscoped")
+        else None
+    )
+
+
+@methods("row")
+def _of_row(m: Machine, call: Call) -> Term | None:
+    row, model = call.receiver, call.receiver.parts[0]
+    if isinstance(model, Declared) and (own := declaring.own_member(m, model, "methods", call.name)):
+        return calls.call(m, own, call.arguments, {"this": row})
+    if call.name == "set":
+        return calls.method(
+            m,
+            libraries.library("globalThis.Object"),
+            "assign",
+            [row, call.get(0) if len(call.arguments) < 2 else terms.table({call.get(0): call.get(1)})],
+            {},
+        )
+    if call.name == "save":
+        return _saved(m, model, row)
+    if op := _CHANGES.get(call.name.removesuffix("One")):
+        rows.write(m, op, row, filters.values(model, call.get(0)) if op == "update" else {}, commits=True)
+        return row
+    return row if call.name in ("populate", "reload") else None
+
+
+@methods("class")
+def _of_class(m: Machine, call: Call) -> Term | None:
+    if call.name == "init" and call.origin.startswith("sequelize"):
+        declaring.initialised(m, call.receiver, call)
+        return call.receiver
+    own = declaring.of_class(m, call.receiver)
+    return own and of_model(m, call._replace(receiver=own))
+
+
+@hook("typeorm sequelize mongoose", ANY)
+def _of_connection(m: Machine, call: Call) -> Term | None:
+    first = call.get(0)
+    if call.name in ("transaction", "withTransaction") and is_function(work := (NONE, *call.arguments)[-1]):
+        return queries.in_transaction(
+            m, lambda: calls.call(m, work, [libraries.library(f"{call.origin.partition('.')[0]}.manager")], {})
+        )
+    if call.name == "query":
+        return queries.raw(m, first, option(call.get(1), "replacements", call.get(1)))
+    if not call.origin.startswith("typeorm") or (m.is_setting_up and call.name != "getRepository"):
+        return None
+    if own := declaring.of_class(m, first):
+        return (
+            own
+            if call.name == "getRepository"
+            else of_model(m, call._replace(receiver=own, arguments=call.arguments[1:]))
+        )
+    model = next(filter(None, map(rows.model_of, terms.present(first))), None)
+    return model and of_model(m, call._replace(receiver=tables.handle(model, "typeorm")))

@@ -1,0 +1,67 @@
+"""A table as a library declares it, for queries and for the graph."""
+
+import re
+from dataclasses import dataclass, field
+
+from sparda.facts import Invariant, Table
+from sparda.node.catalog import snake
+from sparda.resolver import libraries, terms
+from sparda.resolver.machine import Machine
+from sparda.resolver.program import Column, Model
+from sparda.resolver.terms import Term
+
+_KINDS = {
+    "boolean": "(?i)bool",
+    "string": "(?i)string|text|char|uuid|enum|id$",
+    "number": "(?i)int|number|float|decimal|serial",
+}
+
+
+@dataclass(eq=False)
+class Declared(Model):
+    file: str = ""
+    line: int = 1
+    invariants: list[Invariant] = field(default_factory=list)
+    hidden: set[str] = field(default_factory=set)  # the columns that are read only if they are asked for
+    schema: Term | None = None  # Mongoose's, which holds the methods that the app added
+
+    def add(self, name: str, kind: str = "", *rules: str, parent: str = "", cascades: bool = False) -> None:
+        """`rules` are types of invariant."""
+        kind = next((each for each, pattern in _KINDS.items() if re.search(pattern, kind)), "")
+        self.columns[name := snake(name)] = Column(kind, "unique" in rules or "primary_key" in rules)
+        self.invariants += (Invariant(each, (name,)) for each in rules if each)
+        self.invariants += [Invariant("foreign_key", (name,), snake(parent), cascades)] * bool(parent)
+
+    def relate(self, name: str, table: str, is_many: bool) -> None:
+        self.columns[snake(name)] = Column("", related=terms.const(snake(table)), is_many=is_many)
+
+    def constrain(self, rule: str, names: list[str]) -> None:
+        self.invariants += [Invariant(rule, tuple(map(snake, names)))] * bool(names)
+
+    def facts(self) -> Table:
+        own = tuple(name for name, each in self.columns.items() if not each.related)
+        return Table(self.table, "model", self.file, self.line, own, tuple(sorted({*self.invariants})))
+
+
+def declared(m: Machine, name: str, library: str, cls: Term | None = None) -> Declared:
+    at = cls.parts[0].step if cls else m.step
+    return Declared(snake(name), library, cls, file=at.file if at else "", line=at.line if at else 1)
+
+
+def by_name(m: Machine, name: str) -> Declared:
+    """Of a table whose declaration isn't at hand."""
+    return m.derived(("node table", snake(name)), lambda: Declared(snake(name), "sql"))
+
+
+def handle(model: Model, library: str) -> Term:
+    """What the app calls its queries on."""
+    return terms.make("model", model, library)
+
+
+def steps(term: Term) -> dict[str, list[Term]]:
+    """A chain such as `text("a").notNull()`, by the name of each call, the first last."""
+    found = {}
+    while term.kind in ("call", "attr"):
+        made = libraries.made_with(term)
+        found[made.name], term = made.arguments, term.parts[0].parts[0] if term.parts[0].kind == "attr" else terms.NONE
+    return found

@@ -1,0 +1,100 @@
+"""What a schema lets through: zod's, and a class of class-validator's."""
+
+from sparda.node import classes
+from sparda.node.catalog import hook, snake
+from sparda.resolver import conditions, libraries, objects, requests, statements, terms
+from sparda.resolver.machine import Call, Machine
+from sparda.resolver.terms import INPUT, NONE, RAW, YES, Term, plain
+
+_OPEN = ("passthrough", "loose", "looseObject", "catchall", "any", "unknown", "record")
+_MAX_DEPTH = 3
+
+
+def shape(schema: Term) -> dict[str, Term] | None:
+    """An object's fields. None if others get through too, or it is no object."""
+    if schema.kind != "call":
+        return None
+    made, callee = libraries.made_with(schema), schema.parts[0]
+    inner, first = callee.parts[0] if callee.kind == "attr" else NONE, made.get(0)
+    if made.name in _OPEN:
+        return None
+    if made.name in ("object", "strictObject"):
+        own = terms.named(first)
+        rest = own.pop("**", None)
+        return own if not rest else (more := shape(rest.parts[0]) if rest.kind == "attr" else None) and more | own
+    if (fields := shape(inner)) is None:
+        return None
+    if made.name in ("pick", "omit"):
+        return {name: each for name, each in fields.items() if (name in terms.named(first)) == (made.name == "pick")}
+    if made.name in ("extend", "safeExtend", "merge", "and", "or"):
+        more = terms.named(first) if first.kind == "dict" else shape(first.parts[0] if first.kind == "attr" else first)
+        return None if more is None else fields | more
+    return fields
+
+
+def _clean(value: Term) -> Term:
+    if value.kind == "attr":
+        return conditions.attribute(_clean(value.parts[0]), value.parts[1])
+    return terms.make("input", value.parts[0], adds=value.taint & ~RAW) if value.kind == "input" else value
+
+
+def validated(m: Machine, value: Term, names: list[str] | None) -> Term:
+    """With no names, it is checked and nothing is taken out."""
+    requests.begin(m, validated=YES)
+    value = value.parts[1] if terms.is_settable(value) else value
+    clean = _clean(value) if value.kind in ("attr", "input") else terms.make("op", "checked", value, keeps=~RAW)
+    return clean if names is None else terms.settable(clean, map(snake, names))
+
+
+def parsed(m: Machine, schema: Term, value: Term, depth: int = 0) -> Term:
+    fields, made = shape(schema), libraries.made_with(schema)
+
+    def one(each: Term) -> Term:
+        if each.taint & INPUT and not each.taint & (terms.ROW | terms.CALLER) and each.kind != "dict":
+            return validated(m, each, fields and list(fields))
+        if (each.kind in ("const", "op") and not each.taint) or depth > _MAX_DEPTH:
+            return each
+        if made.name == "array" and each.kind in ("list", "query"):
+            inner = made.get(0) if made.arguments else schema.parts[0].parts[0]
+            items = ((held, parsed(m, inner, item, depth + 1)) for held, item in statements.elements(m, each))
+            return terms.listing(
+                terms.choose(held, terms.make("splat", terms.make("many", item)), terms.ABSENT) for held, item in items
+            )
+        if fields is None:
+            return terms.make("op", "checked", each, keeps=~RAW) if each.taint & RAW and depth else each
+        return terms.mapping(
+            {name: parsed(m, inner, objects.attribute(m, each, name), depth + 1) for name, inner in fields.items()}
+        )
+
+    return terms.spread(m.narrowed(value), one)
+
+
+@hook("zod", "parse parseAsync safeParse safeParseAsync")
+def _parse(m: Machine, call: Call) -> Term:
+    value, holds = parsed(m, call.receiver, call.get(0)), conditions.atom(f"{call.get(0)} is valid")
+    if call.name.startswith("safe"):
+        error = terms.choose(holds, NONE, m.new(libraries.library("zod.ZodError")))
+        return terms.mapping(
+            {"success": terms.boolean(holds), "data": terms.choose(holds, value, NONE), "error": error}
+        )
+    m.frame.risk = m.frame.risk or (m.path, libraries.opaque(Call(libraries.library("zod.parse"), [], {})))
+    return value
+
+
+def fields_of(m: Machine, cls: Term) -> list[str] | None:
+    """The fields of a class that have a decorator, with those that a mapped type such as `PartialType` brings."""
+    if cls.kind == "class":
+        inherited = [name for base in cls.parts[0].foreign for name in fields_of(m, base) or ()]
+        return [*inherited, *classes.members_with(m, cls, "@")] or None
+    made = libraries.made_with(cls)
+    if not made.name.endswith("Type"):
+        return None
+    found, listed = (
+        [name for each in made.arguments for name in fields_of(m, each) or ()],
+        {*map(plain, terms.items(made.get(1)))},
+    )
+    return [
+        each
+        for each in found
+        if (each in listed) == (made.name == "PickType") or made.name not in ("PickType", "OmitType")
+    ]

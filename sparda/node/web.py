@@ -1,0 +1,261 @@
+"""Requests, responses and errors, as Node's frameworks have them."""
+
+import http
+import re
+from collections.abc import Iterator
+
+from sparda.logic import TRUE, Formula
+from sparda.node import builtins, classes
+from sparda.node.catalog import GLOBAL, hook, methods, option, snake
+from sparda.resolver import conditions, libraries, objects, requests, responses, rows, terms
+from sparda.resolver.machine import REDIRECT, Call, Machine
+from sparda.resolver.terms import ABSENT, NONE, Term, const, logic, plain
+
+SESSION, RESPONSE = terms.lasting(requests.session()), terms.lasting(terms.make("response"))
+_PLACES = {
+    "headers": "header",
+    "cookies": "cookie",
+    "signedCookies": "cookie",
+    "query": "query",
+    "searchParams": "query",
+}
+_PLACES |= dict.fromkeys(("body", "rawBody", "file", "files"), "body")
+_NAMES_THE_CALLER = re.compile("user|uid|account|auth|log(ged_?)?in|admin|role|member|email|passport", re.I)
+_WORDS = {
+    "ratelimitexceeded": 429,
+    "unauthenticated": 401,
+    "notauthenticated": 401,
+    "notauthorized": 403,
+    "notallowed": 400,
+    "invaliddata": 400,
+}
+_WORDS |= {each.name.replace("_", "").lower(): each.value for each in http.HTTPStatus}
+_SENDS = ("json", "jsonp", "send", "end", "render", "sendFile", "download", "write")
+
+
+def code_of(name: str) -> int:
+    """Of a status in any spelling: `NOT_FOUND`, `NotFoundException`, `not_found`."""
+    return _WORDS.get(
+        re.sub(r"[^a-z]|(?<!server)(?:exception|error)$", "", name.lower().replace("server_", "server")), 0
+    )
+
+
+def attribute(m: Machine, owner: Term, name: str) -> Term | None:
+    if name in _PLACES:
+        return requests.known(m, name) or requests.part(_PLACES[name])
+    if name in ("path", "pathname", "originalUrl"):
+        return requests.known(m, "path")
+    if name == "url":
+        return terms.make("op", "the request's URL", adds=terms.INPUT)
+    return {"session": SESSION, "nextUrl": owner, "raw": owner}.get(name) or requests.known(m, name)
+
+
+def of_caller(owner: Term, name: str) -> Term | None:
+    """A session also holds what says nothing of who calls, such as a cart."""
+    if owner is SESSION and not _NAMES_THE_CALLER.search(name):
+        return terms.make("attr", owner, name, adds=terms.DERIVED, keeps=0)
+    return None
+
+
+@methods("request")
+def _of_request(m: Machine, call: Call) -> Term | None:
+    if call.name in ("json", "text", "formData", "arrayBuffer", "blob"):
+        return requests.part("body")
+    if call.name in ("get", "header"):
+        return builtins.item(m, requests.part("header"), call.get(0))
+    if call.name in ("isAuthenticated", "isUnauthenticated"):
+        holds = conditions.truth(m.field(call.receiver, "user") or NONE)
+        return terms.boolean(holds if call.name == "isAuthenticated" else logic.negate(holds))
+    return call.receiver if call.name == "clone" else None
+
+
+@hook(GLOBAL, "new:URL new:Request")
+@hook("next", "new:NextRequest")
+def _url(m: Machine, call: Call) -> Term | None:
+    is_own = call.get(0).kind == "request" or "the request's URL" in repr(call.get(0))
+    return requests.request() if is_own else None
+
+
+@hook("next", "headers cookies")
+def _of_next(m: Machine, call: Call) -> Term:
+    return requests.part(call.name[:-1])
+
+
+def response(m: Machine, body: Term, code: Term) -> Term:
+    return terms.make("answer", body, code, keeps=terms.ROW | terms.SECRET)
+
+
+def is_response(term: Term) -> bool:
+    return term.kind == "answer" and term is not going_on()
+
+
+def going_on() -> Term:
+    """What a middleware of Next.js gives for a request that it lets through."""
+    return terms.make("answer", NONE, const(0))
+
+
+@hook(f"{GLOBAL} next", "json new:Response new:NextResponse redirect next rewrite")
+def _response(m: Machine, call: Call) -> Term | None:
+    if call.origin == "next.redirect":
+        return m.throw(response(m, NONE, const(REDIRECT)))
+    if not re.search(r"Response(\.\w+)?$", call.origin):
+        return None
+    if call.name in ("next", "rewrite"):
+        return going_on()
+    return response(
+        m, call.get(0), const(REDIRECT) if call.name == "redirect" else option(call.get(1), "status", const(200))
+    )
+
+
+@hook("next", "notFound unauthorized forbidden permanentRedirect")
+def _interrupt(m: Machine, call: Call) -> Term:
+    return m.throw(response(m, NONE, const(code_of(call.name))))
+
+
+@methods("answer")
+def _of_answer(m: Machine, call: Call) -> Term:
+    return call.receiver.parts[0] if call.name in ("json", "text") else call.receiver
+
+
+@methods("response")
+def _of_response(m: Machine, call: Call) -> Term:
+    if call.name in ("status", "code", "writeHead", "sendStatus"):
+        m.set_field(RESPONSE, "statusCode", call.get(0))
+    if call.name not in (*_SENDS, "sendStatus", "redirect"):
+        return RESPONSE
+    code = const(REDIRECT) if call.name == "redirect" else m.field(RESPONSE, "statusCode") or const(200)
+    body = NONE if call.name in ("sendStatus", "redirect") else call.get(int(call.name == "render"))
+    answer(m, response(m, body, terms.spread(code, lambda each: const(200) if each is ABSENT else each)))
+    return terms.make("op", "sent")
+
+
+def _codes(m: Machine, value: Term, depth: int = 0) -> Iterator[Term]:
+    """What an error or its arguments say of a status."""
+    if type(plain(value)) is int or (
+        value.kind == "choice" and all(type(plain(each)) is int for each in terms.present(value))
+    ):
+        yield from [value] * all(400 <= plain(each) < 600 for each in terms.present(value))
+    elif value.kind in ("const", "library"):
+        word = re.split("[:.!]", str(plain(value)))[0] if value.kind == "const" else libraries.last_name(value)
+        yield from [const(code_of(word))] * (code_of(word) >= 400)
+    elif value.kind in ("dict", "list") and depth < 2:
+        named = terms.named(value)
+        for part in (
+            value.parts
+            if value.kind == "list"
+            else filter(None, map(named.get, ("status", "statusCode", "code", "type")))
+        ):
+            yield from _codes(m, part, depth + 1)
+
+
+def _of_error(m: Machine, error: Term) -> Term:
+    made = libraries.made_with(error)
+    stated = [m.field(error, name) for name in ("status", "statusCode", "errorCode", "code", classes.PASSED_UP)]
+    found = [code for each in (*filter(None, stated), *made.arguments) for code in _codes(m, each)]
+    cls = error.parts[0]
+    names = [*(each.name for each in (cls.parts[0].lineage if cls.kind == "class" else ())), made.name]
+    found += [const(code) for code in map(code_of, names) if code >= 400]
+    found += [const(400) for each in made.arguments if type(plain(option(each, "code"))) is str]
+    return terms.spread((*found, const(0))[0], lambda each: const(0) if each is ABSENT else each)
+
+
+def status(m: Machine, value: Term) -> Term:
+    """Of a response or an error. It is 0 where nothing states one."""
+    if value.kind == "choice":
+        return terms.spread(value, lambda each: status(m, each))
+    if is_response(value):
+        body, code = value.parts
+        # A status that is worked out at run time is an error's, unless rows go with it.
+        unknown = const(200 if body.taint & (terms.ROW | terms.CALLER) and not _tells_of_an_error(body) else 500)
+        return terms.spread(code, lambda each: each if type(plain(each)) is int else unknown)
+    is_error = value.kind == "object" or (
+        value.kind == "call" and libraries.package(value) in ("http-errors", "@hapi/boom")
+    )
+    is_error = is_error and bool(re.search("(?i)error|exception|boom", libraries.origin(value)))
+    return _of_error(m, value) if is_error else const(0)
+
+
+def _tells_of_an_error(body: Term) -> bool:
+    return bool({"error", "message", "errors"} & terms.named(body).keys()) or body.kind in ("attr", "op")
+
+
+def of_error(m: Machine, owner: Term, name: str) -> Term | None:
+    if owner.parts[0].kind == "class" and "Error" in libraries.origin(owner):
+        # What its constructor set is gone once it has been thrown out of a call.
+        given = next(filter(None, (terms.named(each).get(name) for each in owner.parts[2].parts)), None)
+        if given:
+            return given
+    if name in ("status", "statusCode") and plain(code := status(m, owner), 1):
+        return code
+    return (
+        const(libraries.last_name(owner)) if name == "name" and libraries.last_name(owner).endswith("Error") else None
+    )
+
+
+class _Walk(responses.Walk):
+    def visit(self, term: Term, formula: Formula, level: int) -> None:
+        hidden, inner = set[str](), term
+        while inner.kind == "op" and inner.parts[0] == builtins.WITHOUT:
+            hidden, inner = hidden | {plain(each) for each in inner.parts[2].parts}, inner.parts[1]
+        if inner.kind == "answer":
+            return self.visit(inner.parts[0], formula, level)
+        if level < 2 or not (model := rows.model_of(inner)):
+            return super().visit(inner, formula, level)
+        own, is_query = self._m.heap.get(inner, {}), inner.kind == "query"
+        hidden |= {name for name, value in own.items() if value is NONE}
+        selected = terms.items(inner.parts[3] if is_query else own.get(rows.SELECTED))
+        unasked = getattr(model, "hidden", ())
+        shown = [
+            (of.table, each.parts[1])
+            for each in selected
+            if each.kind == "attr" and (of := rows.model_of(each.parts[0]))
+        ]
+        usual = [
+            (model.table, name) for name, each in model.columns.items() if not each.related and name not in unasked
+        ]
+        for table, name in shown or usual:
+            if table != model.table or name not in hidden:
+                self.add("field", f"{table}.{name}", logic.both(formula, inner.parts[1]) if is_query else formula)
+        for name, value in own.items():
+            if name[0] != "?" and value.kind != "const":
+                self.visit(value, formula, level)
+        return super().visit(inner, formula, 0)
+
+    def _field(self, name: object, value: Term, formula: Formula, level: int) -> None:
+        if value is not NONE:
+            super()._field(snake(name) if isinstance(name, str) and name != "**" else name, value, formula, level)
+
+    def _object(self, term: Term, formula: Formula, level: int) -> None:
+        if fields := {name: each for name, each in self._m.heap.get(term, {}).items() if name[0] != "%"}:
+            self.visit(terms.mapping({name.lstrip("?"): each for name, each in fields.items()}), formula, level)
+        else:
+            self.visit(term.parts[2], formula, min(level, 1))
+
+
+def answer(m: Machine, value: Term) -> None:
+    value, frame = builtins.awaited(m, m.narrowed(value)), m.frame
+    code = status(m, value)
+    if frame.test > TRUE and all(plain(each) >= 400 or plain(each) == REDIRECT for each in terms.present(code)):
+        m.refuses(code, frame.test, frame.test_line)
+    responses.send(m, _Walk(m, False), value)
+
+
+def failure(m: Machine, error: Term) -> Term:
+    return response(m, NONE, terms.spread(status(m, error), lambda each: each if plain(each) else const(500)))
+
+
+def denied(m: Machine, code: int = 401) -> Term:
+    return m.new(libraries.library("HttpError"), [const(code)])
+
+
+def begin(m: Machine, method: str, path: str, **more: Term) -> Term:
+    """Gives the path's parameters."""
+    found = terms.mapping(requests.path_parameters(re.findall(r"\{(\w+)", path)))
+    requests.begin(
+        m, method=conditions.METHOD if method == "ANY" else const(method), path=const(path), params=found, **more
+    )
+    return found
+
+
+def user(m: Machine, name: str, value: Term) -> None:
+    objects.store(m, requests.request(), name, value)

@@ -1,0 +1,48 @@
+"""The tests that libraries make of tokens, signatures and passwords. Each thing that they check is one of its own."""
+
+from sparda import facts
+from sparda.logic import FALSE, TRUE, Formula
+from sparda.resolver import conditions, notes, rows, terms
+from sparda.resolver.machine import Machine
+from sparda.resolver.terms import CALLER, Term, logic, plain
+
+
+def claims() -> Term:
+    return terms.make("caller", "token", None, adds=CALLER)
+
+
+def _key(key: Term) -> str:
+    """A key that is written in the code never enters the graph."""
+    settings = sorted({each.parts[0] for each in terms.inside(key) if each.kind == "config"})
+    return " or ".join(settings) or (
+        "a key from the request" if key.taint & terms.INPUT and key.kind != "call" else "the app's key"
+    )
+
+
+def verified(what: str, key: Term) -> Formula:
+    if plain(key, True) in ("", None):
+        return TRUE
+    return conditions.atom(f"the {what} is verified with {_key(key)}", facts.CREDENTIAL)
+
+
+def checked(holds: Formula, text: str) -> Formula:
+    return logic.either(logic.negate(holds), conditions.atom(text, facts.CHECK))
+
+
+def password_matches(m: Machine, stored: Term) -> Formula:
+    def test(each: Term) -> Formula:
+        if each.kind == "const":
+            return FALSE  # a dummy hash, which evens out the time
+        row = next((part for part in terms.inside(each) if part.kind in ("row", "caller")), each)
+        whose = (
+            "the caller's"
+            if row.taint & CALLER
+            else f"a row of {model.table}'s"
+            if (model := rows.model_of(row))
+            else "the"
+        )
+        text = f"{whose} password matches"
+        notes.add(m, notes.Note(notes.PASSWORD, row, text))
+        return conditions.atom(text, facts.CREDENTIAL, "password")
+
+    return conditions.over(stored, test)
