@@ -166,10 +166,10 @@ def _walk(m: Machine, call: Call) -> Term:
         given = [total, each] if name == "reduce" else [each, UNKNOWN]
         result = m.fork(
             (
-                (formula, lambda given=given: calls.call(m, function, given, {})),
-                (logic.negate(formula), lambda total=total: total),
+                (formula, functools.partial(calls.call, m, function, given, {})),
+                (logic.negate(formula), functools.partial(_unchanged, total)),
             )
-        )  # type: ignore[misc]
+        )
         total = result if name == "reduce" else total
         found.append((formula, each, result))
     if name in ("forEach", "reduce"):
@@ -375,3 +375,7 @@ def _promise(m: Machine, call: Call) -> Term:
 @hook("@nestjs/config config", "get getOrThrow")
 def _configured(m: Machine, call: Call) -> Term:
     return setting(call.get(0), call.get(1) if call.get(1).kind == "const" else NONE)
+
+
+def _unchanged(value: Term) -> Term:
+    return value

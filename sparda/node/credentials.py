@@ -201,12 +201,19 @@ def _of_clerk(m: Machine, call: Call) -> Term:
     return signed_in() if call.name == "currentUser" else terms.mapping(own)
 
 
-@hook("stripe", "constructEvent constructEventAsync")
+@hook("stripe", "constructEvent constructEventAsync parseThinEvent parseEventNotification")
 @hook("svix standardwebhooks @upstash/qstash", "verify")
 def _webhook(m: Machine, call: Call) -> Term:
     key = libraries.made_with(call.receiver).get(0, default=UNKNOWN) if call.name == "verify" else call.get(2)
     m.require(verifying.verified("webhook's signature", key), m.new(libraries.library("SignatureError")))
     return YES if "qstash" in call.origin else requests.part("body", is_raw=False)
+
+
+@hook("crypto", "verify")
+def _signed(m: Machine, call: Call) -> Term | None:
+    """Either `createVerify(...).verify(key, signature)` or `verify(algorithm, data, key, signature)`."""
+    key = call.get(2 if len(call.arguments) > 3 else 0)
+    return None if key.taint & terms.RAW else terms.boolean(verifying.verified("request's signature", key))
 
 
 @hook("crypto", "timingSafeEqual")

@@ -108,8 +108,8 @@ class _Statements:
             return assignment(left, given)
         called = inner.child_by_field_name("function") if inner.type == "call_expression" else None
         if called and called.type == "member_expression":
-            if text(called) == "Object.assign" and (given := parts(inner.child_by_field_name("arguments"))):
-                return assignment(given[0], value(inner))
+            if text(called) == "Object.assign" and (merged := parts(inner.child_by_field_name("arguments"))):
+                return assignment(merged[0], value(inner))
             root = called
             while root.type in ("member_expression", "call_expression"):
                 called, root = root, root.child_by_field_name("object") or root.child_by_field_name("function")
@@ -267,7 +267,10 @@ def _type(declared: Tree) -> Node:
     if not words or words[0].islower():
         return ("const", "".join(words[:1]))
     first, *rest = words[0].split(".")
-    return functools.reduce(lambda owner, name: ("attr", owner, name), rest, ("name", first))
+    found: tuple[object, ...] = ("name", first)
+    for name in rest:
+        found = ("attr", found, name)
+    return found
 
 
 def _member(node: Tree, decorators: Block) -> Iterator[Node]:

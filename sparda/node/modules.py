@@ -65,7 +65,7 @@ class Modules:
 
     def module(self, m: Machine, path: str) -> Module:
         if path not in self._loaded:
-            self.unreadable |= {path: each for each in self.check(path)}
+            self.unreadable.update((path, each) for each in self.check(path))
             module = Module(path, None if path in self.unreadable else self.summary(path), self.sources.digests[path])
             frame = Frame(module.scope)
             frame.may_cycle, self._loaded[path] = True, (module, frame)

@@ -1,5 +1,6 @@
 """Effects beyond the database, and the calls that nothing models."""
 
+import functools
 import re
 
 from sparda import facts
@@ -141,8 +142,8 @@ def unhooked(m: Machine, call: Call) -> Term:
             runs = conditions.atom(f"{call.name} calls back")
             m.fork(
                 (
-                    (runs, lambda each=each: effects.later(m, each, [UNKNOWN] * 3, {})),
+                    (runs, functools.partial(effects.later, m, each, [UNKNOWN] * 3, {})),
                     (logic.negate(runs), lambda: None),
                 )
-            )  # type: ignore[misc]
+            )
     return result

@@ -77,7 +77,8 @@ class Packages:
 
     def _options(self, path: str, depth: int = 0) -> dict[str, tuple[str, Any]]:
         """Each with the folder of the file that states it."""
-        manifest, folder, found = self.manifest(path), posixpath.dirname(path), {}
+        manifest, folder = self.manifest(path), posixpath.dirname(path)
+        found: dict[str, tuple[str, Any]] = {}
         for name in _texts(manifest.get("extends")) if depth < _MAX_EXTENDS else ():
             package = catalog.package_of(name)
             start = join(self._workspaces[package], name[len(package) + 1 :]) if package in self._workspaces else None

@@ -13,6 +13,7 @@ FUNCTION, ASYNC, CLASS, FIELDS, EXPRESSION = b"f", b"a", b"c", b"i", b"e"
 _WITHOUT_EFFECT = re.compile(r"^type_|_type$|^jsx_|^interface_|^ambient_|_signature$")
 _ESCAPE = re.compile(r"\\(?:u\{(\w{1,5})\}|u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(.))", re.S)
 _NOT_NULL = re.compile(r"!(?=[.\[(])(?<=[\w)\]]!)(?<!return!)")  # the grammar reads `a === b!.c` as `(a === b)!.c`
+_TYPED_TAG = re.compile(r"(?<=\w)<(?!/)(?:[^<>`=]|<[^<>`]*>)*>(?=`)")  # the grammar lacks sql<Row>`...`
 _KEPT_TREES = 48
 
 
@@ -37,7 +38,11 @@ def _fault(node: Tree) -> Tree:
 def tree(data: bytes, has_markup: bool) -> Tree:
     """A tree takes far more memory than what is lowered from it, so only the latest are kept."""
     text = data.decode("utf-8-sig", "replace").replace("\r\n", "\n").replace("export type *", "export      *")
-    root = _parser(has_markup).parse(_NOT_NULL.sub(" ", text).encode()).root_node
+    text = _NOT_NULL.sub(" ", text)
+    root = _parser(has_markup).parse(text.encode()).root_node
+    if root.has_error:
+        text = _TYPED_TAG.sub(lambda match: re.sub(r"\S", " ", match[0]), text)
+        root = _parser(has_markup).parse(text.encode()).root_node
     if root.has_error and (fault := _fault(root)):
         raise Unreadable(f"it doesn't parse at line {line(fault)}")
     return root

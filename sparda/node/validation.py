@@ -51,7 +51,7 @@ def parsed(m: Machine, schema: Term, value: Term, depth: int = 0) -> Term:
 
     def one(each: Term) -> Term:
         if each.taint & INPUT and not each.taint & (terms.ROW | terms.CALLER) and each.kind != "dict":
-            return validated(m, each, fields and list(fields))
+            return validated(m, each, None if fields is None else list(fields))
         if (each.kind in ("const", "op") and not each.taint) or depth > _MAX_DEPTH:
             return each
         if made.name == "array" and each.kind in ("list", "query"):

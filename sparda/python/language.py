@@ -10,6 +10,7 @@ from sparda.python import (
     builtins,
     cached_tokens,  # noqa: F401 (for its hooks)
     catalog,
+    credentials,  # noqa: F401 (for its hooks)
     django_orm,
     dynamic,
     marshalling,

@@ -82,8 +82,8 @@ def routes(m: Machine, file: str) -> Iterator[Route]:
     names, path = modules.names(m, file), paths.of_folders(match["path"])
     is_exempt = "AUTHENTICATE" in names and modules.export(m, file, "AUTHENTICATE") is NO
     usual = {
-        "admin": [const("user")],
-        "store": [const("customer"), NONE, terms.mapping({"allowUnauthenticated": terms.YES})],
+        "admin": [const("user"), NONE],
+        "store": [const("customer"), terms.mapping({"allowUnauthenticated": terms.YES})],
     }
     given = None if is_exempt else usual.get(path.split("/")[1])
     for method in (each for each in (*paths.VERBS, "HEAD", "OPTIONS") if each in names):
@@ -91,7 +91,7 @@ def routes(m: Machine, file: str) -> Iterator[Route]:
 
         def run(method: str = method, handler: Term = handler) -> None:
             web.begin(m, method, path, scope=terms.make("container", match["api"]))
-            first = [authenticating(m, Call(NONE, given, {}))] if given else []
+            first = [partial(calls.native(_authenticate), *given)] if given else []
             chain.play(m, [*first, *_layers(m, match["api"], method, path), handler])
 
         at = chain.place(m, handler, Step(method, file, 1))

@@ -1,5 +1,6 @@
 """NestJS: controllers, their guards and pipes, and the metadata that those read."""
 
+import functools
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -65,7 +66,7 @@ def _reflected(m: Machine, call: Call) -> Term | None:
 
 @methods("context")
 def _of_context(m: Machine, call: Call) -> Term:
-    known = dict(zip(("getHandler", "getClass"), call.receiver.parts, strict=True))
+    known: dict[str, Term] = dict(zip(("getHandler", "getClass"), call.receiver.parts, strict=True))
     known |= {"getRequest": requests.request(), "getResponse": web.RESPONSE, "getType": const("http")}
     return known.get(call.name, call.receiver)
 
@@ -277,7 +278,7 @@ class _App:
                             at._replace(name=f"{cls.parts[0].name}.{name}"),
                         )
                         yield from chain.routes(
-                            m, route, lambda: self._request(cls, name, route.method, route.path, inner)
+                            m, route, functools.partial(self._request, cls, name, route.method, route.path, inner)
                         )
 
 
@@ -293,17 +294,18 @@ def routes(m: Machine, file: str) -> Iterator[Route | BlindSpot]:
     module = own.modules.module(m, file)
     for value in [each for each in module.scope.names.values() if is_function(each)]:
         if not any(made.kind == "nest" and at.file == file for made, at in own.made):
-            m.derived(("factory", value), lambda value=value: calls.call(m, value, [], {}))  # type: ignore[misc]
+            m.derived(("factory", value), functools.partial(calls.call, m, value, [], {}))
     apps = [made.parts[0] for made, at in own.made if made.kind == "nest" and at.file == file]
     # An app may be made once just to read its settings.
     for made in sorted(apps, key=lambda each: len(own.log.get(each, ())))[-1:]:
-        app = m.derived(("nest", made), lambda made=made: _App(m, made, file))  # type: ignore[misc]
+        app = m.derived(("nest", made), functools.partial(_App, m, made, file))
         for cls, options in app.modules:
             if any("RouterModule" in libraries.origin(each) for each in injection.listed(options, "imports")):
                 yield BlindSpot(
                     "unread-routes",
                     "RouterModule",
-                    *cls.parts[0].step[1:],
+                    cls.parts[0].step.file,
+                    cls.parts[0].step.line,
                     "",
                     "the prefixes that it gives aren't followed",
                 )

@@ -51,6 +51,8 @@ def _expression(pattern: str) -> str:
     def part(match: re.Match[str]) -> str:
         if match[1]:
             return (match[2] or "[^/]+") if not match[3] else "[^/]*" if match[3] == "?" else f".{match[3]}"
+        if match[0].startswith("{/"):
+            return "(?:/.*)?"
         return (
             ".*" if "*" in match[0] and match[0][0] != "(" else match[0] if len(match[0]) > 1 else re.escape(match[0])
         )
@@ -64,7 +66,6 @@ def _expression(pattern: str) -> str:
 
 def covers(pattern: str, path: str, is_prefix: bool = False) -> bool | None:
     """Whether every request to a route fits a pattern. None if that can't be told."""
-
     return (
         None
         if UNKNOWN in pattern

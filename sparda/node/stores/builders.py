@@ -27,7 +27,7 @@ def _table(m: Machine, call: Call) -> Term:
     )
     for name, column in terms.named(columns).items():
         steps = tables.steps(column)
-        target, options, *_ = (*steps.get("references", ()), NONE, NONE)
+        target, options, *_ = (*steps.get("references", []), NONE, NONE)
         key = calls.call(m, target, [], {}) if is_function(target) else NONE
         parent = key.parts[0].parts[0].table if key.kind == "attr" and key.parts[0].kind == "row" else ""
         rules = (_RULES.get(each, "") for each in steps)

@@ -1,8 +1,9 @@
-"""Filters and values that are written as plain objects, as Prisma, Mongoose, Sequelize, TypeORM and Medusa take them."""
+"""Filters and values written as plain objects, as Prisma, Mongoose, Sequelize, TypeORM and Medusa take them."""
 
 import re
 from functools import reduce
 
+from sparda import facts
 from sparda.logic import FALSE, TRUE, Formula
 from sparda.node import builtins
 from sparda.node.catalog import snake
@@ -101,7 +102,7 @@ def _pair(key: Term, value: Term, subject: Term, is_loose: bool) -> Formula:
 
 def _unread(value: Term, subject: Term) -> Formula:
     is_callers = value.taint & (terms.CALLER | terms.DERIVED)
-    return conditions.atom(f"{subject} fits {value}", *["caller"] * bool(is_callers))
+    return conditions.atom(f"{subject} fits {value}", "caller" if is_callers else facts.ORDINARY)
 
 
 def formula(given: Term, subject: Term, is_loose: bool) -> Formula:
@@ -146,7 +147,7 @@ def values(model: Model, given: Term) -> Keywords:
             if name in ("$set", "$setOnInsert", "$inc", "$push"):
                 found |= values(model, value)
             elif name == "**":
-                found |= {name: _open(model, one, set()) for one in terms.present(value) if one.kind != "const"}
+                found.update((name, _open(model, one, set())) for one in terms.present(value) if one.kind != "const")
             elif "id" in terms.named(linked):
                 found[f"{snake(name)}_id"] = terms.named(linked)["id"]
             else:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
+from sparda import facts
 from sparda.logic import TRUE, Formula
 from sparda.node import builtins, web
 from sparda.node.catalog import is_function, methods, snake
@@ -55,7 +56,7 @@ class Query(NamedTuple):
     def selecting(self, names: list[str]) -> "Query":
         """`-name` leaves a column out, and `+name` adds one that is hidden."""
         if names and all(each[:1] in "+-" for each in names):
-            hidden = getattr(self.model, "hidden", set()) - {snake(each[1:]) for each in names}
+            hidden: set[str] = getattr(self.model, "hidden", set()) - {snake(each[1:]) for each in names}
             left = hidden | {snake(each[1:]) for each in names if each[:1] == "-"}
             names = [name for name, each in self.model.columns.items() if name not in left and not each.related]
         shown = (conditions.attribute(terms.row(self.model), snake(each.rpartition(".")[2])) for each in names)
@@ -128,7 +129,8 @@ def _of_text(model: Model, text: str, parameters: Term) -> Formula:
 
     def test(part: str) -> Formula:
         if not (match := _SQL_TEST.fullmatch(part.strip())):
-            return conditions.atom(part.strip(), *["caller"] * bool(parameters.taint & terms.CALLER and ":" in part))
+            is_callers = parameters.taint & terms.CALLER and ":" in part
+            return conditions.atom(part.strip(), "caller" if is_callers else facts.ORDINARY)
         value = terms.named(parameters).get(match[3], UNKNOWN)
         return filters.compared(match[2], column(model, const(match[1])), value) or 0
 
@@ -176,7 +178,7 @@ def names_in(given: list[Term]) -> list[str]:
 def model_for(m: Machine, table: Term) -> Model:
     """From a name, or from what declares it."""
     if table.kind in ("model", "builder"):
-        return table.parts[0] if table.kind == "model" else of(table).model  # type: ignore[no-any-return]
+        return table.parts[0] if table.kind == "model" else of(table).model
     return tables.by_name(m, (libraries.text_of(table) or "(unknown)").split(" ")[0])
 
 

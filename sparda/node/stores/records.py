@@ -165,4 +165,4 @@ def _of_connection(m: Machine, call: Call) -> Term | None:
             else of_model(m, call._replace(receiver=own, arguments=call.arguments[1:]))
         )
     model = next(filter(None, map(rows.model_of, terms.present(first))), None)
-    return model and of_model(m, call._replace(receiver=tables.handle(model, "typeorm")))
+    return of_model(m, call._replace(receiver=tables.handle(model, "typeorm"))) if model else None
