@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 
 from sparda.facts import Route, Step
+from sparda.logic import Formula
 from sparda.node import web
 from sparda.resolver import calls, conditions, libraries, requests, terms, trace
 from sparda.resolver.machine import Frame, Keywords, Machine
@@ -30,6 +31,12 @@ NEXT = terms.lasting(calls.native(_next))
 
 def is_next(term: Term) -> bool:
     return term is NEXT
+
+
+def interrupted(m: Machine, where: Formula) -> None:
+    """Where a library threw, the `next()` at the end of the `try` wasn't reached."""
+    if where and (so_far := m.field(_STATE, "goes on") or NO) is not NO:
+        m.set_field(_STATE, "goes on", terms.choose(where, NO, so_far))
 
 
 def contained(m: Machine, run: Callable[[], object]) -> None:

@@ -209,6 +209,12 @@ def _webhook(m: Machine, call: Call) -> Term:
     return YES if "qstash" in call.origin else requests.part("body", is_raw=False)
 
 
+@hook("@simplewebauthn/server", "verifyAuthenticationResponse")
+def _passkey(m: Machine, call: Call) -> Term:
+    holds = conditions.atom("the passkey's signature is verified", facts.CREDENTIAL)
+    return terms.mapping({"verified": terms.boolean(holds), "**": terms.computed("passkey")})
+
+
 @hook("crypto", "verify")
 def _signed(m: Machine, call: Call) -> Term | None:
     """Either `createVerify(...).verify(key, signature)` or `verify(algorithm, data, key, signature)`."""

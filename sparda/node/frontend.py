@@ -33,6 +33,11 @@ class _Frontend:
         self._packages, self._m = self._modules.packages, Machine(Node(self._modules))
         self._product = sorted(filter(sources.is_product, self._packages.files))
 
+    def _renewed(self) -> Machine:
+        self._modules.forget()
+        self._m = Machine(Node(self._modules))
+        return self._m
+
     def _digest_of(self, key: tuple[str, str, str]) -> str:
         """Of something that a job read. A name stands for its whole file."""
         kind, path, name = key
@@ -126,7 +131,7 @@ class _Frontend:
             )
         )
         routes, rest = list[bytes](), list[bytes]()
-        for result in Jobs(self._m, self._sources.cache, "node", self._digest_of, is_draft).run(jobs):
+        for result in Jobs(self._m, self._sources.cache, "node", self._digest_of, is_draft).run(jobs, self._renewed):
             found = pickle.loads(result)
             own, other = found if type(found[0]) is bytes else (b"", result)
             routes, rest = routes + [own] * bool(own), rest + [other] * bool(other)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from sparda.node import builtins, catalog, classes, syntax, world
+from sparda.node import builtins, catalog, chain, classes, syntax, world
 from sparda.node.catalog import HOOKS, METHODS
 from sparda.resolver import calls, conditions, libraries, objects, terms
 from sparda.resolver.machine import Call, Keywords, Machine
@@ -93,6 +93,7 @@ def _new(m: Machine, made: Term, *given: Term) -> Term:
 @_intrinsic("%caught")
 def _caught(m: Machine, error: Term) -> Term:
     """Each refusal was noted where it was thrown. To tell many apart here would only multiply the paths."""
+    chain.interrupted(m, conditions.over(error, lambda each: int(each.kind == "op" and each.parts[0] == "error")))
     if len(terms.present(error)) > _MAX_ERRORS:
         return terms.computed("error")
     return terms.spread(error, lambda each: terms.computed("error") if each.kind == "op" else each)

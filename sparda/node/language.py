@@ -112,6 +112,8 @@ class Node(World):
             return catalog.partial(receiver, *given) if name == "bind" else calls.call(m, receiver, given, {})
         if m.is_setting_up and receiver.kind in ("object", "call"):
             self.log.setdefault(receiver, []).append(Logged(call, m.path, m.step or Step("", "", 0)))
+        if name == "update" and receiver.kind == "op" and receiver.parts[0] == "digest":
+            return terms.computed("digest", *receiver.parts[1:], call.get(0), adds=receiver.taint & terms.SECRET)
         package = origin.partition(".")[0]
         hook = HOOKS.get((package, name)) or HOOKS.get((package, ANY))
         found = hook(m, call) if hook else None

@@ -160,12 +160,13 @@ class _Statements:
         handlers: Block = ()
         if clause := node.child_by_field_name("handler"):
             name, error = clause.child_by_field_name("parameter"), ("name", "%error")
+            caught = intrinsic("caught", clause, error)
             handlers = (
                 (
                     (),
                     error,
                     (
-                        *(assignment(name, intrinsic("caught", clause, error)) if name else ()),
+                        *(assignment(name, caught) if name else [("do", line(clause), caught)]),
                         *self._inner(clause, "body"),
                     ),
                 ),

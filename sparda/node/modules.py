@@ -45,6 +45,9 @@ class Modules:
         self._loaded: dict[str, tuple[Module, Frame]] = {}
         self.unreadable: dict[str, BlindSpot] = {}
 
+    def forget(self) -> None:
+        self._loaded.clear()
+
     def summary(self, path: str) -> Summary:
         return self.sources.summary(path, lower.parser(path))
 

@@ -139,7 +139,7 @@ def _template(node: Tree) -> Block:
 def _caught(node: Tree, attempt: Node, handler: Node) -> Node:
     result, error, at = ("name", f"%caught{node.end_byte - node.start_byte}"), ("name", "%error"), line(node)
     first = ("assign", at, (result,), intrinsic("await", node, attempt), None)
-    second = ("assign", at, (result,), ("call", handler, (error,), (), at), None)
+    second = ("assign", at, (result,), ("call", handler, (intrinsic("caught", node, error),), (), at), None)
     return ("block", (("try", at, (first,), (((), error, (second,)),), (), ()),), result)
 
 

@@ -118,7 +118,7 @@ def _truth(term: Term) -> Formula:
         return over(term, _truth)
     if kind == "row" and is_id(key := attribute(term, "id")) and key.parts[1] != "id" and key.taint & (ROW | CALLER):
         return _truth(key)  # a relation, which may be empty
-    if kind in _ALWAYS_TRUE or kind in terms.HANDLES or (kind == "op" and term.parts[0] == "text"):
+    if kind in _ALWAYS_TRUE or kind in terms.HANDLES or (kind == "op" and term.parts[0] in ("text", "digest")):
         return TRUE
     if kind in ("list", "dict"):
         held = term.parts if kind == "list" else term.parts[1::2]

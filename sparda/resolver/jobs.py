@@ -1,5 +1,6 @@
 """Runs a piece of a compile again only if something that it read has changed."""
 
+import gc
 import hashlib
 import pickle
 from collections.abc import Callable, Hashable, Iterator
@@ -15,7 +16,14 @@ from sparda.resolver.program import Class, Function, Model, Module, Reading, Sco
 from sparda.resolver.terms import Term, checksum, logic
 
 _OUTSIDE = 1 << 30
+_KEPT_NODES = 400_000
 Pieces = tuple[list[bytes], list[bytes], list[BlindSpot]]  # pickled lists of routes, and of tables or blind spots
+
+
+def _forget() -> None:
+    conditions.forget()
+    folding.forget()
+    flows.forget()
 
 
 @contextmanager
@@ -24,9 +32,7 @@ def fresh() -> Iterator[None]:
     try:
         yield
     finally:
-        conditions.forget()
-        folding.forget()
-        flows.forget()
+        _forget()
 
 
 class Digests:
@@ -107,11 +113,20 @@ class Jobs:
         )
         self._bits: dict[Hashable, int] = {key: 1 << index for index, (key, _) in enumerate(self._ledger)}
 
-    def run(self, jobs: list[Job]) -> list[bytes]:
-        """Gives the results pickled, since most are only ever compared."""
+    def run(self, jobs: list[Job], renew: Callable[[], Machine] | None = None) -> list[bytes]:
+        """Gives the results pickled, since most are only ever compared.
+
+        If the jobs need no set-up, `renew` makes a new machine, so that memory doesn't grow with their number.
+        """
         known = self._known
         done = {job.key: known[job.key] for job in jobs if job.key in known and not known[job.key][0] & self._stale}
-        done |= {job.key: self._compute(job) for job in jobs if job.key not in done}
+        for job in (each for each in jobs if each.key not in done):
+            if renew and len(logic.nodes) > _KEPT_NODES:
+                _forget()
+                self._bits = {key: bits for key, bits in self._bits.items() if not isinstance(key, Reading)}
+                self._m = renew()
+                gc.collect()
+            done[job.key] = self._compute(job)
         if not self._is_draft:
             self._cache.jobs[self._language] = done, self._ledger
         return [done[job.key][1] for job in jobs]

@@ -83,12 +83,13 @@ def _workflow(m: Machine, call: Call) -> Term:
 @hook("@medusajs/core-flows", ANY)
 @hook("@medusajs/medusa", "run runAsStep")
 def _shipped(m: Machine, call: Call) -> Term | None:
-    """Where Medusa's own workflows aren't among the files, each is taken to write."""
+    """Where Medusa's own workflows aren't among the files, each writes unless it is named as a read."""
     if call.name not in ("run", "runAsStep"):
         return None
     name = call.origin.split(".")[-2]
     m.blind("library", name, "this workflow of Medusa's isn't among the files")
-    m.emit(EFFECT, Happening(facts.DB_WRITE, name, facts.UNKNOWN_TABLE, commits=True))
+    if not re.match("(?:get|list)(?!OrCreate)[A-Z]", name):
+        m.emit(EFFECT, Happening(facts.DB_WRITE, name, facts.UNKNOWN_TABLE, commits=True))
     return libraries.opaque(call)
 
 

@@ -144,4 +144,5 @@ def _medusa(m: Machine, call: Call) -> Term:
 def own_member(m: Machine, model: Declared, group: str, name: str) -> Term | None:
     """One of the `methods` or `statics` that the app gave a schema."""
     held = model.schema and objects.attribute(m, model.schema, group)
-    return held and (terms.named(held).get(name) or m.fields.get(held, {}).get(name))
+    own = terms.named(held) | m.fields.get(held, {}) if held else {}
+    return next((each for key, each in own.items() if snake(key) == snake(name)), None)
