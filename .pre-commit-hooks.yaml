@@ -3,6 +3,6 @@
   description: Blocks a commit that weakens a backend's protections.
   entry: sparda gate
   language: python
-  additional_dependencies: [msgspec, pyyaml, sqlglot, tree-sitter, tree-sitter-python]
+  additional_dependencies: [msgspec, pyyaml, sqlglot, tree-sitter, tree-sitter-python, tree-sitter-typescript]
   pass_filenames: false
   always_run: true

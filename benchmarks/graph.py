@@ -80,9 +80,10 @@ def gate(folder):
     times = []
     for name in random.Random(0).sample(files, min(EDITS, len(files))):
         before = (folder / name).read_text()
-        # A new statement at the start of the file's first function.
+        # A new statement, at the start of the first function if the file is Python.
         edited = re.sub(r"(?ms)^((?:async )?def .*?:\n)(?=    \S)", r"\1    edited = 1\n", before, count=1)
-        (folder / name).write_text(edited if edited != before else before + "\nedited = 1\n")
+        added = "\nedited = 1\n" if name.endswith(".py") else "\nconst edited = 1;\n"
+        (folder / name).write_text(edited if edited != before else before + added)
         times.append(run(folder, "gate")[1])
         (folder / name).write_text(before)
     return times

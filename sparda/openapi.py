@@ -11,7 +11,7 @@ import msgspec
 from sparda import facts
 from sparda.facts import BlindSpot, Effect, Guard, Route, Step, Test
 from sparda.logic import FALSE, TRUE, Logic
-from sparda.sources import Sources
+from sparda.sources import SCRIPTS, Sources
 from sparda.summary import Unreadable
 
 Json = dict[str, Any]
@@ -220,7 +220,7 @@ def compile_specs(sources: Sources) -> tuple[list[bytes], list[BlindSpot]]:
     """Pickled lists of routes, and blind spots."""
     routes, spots = [], []
     for path in sources.digests:
-        if path.endswith((".py", ".sql", ".toml")) or not sources.is_product(path):
+        if path.endswith((".py", ".sql", ".toml", ".prisma", "package.json", *SCRIPTS)) or not sources.is_product(path):
             continue
         if sources.found(path, _IS_SPEC) or "openapi" in path.lower() or len(sources.digests) == 1:
             try:

@@ -1,5 +1,6 @@
 """Finds the backend around the current folder, and reads its settings."""
 
+import json
 import re
 import tomllib
 from pathlib import Path
@@ -17,6 +18,7 @@ from timeless.errors import UnusableInput
 _DECLARES_AN_APP = re.compile(
     rb"((?:FastAPI|Starlette|Flask)\(|ROOT_URLCONF|\"(?:express|next|@nestjs/core|@medusajs/framework)\"\s*:|openapi[\"']?\s*:)"
 )
+_SETTINGS = {"pyproject.toml": ("[tool.sparda]", "[tool.sparda.public]"), "package.json": ("sparda", "sparda.public")}
 _ROUTE = re.compile(r"\s*([A-Za-z]+)\s+(/\S*)\s*")
 
 
@@ -80,20 +82,27 @@ def around(folder: Path, spec: Path | None = None) -> Project:
     return tried[0]
 
 
+def _settings(found: Sources, path: str) -> object:
+    try:
+        if "sparda" not in (text := found.read(path).decode("utf-8-sig")):
+            return {}
+        return (json.loads(text) if path.endswith(".json") else tomllib.loads(text).get("tool", {})).get("sparda", {})
+    except (Unreadable, ValueError, RecursionError, AttributeError) as problem:
+        raise UnusableInput(f"{path} can't be read: {problem}") from None
+
+
 def public(found: Sources) -> Public:
     reasons = {}
-    for path in (path for path in found.digests if path.rpartition("/")[2] == "pyproject.toml"):
-        try:
-            text = found.read(path).decode("utf-8-sig")
-            table = tomllib.loads(text).get("tool", {}).get("sparda", {}) if "sparda" in text else {}
-        except (Unreadable, ValueError, RecursionError, AttributeError) as problem:
-            raise UnusableInput(f"{path} can't be read: {problem}") from None
+    for path in found.digests:
+        if not (names := _SETTINGS.get(path.rpartition("/")[2])):
+            continue
+        table, (whole, part) = _settings(found, path), names
         if not isinstance(table, dict) or set(table) - {"public"} or not isinstance(table.get("public", {}), dict):
-            raise UnusableInput(f"{path}: [tool.sparda] takes only the table `public`")
+            raise UnusableInput(f"{path}: {whole} takes only the table `public`")
         for label, reason in table.get("public", {}).items():
             if not (match := _ROUTE.fullmatch(label)):
-                raise UnusableInput(f'{path}: `{label}` in [tool.sparda.public] is not a route such as "POST /contact"')
+                raise UnusableInput(f'{path}: `{label}` in {part} is not a route such as "POST /contact"')
             if not isinstance(reason, str) or not reason.strip():
-                raise UnusableInput(f"{path}: `{label}` in [tool.sparda.public] needs a reason")
+                raise UnusableInput(f"{path}: `{label}` in {part} needs a reason")
             reasons[match[1].upper(), shape(match[2])] = reason.strip()
     return Public(reasons)

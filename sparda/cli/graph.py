@@ -1,6 +1,7 @@
 """The commands that show a graph."""
 
 import json
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -55,7 +56,10 @@ def routes(spec: Path | None, as_json: bool) -> int:
     if as_json:
         terminal.print_json(list(map(_as_json, graph.routes)))
         return _found_none(graph)
-    for route in graph.routes:
+    apps, app = Counter(route.app for route in graph.routes), None
+    for route in sorted(graph.routes, key=lambda each: each.app):
+        if len(apps) > 1 and route.app != app:
+            say((f"Backend {(app := route.app)}", "bold"), f": {report.count(apps[route.app], 'route')}")
         say((f"{route.method:7}", "bold"), route.path, (f"  {route.handler.file}:{route.handler.line}", "dim"))
         needs = reading.protections(route)
         say(("    needs  ", "dim"), ("; ".join(needs), "green") if needs else ("nothing", "yellow"))

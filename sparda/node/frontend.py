@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 
 from sparda.facts import BlindSpot, Route, Table
-from sparda.node import credentials  # noqa: F401 (for its hooks)
+from sparda.node import credentials, standard  # noqa: F401 (for their hooks)
 from sparda.node.frameworks import express, medusa, nest, workflows
 from sparda.node.frameworks import next as next_js
 from sparda.node.language import Node

@@ -15,7 +15,7 @@ _OWN = {
     **{name: f"sparra.cli.steering:{name}" for name in ("role", "evaluate", "reflect")},
     **{name: f"sparra.cli.{name}:{name}" for name in ("init", "queue", "policy", "bridge")},
 }
-_EXTRA = ("msgspec", "sqlglot", "tree_sitter", "tree_sitter_python", "yaml")
+_EXTRA = ("msgspec", "sqlglot", "tree_sitter", "tree_sitter_python", "tree_sitter_typescript", "yaml")
 
 
 class _Commands(running.Commands):

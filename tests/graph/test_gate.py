@@ -1,8 +1,10 @@
 import json
 import os
 import pty
+import re
 import shlex
 import subprocess
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -200,3 +202,9 @@ def test_the_shipped_hooks_run_commands_that_block(notes, kind):
         command = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())[0]["entry"]
     notes.edit("main.py", OWNER_CHECK, "")
     assert notes.sparda(*shlex.split(command)[1:], stdin=json.dumps({"cwd": str(notes.folder)})).returncode == 2
+
+
+def test_the_pre_commit_hook_installs_the_whole_graph_extra():
+    extra = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["optional-dependencies"]["graph"]
+    (hook,) = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
+    assert set(hook["additional_dependencies"]) == {re.split(r"[^\w-]", each)[0].lower() for each in extra}

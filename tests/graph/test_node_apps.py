@@ -209,3 +209,52 @@ def test_renewing_the_machine_between_files_changes_no_result(monkeypatch):
     expected = graph(files), graph(changed)
     monkeypatch.setattr("sparda.resolver.jobs._KEPT_NODES", 0)
     assert (graph(files, cache), graph(changed, cache)) == expected
+
+
+def test_the_commands_list_backends_and_read_public_routes_from_package_json(repo):
+    def manifest(**more):
+        return json.dumps({"dependencies": {"next": "15"}, **more})
+
+    repo.write({f"a/{path}": text for path, text in handler(ORDER).items()} | {"a/package.json": manifest()})
+    repo.write({"b/package.json": manifest(), "b/app/api/up/route.ts": "export const GET = () => Response.json({})"})
+    repo.commit()
+    assert repo.sparda("routes").stdout.count("Backend ") == 2
+    assert "Backend " not in repo.sparda("routes", within="a/app").stdout
+    assert repo.sparda("apocalypse").returncode == 1
+    repo.write({"a/package.json": "\ufeff" + manifest(sparda={"public": {"post /api/it": "anyone may order"}})})
+    assert repo.sparda("apocalypse").returncode == 0
+    repo.write({"a/package.json": manifest(sparda={"public": {"POST /api/it": ""}})})
+    assert "`POST /api/it` in sparda.public needs a reason" in repo.sparda("apocalypse").stderr
+
+
+def test_the_hook_blocks_an_edit_of_a_script(repo):
+    repo.write(handler(SIGNED_IN, ORDER))
+    repo.commit()
+    repo.write(handler(ORDER))
+    edit = {"cwd": str(repo.folder), "tool_input": {"file_path": str(repo.folder / "app/api/it/route.ts")}}
+    assert repo.sparda("gate", "--hook", stdin=json.dumps(edit)).returncode == 2
+
+
+def test_a_script_is_not_taken_for_a_spec():
+    assert not graph({"src/openapi.ts": "export const spec = { openapi: '3.1.0' }"}).blind_spots
+
+
+@pytest.mark.parametrize(
+    ("imported", "test"),
+    [
+        ("{ auth } from '@clerk/nextjs/server'", "(await auth()).userId"),
+        ("{ getToken } from 'next-auth/jwt'", "await getToken({ req })"),
+        (
+            "{ jwtVerify } from 'jose'",
+            "await jwtVerify(req.headers.get('a'), process.env.JWT_SECRET).catch(() => null)",
+        ),
+        ("{ verifyAuthenticationResponse as check } from '@simplewebauthn/server'", "(await check({})).verified"),
+    ],
+)
+def test_a_library_s_verdict_guards_only_where_it_is_obeyed(imported, test):
+    def is_open(refusal):
+        files = handler(f"if (!({test})) {refusal}", ORDER)
+        files["app/api/it/route.ts"] = f"import {imported};" + files["app/api/it/route.ts"]
+        return bool(obligations.open_writes(graph(files).routes[0]))
+
+    assert (is_open("throw new Error()"), is_open("console.log('refused')")) == (False, True)

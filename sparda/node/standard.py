@@ -1,0 +1,118 @@
+"""JavaScript's global functions, such as `Object.assign` and `Promise.all`, and their likes in libraries."""
+
+from sparda.logic import Formula
+from sparda.node.builtins import awaited, keys, merged, setting, without
+from sparda.node.catalog import GLOBAL, hook
+from sparda.resolver import calls, conditions, libraries, objects, terms
+from sparda.resolver.machine import Call, Machine
+from sparda.resolver.terms import NONE, UNKNOWN, Term, plain
+
+
+@hook(
+    GLOBAL,
+    "String Number parseInt BigInt structuredClone decodeURIComponent encodeURIComponent freeze resolve stringify",
+)
+@hook(GLOBAL, "parse from fromEntries new:Set new:Date")
+@hook("mongoose mongodb bson", "ObjectId new:ObjectId")
+@hook("util", "promisify")
+@hook("react next", "cache unstable_cache")
+@hook("express-async-handler", "express-async-handler")
+@hook("lodash lodash-es", "cloneDeep uniq compact")
+def _same(m: Machine, call: Call) -> Term | None:
+    value = call.get(0)
+    if call.name == "Set" and value is NONE:
+        return terms.listing([terms.make("splat", UNKNOWN)])
+    if call.name in ("Number", "parseInt") and value.kind == "attr" and value.taint & terms.RAW:
+        return (
+            conditions.attribute(terms.make("input", value.parts[0].parts[0], adds=terms.INPUT), value.parts[1])
+            if value.parts[0].kind == "input"
+            else value
+        )
+    is_other = call.name == "fromEntries" and not value.taint & terms.INPUT
+    return None if is_other or (not call.arguments and call.name != "resolve") else value
+
+
+@hook(GLOBAL, "Boolean")
+def _boolean(m: Machine, call: Call) -> Term:
+    return terms.boolean(conditions.truth(call.get(0)))
+
+
+@hook(GLOBAL, "isArray")
+def _is_array(m: Machine, call: Call) -> Term:
+    def test(each: Term) -> Formula:
+        return (
+            int(each.kind in ("list", "query"))
+            if each.kind in ("list", "query", "const", "dict", "row")
+            else conditions.atom(f"{each} is an array")
+        )
+
+    return terms.boolean(conditions.over(call.get(0), test))
+
+
+@hook(GLOBAL, "assign")
+def _assign(m: Machine, call: Call) -> Term:
+    def one(target: Term) -> Term:
+        if target.kind == "dict":
+            return merged(m, target, *call.arguments[1:])
+        for name, value in terms.named(merged(m, *call.arguments[1:])).items():
+            m.set_field(target, "?**", value) if name == "**" else objects.store(m, target, name, value)
+        return target
+
+    return m.over(call.get(0), one)
+
+
+@hook(GLOBAL, "keys values entries")
+def _listed(m: Machine, call: Call) -> Term | None:
+    if (names := keys(m, owner := call.get(0))).kind != "list" or call.name == "keys":
+        return names if call.arguments else None
+    pairs = terms.entries(owner).items()
+    return terms.listing(value if call.name == "values" else terms.listing([key, value]) for key, value in pairs)
+
+
+@hook("lodash lodash-es", "omit pick")
+def _picked(m: Machine, call: Call) -> Term | None:
+    names = [plain(one) for each in call.arguments[1:] for one in terms.items(each) or [each]]
+    if not all(type(each) is str for each in names):
+        return None
+    if call.name == "omit":
+        return without(call.get(0), names)
+    return terms.mapping({name: objects.attribute(m, call.get(0), name) for name in names})
+
+
+@hook(GLOBAL, "all allSettled race any")
+def _all(m: Machine, call: Call) -> Term:
+    given = call.get(0)
+    if given.kind != "list":
+        return given
+    found = [awaited(m, each) for each in given.parts]
+    if call.name == "allSettled":
+        found = [
+            terms.mapping({"value": each, "**": terms.computed("settled", each)}) if each.kind != "splat" else each
+            for each in found
+        ]
+    return terms.listing(found) if call.name.startswith("all") else (*found, NONE)[0]
+
+
+@hook(GLOBAL, "reject")
+def _reject(m: Machine, call: Call) -> Term:
+    return m.over(call.get(0), m.throw)
+
+
+@hook(GLOBAL, "new:Promise")
+def _promise(m: Machine, call: Call) -> Term:
+    held = terms.make("op", "a promise's value")
+
+    def resolve(m: Machine, arguments: list[Term], keywords: object) -> Term:
+        m.set_field(held, "value", (*arguments, NONE)[0])
+        return NONE
+
+    m.set_field(held, "value", UNKNOWN)
+    calls.call(
+        m, call.get(0), [m.derived("resolve", lambda: calls.native(resolve)), libraries.library(f"{GLOBAL}.reject")], {}
+    )
+    return m.field(held, "value") or UNKNOWN
+
+
+@hook("@nestjs/config config", "get getOrThrow")
+def _configured(m: Machine, call: Call) -> Term:
+    return setting(call.get(0), call.get(1) if call.get(1).kind == "const" else NONE)
