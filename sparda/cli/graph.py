@@ -60,7 +60,7 @@ def routes(spec: Path | None, as_json: bool) -> int:
     for route in sorted(graph.routes, key=lambda each: each.app):
         if len(apps) > 1 and route.app != app:
             say((f"Backend {(app := route.app)}", "bold"), f": {report.count(apps[route.app], 'route')}")
-        say((f"{route.method:7}", "bold"), route.path, (f"  {route.handler.file}:{route.handler.line}", "dim"))
+        say((f"{route.method:6} ", "bold"), route.path, (f"  {route.handler.file}:{route.handler.line}", "dim"))
         needs = reading.protections(route)
         say(("    needs  ", "dim"), ("; ".join(needs), "green") if needs else ("nothing", "yellow"))
         does = [

@@ -155,6 +155,8 @@ def mutate(m: Machine, owner: Term, call: Call) -> tuple[Term, Term] | None:
         return terms.listing(
             [*call.arguments, *owner.parts] if call.name == "unshift" else [*owner.parts, *call.arguments]
         ), UNKNOWN
+    if owner.kind == "dict" and call.name == "set" and call.get(0).kind == "const" and "set" not in terms.named(owner):
+        return terms.table(terms.entries(owner) | {call.get(0): call.get(1)}), UNKNOWN
     return None
 
 

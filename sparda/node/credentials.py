@@ -148,7 +148,7 @@ def _authenticate(m: Machine, arguments: list[Term], keywords: Keywords) -> Term
     names, callback, *_, go_on = arguments
     found = user_by(m, names)
     if is_function(callback):
-        return calls.call(m, callback, [NONE, found, UNKNOWN], {})
+        return calls.call(m, callback, [NONE, found, terms.choose(conditions.truth(found), NONE, UNKNOWN)], {})
     m.require(conditions.truth(found), web.denied(m))
     web.user(m, "user", m.narrowed(found))
     return calls.call(m, go_on, [], {})

@@ -41,12 +41,20 @@ def _then(m: Machine, value: Term, then: Term) -> Term:
     return builtins.awaited(m, calls.call(m, then, [builtins.awaited(m, value)], {}))
 
 
-@_intrinsic("%unawaited")
-def _unawaited(m: Machine, callee: Term, *arguments: Term) -> Term:
-    function = callee
+def _is_async(function: Term) -> bool:
     while function.kind in ("bound", "partial"):
         function = function.parts[0]
-    if function.kind != "function" or not function.parts[0].body[2].startswith(syntax.ASYNC):
+    return function.kind == "function" and bool(function.parts[0].body[2].startswith(syntax.ASYNC))
+
+
+@_intrinsic("%tested")
+def _tested(m: Machine, value: Term, callee: Term) -> Term:
+    return YES if _is_async(callee) or builtins.is_promise(callee, ()) else value
+
+
+@_intrinsic("%unawaited")
+def _unawaited(m: Machine, callee: Term, *arguments: Term) -> Term:
+    if not _is_async(callee):
         found = calls.call(m, callee, list(arguments), {})
         return YES if callee.kind != "native" and builtins.is_promise(callee, arguments) else found
     path, raised = m.path, len(m.frame.raises)

@@ -59,6 +59,8 @@ class Node(World):
                 return found
         if name in ("length", "size") and kind != "object":
             return builtins.length(m, owner)
+        if terms.is_settable(owner) and name not in builtins.METHODS and const(snake(name)) not in owner.parts[2].parts:
+            return NONE  # a schema took it out
         if kind == "op" and owner.parts[0] == builtins.WITHOUT:
             return objects.attribute(m, owner.parts[1], name)
         if owner.taint & (ROW | CALLER) and kind in ("row", "caller", "attr", "call", "op"):

@@ -116,3 +116,23 @@ def _promise(m: Machine, call: Call) -> Term:
 @hook("@nestjs/config config", "get getOrThrow")
 def _configured(m: Machine, call: Call) -> Term:
     return setting(call.get(0), call.get(1) if call.get(1).kind == "const" else NONE)
+
+
+@hook(GLOBAL, "new:Map")
+def _map(m: Machine, call: Call) -> Term | None:
+    """One that is written out in full, such as the rights of each role."""
+    pairs = [each.parts for each in terms.items(call.get(0)) if each.kind == "list" and len(each.parts) == 2]
+    is_whole = pairs and len(pairs) == len(call.get(0).parts) and all(key.kind == "const" for key, _ in pairs)
+    return terms.table({pair[0]: pair[1] for pair in pairs}) if is_whole else None
+
+
+@hook(GLOBAL, "call hasOwn")
+def _has(m: Machine, call: Call) -> Term | None:
+    owner, name = call.get(0), call.get(1)
+    if not call.origin.endswith(("hasOwnProperty.call", "hasOwn")) or name.kind != "const":
+        return None
+    if owner.kind == "request" and plain(name) in ("body", "query", "params", "headers"):
+        return terms.YES
+    if owner.kind == "dict" and "**" not in terms.named(owner):
+        return terms.boolean(conditions.is_there(terms.entries(owner).get(name, terms.ABSENT)))
+    return None

@@ -1,7 +1,7 @@
-"""What a schema lets through: zod's, and a class of class-validator's."""
+"""What a schema lets through: zod's, Joi's, and a class of class-validator's."""
 
 from sparda.node import classes
-from sparda.node.catalog import hook, snake
+from sparda.node.catalog import hook, option, snake
 from sparda.resolver import conditions, libraries, objects, requests, statements, terms
 from sparda.resolver.machine import Call, Machine
 from sparda.resolver.terms import INPUT, NONE, RAW, YES, Term, plain
@@ -13,12 +13,16 @@ _MAX_DEPTH = 3
 def shape(schema: Term) -> dict[str, Term] | None:
     """An object's fields. None if others get through too, or it is no object."""
     if schema.kind != "call":
-        return None
+        return terms.named(schema) or None  # Joi takes a plain object for a schema
     made, callee = libraries.made_with(schema), schema.parts[0]
     inner, first = callee.parts[0] if callee.kind == "attr" else NONE, made.get(0)
     if made.name in _OPEN:
         return None
-    if made.name in ("object", "strictObject"):
+    if made.name == "compile":
+        return shape(first)
+    if made.name in ("keys", "append") and first.kind == "dict":
+        return (shape(inner) or {}) | terms.named(first)
+    if made.name in ("object", "strictObject") and made.arguments:
         own = terms.named(first)
         rest = own.pop("**", None)
         return own if not rest else (more := shape(rest.parts[0]) if rest.kind == "attr" else None) and more | own
@@ -79,6 +83,27 @@ def _parse(m: Machine, call: Call) -> Term:
         )
     m.frame.risk = m.frame.risk or (m.path, libraries.opaque(Call(libraries.library("zod.parse"), [], {})))
     return value
+
+
+@hook("joi @hapi/joi", "validate validateAsync")
+def _validate(m: Machine, call: Call) -> Term:
+    """Joi refuses a field that it doesn't know, so what passes is limited even if the app goes on with the original."""
+    given, stated = (
+        call.get(0),
+        repr([call.get(1), *(each for each in terms.inside(call.receiver) if each.kind == "dict")]),
+    )
+    strips = "stripUnknown=True" in stated
+    schema = NONE if "allowUnknown=True" in stated and not strips else call.receiver
+    value, holds = parsed(m, schema, given), conditions.atom(f"{given} is valid")
+    body = objects.attribute(m, requests.request(), "body")
+    if not strips and body in (given, option(given, "body")):
+        limited = value if body is given else option(value, "body", body)
+        objects.store(m, requests.request(), "body", terms.choose(holds, limited, body))
+    error = m.new(libraries.library("joi.ValidationError"))
+    if call.name == "validateAsync":
+        m.require(holds, error)
+        return value
+    return terms.mapping({"value": terms.choose(holds, value, given), "error": terms.choose(holds, NONE, error)})
 
 
 def fields_of(m: Machine, cls: Term) -> list[str] | None:

@@ -1,5 +1,6 @@
 """Lowers expressions. What the summary form lacks is a call of an intrinsic, whose name begins with `%`."""
 
+import re
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -16,6 +17,7 @@ CLASSES = ("class", "class_declaration", "abstract_class_declaration")
 _CONSTANTS = {"true": ("const", True), "false": ("const", False), "null": NONE, "undefined": NONE, "this": THIS}
 _WRAPPERS = ("parenthesized_expression", "as_expression", "satisfies_expression", "non_null_expression")
 _RELATIONS = {"===": "==", "!==": "!=", **{each: each for each in ("==", "!=", "<", "<=", ">", ">=")}}
+_MAX_LOOK_BACK = 60
 _MUTATORS = ("push", "unshift", "add", "set", "delete")
 
 
@@ -47,6 +49,21 @@ def field(node: Tree, name: str) -> Node:
     return value(child) if child else NONE
 
 
+def _made_by(name: Tree) -> Node | None:
+    """The function whose call, with no `await`, a nearby constant of this name holds."""
+    at = name
+    for _ in range(_MAX_LOOK_BACK):
+        if not (at := at.prev_named_sibling or at.parent) or at.type in FUNCTIONS:
+            break
+        for each in parts(at) if at.type == "lexical_declaration" else ():
+            if each.type == "variable_declarator" and each.child_by_field_name("name").text == name.text:
+                given = each.child_by_field_name("value")
+                called = given and bare(given).type == "call_expression" and bare(given).child_by_field_name("function")
+                is_plain = called and syntax.has(at, "const") and re.fullmatch(r"[\w$.]+", text(called))
+                return value(called) if is_plain else None
+    return None
+
+
 def unawaited(node: Tree) -> Node:
     """As a statement or a test, where the promise of an async function stops nothing and is always true."""
     inner = bare(node)
@@ -58,6 +75,8 @@ def unawaited(node: Tree) -> Node:
             *(unawaited(inner.child_by_field_name(each)) for each in ("left", "right")),
         )
     lowered = value(inner)
+    if inner.type == "identifier" and (callee := _made_by(inner)):
+        return intrinsic("tested", inner, lowered, callee)
     if lowered[0] != "call" or lowered[1][-1] in _MUTATORS or (lowered[1][0] == "name" and lowered[1][1][0] == "%"):
         return lowered
     return intrinsic("unawaited", inner, lowered[1], *lowered[2])

@@ -227,7 +227,13 @@ class _Walk(responses.Walk):
 
     def _object(self, term: Term, formula: Formula, level: int) -> None:
         if fields := {name: each for name, each in self._m.heap.get(term, {}).items() if name[0] != "%"}:
-            self.visit(terms.mapping({name.lstrip("?"): each for name, each in fields.items()}), formula, level)
+            cls = objects.class_of(term)
+            shown = {
+                name.lstrip("?"): each
+                for name, each in fields.items()
+                if not (cls and any(made.name == "Exclude" for made in classes.decorators(self._m, cls, name)))
+            }
+            self.visit(terms.mapping(shown), formula, level)
         else:
             self.visit(term.parts[2], formula, min(level, 1))
 

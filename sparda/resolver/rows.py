@@ -15,7 +15,7 @@ _MAX_KEYS = 6
 _SECRET_TABLE = re.compile("token|session|api_?key", re.I)
 _PUBLIC_COLUMN = re.compile("(^|_)(id|pk|email|username|name|slug|login)$")
 _PRIVILEGE = re.compile(
-    r"(^|_)(roles?|admin|superuser|staff|permissions?|level)$|^(owner|user|author|tenant|account|org|organi[sz]ation)(_id)?$"
+    r"(^|_)(roles?|admin|superuser|staff|permissions?|level)$|^(owner|user|author|tenant|account|org|organi[sz]ation)$"
 )
 _PASSWORD = re.compile("passw(or)?d|pwd?_?hash", re.I)
 
@@ -162,6 +162,7 @@ def _first(model: Model, formula: Formula, columns: list[Term]) -> Term:
         return terms.among([(logic.negate(conditions.equal(each, NONE)), each) for each in found] or [(TRUE, NONE)])
     values = {name: _one_of(tests) for name, tests in tested.items()}
     principal = [name for name, value in values.items() if _names_the_caller(model, name, value)]
+    principal = ["id"] if "id" in principal else principal  # the other tests then stay in sight
     unique = [name for name, value in values.items() if _is_unique(model, name) and not value.taint & CALLER]
     names = unique[:1] if unique and not set(unique) <= set(principal) else principal or unique or list(values)
     row = terms.row(
@@ -270,7 +271,7 @@ def _privileged(changes: Keywords) -> tuple[str, ...]:
             each.taint & INPUT and not each.taint & (CALLER | DERIVED | terms.ROW) for each in terms.present(value)
         ):
             names.append(name)
-    return tuple(sorted({name.removesuffix("_id") for name in names if _PRIVILEGE.search(name)}))
+    return tuple(sorted(filter(_PRIVILEGE.search, {name.removesuffix("_id") for name in names})))
 
 
 def _written(m: Machine, op: str, target: Term, changes: Keywords, commits: bool) -> Happening:

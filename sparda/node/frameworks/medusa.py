@@ -47,6 +47,10 @@ def _validate(m: Machine, arguments: list[Term], keywords: Keywords) -> Term:
     value = validation.parsed(m, schema, requests.part(plain(place)))
     for name in ("validatedBody",) if plain(place) == "body" else ("validatedQuery", "filterableFields"):
         web.user(m, name, value if name != "filterableFields" else terms.mapping({"**": value}))
+    if plain(place) == "query":
+        page = terms.mapping({name: terms.computed(name) for name in ("skip", "take", "order")})
+        for name in ("queryConfig", "remoteQueryConfig"):
+            web.user(m, name, terms.mapping({"fields": terms.computed("selection"), "pagination": page}))
     return calls.call(m, go_on, [], {})
 
 

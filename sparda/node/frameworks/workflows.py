@@ -88,8 +88,17 @@ def _shipped(m: Machine, call: Call) -> Term | None:
         return None
     name = call.origin.split(".")[-2]
     m.blind("library", name, "this workflow of Medusa's isn't among the files")
-    if not re.match("(?:get|list)(?!OrCreate)[A-Z]", name):
-        m.emit(EFFECT, Happening(facts.DB_WRITE, name, facts.UNKNOWN_TABLE, commits=True))
+    # What it is told of the caller is taken to be its scope.
+    told = {
+        key: value
+        for each in terms.inside(option(call.get(0), "input"))
+        for key, value in terms.named(each).items()
+        if any(conditions.is_id(one) and one.taint & terms.CALLER for one in terms.present(value))
+    }
+    query = Query(tables.by_name(m, name)).matching(terms.mapping(told))
+    if re.match("(?:get|list)(?!OrCreate)[A-Z]", name):
+        return terms.mapping({"result": queries.run(m, query), "**": libraries.opaque(call)})
+    m.emit(EFFECT, Happening(facts.DB_WRITE, name, facts.UNKNOWN_TABLE, commits=True, scope=query.formula))
     return libraries.opaque(call)
 
 

@@ -44,6 +44,26 @@ def _logged(m: Machine, owner: Term, name: str) -> list[Call]:
     return [each.call for each in world.of(m).log.get(owner, ()) if each.call.name == name]
 
 
+def _unserialised(m: Machine, model: Declared, schema: Term) -> set[str]:
+    """The fields that the schema's `toJSON` takes out, or that are marked for a plugin to."""
+    fields, options = terms.named(libraries.made_with(schema).get(0)), libraries.made_with(schema).get(1)
+    marked = {name for name, each in fields.items() if _is_on(each, "private") or _is_on(each, "hide")}
+    left = marked if _logged(m, schema, "plugin") else set()
+    whole = terms.mapping({name: terms.computed("field", terms.const(name)) for name in fields})
+    stated = [
+        option(options, "toJSON"),
+        *(each.get(1) for each in _logged(m, schema, "set") if plain(each.get(0)) == "toJSON"),
+    ]
+    results = [
+        calls.call(m, each, [whole, whole], {}) for one in stated if is_function(each := option(one, "transform"))
+    ]
+    if own := own_member(m, model, "methods", "toJSON"):
+        results.append(calls.call(m, own, [], {"this": whole}))
+    for result in (each for each in results if each.kind == "dict" and "**" not in terms.named(each)):
+        left |= {name for name in fields if option(result, name) is NONE}
+    return set(map(snake, left))
+
+
 @hook("mongoose", "model")
 def _mongoose(m: Machine, call: Call) -> Term:
     schema = call.get(1)
@@ -51,6 +71,7 @@ def _mongoose(m: Machine, call: Call) -> Term:
         return tables.handle(tables.by_name(m, libraries.text_of(call.get(0)) or "(unknown)"), "mongoose")
     model = _of_fields(m, call.get(0), libraries.made_with(schema).get(0), "mongoose")
     model.schema = schema
+    model.hidden |= _unserialised(m, model, schema)
     for index in _logged(m, schema, "index"):
         model.constrain("unique", list(terms.named(index.get(0))) * _is_on(index.get(1), "unique"))
     return tables.handle(model, "mongoose")

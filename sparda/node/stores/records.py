@@ -7,7 +7,7 @@ from sparda.node.stores import declaring, filters, queries, tables
 from sparda.node.stores.queries import COUNT, MANY, ONE, ONE_OR_FAIL, Query
 from sparda.node.stores.tables import Declared
 from sparda.resolver import calls, libraries, rows, terms
-from sparda.resolver.machine import NOTED, Call, Machine
+from sparda.resolver.machine import NOTED, Call, Keywords, Machine
 from sparda.resolver.program import Model
 from sparda.resolver.terms import NONE, YES, Term, plain
 
@@ -42,6 +42,23 @@ def _found(model: Model, library: str, call: Call) -> Query:
     )
 
 
+def _fields(m: Machine, row: Term) -> Keywords:
+    return rows.given(row) | {name.lstrip(NOTED): value for name, value in m.heap.get(row, {}).items()}
+
+
+def _id_of(m: Machine, row: Term) -> Term:
+    return _fields(m, row).get("id", NONE)
+
+
+def _links(m: Machine, row: Term) -> Keywords:
+    """`user.role = role`, where the app made `role` just to hold an id, sets `role_id`."""
+    return {
+        f"{name}_id": terms.spread(value, lambda each: _id_of(m, each) if terms.is_new(each) else NONE)
+        for name, value in _fields(m, row).items()
+        if any(terms.is_new(each) and _id_of(m, each).taint for each in terms.present(value))
+    }
+
+
 def _saved(m: Machine, model: Model, given: Term) -> Term:
     def one(each: Term) -> Term:
         if each.kind not in ("row", "caller"):
@@ -56,7 +73,16 @@ def _saved(m: Machine, model: Model, given: Term) -> Term:
                 return target
             each = terms.new_row(model, values)
         spread = m.field(each, f"{NOTED}**")
-        rows.write(m, "save", each, filters.values(model, spread) if spread else {}, commits=True)
+        values = _links(m, each) | (filters.values(model, spread) if spread else {})
+        if model.library == "typeorm" and terms.is_new(each) and (key := _id_of(m, each)).taint & ~terms.SECRET:
+            # An entity that is given the id of a stored one overwrites it.
+            for one in (one for one in terms.present(key) if one.taint):
+                chosen = Query(model).matching(_by_id(one))
+                found = terms.query(model, chosen.formula)
+                rows.write(m, "update", found, _fields(m, each) | values, commits=True)
+            if all(one.taint for one in terms.present(key)):
+                return each
+        rows.write(m, "save", each, values, commits=True)
         return each
 
     return m.over(given, one)
@@ -87,7 +113,7 @@ def of_model(m: Machine, call: Call) -> Term | None:
             )
         return call.receiver
     if name in ("new", "build", "") or (name == "create" and library == "typeorm"):
-        return terms.new_row(model, filters.values(model, first))
+        return first if terms.is_new(first) else terms.new_row(model, filters.values(model, first))
     if name in ("create", "insert", "insertMany", "bulkCreate", "upsert"):
         return queries.run(m, Query(model, op="insert", gives=ONE, values=first))
     if name in ("save", "merge"):
