@@ -29,6 +29,11 @@ def given(row: Term) -> Keywords:
     )
 
 
+def assigned(m: Machine, row: Term) -> Keywords:
+    """What a row was made with, and what was set on it since."""
+    return given(row) | {name.lstrip(NOTED): value for name, value in m.heap.get(row, {}).items()}
+
+
 def settled(value: Term) -> Term:
     """A function that finds the caller's row, or else makes it, gives the caller."""
     found = terms.present(value)
@@ -283,8 +288,7 @@ def _written(m: Machine, op: str, target: Term, changes: Keywords, commits: bool
             target, scope = terms.present(found)[0], logic.negate(conditions.equal(found, NONE))
     elif op == "save":
         m.frame.touched.add(target)
-        stored = {name.lstrip(NOTED): value for name, value in m.heap.get(target, {}).items()}
-        op, changes = "insert" if not model or terms.is_new(target) else "update", given(target) | stored | changes
+        op, changes = "insert" if not model or terms.is_new(target) else "update", assigned(m, target) | changes
     if model and op == "insert":
         scope = logic.both(scope, _owned(model, changes))
     raw = tuple((name, value) for name, value in changes.items() if value.taint & RAW and not value.taint & DERIVED)

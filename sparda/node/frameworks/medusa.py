@@ -37,7 +37,7 @@ def _authenticate(m: Machine, arguments: list[Term], keywords: Keywords) -> Term
 
 
 @hook(PACKAGES, "authenticate")
-def authenticating(m: Machine, call: Call) -> Term:
+def _authenticating(m: Machine, call: Call) -> Term:
     return partial(calls.native(_authenticate), call.get(0), call.get(2))
 
 

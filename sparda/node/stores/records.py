@@ -42,19 +42,15 @@ def _found(model: Model, library: str, call: Call) -> Query:
     )
 
 
-def _fields(m: Machine, row: Term) -> Keywords:
-    return rows.given(row) | {name.lstrip(NOTED): value for name, value in m.heap.get(row, {}).items()}
-
-
 def _id_of(m: Machine, row: Term) -> Term:
-    return _fields(m, row).get("id", NONE)
+    return rows.assigned(m, row).get("id", NONE)
 
 
 def _links(m: Machine, row: Term) -> Keywords:
     """`user.role = role`, where the app made `role` just to hold an id, sets `role_id`."""
     return {
         f"{name}_id": terms.spread(value, lambda each: _id_of(m, each) if terms.is_new(each) else NONE)
-        for name, value in _fields(m, row).items()
+        for name, value in rows.assigned(m, row).items()
         if any(terms.is_new(each) and _id_of(m, each).taint for each in terms.present(value))
     }
 
@@ -79,7 +75,7 @@ def _saved(m: Machine, model: Model, given: Term) -> Term:
             for one in (one for one in terms.present(key) if one.taint):
                 chosen = Query(model).matching(_by_id(one))
                 found = terms.query(model, chosen.formula)
-                rows.write(m, "update", found, _fields(m, each) | values, commits=True)
+                rows.write(m, "update", found, rows.assigned(m, each) | values, commits=True)
             if all(one.taint for one in terms.present(key)):
                 return each
         rows.write(m, "save", each, values, commits=True)
