@@ -1,6 +1,7 @@
 """Runs an app as a user would: in a folder of its own, under a real server, with the real command."""
 
 import functools
+import itertools
 import json
 import os
 import shutil
@@ -10,7 +11,7 @@ import sys
 import textwrap
 import time
 import zlib
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import httpx
@@ -29,9 +30,17 @@ def clean_environment(**extra):
     return kept | {"COLUMNS": "200"} | {name: str(value) for name, value in extra.items()}
 
 
+# Each worker has ports of its own, below those that the kernel hands out: a free one of those is soon taken.
+_FIRST_PORT = 10_000 + 1000 * (int(os.environ.get("PYTEST_XDIST_WORKER", "gw19")[2:]) % 20)
+_ports = (_FIRST_PORT + (os.getpid() * 211 + number) % 1000 for number in itertools.count())
+
+
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+    for port in itertools.islice(_ports, 1000):
+        with suppress(OSError), socket.socket() as probe:
+            probe.bind(("127.0.0.1", port))
+            return port
+    raise AssertionError("no port is free")
 
 
 def wait_until(condition, seconds=30):

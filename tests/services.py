@@ -57,11 +57,13 @@ def _program(name):
 
 @contextmanager
 def _running(command, port, **options):
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen(command, env=clean_environment(), **quiet | options) as server:
+    with (
+        tempfile.NamedTemporaryFile() as log,
+        subprocess.Popen(command, env=clean_environment(), stdout=log, stderr=log, **options) as server,
+    ):
 
         def listening():
-            assert server.poll() is None, f"{command[0]} has ended"
+            assert server.poll() is None, Path(log.name).read_bytes()[-2000:]
             with socket.socket() as probe:
                 return probe.connect_ex(("127.0.0.1", port)) == 0
 

@@ -1,5 +1,7 @@
 """Under real servers: the client can't tell that it is recorded, and each kind of exchange replays."""
 
+import time
+
 import httpx
 import pytest
 
@@ -108,3 +110,46 @@ def test_only_what_the_app_read_is_copied(project):
 def test_work_after_the_response_is_on_the_tape(project):
     flight = project.flight("background" if "background" in project.recorded else "closed")
     assert [event.answer for event in flight.events if event.call == "outside"] == ["from outside"]
+
+
+RACING = """
+    import asyncio, time
+    from fastapi import FastAPI
+    from fastapi.responses import StreamingResponse
+    import timeless
+
+    app = timeless.record(FastAPI())
+
+    @app.middleware("http")
+    async def relay(request, call_next):
+        return await call_next(request)
+
+    @app.get("/ticks")
+    def ticks(turns: int):
+        async def events():
+            yield "tick\\n"
+            await asyncio.sleep(0.002)
+            time.sleep(0.05)  # the client leaves meanwhile
+            for _ in range(turns):
+                await asyncio.sleep(0)
+            await asyncio.sleep(1e-9)
+            yield "tock\\n"
+            await asyncio.sleep(5)
+
+        return StreamingResponse(events())
+"""
+
+
+def test_a_chunk_that_races_with_the_clients_leaving_replays(tmp_path):
+    project = Project(tmp_path, RACING)
+    with project.serving() as client:
+        for turns in range(4):
+            with client.stream("GET", "/ticks", params={"turns": turns}) as response:
+                lines = response.iter_lines()
+                next(lines)
+                time.sleep(0.02)
+            time.sleep(0.05)
+    results = project.replay()
+    assert len(results) == 4
+    for result in results:
+        assert_verdict(result)

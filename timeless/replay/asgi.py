@@ -46,6 +46,7 @@ class _Server:
         self._client, self._playback = client, client.playback
         self._messages = self._request_messages()
         self._gone = asyncio.Event()
+        self._listeners, self._is_racing = 0, False
 
     def _request_messages(self) -> Iterator[dict[str, Any]]:
         request, rest = self._playback.flight.request, self._client.body()
@@ -60,18 +61,30 @@ class _Server:
     async def receive(self) -> dict[str, Any]:
         if message := next(self._messages, None):
             return message
-        if self._client.has_left and not self._gone.is_set():
+        if self._client.has_left and not self._gone.is_set() and not self._is_racing:
             await self._leave()
-        await self._gone.wait()
+        self._listeners += 1
+        try:
+            await self._gone.wait()
+        finally:
+            self._listeners -= 1
         return {"type": "http.disconnect"}
 
-    async def _leave(self) -> None:
+    async def _leave(self, after: float = 0) -> None:
         index = self._client.leaves[0]
         if not self._playback.turns.is_due(index):
             with Muted():
                 await self._playback.turns.await_(index)
         self._playback.turns.taken(index)
-        self._gone.set()
+        asyncio.get_running_loop().call_later(after, self._gone.set) if after else self._gone.set()
+
+    async def _has_chunk_under_way(self) -> bool:
+        """Production can send one more before its listener cancels the stream. Here the listener would always win."""
+        if self._is_racing or not self._client.was_still_sending:
+            return False
+        self._is_racing = True
+        await asyncio.sleep(1e-6)  # for a listener to start
+        return bool(self._listeners)
 
     async def send(self, message: Any) -> None:
         client = self._client
@@ -83,7 +96,7 @@ class _Server:
                 client.responded()
                 self._gone.set()
         if client.has_left and not self._gone.is_set():
-            await self._leave()
+            await self._leave(self._playback.flight.duration / 1e6 if await self._has_chunk_under_way() else 0)
             if client.leaves[1].call == "broken":
                 raise OSError("the client has left")
         if self._gone.is_set() and not client.sent_all:

@@ -40,11 +40,20 @@ class Client:
             return False
         event: Event = self.leaves[1]
         recorded = self.playback.flight.response
-        size = len(recorded.body) if isinstance(recorded.body, bytes) else recorded.body.size
         return bool(
-            len(self.sent) >= (event.ask if recorded.whole else size)
+            len(self.sent) >= (event.ask if recorded.whole else self._recorded_size)
             and (self.status or not recorded.status or recorded.whole)
         )
+
+    @property
+    def _recorded_size(self) -> int:
+        body = self.playback.flight.response.body
+        return len(body) if isinstance(body, bytes) else body.size
+
+    @property
+    def was_still_sending(self) -> bool:
+        """Whether production's stream went on from here, though its client had left."""
+        return self.leaves[1].call == "disconnect" and 0 < len(self.sent) < self._recorded_size
 
     def responded(self) -> None:
         self.sent_all = True
