@@ -5,6 +5,7 @@ NEWEST ?= python3.15
 PYTEST := -m pytest -n 3 --dist loadfile
 BIN := .venv/bin
 OTHER := .venv-newest
+NODE := .venv-node
 # What depends on the version of Python or of SQLAlchemy.
 VERSIONED := tests/sources tests/frameworks/test_django.py tests/recording/test_host.py tests/recording/test_jobs.py \
 	tests/replay/test_caches.py tests/replay/test_sandbox.py \
@@ -15,7 +16,7 @@ VERSIONED := tests/sources tests/frameworks/test_django.py tests/recording/test_
 demo: .venv/demo.installed bytecode
 	@$(BIN)/timeless demo
 
-test: .venv/dev.installed bytecode
+test: .venv/dev.installed $(if $(shell command -v npm),$(NODE)/installed) bytecode
 	$(BIN)/python $(PYTEST)
 
 # Every planted bug, with all its fixes and cheats. `test` judges a few of them.
@@ -51,4 +52,10 @@ $(OTHER)/installed: pyproject.toml constraints.txt | $(OTHER)/bin/pip
 	grep -iv '^sqlalchemy==' constraints.txt > $(OTHER)/constraints.txt
 	$(OTHER)/bin/pip install --quiet --disable-pip-version-check --compile -c $(OTHER)/constraints.txt \
 		-e '.[dev]' 'sqlalchemy==2.0.59'
+	@touch $@
+
+# Express and Next.js, for the tests of the injected router.
+$(NODE)/installed: tests/tools/apps/package.json
+	mkdir -p $(NODE) && cp $< $(NODE)
+	cd $(NODE) && npm install --silent --ignore-scripts --no-audit --no-fund
 	@touch $@

@@ -1,6 +1,5 @@
 """`timeless demo`: record the shop, take away all that it depends on, replay, and heal."""
 
-import importlib.util
 import os
 import secrets
 import shutil
@@ -18,6 +17,7 @@ from typing import Any
 import click
 
 from sdk_examples.shop import payments
+from timeless import extras
 from timeless.cli import output, replay, show, terminal, verdicts
 from timeless.cli.terminal import say
 from timeless.errors import UnusableInput
@@ -27,7 +27,6 @@ from timeless.replay.results import Result
 from timeless.replay.tasks import Task, plan
 
 APP = "sdk_examples.shop.app:app"
-_NEEDED = ("argon2", "fastapi", "httpx", "jwt", "sqlalchemy", "sqlglot", "tree_sitter", "uvicorn")
 _CUSTOMER = {
     "email": "marguerite.okonkwo@mailbox.example",
     "name": "Marguerite Okonkwo",
@@ -38,9 +37,11 @@ _CARD = "4242424242424242"
 _START_SECONDS = 30
 
 
-def _set_up(folder: Path) -> None:
+def set_up(folder: Path) -> None:
     """A project of its own, out of reach of the modules and settings where the demo was started."""
-    shutil.copytree(Path(__file__).with_name("shop"), folder / "sdk_examples" / "shop")
+    shutil.copytree(
+        Path(__file__).with_name("shop"), folder / "sdk_examples" / "shop", ignore=shutil.ignore_patterns("__pycache__")
+    )
     (folder / "sdk_examples" / "__init__.py").touch()
     (folder / "pyproject.toml").touch()
 
@@ -95,11 +96,8 @@ def _visit(url: str) -> tuple[list[Any], str]:
     return responses, token
 
 
-def require(extras: str, *more: str) -> None:
-    if not all(map(importlib.util.find_spec, (*_NEEDED, *more))):
-        raise UnusableInput(
-            f"the demo needs the demo extra: install Timeless again with [{extras}] after its name or path"
-        )
+def require(*names: str) -> None:
+    extras.require(*names, by="the demo")
     if not shutil.which("git"):
         raise UnusableInput("the demo needs git")
 
@@ -108,7 +106,7 @@ def require(extras: str, *more: str) -> None:
 def recorded_shop() -> Iterator[tuple[Path, list[Any], str]]:
     """The working directory for now: a shop with its flights, and with no database or payment service."""
     with tempfile.TemporaryDirectory(prefix="timeless-demo-") as name, chdir(name):
-        _set_up(folder := Path(name).resolve())
+        set_up(folder := Path(name).resolve())
         os.environ["XDG_CACHE_HOME"] = str(folder / "cache")
         with payments.serving() as payments_url:
             os.environ["SHOP_PAYMENTS"] = payments_url  # for the replay too, when nothing listens there

@@ -59,7 +59,7 @@ def _story(run: Run, shown: dict[str, Any], diff: str, is_main_kept: bool) -> No
 @terminal.json_option
 def demo(as_json: bool) -> int:
     """Watch scripted models add a feature to a small shop. It needs no key, and leaves nothing behind."""
-    shop_demo.require("demo,agents", "anthropic", "openai")
+    shop_demo.require("demo", "agents")
     with shop_demo.recorded_shop() as (folder, _, _):
         (folder / "serve.py").write_text(demo_feature.SERVER)
         (folder / "pyproject.toml").write_text(demo_feature.SETTINGS)

@@ -4,7 +4,7 @@ import re
 
 from sparda import facts
 from sparda.facts import Graph, Route
-from sparda.openapi import METHODS, STANDS_FOR, Json
+from sparda.openapi import FORM, METHODS, STANDS_FOR, Json
 from sparda.rules import reading
 
 
@@ -18,10 +18,26 @@ def path_of(route: Route) -> str:
     )
 
 
-def _operation(route: Route, protections: list[str], is_guarded: bool) -> Json:
-    def schema(given: Json) -> Json:
-        return given.get("schema") or {"type": given["type"]}
+def _schema(given: Json) -> Json:
+    return given.get("schema") or {"type": given["type"]}
 
+
+def body(route: Route) -> tuple[Json, bool] | None:
+    """Its schema, and whether it is required."""
+    if not (parts := [each for each in route.inputs if each["in"] == "body"]):
+        return None
+    first, required = parts[0], [each["name"] for each in parts if each["required"]]
+    is_whole = len(parts) == 1 and not first.get("embedded") and (first["type"] == "object" or not first.get("form"))
+    if is_whole:
+        return first.get("schema", {}), bool(required)
+    return {
+        "type": "object",
+        "properties": {each["name"]: _schema(each) for each in parts},
+        "required": required,
+    }, bool(required)
+
+
+def _operation(route: Route, protections: list[str], is_guarded: bool) -> Json:
     stated = {each["name"]: each for each in route.inputs if each["in"] == "path"}
     inputs = [
         stated.get(name, {"name": name, "in": "path", "type": "string"}) | {"required": True}
@@ -31,27 +47,19 @@ def _operation(route: Route, protections: list[str], is_guarded: bool) -> Json:
     operation: Json = {
         "summary": route.handler.name,
         "parameters": [
-            {"name": each["name"], "in": each["in"], "required": each["required"], "schema": schema(each)}
+            {"name": each["name"], "in": each["in"], "required": each["required"], "schema": _schema(each)}
             for each in inputs
         ],
         "responses": {
-            "200": {"description": "Success"}
+            str(route.status): {"description": "Success"}
             | ({"content": {"application/json": {"schema": route.returns}}} if route.returns else {})
         },
         "security": [{"caller": []}] * is_guarded,
         "x-sparda-protections": protections,
     }
-    if bodies := [each for each in route.inputs if each["in"] == "body"]:
-        is_whole = len(bodies) == 1 and bodies[0]["type"] in ("object", "array")
-        body = (
-            schema(bodies[0])
-            if is_whole
-            else {"type": "object", "properties": {each["name"]: schema(each) for each in bodies}}
-        )
-        operation["requestBody"] = {
-            "required": any(each["required"] for each in bodies),
-            "content": {"application/json": {"schema": body}},
-        }
+    if taken := body(route):
+        kind = FORM if any(each.get("form") for each in route.inputs) else "application/json"
+        operation["requestBody"] = {"required": taken[1], "content": {kind: {"schema": taken[0]}}}
     return operation
 
 

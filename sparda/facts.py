@@ -90,6 +90,8 @@ class Route(NamedTuple):
     effects: tuple[Effect, ...] = ()
     blind_spots: tuple[BlindSpot, ...] = ()
     rank: int = 0  # how many earlier routes of its app have the same method and path
+    status: int = 200  # of a success
+    summary: str = ""  # a spec's
 
     def each_effect(self) -> Iterator[Effect]:
         """Fields that are sent together are kept as one effect, with a name on each line. Here each is its own."""

@@ -17,8 +17,11 @@ from sparda.summary import Unreadable
 Json = dict[str, Any]
 METHODS = ("get", "post", "put", "patch", "delete", "head", "options", "trace")
 _IS_SPEC = re.compile(rb"(?m)(?:^|^\xef\xbb\xbf|\")(openapi)[\"']?\s*:\s*[\"']?3")
-_KEPT = ("type", "format", "enum")
-_MAX_DEPTH, _MAX_STEPS = 3, 2_000_000
+_TYPES = ("string", "integer", "number", "boolean", "array", "object", "null")
+_SIZES = ("minLength", "maxLength", "minItems", "maxItems")
+_BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf")
+_MAX_DEPTH, _MAX_REQUIRED_DEPTH, _MAX_STEPS = 3, 7, 2_000_000
+FORM = "application/x-www-form-urlencoded"
 STANDS_FOR = "x-sparda-method"  # a method that OpenAPI has no word for
 
 
@@ -28,6 +31,41 @@ def _table(value: Any) -> Json:
 
 def _list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else []
+
+
+def _scalars(values: list[Any]) -> list[Any]:
+    is_plain = len(values) < 1000 and not any(isinstance(each, list | dict) for each in values)
+    return json.loads(json.dumps(values, default=str)) if is_plain else []
+
+
+def _own(given: Json) -> Json:
+    """What a schema says by itself, as JSON Schema has it today."""
+    types = [each for each in _TYPES if each in (_list(given.get("type")) or [given.get("type")])]
+    found: Json = {"type": types[0] if len(types) == 1 else types} if types else {}
+    found |= {key: given[key] for key in ("format", "pattern") if isinstance(given.get(key), str)}
+    found |= {key: given[key] for key in _SIZES if type(given.get(key)) is int and 0 <= given[key] < 2**53}
+    found |= {key: given[key] for key in _BOUNDS if type(given.get(key)) in (int, float) and abs(given[key]) < 2**53}
+    for bound in ("minimum", "maximum"):
+        if given.get(f"exclusive{bound.title()}") is True and bound in found:  # as 3.0 says it
+            found[f"exclusive{bound.title()}"] = found.pop(bound)
+    if found.get("multipleOf", 1) <= 0:
+        del found["multipleOf"]
+    if values := _scalars([given["const"]] if "const" in given else _list(given.get("enum"))):
+        found["enum"] = values
+    # Only an example is sure to fit a pattern.
+    examples = [*_list(given.get("examples")), given.get("example"), given.get("default")]
+    fitting = [each for each in examples if isinstance(each, str)][:1]
+    return found | ({"examples": fitting} if fitting and "pattern" in found else {})
+
+
+def _joined(one: Json, other: Json) -> Json:
+    found = one | other
+    if "properties" in found:
+        a, b = one.get("properties", {}), other.get("properties", {})
+        found["properties"] = {name: _joined(a.get(name, {}), b.get(name, {})) for name in a | b}
+        found.setdefault("type", "object")
+    required = list(dict.fromkeys((*one.get("required", ()), *other.get("required", ()))))
+    return found | ({"required": required} if required else {})
 
 
 class _Spec:
@@ -50,6 +88,7 @@ class _Spec:
             if (match := re.match(r"\s*[\"']?(/[^\"'\s]*?)[\"']?\s*:(\s|$)", line))
         }
         self._unread: set[str] = set()
+        self._schemas: dict[tuple[int | str, bool, int], Json] = {}
 
     def _resolved(self, value: Any) -> Json:
         for _ in range(50):
@@ -64,34 +103,33 @@ class _Spec:
             self._unread.update([reference] if value is None else ())
         return _table(value)
 
-    def _schema(self, value: Any, depth: int = 0) -> Json:
-        given = self._resolved(value)
-        found = {
-            key: json.loads(json.dumps(given[key], default=str))
-            for key in _KEPT
-            if key in given
-            and len(_list(given[key])) < 1000
-            and not any(isinstance(each, list | dict) for each in _list(given[key]))
-            and not isinstance(given[key], dict)
-        }
-        if depth >= _MAX_DEPTH:
-            return found
-        for part in _list(given.get("allOf")) or _list(given.get("oneOf") or given.get("anyOf"))[:1]:
-            more = self._schema(part, depth + 1 if "$ref" not in _table(part) or given is not value else depth + 0.5)  # type: ignore[arg-type]
-            found = (
-                found
-                | more
-                | {key: {**found[key], **more[key]} for key in ("properties",) if key in found and key in more}
-            )
-        if "properties" in given:
-            own = {
-                name: self._schema(each, depth + 1)
-                for name, each in _table(given["properties"]).items()
-                if not _table(each).get("writeOnly")
-            }
-            found |= {"type": found.get("type", "object"), "properties": found.get("properties", {}) | own}
-            found["required"] = [name for name in _list(given.get("required")) if isinstance(name, str) and name in own]
-        return found | ({"items": self._schema(given["items"], depth + 1)} if "items" in given else {})
+    def _schema(self, value: Any, is_input: bool = False, depth: int = 0, hops: int = 0) -> Json:
+        """With no references. Deep down it keeps only what is required, and of a result's choices only the first."""
+        given, reference = self._resolved(value), _table(value).get("$ref")
+        key = (reference if isinstance(reference, str) else id(value), is_input, depth)
+        if key in self._schemas or depth > _MAX_REQUIRED_DEPTH or hops > 8:
+            return self._schemas.get(key, {})
+        found, choices = _own(given), _list(given.get("oneOf") or given.get("anyOf"))
+        real = [each for each in choices if _table(each).get("type") != "null"]
+        for part in (*_list(given.get("allOf")), *(real[:1] if len(real) == 1 or not is_input else ())):
+            found = _joined(found, self._schema(part, is_input, depth, hops + 1))
+        found = _joined(found, self._properties(given, is_input, depth))
+        if "items" in given and (depth < _MAX_DEPTH or found.get("minItems")):
+            found["items"] = self._schema(given["items"], is_input, depth + 1)
+        if "type" in found and (given.get("nullable") is True or len(real) < len(choices)):
+            found["type"] = list(dict.fromkeys([*(_list(found["type"]) or [found["type"]]), "null"]))
+        self._schemas[key] = found
+        return found
+
+    def _properties(self, given: Json, is_input: bool, depth: int) -> Json:
+        every, hidden = _table(given.get("properties")), "readOnly" if is_input else "writeOnly"
+        left_out = {name for name, each in every.items() if self._resolved(each).get(hidden)}
+        required = [name for name in _list(given.get("required")) if isinstance(name, str) and name not in left_out]
+        shown = (name for name in every if name not in left_out and (depth < _MAX_DEPTH or name in required))
+        own = {name: self._schema(every[name], is_input, depth + 1) for name in shown}
+        return ({"properties": own} if every else {}) | (
+            {"required": list(dict.fromkeys(required))} if required else {}
+        )
 
     def _fields(self, value: Any) -> list[str]:
         names, waiting, seen = set[str](), [value], set()
@@ -119,7 +157,7 @@ class _Spec:
         )
 
     def _input(self, name: str, place: str, is_required: Any, given: Any) -> Json:
-        schema = self._schema(given)
+        schema = self._schema(given, is_input=True)
         kind = next(iter(_list(schema.get("type"))), None) or schema.get("type") or "string"
         return {"name": name, "in": place, "type": str(kind), "required": bool(is_required), "schema": schema}
 
@@ -161,15 +199,17 @@ class _Spec:
             for (place, name), each in parameters.items()
         ]
         if body := self._content(operation.get("requestBody")):
-            inputs.append(self._input("body", "body", self._resolved(operation["requestBody"]).get("required"), body))
-        returned = next(
-            (
-                self._content(each)
-                for code, each in sorted(_table(operation.get("responses")).items())
-                if code[:1] == "2"
-            ),
-            None,
+            holder = self._resolved(operation["requestBody"])
+            kinds = _table(holder.get("content"))
+            is_form = FORM in kinds and not any("json" in each for each in kinds)
+            inputs.append(
+                self._input("body", "body", holder.get("required"), body) | ({"form": True} if is_form else {})
+            )
+        successes = sorted(
+            (pair for pair in _table(operation.get("responses")).items() if pair[0][:1] == "2"),
+            key=lambda pair: pair[0],
         )
+        code, returned = (successes[0][0], self._content(successes[0][1])) if successes else ("", None)
         effects = [Effect(facts.RESPONSE, "success", "", condition, *at[1:])]
         effects += (
             [Effect(facts.RESPONSE, "fields", "\n".join(names), condition, *at[1:])]
@@ -201,6 +241,8 @@ class _Spec:
             guards,
             tuple(effects),
             spots,
+            status=int(code) if re.fullmatch("2[0-9][0-9]", code) else 200,
+            summary=" ".join(summary.split())[:500] if isinstance(summary := operation.get("summary"), str) else "",
         )
 
     def routes(self) -> list[Route]:

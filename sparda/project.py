@@ -15,6 +15,10 @@ from sparda.summary import Unreadable
 from timeless import git
 from timeless.errors import UnusableInput
 
+NO_ROUTES = (
+    "no routes were found: there is no FastAPI, Starlette, Flask, Django, Express, Next.js, NestJS or Medusa app here, "
+    "and no OpenAPI 3 spec"
+)
 _DECLARES_AN_APP = re.compile(
     rb"((?:FastAPI|Starlette|Flask)\(|ROOT_URLCONF|\"(?:express|next|@nestjs/core|@medusajs/framework)\"\s*:|openapi[\"']?\s*:)"
 )

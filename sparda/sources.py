@@ -38,6 +38,7 @@ def is_source(path: str) -> bool:
     return (
         bool(_WANTED.search(path))
         and not _FOREIGN.search(path)
+        and not re.search(r"(^|/)sparda(\.seed)?\.json$", path)
         and "lock" not in path.rpartition("/")[2].split(".")[0].split("-")
     )
 

@@ -131,6 +131,7 @@ class _Writer:
             "capabilities": [f"{kind[3:]}:{table}" for kind, table in stored],
             "mutatesDomains": sorted(set(map(self._aggregates.root, written))),
             "app": route.app, "framework": route.framework, "rank": route.rank, "handler": route.handler.name,
+            "status": route.status, "summary": route.summary,
             "tests": list(map(self._test, route.tests)), "blindSpots": [each._asdict() for each in route.blind_spots],
         }  # fmt: skip
         entry, handler = (
@@ -281,7 +282,16 @@ def _read(given: Json) -> Graph:
                 tuple(BlindSpot(**each) for each in own["blindSpots"]),
             )
             routes.append(
-                route := Route(*start, tuple(own["inputs"]), own["returns"], own["inputValidated"], *rest, own["rank"])
+                route := Route(
+                    *start,
+                    tuple(own["inputs"]),
+                    own["returns"],
+                    own["inputValidated"],
+                    *rest,
+                    own["rank"],
+                    int(own.get("status", 200)),
+                    own.get("summary", ""),
+                )
             )
             reading = Reading(route)
             for condition in {each.condition for each in route.guards} | {each.condition for each in route.effects}:

@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import uuid
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager
 from datetime import UTC, date, datetime, timedelta
@@ -115,3 +116,12 @@ def place_order(purchase: Purchase, customer: Caller, db: Database) -> dict[str,
 def order_summary(customer: Caller, db: Database) -> dict[str, Any]:
     totals = db.scalars(select(Order.total_cents).where(Order.customer_id == customer.id)).all()
     return {"customer": customer.name, "orders": len(totals), "average_cents": sum(totals) // len(totals)}
+
+
+@app.get("/orders/{order_id}")
+def show_order(order_id: uuid.UUID, customer: Caller, db: Database) -> dict[str, Any]:
+    """One of the customer's own orders."""
+    order = db.get(Order, order_id)
+    if order is None or order.customer_id != customer.id:
+        raise HTTPException(404, "No such order")
+    return {"id": order.id, "total_cents": order.total_cents, "placed_at": order.placed_at}

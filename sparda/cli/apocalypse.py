@@ -64,7 +64,7 @@ def apocalypse(
     checked = (
         [premise.gaps(graph, each) for each in _stores(store, found.root, graph)]
         if graph.routes
-        else [([report.NO_ROUTES], 0)]
+        else [([project.NO_ROUTES], 0)]
     )
     findings, gaps, spots = in_order(findings), [gap for each, _ in checked for gap in each], graph.all_blind_spots()
     verdict = (

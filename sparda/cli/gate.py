@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from sparda import sources
+from sparda import project, sources
 from sparda.cli import claude, report
 from timeless import git
 from timeless.cli import terminal
@@ -31,7 +31,7 @@ def _tell(judgement: "Judgement", accept: str) -> None:
             if judgement.code == _BLOCKED
             else "the change is in code that can't be followed"
             if judgement.has_routes
-            else report.NO_ROUTES
+            else project.NO_ROUTES
         )
         advice = f" If it is meant, a person can run `{accept}`." * bool(lines)
         say((_VERDICTS[judgement.code], "bold red"), f": {why}.{advice}", file=sys.stderr)
@@ -136,7 +136,7 @@ def gate(base: str, accept: bool, hook: bool, install_claude: bool, sarif: Path 
         write(
             sarif,
             judgement.findings,
-            [each.message for each in judgement.doubts] + [report.NO_ROUTES] * (not judgement.has_routes),
+            [each.message for each in judgement.doubts] + [project.NO_ROUTES] * (not judgement.has_routes),
         )
     _tell(judgement, "sparda gate --accept" + f" --base {commit[:12]}" * (base != "HEAD"))
     if as_json:

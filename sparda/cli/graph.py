@@ -21,7 +21,7 @@ _SHOWN = (facts.DB_WRITE, facts.HTTP_CALL, facts.FS_WRITE, facts.DB_READ)
 def _found_none(graph: Graph) -> int:
     if not graph.routes:
         unread = "".join(f"\n{spot.file}: {spot.why}" for spot in graph.blind_spots[:10])
-        terminal.problem(report.NO_ROUTES + unread, "sparda")
+        terminal.problem(project.NO_ROUTES + unread, "sparda")
     return int(not graph.routes)
 
 

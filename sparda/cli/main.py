@@ -1,20 +1,22 @@
 """The entry point of `sparda`."""
 
 import gc
-import importlib.util
 import sys
 
 import click
 
+from timeless import extras
 from timeless.cli import running
-from timeless.errors import UnusableInput
 
+_SERVERS = {"mirror", "twin", "dev"}
 _OWN = {
     "apocalypse": "sparda.cli.apocalypse:apocalypse",
     "gate": "sparda.cli.gate:gate",
     **{name: f"sparda.cli.graph:{name}" for name in ("openapi", "routes", "ubg", "verify")},
+    **{name: f"sparda.cli.setup:{name}" for name in ("init", "remove", "doctor")},
+    **{name: f"sparda.cli.knowledge:{name}" for name in ("grammar", "evolve", "seed", "report")},
+    **{name: f"sparda.cli.servers:{name}" for name in _SERVERS},
 }
-_EXTRA = ("msgspec", "sqlglot", "tree_sitter", "tree_sitter_python", "tree_sitter_typescript", "yaml")
 COULD_NOT_JUDGE = 1
 
 
@@ -25,11 +27,10 @@ def sparda() -> None:
 
 
 def _run() -> int | None:
-    if not all(map(importlib.util.find_spec, _EXTRA)):
-        raise UnusableInput("this needs an extra: pip install 'timeless-replay[graph]'")
-    if _OWN.keys() & sys.argv[1:2]:
+    extras.require("graph")
+    if (_OWN.keys() - _SERVERS) & set(sys.argv[1:2]):
         gc.disable()  # these are brief, and nearly all that they make lives until they end
-    code: int | None = sparda.main(standalone_mode=False)
+    code: int | None = sparda.main(prog_name="sparda", standalone_mode=False)
     gc.freeze()  # or Python searches it all once more as it exits
     return code
 

@@ -12,10 +12,6 @@ from timeless.cli.terminal import Part
 from timeless.errors import UnusableInput
 
 FOLDER = ".sparda"
-NO_ROUTES = (
-    "no routes were found: there is no FastAPI, Starlette, Flask, Django, Express, Next.js, NestJS or Medusa app here, "
-    "and no OpenAPI 3 spec"
-)
 _STYLES = {"critical": "bold red", "high": "red", "medium": "yellow", "info": "dim"}
 _MAX_ROUTES = 4
 

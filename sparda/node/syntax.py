@@ -18,7 +18,7 @@ _KEPT_TREES = 48
 
 
 @functools.cache
-def _parser(has_markup: bool) -> Any:
+def parser(has_markup: bool) -> Any:
     import tree_sitter
     import tree_sitter_typescript as grammar
 
@@ -39,10 +39,10 @@ def tree(data: bytes, has_markup: bool) -> Tree:
     """A tree takes far more memory than what is lowered from it, so only the latest are kept."""
     text = data.decode("utf-8-sig", "replace").replace("\r\n", "\n").replace("export type *", "export      *")
     text = _NOT_NULL.sub(" ", text)
-    root = _parser(has_markup).parse(text.encode()).root_node
+    root = parser(has_markup).parse(text.encode()).root_node
     if root.has_error:
         text = _TYPED_TAG.sub(lambda match: re.sub(r"\S", " ", match[0]), text)
-        root = _parser(has_markup).parse(text.encode()).root_node
+        root = parser(has_markup).parse(text.encode()).root_node
     if root.has_error and (fault := _fault(root)):
         raise Unreadable(f"it doesn't parse at line {line(fault)}")
     return root

@@ -1,12 +1,15 @@
 """What a schema lets through: zod's, Joi's, and a class of class-validator's."""
 
+import re
+
 from sparda.node import classes
 from sparda.node.catalog import hook, option, snake
-from sparda.resolver import conditions, libraries, objects, requests, statements, terms
+from sparda.resolver import conditions, libraries, objects, requests, shapes, statements, terms
 from sparda.resolver.machine import Call, Machine
 from sparda.resolver.terms import INPUT, NONE, RAW, YES, Term, plain
 
 _OPEN = ("passthrough", "loose", "looseObject", "catchall", "any", "unknown", "record")
+_TYPE = re.compile(r"(?<!coerce)\.(string|number|boolean)\b(?!.*\.(?:array|or|null\w*|allow)\b)")
 _MAX_DEPTH = 3
 
 
@@ -45,6 +48,8 @@ def _clean(value: Term) -> Term:
 def validated(m: Machine, value: Term, names: list[str] | None) -> Term:
     """With no names, it is checked and nothing is taken out."""
     requests.begin(m, validated=YES)
+    for name in names or ():
+        shapes.note_read(m, value, name)
     value = value.parts[1] if terms.is_settable(value) else value
     clean = _clean(value) if value.kind in ("attr", "input") else terms.make("op", "checked", value, keeps=~RAW)
     return clean if names is None else terms.settable(clean, map(snake, names))
@@ -55,6 +60,8 @@ def parsed(m: Machine, schema: Term, value: Term, depth: int = 0) -> Term:
 
     def one(each: Term) -> Term:
         if each.taint & INPUT and not each.taint & (terms.ROW | terms.CALLER) and each.kind != "dict":
+            for name, inner in (fields or {}).items():
+                shapes.note_read(m, each, name, "".join(_TYPE.findall(libraries.origin(inner))[:1]))
             return validated(m, each, None if fields is None else list(fields))
         if (each.kind in ("const", "op") and not each.taint) or depth > _MAX_DEPTH:
             return each

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from sparda.logic import TRUE, Formula
 from sparda.node import builtins, classes
 from sparda.node.catalog import GLOBAL, hook, methods, option, snake
-from sparda.resolver import conditions, libraries, objects, requests, responses, rows, terms
+from sparda.resolver import conditions, libraries, objects, requests, responses, rows, shapes, terms
 from sparda.resolver.machine import REDIRECT, Call, Machine
 from sparda.resolver.terms import ABSENT, NONE, Term, const, logic, plain
 
@@ -236,6 +236,21 @@ class _Walk(responses.Walk):
             self.visit(terms.mapping(shown), formula, level)
         else:
             self.visit(term.parts[2], formula, min(level, 1))
+
+    def shape(self, shaper: shapes.Shaper, term: Term, depth: int) -> shapes.Json | None:
+        if term.kind == "answer":
+            body = term.parts[0]
+            return {} if body.kind in ("const", "op") and body.parts[0] != builtins.WITHOUT else shaper.of(body, depth)
+        if term.kind == "op" and term.parts[0] == builtins.WITHOUT:
+            whole, left_out = shaper.of(term.parts[1], depth), set(map(plain, term.parts[2].parts))
+            kept = {name: each for name, each in whole.get("properties", {}).items() if snake(name) not in left_out}
+            return {"type": "object", "properties": kept}
+        own = self._m.heap.get(term, {})
+        if term.kind == "object":
+            return shaper.record({name.lstrip("?"): each for name, each in own.items() if name[0] != "%"}, depth)
+        if term.kind != "query" and (model := rows.model_of(term)):
+            return shaper.row(term, model, (name for name, each in own.items() if each is NONE))
+        return None
 
 
 def answer(m: Machine, value: Term) -> None:

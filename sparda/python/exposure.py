@@ -1,8 +1,8 @@
 """What Python's responses and records give away."""
 
 from sparda.logic import Formula
-from sparda.python import records
-from sparda.resolver import libraries, objects, responses, terms
+from sparda.python import records, web
+from sparda.resolver import libraries, objects, responses, shapes, terms
 from sparda.resolver.machine import Machine
 from sparda.resolver.terms import Term
 
@@ -34,6 +34,22 @@ class _Walk(responses.Walk):
             made.keywords.pop(name, None)
         for value in (*made.values, *self._m.heap.get(term, {}).values()):
             self.visit(value, formula, level)
+
+    def shape(self, shaper: shapes.Shaper, term: Term, depth: int) -> shapes.Json | None:
+        if (
+            term.kind == "list"
+            and not depth
+            and any(terms.plain(each) for each in terms.present(web.status(self._m, term)))
+        ):
+            return shaper.of(term.parts[0])  # Flask's body and status
+        if term.kind != "object":
+            return {} if term.kind in ("const", "op") and not depth else None  # text, which may not be JSON
+        made, cls = libraries.made_with(term), objects.class_of(term)
+        if cls and records.is_record(self._m, cls):
+            return records.schema(self._m, cls)
+        if made.name == "jsonify" and not made.arguments:
+            return shaper.record(made.keywords, depth)
+        return shaper.of(made.get(0, "content", "data"), depth) if made.name in _ENVELOPES else {}
 
 
 def respond(m: Machine, value: Term, fields: tuple[str, ...] | None = None) -> Term:

@@ -137,7 +137,9 @@ class Routes:
         )
         is_plain = call.name in ("route", "add_route", "Route")
         dependencies = () if is_plain else level.dependencies + _listed(call, "dependencies")
-        options = {name: value for name, value in call.keywords.items() if name.startswith("response_model")}
+        options = {
+            name: value for name, value in call.keywords.items() if name.startswith(("response_model", "status_code"))
+        }
         for method in methods:
             route = Route(
                 method,
@@ -198,7 +200,13 @@ class _Request:
             for each in (*routing.path_inputs([pair[::-1] for pair in found]), *injector.inputs)
         }
         returns = records.schema(m, declared) or None
-        return route._replace(inputs=tuple(inputs.values()), returns=returns, validated=injector.validates)
+        status = terms.plain(self._options.get("status_code"))
+        return route._replace(
+            inputs=tuple(inputs.values()),
+            returns=returns,
+            validated=injector.validates,
+            status=status if type(status) is int else 200,
+        )
 
     def _declared(self, m: Machine) -> Term:
         return self._options.get("response_model") or injection.returned(m, self._handler)

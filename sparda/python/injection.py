@@ -3,7 +3,7 @@
 from typing import Any
 
 from sparda.python import catalog, dynamic, records, routing
-from sparda.resolver import calls, conditions, expressions, libraries, objects, requests, terms
+from sparda.resolver import calls, conditions, expressions, libraries, objects, requests, shapes, terms
 from sparda.resolver.machine import Call, Machine
 from sparda.resolver.program import Function
 from sparda.resolver.terms import NONE, Term, const, plain
@@ -151,7 +151,7 @@ class Injector:
         ):
             dynamic.passes(m, kind, "parameter's type")
             return terms.computed("injected", kind)
-        schema = records.schema(m, annotation)
+        schema = records.constrained(records.schema(m, annotation), marker)
         is_body = (
             records.classes_in(m, kind) and "enum" not in schema and not records.is_enum(kind)
         ) or libraries.last_name(kind) in ("dict", "Dict", "UploadFile")
@@ -159,6 +159,8 @@ class Injector:
         public = (marker and libraries.text_of(marker.get(None, "alias"))) or (
             name.replace("_", "-") if place == "header" else name
         )
+        if marker and marker.name in ("Form", "File"):
+            m.frame.inputs[shapes.FORM] = ""
         types = schema.get("type", "string")
         self.inputs.append(
             {
@@ -168,6 +170,7 @@ class Injector:
                 "required": default is None,
                 "schema": schema,
             }
+            | ({"embedded": True} if marker and plain(marker.get(None, "embed")) else {})
         )
         if place == "path":
             return self._path.get(public, terms.UNKNOWN)

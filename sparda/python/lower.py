@@ -21,7 +21,7 @@ _WRAPPERS = ("parenthesized_expression", "await", "type", "as_pattern_target")
 
 
 @functools.cache
-def _language() -> Any:
+def language() -> Any:
     import tree_sitter
     import tree_sitter_python
 
@@ -33,7 +33,7 @@ def _tree(text: bytes, span: Span = WHOLE) -> Tree:
 
     points = [(text.count(b"\n", 0, at), at - text.rfind(b"\n", 0, at) - 1) for at in span[:2] if span != WHOLE]
     ranges = [Range(points[0], points[1], *span[:2])] if points else None
-    return Parser(_language(), included_ranges=ranges).parse(text).root_node
+    return Parser(language(), included_ranges=ranges).parse(text).root_node
 
 
 def _text(data: bytes) -> bytes:

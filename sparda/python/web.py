@@ -4,7 +4,7 @@ import re
 
 from sparda import facts
 from sparda.python.catalog import hook
-from sparda.resolver import conditions, libraries, objects, requests, rows, terms
+from sparda.resolver import conditions, libraries, objects, requests, rows, shapes, terms
 from sparda.resolver.machine import REDIRECT, Call, Machine
 from sparda.resolver.terms import CALLER, Term, const, logic, plain
 
@@ -33,6 +33,8 @@ STATUS_OF = {name: code for code, names in _STATUSES.items() for name in names.s
 
 def attribute(m: Machine, owner: Term, name: str) -> Term | None:
     if owner.kind == "request":
+        if name in ("form", "POST"):
+            m.frame.inputs[shapes.FORM] = ""
         if name in _PLACES:
             return requests.part(_PLACES[name])
         if name in _OF_THE_ROUTE:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable
 from typing import NamedTuple
 
 from sparda.logic import FALSE, TRUE, Formula
-from sparda.resolver import conditions, expressions, flows, folding, objects, rows, statements, terms
+from sparda.resolver import conditions, expressions, flows, folding, objects, rows, shapes, statements, terms
 from sparda.resolver.machine import CALL, Event, Exit, Frame, Heap, Keywords, Machine, is_of_the_request
 from sparda.resolver.program import Function, Scope
 from sparda.resolver.terms import ABSENT, NONE, UNKNOWN, Term, logic
@@ -28,7 +28,10 @@ def native(run: Native) -> Term:
 
 
 def method(m: Machine, owner: Term, name: str, arguments: list[Term], keywords: Keywords) -> Term:
-    return call(m, objects.attribute(m, owner, name), arguments, keywords)
+    callee = objects.attribute(m, owner, name)
+    if owner.taint & terms.INPUT:
+        shapes.note_call(m, owner, name, arguments)
+    return call(m, callee, arguments, keywords)
 
 
 def call(m: Machine, callee: Term, arguments: list[Term], keywords: Keywords) -> Term:
@@ -217,6 +220,7 @@ def _apply(m: Machine, summary: _Summary) -> Term:
     frame, inner = m.frame, summary.frame
     frame.reads.add(inner)
     frame.touched |= inner.touched
+    frame.inputs = inner.inputs | frame.inputs if inner.inputs else frame.inputs
     frame.weight += inner.weight
     frame.may_protect |= inner.may_protect
     frame.has_handler |= inner.has_handler

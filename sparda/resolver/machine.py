@@ -45,6 +45,7 @@ class Happening(NamedTuple):
     signs_up: bool = False
     scope: Formula = TRUE  # what holds of its rows
     grants: tuple[str, ...] = ()
+    answer: tuple[int, dict[str, Any]] | None = None  # of a success: its status, and a schema of its body
 
 
 class Exit(NamedTuple):
@@ -73,6 +74,7 @@ class Frame(Reading):
         self.risk: tuple[Formula, Term] | None = None  # the first call that could raise something unforeseen
         self.caught = UNKNOWN
         self.touched: set[Term] = set()  # whose fields it read or wrote
+        self.inputs: dict[tuple[str, ...], str] = {}  # the request's fields that it read, each with its type if known
         self.is_guarded = False  # whether anything in it depends on who calls
         self.is_flow = False  # see `flows`
         self.may_protect = False

@@ -1,6 +1,6 @@
 """Looks names up in modules, classes and objects."""
 
-from sparda.resolver import calls, conditions, expressions, rows, statements, terms
+from sparda.resolver import calls, conditions, expressions, rows, shapes, statements, terms
 from sparda.resolver.machine import Frame, Machine, is_of_the_request
 from sparda.resolver.program import Class, Module, Scope
 from sparda.resolver.terms import ABSENT, EMPTY, NO_KEYWORDS, NONE, UNKNOWN, Term, plain
@@ -130,6 +130,8 @@ def attribute(m: Machine, owner: Term, name: str) -> Term:
     kind = owner.kind
     if kind == "choice":
         return m.over(owner, lambda each: attribute(m, each, name))
+    if owner.taint & terms.INPUT:
+        shapes.note_read(m, owner, name)
     if kind == "module":
         return global_name(m, owner.parts[0], name) or m.language.inherited(m, owner, name) or UNKNOWN
     if kind in _HOLD_NO_FIELDS or kind == "class" or not (found := m.field(owner, name)):

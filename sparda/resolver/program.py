@@ -79,6 +79,7 @@ class Column(NamedTuple):
     is_many: bool = False
     key: str = ""  # the column that joins the two, on whichever side holds it
     is_reverse: bool = False  # the other side holds it
+    spelled: str = ""  # its name in the app's own letter case, where that differs
 
 
 @dataclass(eq=False)

@@ -1,8 +1,10 @@
 """What a response gives away: each part of it is an effect, under the condition on which it is sent."""
 
+from typing import Any
+
 from sparda import facts
 from sparda.logic import Formula
-from sparda.resolver import notes, rows, terms
+from sparda.resolver import notes, rows, shapes, terms
 from sparda.resolver.machine import EFFECT, Happening, Machine
 from sparda.resolver.terms import ABSENT, CALLER, ROW, Term, logic, plain
 
@@ -81,10 +83,13 @@ class Walk:
         """Each language has its own kinds of responses and records."""
         raise NotImplementedError
 
+    def shape(self, shaper: shapes.Shaper, term: Term, depth: int) -> shapes.Json | None:
+        raise NotImplementedError
+
 
 def send(m: Machine, walk: Walk, value: Term, fields: tuple[str, ...] | None = None) -> None:
     """`fields` are those that a declared model lets through."""
-    value = m.narrowed(value)
+    value, statuses, shape = m.narrowed(value), list[int](), dict[str, Any]()
     for formula, each in terms.arms(value):
         for held, code in terms.arms(m.language.status(m, each)):
             if plain(code, 0) < 300:
@@ -93,6 +98,8 @@ def send(m: Machine, walk: Walk, value: Term, fields: tuple[str, ...] | None = N
                 if type(plain(each)) is str:
                     walk.add("text", terms.checksum(plain(each)), succeeds)
                 walk.visit(each, succeeds, 2)
+                statuses.append(plain(code, 0) or 200)
+                shape = shapes.merged(shape, shapes.Shaper(m, walk.shape).of(each)) if fields is None else shape
             else:
                 walk.add("status", str(plain(code)), logic.both(formula, held))
     rows.consume(m, [value])
@@ -102,6 +109,7 @@ def send(m: Machine, walk: Walk, value: Term, fields: tuple[str, ...] | None = N
         if op == "field":
             shown.setdefault(formula, []).append(target)
         else:
-            m.emit(EFFECT, Happening(facts.RESPONSE, op, target), formula)
+            answer = (max(statuses), shape) if op == "success" else None
+            m.emit(EFFECT, Happening(facts.RESPONSE, op, target, answer=answer), formula)
     for formula, names in shown.items():
         m.emit(EFFECT, Happening(facts.RESPONSE, "fields", "\n".join(names)), formula if names else 0)

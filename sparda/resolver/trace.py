@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sparda import facts
 from sparda.facts import BlindSpot, Effect, Guard, Route, Step
 from sparda.logic import FALSE, TRUE, Formula, TooComplex
-from sparda.resolver import conditions, folding, terms
+from sparda.resolver import conditions, folding, shapes, terms
 from sparda.resolver.excuses import Excuses
 from sparda.resolver.machine import BLIND, CALL, EFFECT, GAP, GUARD, MARK, Event, Frame, Happening, Machine
 from sparda.resolver.paths import settling
@@ -240,6 +240,17 @@ def _written(
     )
 
 
+def _answering(route: Route, method: str, walk: _Walk, given: dict[int, bool]) -> Route:
+    """What is declared of its answer stands, unless that is only `dict` or `list`."""
+    answers = [each.what.answer for each in walk.found if each.what.answer and logic.given(each.condition, given)]
+    shape, declared = shapes.merged_all(each for _, each in answers), route.returns or {}
+    is_vague = declared.get("items", declared) in ({}, {"type": "object"})
+    fits = is_vague and shape and declared.get("type") in (None, shape.get("type"))
+    statuses = [status for status, _ in answers if status != 204] or [status for status, _ in answers]
+    status = route.status if route.status != 200 else min(statuses, default=200)
+    return route._replace(method=method, returns=shape if fits else route.returns, status=status)
+
+
 def digest_of_calls(frames: list[Frame]) -> str:
     """Of all the app's code that these ran."""
     seen = set(frames)
@@ -295,8 +306,10 @@ def routes(m: Machine, plan: Plan) -> list[Route]:
         csrf = logic.support(conditions.atom(facts.CSRF, facts.CHECK))
         fixed = dict.fromkeys(csrf, True) if walk.is_exempt else {}
         methods = _methods(effects) if route.method == facts.ANY else {route.method: {}}
+        read = {key: kind for each in (frame, *m.gaps.values()) for key, kind in each.inputs.items()}
+        route = route._replace(inputs=shapes.inputs(route.inputs, read))
         return [
-            _written(route._replace(method=method), protections, effects, given | fixed, walk.settle)
+            _written(_answering(route, method, walk, given), protections, effects, given | fixed, walk.settle)
             for method, given in methods.items()
         ]
     except (TooComplex, RecursionError) as problem:

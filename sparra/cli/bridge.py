@@ -1,7 +1,6 @@
 """`sparra bridge`."""
 
 import hashlib
-import importlib.util
 import os
 import re
 import secrets
@@ -11,6 +10,7 @@ from pathlib import Path
 import click
 
 from sparra.bridge import addresses, service
+from timeless import extras
 from timeless.cli import terminal
 from timeless.cli.terminal import say
 from timeless.errors import UnusableInput
@@ -33,11 +33,6 @@ _roots = click.option(
     help="A folder whose projects it may use. Repeat it for more.",
 )
 _no_sandbox = click.option("--no-sandbox", is_flag=True, help="Run models' commands and code with all your rights.")
-
-
-def _require_extra() -> None:
-    if not all(map(importlib.util.find_spec, ("msgspec", "starlette", "tree_sitter", "uvicorn"))):
-        raise UnusableInput("the bridge needs the ui extra: install Timeless again with [ui] after its name or path")
 
 
 def _digest(file: Path | None) -> bytes:
@@ -77,7 +72,7 @@ def serve(
     """Serve the dashboard and its routes. The token is in SPARRA_BRIDGE_TOKEN."""
     os.environ["PATH"] = path or os.environ.get("PATH") or os.defpath
     address, digest = addresses.allowed(host), _digest(token_digest)
-    _require_extra()
+    extras.require("ui")
     import uvicorn
 
     from sparra.bridge.door import Door
@@ -113,7 +108,7 @@ def install(
 ) -> None:
     """Install the bridge as a service of yours, with a new token. That is shown once, and stored nowhere."""
     address = addresses.allowed(host)
-    _require_extra()
+    extras.require("ui")
     from sparra import state
 
     digest, keys = (service.configuration() / "sparra" / each for each in ("bridge-token.sha256", "keys"))

@@ -1,13 +1,12 @@
 """The entry point of `sparra`."""
 
-import importlib.util
 import signal
 import sys
 
 import click
 
+from timeless import extras
 from timeless.cli import running
-from timeless.errors import UnusableInput
 
 _OWN = {
     **{name: f"sparra.cli.runs:{name}" for name in ("plan", "freeze", "build", "conduct", "resume")},
@@ -15,13 +14,12 @@ _OWN = {
     **{name: f"sparra.cli.steering:{name}" for name in ("role", "evaluate", "reflect")},
     **{name: f"sparra.cli.{name}:{name}" for name in ("init", "queue", "policy", "bridge")},
 }
-_EXTRA = ("msgspec", "sqlglot", "tree_sitter", "tree_sitter_python", "tree_sitter_typescript", "yaml")
 
 
 class _Commands(running.Commands):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in ("policy", "bridge") and not all(map(importlib.util.find_spec, _EXTRA)):
-            raise UnusableInput("this needs an extra: install Timeless again with [agents] after its name or path")
+        if cmd_name not in ("policy", "bridge"):
+            extras.require("graph")
         return super().get_command(ctx, cmd_name)
 
 

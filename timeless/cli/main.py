@@ -12,4 +12,4 @@ def timeless() -> None:
 
 
 def main() -> None:
-    running.run("timeless", lambda: timeless.main(standalone_mode=False))
+    running.run("timeless", lambda: timeless.main(prog_name="timeless", standalone_mode=False))

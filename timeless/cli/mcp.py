@@ -1,13 +1,13 @@
 """`timeless mcp`: one server for the tools that the installed packages register."""
 
 import functools
-import importlib.util
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from importlib.metadata import entry_points
 from typing import Any
 
 import click
 
+from timeless import extras
 from timeless.errors import UnusableInput
 
 
@@ -25,6 +25,16 @@ def _telling(tool: Callable[..., Any]) -> Callable[..., Any]:
     return called
 
 
+def registered(without: str = "") -> list[Callable[..., Any]]:
+    entries = sorted(entry_points(group="timeless.tools"), key=lambda each: each.name)
+    return [tool for entry in entries if entry.name != without for tool in entry.load()]
+
+
+def register(server: Any, tools: Iterable[Callable[..., Any]]) -> None:
+    for tool in tools:
+        server.add_tool(_telling(tool))
+
+
 @click.command()
 def mcp() -> None:
     """Serve Timeless's tools for this folder to an MCP client, over standard input and output.
@@ -32,12 +42,9 @@ def mcp() -> None:
     \b
       claude mcp add timeless -- timeless mcp
     """
-    if not importlib.util.find_spec("mcp"):
-        raise UnusableInput("this needs the mcp extra: install Timeless again with [mcp] after its name or path")
+    extras.require("mcp")
     from mcp.server.mcpserver import MCPServer
 
     server: MCPServer[Any] = MCPServer("timeless", log_level="WARNING")
-    for entry in sorted(entry_points(group="timeless.tools"), key=lambda each: each.name):
-        for tool in entry.load():
-            server.add_tool(_telling(tool))
+    register(server, registered())
     server.run("stdio")

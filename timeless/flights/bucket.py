@@ -1,7 +1,6 @@
 """A store in S3, or in anything that speaks its protocol."""
 
 import datetime as dt
-import importlib.util
 import os
 import tempfile
 import threading
@@ -11,6 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from timeless import extras
 from timeless.errors import UnusableInput
 from timeless.flights import container
 from timeless.flights.store import FLIGHT, Store, Stored
@@ -57,8 +57,7 @@ class Bucket(Store):
     is_remote = True
 
     def __init__(self, url: str) -> None:
-        if importlib.util.find_spec("obstore") is None:
-            raise UnusableInput(f"{url} needs the s3 extra: install Timeless again with [s3] after its name or path")
+        extras.require("s3", by=url)
         self.place = url
 
     @cached_property

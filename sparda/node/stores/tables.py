@@ -28,7 +28,8 @@ class Declared(Model):
     def add(self, name: str, kind: str = "", *rules: str, parent: str = "", cascades: bool = False) -> None:
         """`rules` are types of invariant."""
         kind = next((each for each, pattern in _KINDS.items() if re.search(pattern, kind)), "")
-        self.columns[name := snake(name)] = Column(kind, "unique" in rules or "primary_key" in rules)
+        column = Column(kind, "unique" in rules or "primary_key" in rules, spelled=name)
+        self.columns[name := snake(name)] = column
         self.invariants += (Invariant(each, (name,)) for each in rules if each)
         self.invariants += [Invariant("foreign_key", (name,), snake(parent), cascades)] * bool(parent)
 

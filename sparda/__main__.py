@@ -1,0 +1,3 @@
+from sparda.cli.main import main
+
+main()

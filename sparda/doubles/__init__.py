@@ -1,0 +1,1 @@
+"""Servers that answer in the app's place."""

@@ -1,0 +1,1 @@
+"""Puts the router into an app, and takes it out again."""

@@ -1,0 +1,1 @@
+export const notes = (globalThis.notes ??= new Map());

@@ -1,0 +1,3 @@
+from timeless.cli.main import main
+
+main()
