@@ -56,13 +56,13 @@ def thing(name: str) -> str:
 
 
 def role(tool: Tool) -> str:
-    method, creates = tool.endpoint.method, not tool.endpoint.path.rstrip("/").endswith(("}", ">"))
-    if method == "POST" and creates:
-        effects = [each for each in tool.endpoint.route.effects if each.kind == facts.DB_WRITE]
-        return (
-            "create" if any(each.op in ("insert", "change", "upsert") for each in effects) or not effects else "update"
-        )
-    return "delete" if method == "DELETE" else "update" if tool.writes else "read"
+    endpoint = tool.endpoint
+    if endpoint.method != "POST":
+        return {"GET": "read", "DELETE": "delete"}.get(endpoint.method, "update")
+    writes = {each.op for each in endpoint.route.effects if each.kind == facts.DB_WRITE and each.excuse != "login"}
+    is_of_one = endpoint.key.rstrip("/").endswith("{}")
+    creates = endpoint.route.status == 201 or (writes & {"insert", "change", "upsert"} and not is_of_one)
+    return "create" if creates else "update" if writes else "call"
 
 
 def _segments(tool: Tool) -> list[str]:
@@ -129,7 +129,8 @@ def inputs(tool: Tool) -> list[Field]:
         elif (given or name.startswith(BODY)) and "[]" not in name:
             # A body's own `name` or `slug` is a new value, and no reference.
             field = _field(name, kind, ())
-            found.append(field if field and (field.things or field.key == "sku") else None)
+            is_reference = field and (field.key == "sku" or (field.things and field.key in ("id", "slug")))
+            found.append(field if is_reference else None)
     return list(filter(None, found))
 
 
