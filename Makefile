@@ -2,14 +2,16 @@
 PYTHON ?= python3
 PACKAGES := timeless recorders virtualizers sparda heal sparra sdk_examples
 NEWEST ?= python3.15
-PYTEST := -m pytest -n 3 --dist loadfile
+PYTEST := -m pytest -n 3 --dist loadfile --no-loadscope-reorder
 BIN := .venv/bin
 OTHER := .venv-newest
 NODE := .venv-node
 # What depends on the version of Python or of SQLAlchemy.
 VERSIONED := tests/sources tests/frameworks/test_django.py tests/recording/test_host.py tests/recording/test_jobs.py \
-	tests/replay/test_caches.py tests/replay/test_sandbox.py \
-	-k 'not (twenty or uvloop or httpx2 or wsgi or test_models or psycopg_async or (test_httpx and changed))'
+	tests/replay/test_caches.py tests/replay/test_sandbox.py tests/travel/test_time_travel.py \
+	-k 'not (bisect or twenty or uvloop or httpx2 or wsgi or test_models or psycopg_async or (test_httpx and changed))'
+# With UV set to that program, installing takes a fraction of the time.
+install = $(if $(UV),$(UV) pip install --python $(1) --compile-bytecode,$(1)/bin/pip install --compile) --quiet
 
 .PHONY: demo test test-heal test-newest lint bytecode
 
@@ -45,13 +47,12 @@ $(OTHER)/bin/pip:
 	$(NEWEST) -m venv $(OTHER)
 
 .venv/demo.installed .venv/dev.installed: .venv/%.installed: pyproject.toml constraints.txt | $(BIN)/pip
-	$(BIN)/pip install --quiet --disable-pip-version-check --compile -c constraints.txt -e '.[$*]'
+	$(call install,.venv) -c constraints.txt -e '.[$*]'
 	@touch $@
 
 $(OTHER)/installed: pyproject.toml constraints.txt | $(OTHER)/bin/pip
 	grep -iv '^sqlalchemy==' constraints.txt > $(OTHER)/constraints.txt
-	$(OTHER)/bin/pip install --quiet --disable-pip-version-check --compile -c $(OTHER)/constraints.txt \
-		-e '.[dev]' 'sqlalchemy==2.0.59'
+	$(call install,$(OTHER)) -c $(OTHER)/constraints.txt -e '.[dev]' 'sqlalchemy==2.0.59'
 	@touch $@
 
 # Express and Next.js, for the tests of the injected router.

@@ -7,14 +7,13 @@ from typing import Any
 from heal.baseline import did
 from heal.case import Case
 from heal.trial import Trial
-from timeless.cli.replay import TESTS
 from timeless.flights import container
 from timeless.flights.store import FLIGHT, STARTUP, Store
 from timeless.git import Repository
 from timeless.replay import portable, sides
 from timeless.replay.results import Result
 from timeless.replay.runner import Run
-from timeless.replay.tasks import Planner
+from timeless.replay.tasks import TESTS, Planner
 from timeless.snapshots import BASE, CANDIDATE
 
 _NAME, _ADDRESS = "sparda heal", "heal@sparda.invalid"

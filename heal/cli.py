@@ -1,5 +1,6 @@
 """`sparda heal`."""
 
+import datetime as dt
 import signal
 import sys
 from collections.abc import Iterator
@@ -19,6 +20,7 @@ from timeless import git, settings
 from timeless.cli import ls, output, replay, terminal
 from timeless.cli.terminal import say
 from timeless.errors import UnusableInput
+from timeless.flights import byproducts, selection
 from timeless.flights.index import Listed
 from timeless.flights.store import Store
 
@@ -30,25 +32,22 @@ def _tell(text: str) -> None:
 def _named(store: Store, name: str) -> Path:
     if not store.is_remote and not store.folder.exists() and not Path(name).exists():
         raise UnusableInput(f"there is no store at {store.place}: run this in the app's folder, or pass --store")
-    files = store.find(name)
-    if len(files) != 1:
-        raise UnusableInput(f"{name} stands for {output.flights(len(files))}: name one by its id")
-    return files[0]
+    return store.one(name)
 
 
 def _distinct(listed: list[Listed], filters: dict[str, Any]) -> list[tuple[Listed, list[str]]]:
     """The newest whole flight of each failure in the period, with the ids of all that failure's flights."""
     failed = [each for each in listed if has_failed(each.summary)]
-    chosen, by_id = {each.id for each in ls.chosen(failed, False, filters)}, {each.id: each for each in failed}
+    chosen, by_id = {each.id for each in selection.chosen(failed, False, filters)}, {each.id: each for each in failed}
     found = []
-    for group in ls.groups(failed):
+    for group in selection.groups(failed):
         if own := [by_id[each] for each in group["ids"] if each in chosen]:
             found.append((max(own, key=lambda each: (not each.summary.incomplete, each.summary.time_ns)), group["ids"]))
     return found
 
 
 def _one(file: Path, options: Options, is_check: bool, fixer: Fixer | None, kin: list[str]) -> dict[str, Any]:
-    with closing(Case(file, options)) as case:
+    with terminal.working("Replaying"), closing(Case(file, options)) as case:
         if fixer:
             names = map(branch.name_for, [case.task.id, *kin])
             if taken := next(iter(branch.existing(options.repository).intersection(names)), None):
@@ -87,7 +86,7 @@ def _of_failures(
 
 
 @click.command()
-@click.argument("name", metavar="[FLIGHT]", required=False)
+@click.argument("name", metavar="[FLIGHT]", required=False, shell_complete=output.flight_ids)
 @click.option("--check", "is_check", is_flag=True, help="Judge the working tree as a fix.")
 @replay.app_option
 @click.option("--base", metavar="REF", default="HEAD", show_default=True, help="The commit that has the bug.")
@@ -127,7 +126,7 @@ def heal(name: str | None, is_check: bool, failures: bool, as_json: bool, **give
 
     Exits 0 if the verdict is proven or simulated, 1 if it is closed, and 2 on unusable input.
     """
-    filters = {key: given[key] for key in ls.FILTERS}
+    filters = {key: given[key] for key in selection.FILTERS}
     if (name is not None) == failures:
         raise click.UsageError("name one FLIGHT, or pass --failures")
     if is_check + (given["agent"] is not None) + bool(given["provider"]) > 1:
@@ -159,6 +158,9 @@ def heal(name: str | None, is_check: bool, failures: bool, as_json: bool, **give
     chosen = [_one(_named(store, name), options, is_check, fixer, [])] if name is not None else None
     for result in chosen or _of_failures(listed, options, is_check, fixer, filters):
         results.append(result)
+        if result.get("evidence"):
+            checked = f"{dt.datetime.now().astimezone():%Y-%m-%d %H:%M:%S}"
+            byproducts.keep(result["flight"], byproducts.EVIDENCE, result | {"checked": checked})
         if not as_json:
             _show(result)
     if as_json:

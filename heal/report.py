@@ -6,7 +6,7 @@ from heal.evidence import CLOSED, PROVEN
 from timeless.cli import verdicts
 from timeless.cli.terminal import clipped, say
 
-_TITLES = {"behaviour": "Behaviour", "laws": "Laws", "regressions": "No regressions"}
+TITLES = {"behaviour": "Behaviour", "laws": "Laws", "regressions": "No regressions"}
 _STATES = {True: ("holds", "green"), False: ("fails", "red"), None: ("not judged", "dim")}
 _WIDTH = 600
 
@@ -17,7 +17,7 @@ def show(report: dict[str, Any]) -> None:
         say((f"  {'Changed':<16}", "bold"), clipped(", ".join(report["changed"]), _WIDTH))
     listed = set()
     for name, count in report["evidence"].items():
-        say((f"  {_TITLES[name]:<16}", "bold"), _STATES[count["holds"]])
+        say((f"  {TITLES[name]:<16}", "bold"), _STATES[count["holds"]])
         for line in count["shown"]:
             say(f"    {clipped(line, _WIDTH)}")
         for each in count["refusals"]:

@@ -158,7 +158,11 @@ def _story(responses: list[Any], outcomes: list[tuple[Task, Result]], leaks: lis
 @click.command()
 @terminal.json_option
 def demo(as_json: bool) -> int:
-    """Record a small shop, delete its database, replay it, and judge two fixes. Leaves nothing behind."""
+    """Record a small shop, delete its database, replay it, and judge two fixes. Leaves nothing behind.
+
+    \b
+      timeless demo
+    """
     require("demo")
     from sdk_examples import demo_heal  # which needs the extra
 

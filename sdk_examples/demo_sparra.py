@@ -58,7 +58,11 @@ def _story(run: Run, shown: dict[str, Any], diff: str, is_main_kept: bool) -> No
 @click.command()
 @terminal.json_option
 def demo(as_json: bool) -> int:
-    """Watch scripted models add a feature to a small shop. It needs no key, and leaves nothing behind."""
+    """Watch scripted models add a feature to a small shop. It needs no key, and leaves nothing behind.
+
+    \b
+      sparra demo
+    """
     shop_demo.require("demo", "agents")
     with shop_demo.recorded_shop() as (folder, _, _):
         (folder / "serve.py").write_text(demo_feature.SERVER)

@@ -25,7 +25,11 @@ def _tree(folder: Path) -> dict[str, bytes | None]:
 @click.command()
 @terminal.json_option
 def demo(as_json: bool) -> int:
-    """Detect, parse, generate, inject and remove, on a small shop in a temporary folder."""
+    """Detect, parse, generate, inject and remove, on a small shop in a temporary folder.
+
+    \b
+      sparda demo
+    """
     with tempfile.TemporaryDirectory(prefix="sparda-demo-") as name:
         os.environ["XDG_CACHE_HOME"] = f"{name}/cache"
         shop.set_up(folder := Path(name, "shop").resolve())

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from sparda.facts import BlindSpot, Graph, Table
 from sparda.sources import SCRIPTS, Sources
 from sparda.summary import Unreadable
+from timeless.cli import terminal
 
 _LANGUAGES = {"python": (".py",), "node": SCRIPTS}
 _one_at_a_time = threading.Lock()  # terms and formulas are interned for the whole process
@@ -81,7 +82,7 @@ def compiled(sources: Sources, is_draft: bool = False) -> Compiled:
         was_collecting = gc.isenabled()
         gc.disable()
         try:
-            with _one_at_a_time:
+            with _one_at_a_time, terminal.working("Compiling the graph"):
                 found = tuple(_compile(sources, is_draft))
         finally:
             if was_collecting:

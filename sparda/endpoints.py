@@ -14,19 +14,22 @@ METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
 UNKNOWN = "{?}"
 _PART = re.compile(r"\{([^{}:/]+)(?::([^{}]*))?\}|<(?:([^<>]*):)?(\w*)>|(\*)\w*")
 _KINDS = {"int": "[0-9]+", "float": "[0-9.]+", "uuid": "[0-9a-fA-F-]{32,36}", "path": ".*"}
-_UNREAD = ("too-complex", "no-answer")
+_UNREAD = ("too-complex", "no-answer", "too-deep", "unreadable-file")
+# The graph doesn't see a change of what the app keeps in memory.
+_VERBS = re.compile(r"(?i)(?:^|/)(reset|delete|remove|purge|clear|wipe|flush|log-?out|sign-?out|shutdown)(?:/?$|/[{<])")
+_PICK_THE_CLOSEST = ("flask", "next", "medusa", "openapi")  # the others take the first route that fits
 
 
 def key(label: str) -> str:
     """What a route is known by while its parameters are renamed."""
     method, _, path = label.strip().partition(" ")
-    return f"{method.upper()} {_PART.sub('{}', path.strip())}"
+    return f"{method.upper()} {_PART.sub(lambda match: UNKNOWN if match[0] == UNKNOWN else '{}', path.strip())}"
 
 
 class Endpoint:
     def __init__(self, route: Route) -> None:
         # A prefix that only a setting knows is left to the base URL.
-        self.route, self.method, self.path = route, route.method, route.path.removeprefix(f"/{UNKNOWN}") or "/"
+        self.route, self.method, self.path = route, route.method, re.sub(r"^/\{\?\}(?=/)", "", route.path)
         self.label = f"{self.method} {self.path}"
         self.key = key(self.label)
         parts = list(_PART.finditer(self.path))
@@ -66,8 +69,10 @@ class Endpoint:
     def writes(self) -> str:
         """Why a call may change something. It is empty for a read."""
         done = dict.fromkeys(filter(None, map(_change, self.route.effects)))
-        if any(spot.kind in _UNREAD for spot in self.route.blind_spots):
+        if any(spot.kind in _UNREAD or spot[:2] == ("sql", "a statement") for spot in self.route.blind_spots):
             done["does what the graph couldn't follow"] = None
+        if not done and self.method == "GET" and (verb := _VERBS.search(self.path)):
+            done[f"is named {verb[1]}"] = None
         return ", ".join(list(done)[:6]) or f"is a {self.method}" * (self.method != "GET")
 
     def tables(self, kind: str) -> list[str]:
@@ -90,9 +95,12 @@ def _by_method(route: Route) -> Iterator[Route]:
 
 
 def _is_offered(endpoint: Endpoint) -> bool:
-    """A handler that takes any method is worth a GET, the methods that it names, and a POST if it writes."""
-    named = {each.value for each in endpoint.route.tests if each.kind == facts.METHOD}
-    return endpoint.method in {"GET", *named} or (endpoint.method == "POST" and endpoint.writes != "is a POST")
+    """A handler that takes any method is worth a GET, the methods that it names, and a POST if it has a use for one."""
+    inputs, tests = endpoint.route.inputs, endpoint.route.tests
+    named = {each.value for each in tests if each.kind == facts.METHOD}
+    named.update(endpoint.route.methods)
+    takes_a_post = endpoint.writes != "is a POST" or any(each["in"] == "body" for each in inputs)
+    return endpoint.method in {"GET", *named} or (endpoint.method == "POST" and takes_a_post)
 
 
 class Table:
@@ -114,6 +122,13 @@ class Table:
 
     def find(self, method: str, path: str) -> Endpoint | None:
         return next((each for each in self.fitting(path) if each.method == method), None)
+
+    def hidden_write(self, read: Endpoint, path: str) -> Endpoint | None:
+        """One that the app may take for this path instead. Only within a file is their order known."""
+        own = read.route.handler
+        rivals = (each for each in self.fitting(path) if each.method == read.method and each.writes)
+        earlier = (each for each in rivals if each.route.handler.file != own.file or each.route.handler.line < own.line)
+        return None if read.route.framework in _PICK_THE_CLOSEST else next(earlier, None)
 
     def listing(self) -> list[dict[str, Any]]:
         return [

@@ -92,6 +92,7 @@ class Route(NamedTuple):
     rank: int = 0  # how many earlier routes of its app have the same method and path
     status: int = 200  # of a success
     summary: str = ""  # a spec's
+    methods: tuple[str, ...] = ()  # those that it tests for, if it takes any
 
     def each_effect(self) -> Iterator[Effect]:
         """Fields that are sent together are kept as one effect, with a name on each line. Here each is its own."""

@@ -5,7 +5,8 @@ from pathlib import Path
 from sparda import writing
 
 FOLDER = Path(".sparda", "mcp")
-SECRET, CALLS, MEMORY, SAMPLES = (FOLDER / name for name in ("secret", "calls.jsonl", "memory.json", "samples.json"))
+# Express 4 serves the files in a hidden folder, but no hidden file.
+SECRET, CALLS, MEMORY, SAMPLES = (FOLDER / name for name in (".secret", "calls.jsonl", "memory.json", "samples.json"))
 BACKUPS = FOLDER / "backup"
 REPORT = FOLDER.parent / "report.html"
 

@@ -131,7 +131,7 @@ class _Writer:
             "capabilities": [f"{kind[3:]}:{table}" for kind, table in stored],
             "mutatesDomains": sorted(set(map(self._aggregates.root, written))),
             "app": route.app, "framework": route.framework, "rank": route.rank, "handler": route.handler.name,
-            "status": route.status, "summary": route.summary,
+            "status": route.status, "summary": route.summary, "methods": route.methods,
             "tests": list(map(self._test, route.tests)), "blindSpots": [each._asdict() for each in route.blind_spots],
         }  # fmt: skip
         entry, handler = (
@@ -291,6 +291,7 @@ def _read(given: Json) -> Graph:
                     own["rank"],
                     int(own.get("status", 200)),
                     own.get("summary", ""),
+                    tuple(own.get("methods", ())),
                 )
             )
             reading = Reading(route)

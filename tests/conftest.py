@@ -17,4 +17,12 @@ def pytest_runtest_makereport():
     return report
 
 
+# These take longest. Were they left for last, one core would wait for the other.
+_SLOW = "test_packaging heal/test_cases test_lanes sparra/test_flights test_resume test_sqlalchemy test_shop".split()
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: not any(f"{each}.py" in item.nodeid for each in _SLOW))
+
+
 collect_ignore_glob = ["*.flight"]  # samples of the format, which the plugin would run

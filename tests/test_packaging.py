@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -11,7 +12,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.harness import clean_environment
+from tests import manual
+from tests.harness import clean_environment, free_port
 
 ROOT = Path(__file__).parent.parent
 PACKAGES = ("timeless", "recorders", "virtualizers", "sparda", "heal", "sparra", "sdk_examples")
@@ -36,11 +38,11 @@ class Installation:
     def pip(self, *arguments):
         succeed(sys.executable, "-m", "pip", "--python", self.bin / "python", *arguments, cwd=self.folder)
 
-    def install(self, requirement):
-        self.pip("install", "--no-compile", "-c", ROOT / "constraints.txt", requirement)
+    def install(self, *requirements):
+        self.pip("install", "--no-compile", "-c", ROOT / "constraints.txt", *requirements)
 
-    def run(self, program, *arguments):
-        command, variables = [self.bin / program, *arguments], clean_environment(HOME=self.home)
+    def run(self, program, *arguments, **more):
+        command, variables = [self.bin / program, *arguments], clean_environment(HOME=self.home, **more)
         return subprocess.run(command, cwd=self.home, env=variables, capture_output=True, text=True, timeout=300)
 
     def origin(self):
@@ -51,12 +53,18 @@ class Installation:
         assert self.run("python", "-c", "import timeless; print(timeless.__file__)").stdout.startswith(
             str(self.folder / "venv")
         )
-        done = self.run("timeless", "demo")
+        # It ignores the project that it is started in, and leaves nothing.
+        (self.home / "pyproject.toml").write_text("[tool.timeless]\nsample = 0")
+        (self.home / "jwt.py").write_text("raise SystemExit")
+        before = set(self.home.iterdir())
+        done = self.run("timeless", "demo", "--json", TIMELESS_ENABLED=0, TIMELESS_STORE="mine", TMPDIR=self.home)
         assert done.returncode == 0, done.stdout + done.stderr
-        assert "\n6 match\n" in done.stdout
-        assert "crashed as recorded: ZeroDivisionError" in done.stdout
-        assert [line.split()[0] for line in done.stdout.splitlines() if " against " in line] == ["closed", "proven"]
-        assert not list(self.home.iterdir())
+        shown = json.loads(done.stdout)
+        assert [each["status"] for each in shown["replays"]] == [201, 401, 200, 500, 201, 200]
+        assert ({each["verdict"] for each in shown["replays"]}, shown["leaks"]) == ({"match"}, [])
+        assert [fix["verdict"] for fix in shown["fixes"]] == ["closed", "proven"]
+        assert shown["fixes"][0]["reasons"][0].startswith("swallowed exception")
+        assert set(self.home.iterdir()) == before
 
 
 @pytest.fixture(scope="module")
@@ -89,24 +97,53 @@ def test_the_wheel_is_pure_and_holds_the_packages_and_nothing_else(wheel, reposi
     assert "timeless/py.typed" in held
 
 
-def test_the_demo_runs_when_installed_from_a_wheel_and_from_git(wheel, repository, tmp_path):
-    """One test, since each step builds on the last one's downloads."""
-    installation = Installation(tmp_path)
+def test_make_demo_works_alone(repository, tmp_path):
+    succeed("git", "clone", "--quiet", repository, ".", cwd=tmp_path)
+    shown = succeed(*manual.commands("README.md")[0].words.split(), f"PYTHON={sys._base_executable}", cwd=tmp_path)
+    assert "\n6 match\n" in shown
+    assert "crashed as recorded: ZeroDivisionError" in shown
+    assert [line.split()[0] for line in shown.splitlines() if " against " in line] == ["closed", "proven"]
 
+
+@pytest.fixture(scope="module")
+def installation(wheel, tmp_path_factory):
+    """The tests below add extras to it, in their order."""
+    installation = Installation(tmp_path_factory.mktemp("installation"))
     installation.install(wheel)
-    assert installation.run("timeless", "ls", "--json").stdout == "[]\n"
-    bare = installation.run("timeless", "demo")
-    assert (bare.returncode, bare.stdout, bare.stderr.count("\n")) == (2, "", 1)
-    assert "[demo]" in bare.stderr
-    bare = installation.run("sparda", "routes")
-    assert (bare.returncode, bare.stdout, bare.stderr.count("\n"), "[graph]" in bare.stderr) == (2, "", 1, True)
+    return installation
 
-    installation.install(f"{wheel}[demo]")
+
+def test_with_no_extra_it_reads_flights_and_names_what_is_missing(installation, wheel):
     assert installation.origin()["url"] == wheel.as_uri()
-    installation.assert_demo_runs()
+    assert installation.run("timeless", "ls", "--json").stdout == "[]\n"
+    for *command, extra in (("timeless", "demo", "demo"), ("timeless", "ui", "ui"), ("sparda", "routes", "graph")):
+        bare = installation.run(*command)
+        assert (bare.returncode, bare.stdout, bare.stderr.count("\n"), f"[{extra}]" in bare.stderr) == (2, "", 1, True)
 
-    # Only the extra brings PyJWT back.
-    installation.pip("uninstall", "--yes", "timeless-replay", "pyjwt")
+
+def test_the_quick_start_and_the_readme_work_as_they_are_written(installation, wheel):
+    (folder := installation.folder / "scores").mkdir()
+    newcomer = manual.Newcomer(folder, installation.bin, free_port())
+    for step in manual.steps("docs/quickstart.md"):
+        if step.words.startswith("pip install"):
+            installation.install(*shlex.split(step.words.replace("path/to/checkout", str(wheel)))[2:])
+        else:
+            newcomer.take(step)
+    assert newcomer.exits == [0] * 13 + [2]
+
+    demo, test, install, *daily, building = manual.commands("README.md")
+    assert [demo.words, building.words] == ["make demo", "sparra demo"]  # the test above and Sparra's own run these
+    assert manual.commands("docs/quickstart.md")[0].words.startswith(install.words)
+    assert "1 passed" in succeed(*test.words.split(), "PYTEST=-m pytest tests/test_sites.py", cwd=ROOT)
+    newcomer.take(manual.steps("docs/quickstart.md")[1])  # the app as it was, and then its fix
+    newcomer.take(next(each for each in manual.steps("docs/quickstart.md") if each.kind == "diff"))
+    for step in daily:
+        newcomer.take(step._replace(words=step.words.replace("heal FLIGHT", "heal crash").replace("FLIGHT", "good")))
+    assert newcomer.exits[14:] == [0, 0, 0, 1, 0, 0, 0, 0, 0, 0]  # the crash no longer matches
+
+
+def test_the_demo_runs_when_installed_from_git(installation, repository):
+    installation.pip("uninstall", "--yes", "timeless-replay")
     installation.install(f"timeless-replay[demo] @ git+file://localhost{repository}")  # pip 23 wants a host
     assert installation.origin()["vcs_info"]["vcs"] == "git"
     installation.assert_demo_runs()

@@ -8,11 +8,12 @@ _GRAPH = ("msgspec", "sqlglot", "tree_sitter", "tree_sitter_python", "tree_sitte
 _SERVER = ("starlette", "uvicorn")
 _MODULES = {
     "graph": _GRAPH,
+    "debug": ("debugpy",),
     "demo": (*_GRAPH, *_SERVER, "argon2", "fastapi", "httpx", "jwt", "sqlalchemy"),
     "agents": (*_GRAPH, "anthropic", "openai"),
     "mcp": (*_GRAPH, *_SERVER, "httpx2", "jsonschema", "mcp"),
     "s3": ("obstore",),
-    "ui": (*_GRAPH, *_SERVER),
+    "ui": (*_GRAPH, *_SERVER, "jinja2"),
 }
 
 

@@ -26,7 +26,7 @@ _OFF_TAPE = tuple(
     sentry_sdk http.cookiejar opentelemetry ddtrace newrelic prometheus_client structlog loguru
     fastapi.telemetry time_machine aiosqlite pymysql redis.connection redis.asyncio.connection urllib3.util
     urllib3.connectionpool requests.sessions aiohttp.client aiohttp.connector aiohttp.cookiejar botocore
-    django.db.backends asgiref statsd datadog
+    django.db.backends asgiref statsd datadog debugpy pydevd _pydevd_bundle _pydev_bundle
     """.split()
 )
 _OURS = ("timeless.", "recorders.", "virtualizers.")

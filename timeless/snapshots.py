@@ -82,6 +82,12 @@ class Snapshots:
         self.changed = sorted(edited | (files ^ self.base_files))
         self._link(CANDIDATE)
 
+    def take_commit(self, commit: str) -> None:
+        shutil.rmtree(root := self.root(CANDIDATE), ignore_errors=True)
+        root.mkdir()
+        self.repository.check_out(commit, root)
+        self._link(CANDIDATE)
+
     @contextmanager
     def in_place(self, side: str) -> Iterator[Path]:
         """Each side runs at the same path, which settings and error pages may hold."""

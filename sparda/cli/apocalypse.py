@@ -50,7 +50,11 @@ def apocalypse(
     as_json: bool,
     **files: Path | None,
 ) -> int:
-    """Check every route against the five obligations, the baseline and the recorded flights."""
+    """Check every route against the five obligations, the baseline and the recorded flights.
+
+    \b
+      sparda apocalypse --sarif findings.sarif
+    """
     found = project.around(Path.cwd(), spec)
     public, graph = project.public(found.sources), found.graph()
     aggregates, file = Aggregates(graph.tables), baseline or found.root / report.FOLDER / "baseline.json"

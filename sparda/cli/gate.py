@@ -111,6 +111,10 @@ def _install(repository: git.Repository) -> int:
 def gate(base: str, accept: bool, hook: bool, install_claude: bool, sarif: Path | None, as_json: bool) -> int:
     """Block a change that weakens a protection.
 
+    \b
+      sparda gate
+      sparda gate --base origin/main
+
     Exits with 0 if it passes, 2 if it is blocked, and 1 if it couldn't be judged.
     """
     if accept + hook + install_claude + bool(as_json or sarif) > 1:

@@ -51,7 +51,12 @@ def _as_json(route: Route) -> dict[str, Any]:
 @report.spec_option
 @json_option
 def routes(spec: Path | None, as_json: bool) -> int:
-    """List each route, with what protects it and what it does."""
+    """List each route, with what protects it and what it does.
+
+    \b
+      sparda routes
+      sparda routes --openapi openapi.yaml
+    """
     graph = project.around(Path.cwd(), spec).graph()
     if as_json:
         terminal.print_json(list(map(_as_json, graph.routes)))
@@ -87,7 +92,11 @@ def routes(spec: Path | None, as_json: bool) -> int:
 @report.spec_option
 @json_option
 def ubg(spec: Path | None, as_json: bool) -> int:
-    """Compile the graph into .sparda/ubg.json."""
+    """Compile the graph into .sparda/ubg.json.
+
+    \b
+      sparda ubg
+    """
     found = project.around(Path.cwd(), spec)
     graph, file = found.graph(), found.root / report.FOLDER / "ubg.json"
     spots = graph.all_blind_spots()
@@ -110,7 +119,11 @@ def ubg(spec: Path | None, as_json: bool) -> int:
 @report.spec_option
 @json_option
 def verify(spec: Path | None, as_json: bool) -> int:
-    """Check the compiler's laws on this app."""
+    """Check the compiler's laws on this app.
+
+    \b
+      sparda verify
+    """
     broken = laws.check(project.around(Path.cwd(), spec).sources)
     if as_json:
         terminal.print_json(
@@ -129,7 +142,11 @@ def verify(spec: Path | None, as_json: bool) -> int:
 @report.spec_option
 @json_option
 def openapi(out: Path | None, spec: Path | None, as_json: bool) -> int:
-    """Export the routes as an OpenAPI 3.1 spec."""
+    """Export the routes as an OpenAPI 3.1 spec.
+
+    \b
+      sparda openapi --out openapi.json
+    """
     graph = project.around(Path.cwd(), spec).graph()
     if graph.routes and out:
         report.write(out, json.dumps(export.spec(graph), indent=2).encode() + b"\n")

@@ -23,7 +23,11 @@ _MAX_REJECTED = 10
 @click.command()
 @json_option
 def grammar(as_json: bool) -> None:
-    """Show which output of one tool feeds which input of another."""
+    """Show which output of one tool feeds which input of another.
+
+    \b
+      sparda grammar --json
+    """
     found = backend.around(Path.cwd())
     document = grammars.document(found.every_tool.values(), samples.load(found.root))
     if as_json:
@@ -47,7 +51,11 @@ def _spelled(steps: list[dict[str, Any]]) -> str:
 @click.command()
 @json_option
 def evolve(as_json: bool) -> None:
-    """Try chains of calls on the twin, in memory, and suggest those that work to MCP clients."""
+    """Try chains of calls on the twin, in memory, and suggest those that work to MCP clients.
+
+    \b
+      sparda twin --learn && sparda evolve
+    """
     extras.require("mcp")
     found = backend.around(Path.cwd())
     known, tools = memory.load(found.root), {each.endpoint.key: each for each in found.every_tool.values()}
@@ -91,7 +99,11 @@ def seed() -> None:
 @click.argument("file", default="sparda.seed.json", type=click.Path(dir_okay=False, allow_dash=True, path_type=Path))
 @json_option
 def export_seed(file: Path, as_json: bool) -> None:
-    """Write a seed to FILE: by default sparda.seed.json, and - is standard output. It holds no secret or sample."""
+    """Write a seed to FILE: by default sparda.seed.json, and - is standard output. It holds no secret or sample.
+
+    \b
+      sparda seed export shop.seed.json
+    """
     extras.require("mcp")
     from sparda.tools import client
 
@@ -111,7 +123,11 @@ def export_seed(file: Path, as_json: bool) -> None:
 @click.argument("file", default="sparda.seed.json", type=shared.file_type)
 @json_option
 def import_seed(file: Path, as_json: bool) -> None:
-    """Add what a seed knows of this app's routes. What is known here wins, and sparda.json is never changed."""
+    """Add what a seed knows of this app's routes. What is known here wins, and sparda.json is never changed.
+
+    \b
+      sparda seed import shop.seed.json
+    """
     given, found = documents.read(file, Memory), backend.around(Path.cwd())
     fitting = memory.about(given, found.callable)
     memory.save(found.root, memory.merged(fitting, memory.load(found.root)))
@@ -122,7 +138,11 @@ def import_seed(file: Path, as_json: bool) -> None:
 @click.option("--html", is_flag=True, help="Also write .sparda/report.html.")
 @json_option
 def report(html: bool, as_json: bool) -> None:
-    """Sum up the calls that `sparda dev` has handled: failures, refused writes and proofs."""
+    """Sum up the calls that `sparda dev` has handled: failures, refused writes and proofs.
+
+    \b
+      sparda report --html
+    """
     root = backend.needed_root(Path.cwd())
     found = usage.summary(journal.lines(root))
     if html:

@@ -23,7 +23,14 @@ COULD_NOT_JUDGE = 1
 @click.group(cls=running.Commands, group="sparda.commands", own=_OWN)
 @click.version_option(package_name="timeless-replay")
 def sparda() -> None:
-    """Compile a backend into a behaviour graph, and block edits that weaken a protection."""
+    """Compile a backend into a behaviour graph, and block edits that weaken a protection.
+
+    \b
+      sparda routes                    what protects each route
+      sparda gate                      has an edit weakened that?
+      sparda heal 8be04d77 --check     is this failure fixed?
+      sparda init                      hand the app to an MCP client
+    """
 
 
 def _run() -> int | None:

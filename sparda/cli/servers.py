@@ -54,7 +54,11 @@ def mirror(file: Path | None, host: str, port: int, spec: Path | None) -> None:
 
     graph = project.around(Path.cwd(), spec).graph() if spec else _saved_graph(file)
     if not (table := Table(graph.routes)).offered:
-        raise UnusableInput("".join(["the graph has no routes", *(f": {each.why}" for each in graph.blind_spots[:1])]))
+        raise UnusableInput(
+            "".join(
+                ["the graph has no routes", *(f": {each.why}" for each in graph.blind_spots[:1] if each.kind != "spec")]
+            )
+        )
     serving.serve(
         Mirror(table, serving.is_loopback(host)),
         host,
@@ -134,6 +138,9 @@ def twin(learn: bool, url: str | None, host: str, port: int | None, store: str |
 def dev(folder: Path) -> None:
     """Serve the running app's routes to an MCP client, over standard input and output.
 
+    \b
+      claude mcp add shop -- sparda dev ~/code/shop
+
     `sparda init` prints the lines that make a client start it.
     """
     extras.require("mcp")
@@ -141,4 +148,5 @@ def dev(folder: Path) -> None:
     from sparda.tools.server import Server
 
     os.chdir(root := backend.needed_root(folder))
-    Server(Gateway(root)).run("stdio")
+    (gateway := Gateway(root)).backend.require_routes()
+    Server(gateway).run("stdio")

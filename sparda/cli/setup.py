@@ -58,10 +58,7 @@ def _chosen(file: Path | None, spec: Path | None) -> Backend:
         named = backend.detected(root, file, spec)
         settings.backend, settings.spec = named.settings.backend, named.settings.spec
     found = backend.of(root, settings)
-    if not found.routes:  # going on would drop every choice
-        raise UnusableInput(
-            f"{settings.spec or settings.backend} has no routes that can be read: mend it, or pass --backend"
-        )
+    found.require_routes()  # going on would drop every choice
     return found
 
 
@@ -135,6 +132,9 @@ def init(yes: bool, url: str | None, file: Path | None, inject: bool | None, spe
 @json_option
 def remove(yes: bool, as_json: bool) -> None:
     """Take out all that `sparda init` put in, and keep your own edits.
+
+    \b
+      sparda remove --yes
 
     What was learned goes too, unless `sparda seed export` has saved it.
     """

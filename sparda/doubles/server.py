@@ -10,11 +10,12 @@ from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
 from sparda import facts
-from sparda.endpoints import Endpoint, Table
+from sparda.endpoints import METHODS, Endpoint, Table
 from timeless.cli import serving
 
 _CREDENTIAL = re.compile("authorization|cookie|key|token|secret|signature|auth|session")
 _SCHEME = re.compile(r"a credential \((\S+) ?(\S*) ?(.*)\) is verified")
+_TOKEN = re.compile("(?i)(refresh|reset)?_?token")
 _MAX_PATH = 2000
 
 
@@ -31,11 +32,29 @@ def _fits(request: Request, kind: str, place: str, name: str) -> bool:
     return scheme.lower() == (place if kind == "http" else "bearer") and bool(value.strip())
 
 
+def _is_a_way_in(request: Request, endpoint: Endpoint, tests: str) -> bool:
+    """Signing in takes a password, and a reset or a refresh its own token. Neither comes in a header."""
+    inputs, has_body = endpoint.route.inputs, request.headers.get("content-length", "0") != "0"
+    fields = (
+        name
+        for each in inputs
+        if each["in"] == "body"
+        for name in (each["name"], *each.get("schema", {}).get("properties", ()))
+    )
+    in_query = (each["name"] for each in inputs if each["in"] == "query" and request.query_params.get(each["name"]))
+    checks_password = bool(re.search(r"a row of \S+ password", tests))
+    return (has_body and (checks_password or any(map(_TOKEN.fullmatch, fields)))) or any(
+        map(_TOKEN.fullmatch, in_query)
+    )
+
+
 def _has_credential(request: Request, endpoint: Endpoint) -> bool:
     tests = [each.text for each in endpoint.route.tests if each.kind in (facts.CREDENTIAL, facts.CALLER)]
     if schemes := [match.groups() for each in tests if (match := _SCHEME.fullmatch(each))]:
         return any(_fits(request, *each) for each in schemes)
     named = " ".join(tests).lower()
+    if _is_a_way_in(request, endpoint, named):
+        return True
     headers = (
         value
         for name, value in request.headers.items()
@@ -62,7 +81,9 @@ class Double:
             return as_json({"error": f"a path may have {_MAX_PATH:,} characters"}, 414)
         endpoint = self._table.find(method, path) or (self._table.find("GET", path) if method == "HEAD" else None)
         if not endpoint:
-            if allowed := ", ".join(dict.fromkeys(each.method for each in self._table.fitting(path))):
+            if allowed := ", ".join(
+                dict.fromkeys(each.method for each in self._table.fitting(path) if each.method in METHODS)
+            ):
                 return as_json({"error": f"this path takes {allowed}"}, 405, {"allow": allowed})
             return as_json({"error": "no route has this path", "routes": self._table.listing()}, 404)
         if endpoint.is_guarded and not _has_credential(request, endpoint):

@@ -13,6 +13,7 @@ from sparda.project import Project
 from sparda.tools import manifest, memory
 from sparda.tools.backend import Backend
 from sparda.tools.manifest import Entry, Manifest
+from timeless.errors import UnusableInput
 
 
 class Plan(NamedTuple):
@@ -43,6 +44,10 @@ def _entries(backend: Backend, notes: list[str]) -> dict[str, Entry]:
     for name, tool in backend.tools.items():
         if tool.entry.enabled and not tool.is_enabled:
             notes.append(f"{name} is turned off, since it now {tool.endpoint.writes}")
+    if backend.unread and notes:  # a choice that is dropped now would be lost for a fault that will pass
+        raise UnusableInput(f"{backend.why_unread}. Mend that first, or delete the tool by hand, or else {notes[0]}")
+    if backend.unread:
+        notes.append(f"a route that may call into this counts as a write: {backend.why_unread}")
     if unknown := len(backend.table.offered) - len(backend.callable):
         notes.append(f"{unknown} routes have no tool, since a part of their paths is known only at run time")
     return {
@@ -74,7 +79,8 @@ def _inject(backend: Backend, plan: Plan) -> places.Placement:
 
 def setting_up(backend: Backend, may_inject: bool) -> tuple[Manifest, Plan]:
     root, plan = backend.root, _without_router(backend.project)
-    settings = replace(backend.settings, router="", tools=_entries(backend, plan.notes))
+    settings = replace(backend.settings, router="", tools=_entries(backend, notes := list[str]()))
+    plan.notes.extend(notes)
     own: dict[Path, bytes | None] = state.ignoring(root)
     try:
         if may_inject:

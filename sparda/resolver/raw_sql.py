@@ -54,8 +54,10 @@ def _run(m: Machine, text: Term, parameters: Term, commits: bool) -> Term:
         return conditions.equal(conditions.attribute(terms.row(table(m, where[1])), where[2]), value(where[3]))
 
     if found is None:
-        m.blind("sql", "a statement", "it is put together at run time, or doesn't parse", terms.checksum(repr(text)))
-        if (verb := sql.LOOKS_LIKE.match(source)) and verb[1].lower() not in ("select", "with"):
+        verb = sql.LOOKS_LIKE.match(source)
+        name = "a query" if verb and verb[1].lower() == "select" else "a statement"
+        m.blind("sql", name, "it is put together at run time, or doesn't parse", terms.checksum(repr(text)))
+        if verb and verb[1].lower() not in ("select", "with"):
             m.emit(EFFECT, Happening(facts.DB_WRITE, verb[1].lower(), facts.UNKNOWN_TABLE, commits=commits))
         return terms.computed("rows of", text, parameters)
     result = NONE

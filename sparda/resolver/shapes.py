@@ -11,7 +11,7 @@ from sparda.resolver.program import Model
 from sparda.resolver.terms import Term, plain
 
 Json = dict[str, Any]
-FORM = ("form",)  # among a frame's inputs, it says that the body is a form
+FORM, JSON = ("form",), ("json",)  # among a frame's inputs, they say how the body is read
 _TYPES = {str: "string", int: "integer", float: "number", bool: "boolean"}
 _MAX_DEPTH, _MAX_PARTS = 5, 400
 
@@ -49,7 +49,8 @@ def inputs(declared: Iterable[Json], read: dict[tuple[str, ...], str]) -> tuple[
         found.append(
             {"name": "body", "in": "body", "type": "object", "required": False, "schema": body | {"type": "object"}}
         )
-    return tuple(each | {"form": True} if FORM in read and each["in"] == "body" else each for each in found)
+    is_form = FORM in read and JSON not in read  # a hook for all routes may look into a form
+    return tuple(each | {"form": True} if is_form and each["in"] == "body" else each for each in found)
 
 
 def merged(one: Json, other: Json) -> Json:

@@ -47,8 +47,8 @@ def routes_for(graph: Graph, seen: Summary) -> list[Route]:
 
 def _is_explained(graph: Graph, routes: list[Route], op: str, table: str) -> bool:
     """A library writes more than the app asks: the rows that a delete takes along, and those that link two tables."""
-    written = {each.target.lower() for route in routes for each in route.effects if each.kind == facts.DB_WRITE}
-    if table in written or facts.UNKNOWN_TABLE in written or _FRAMEWORKS_WRITES.fullmatch(table):
+    changed = {each.target.lower() for route in routes for each in route.effects if each.kind == facts.DB_WRITE}
+    if table in changed or facts.UNKNOWN_TABLE in changed or _FRAMEWORKS_WRITES.fullmatch(table):
         return True
     parents = {
         each.name.lower(): {key.detail.lower() for key in each.invariants if key.type == "foreign_key"}
@@ -56,7 +56,7 @@ def _is_explained(graph: Graph, routes: list[Route], op: str, table: str) -> boo
         if each.source == "model"
     }
     if table not in parents:
-        return any(table.startswith(f"{name}_") for name in written)
+        return any(table.startswith(f"{name}_") for name in changed)
     is_link = all(
         name == "id" or name.endswith("_id")
         for each in graph.tables
@@ -66,7 +66,7 @@ def _is_explained(graph: Graph, routes: list[Route], op: str, table: str) -> boo
     deleted = {each.target.lower() for route in routes for each in route.effects if each.op == "delete"}
     for _ in parents if op != "insert" else ():
         deleted |= {name for name, above in parents.items() if above & deleted}
-    return (op != "insert" and table in deleted) or (is_link and bool(parents[table] & written))
+    return (op != "insert" and table in deleted) or (is_link and bool(parents[table] & changed))
 
 
 def _is_a_librarys(graph: Graph, seen: Summary) -> bool:
@@ -78,12 +78,23 @@ def _is_a_librarys(graph: Graph, seen: Summary) -> bool:
     return is_mounted or (seen.method in facts.SAFE_METHODS and bool(_FRAMEWORKS_ROUTES.fullmatch(seen.path)))
 
 
+def written(sql: str) -> tuple[str, str] | None:
+    """A statement's op and table, if it writes."""
+    match = _WRITE.match(sql)
+    return match and ("update" if match[2] else "delete" if match[3] else "insert", match[4].lower())
+
+
+def is_routed(seen: Summary) -> bool:
+    """A redirect or a refusal that came before routing may have a route's path, and never reached it."""
+    return seen.status != 405 and bool(seen.route or not 300 <= seen.status < 500)
+
+
 def _writes(store: Store, name: str) -> Iterator[tuple[str, str]]:
     store.fetch([file := store.folder / name])
     for event in container.load(file).events:
         text = event.ask.get("sql") if event.source == model.DATABASE and isinstance(event.ask, dict) else None
-        if isinstance(text, str) and (match := _WRITE.match(text)) and not _AT_LOGIN.match(text):
-            yield "update" if match[2] else "delete" if match[3] else "insert", match[4].lower()
+        if isinstance(text, str) and (found := written(text)) and not _AT_LOGIN.match(text):
+            yield found
 
 
 def gaps(graph: Graph, store: Store) -> tuple[list[str], int]:
@@ -94,8 +105,7 @@ def gaps(graph: Graph, store: Store) -> tuple[list[str], int]:
     for flight in reversed(listed):
         seen = flight.summary
         place = (seen.method, seen.route or seen.path)
-        is_unrouted = seen.status == 405 or (not seen.route and seen.status >= 300 and seen.status < 500)
-        if not seen.path.startswith("/") or seen.method in ("OPTIONS", "JOB") or is_unrouted:
+        if not seen.path.startswith("/") or seen.method in ("OPTIONS", "JOB") or not is_routed(seen):
             continue
         if place not in known:
             known[place] = routes_for(graph, seen)

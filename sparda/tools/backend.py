@@ -5,10 +5,10 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from sparda import project, sources
+from sparda import facts, project, sources
 from sparda.cache import Cache
 from sparda.endpoints import Endpoint, Table
-from sparda.facts import Route
+from sparda.facts import BlindSpot, Route
 from sparda.injection import marks
 from sparda.project import Project
 from sparda.summary import Unreadable
@@ -26,9 +26,23 @@ _DOCSTRING = re.compile(
 
 
 class Backend:
-    def __init__(self, found: Project, settings: Manifest, routes: list[Route]) -> None:
+    def __init__(self, found: Project, settings: Manifest, routes: list[Route], unread: list[BlindSpot]) -> None:
         self.root, self.project, self.settings, self.routes = found.root, found, settings, routes
-        self.table = Table(routes)
+        self.table, self.unread = Table(routes), unread
+
+    @property
+    def why_unread(self) -> str:
+        return "; ".join(f"{each.file}: {each.why}" for each in self.unread[:3])
+
+    def require_routes(self) -> None:
+        if not self.routes:
+            name, flag = (
+                (self.settings.spec, "--openapi") if self.settings.spec else (self.settings.backend, "--backend")
+            )
+            why = f" ({self.why_unread})" * bool(self.unread)
+            raise UnusableInput(
+                f"{name} has no routes that can be read{why}: mend it, or run `sparda init {flag} FILE`"
+            )
 
     @cached_property
     def callable(self) -> dict[str, Endpoint]:
@@ -68,13 +82,18 @@ def _project(root: Path, settings: Manifest) -> Project:
     return Project(root, sources.in_folder(root, Cache(root), git.around(root)))
 
 
-def _routes(found: Project) -> list[Route]:
-    """In Next.js our router is a route itself."""
-    return [
-        each
-        for each in found.graph().routes
-        if not (each.path.endswith("/mcp") and marks.is_generated(found.sources.read(each.handler.file)))
-    ]
+def _compiled(found: Project) -> tuple[list[Route], list[BlindSpot]]:
+    """The routes, and the files that can't be read. What a route calls in one of those may be a write."""
+    graph, routes = found.graph(), []
+    unread = [each for each in graph.blind_spots if each.kind == "unreadable-file" and not each.file.endswith(".sql")]
+    for route in graph.routes:
+        if route.path.endswith("/mcp") and marks.is_generated(found.sources.read(route.handler.file)):
+            continue  # in Next.js our router is a route itself
+        is_python = route.app.endswith(".py")
+        may_call = any(each.kind not in (facts.MIDDLEWARE, "sql") for each in route.blind_spots)
+        own = (each for each in unread if may_call and each.file.endswith(".py") == is_python)
+        routes.append(route._replace(blind_spots=(*route.blind_spots, *own)))
+    return routes, unread
 
 
 def of(root: Path, settings: Manifest, earlier: Backend | None = None) -> Backend:
@@ -84,9 +103,9 @@ def of(root: Path, settings: Manifest, earlier: Backend | None = None) -> Backen
         settings.backend,
     )
     if earlier and is_same:
-        return earlier if settings == earlier.settings else Backend(found, settings, earlier.routes)
-    routes = [each for each in _routes(found) if settings.spec or each.app == settings.backend]
-    return Backend(found, settings, routes)
+        return earlier if settings == earlier.settings else Backend(found, settings, earlier.routes, earlier.unread)
+    routes, unread = _compiled(found)
+    return Backend(found, settings, [each for each in routes if settings.spec or each.app == settings.backend], unread)
 
 
 def _usual_url(found: Project, route: Route) -> str:
@@ -103,10 +122,12 @@ def detected(folder: Path, file: Path | None = None, spec: Path | None = None) -
     """With no `sparda.json`. Of several backends it takes `file`, or else the largest below this folder."""
     found = project.around(folder, spec)
     apps: dict[str, list[Route]] = {}
-    for route in _routes(found):
+    routes, unread = _compiled(found)
+    for route in routes:
         apps.setdefault(route.app, []).append(route)
     if not apps:
-        raise UnusableInput(f"{project.NO_ROUTES}. Any other app needs --openapi FILE")
+        why = "".join(f"\n{each.file}: {each.why}" for each in unread[:10])
+        raise UnusableInput(f"{project.NO_ROUTES}. Any other app needs --openapi FILE{why}")
     named = [each for each in apps if not file or (found.root / each).resolve() == file.resolve()]
     if not named:
         raise UnusableInput(f"{file} creates no backend. These do: {', '.join(apps)}")
@@ -115,7 +136,7 @@ def detected(folder: Path, file: Path | None = None, spec: Path | None = None) -
     if spec:
         place = spec.resolve()
         settings.spec = place.relative_to(found.root).as_posix() if found.root in place.parents else str(place)
-    return Backend(found, settings, apps[chosen])
+    return Backend(found, settings, apps[chosen], unread)
 
 
 def around(folder: Path) -> Backend:

@@ -200,4 +200,6 @@ class Tool:
         )
         if is_odd or not reached or reached.key != self.endpoint.key:
             raise Refused("invalid", f"these values don't lead to {self.endpoint.label}")
+        if not self.writes and (other := table.hidden_write(self.endpoint, call.path)):
+            raise Refused("invalid", f"this path may lead to {other.label}, which {other.writes}")
         return call

@@ -29,9 +29,8 @@ def of_setup(backend: Backend) -> Iterator[Finding]:
     marked, named = installing.marked(backend.project), settings.spec or settings.backend
     if not backend.routes:
         why = "has no routes that can be read" if (root / named).is_file() else "doesn't exist"
-        yield Finding(
-            ZOMBIE, True, named, f"{NAME} names this file, which {why}", f"mend it, or {_INIT} --backend FILE"
-        )
+        fix = f"mend it, or run `sparda init {'--openapi' if settings.spec else '--backend'} FILE`"
+        yield Finding(ZOMBIE, True, named, f"{NAME} names this file, which {why}", fix)
     if not settings.router:
         yield from (Finding(ZOMBIE, False, each, f"it has a router that {NAME} doesn't use") for each in marked)
         return
@@ -71,6 +70,10 @@ def of_app(backend: Backend) -> Iterator[Finding]:
             yield from _of_tool(tool)
         else:
             yield Finding(UNSYNCHRONISED, False, tool.endpoint.label, "this route has no tool")
+    for spot in backend.unread:
+        yield Finding(
+            UNSYNCHRONISED, False, spot.file, f"its routes and effects are unknown, since {spot.why}", "mend it"
+        )
     known = memory.load(backend.root)
     if gone := len(known) - len(memory.about(known, backend.callable)):
         yield Finding(ZOMBIE, False, str(state.MEMORY), f"{gone} of its entries are about routes that are gone")

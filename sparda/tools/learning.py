@@ -104,7 +104,7 @@ def from_app(backend: Backend, client: Client, redactor: Redactor, skipped: dict
             reply = client.send(backend.settings, call := tool.call(arguments, backend.table))
         except Refused:
             continue
-        is_json = isinstance(reply.data, dict | list) and not reply.is_cut
+        is_json = reply.data is not reply.text and not reply.is_cut
         if reply.is_simulated:
             raise UnusableInput(f"a twin or a mirror answers at {backend.settings.url}, and not the app")
         if not (reply.is_ok and is_json and (sample := _redacted(redactor, call, reply, client.credentials))):

@@ -18,7 +18,8 @@ Label = Annotated[str, Meta(pattern=r"^[A-Za-z]+ /", max_length=1000)]
 Name = Annotated[str, Meta(pattern=r"\A[\w.\[\]$@-]{1,200}\Z")]
 _RANDOM = re.compile(r"(?<![\w+/=-])(?=[\w+/=-]{0,200}\d)(?=[\w+/=-]{0,200}[^\W\d_])[\w+=-]{20,}")
 _SAID = re.compile(
-    r"(?i)\b(?:password|passphrase|secret|token|key|pin)\b(?: is |: ?| )[`'\"]?((?=\S*[\d!@#$%^&*])[^\s`'\"]{4,})"
+    r"(?i)\b(?:pass(?:word|phrase)(?: is |: ?)|(?:password|secret|token|key|pin)(?: is |: ?| )(?=\S*[\d!@#$%^&*]))"
+    r"[`'\"]?([^\s`'\"]{4,})"
 )
 
 

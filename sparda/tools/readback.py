@@ -39,6 +39,10 @@ def _is_key(name: str) -> bool:
     return name.lstrip("_").lower() in ("id", "uuid", "slug")
 
 
+def _is_of_one(tool: Tool) -> bool:
+    return tool.endpoint.key.rstrip("/").endswith("{}")
+
+
 def _readers(backend: Backend, call: Call, reply: Reply) -> Iterator[tuple[Tool, Json, bool]]:
     """Reads that show the resource, the best first, and whether each is of that one alone."""
     reads = {each.endpoint.key: each for each in backend.tools.values() if each.is_enabled and not each.writes}
@@ -63,15 +67,29 @@ def _readers(backend: Backend, call: Call, reply: Reply) -> Iterator[tuple[Tool,
             ):
                 wanted = next((each.key for each in grammar.inputs(tool) if names and each.name == names[-1]), "id")
                 value = next(filter(None, map(record.get, (*names[-1:], wanted, f"_{wanted}"))), None)
-                if type(value) in (str, int) and tool.endpoint.path.rstrip("/").endswith(("}", ">")):
+                if type(value) in (str, int) and _is_of_one(tool):
                     yield from at(f"{holder}/{value}", True)
-    yield from at(path, written.method != "POST")
-    while path := path.rpartition("/")[0]:
-        yield from at(path, False)
+    # `/users/signup` fits `/users/{id}`, and is no user.
+    shape = written.key.partition(" ")[2].rstrip("/") + "/"
+    yield from (
+        each for each in at(path, written.method != "POST") if f"{each[0].endpoint.key[4:].rstrip('/')}/" == shape
+    )
     for link in grammar.links([call.tool, *reads.values()], {}):
-        if link.source is call.tool and [link.input.name] == link.target.schema["required"]:
+        is_the_record = (
+            link.output.name.count(".") < 2
+            and "[]" not in link.output.name
+            and _is_key(link.output.name.rpartition(".")[2])
+        )
+        if (
+            link.source is call.tool
+            and is_the_record
+            and _is_of_one(link.target)
+            and [link.input.name] == link.target.schema["required"]
+        ):
             if (value := dict(catalog.leaves(reply.data)).get(link.output.name)) is not None:
                 yield link.target, {link.input.name: value}, False
+    while path := path.rpartition("/")[0]:
+        yield from (each for each in at(path, False) if shape.startswith(f"{each[0].endpoint.key[4:].rstrip('/')}/"))
     tables = set(written.tables(facts.DB_WRITE))
     for tool in reads.values():
         if not tool.schema["required"] and tables & {
@@ -91,25 +109,50 @@ def _same(one: Any, other: Any) -> bool:
     return bool(one == other or catalog.as_text(one) == catalog.as_text(other))
 
 
-def _compared(call: Call, reply: Reply, read: Reply, is_own: bool) -> tuple[str, str]:
-    if call.tool.endpoint.method == "DELETE" and is_own and read.status in _GONE:
-        return CONFIRMED, "it is gone"
+def _holds(stored: Any, sent: Any) -> bool | None:
+    """None where the two have different shapes, as when ids are sent and records come back."""
+    if isinstance(sent, dict) and isinstance(stored, dict):
+        found = [_holds(stored[name], each) for name, each in sent.items() if name in stored]
+    elif isinstance(sent, list) and isinstance(stored, list) and len(sent) == len(stored):
+        if not any(isinstance(each, dict | list) for each in (*sent, *stored)):
+            return sorted(map(catalog.as_text, sent)) == sorted(map(catalog.as_text, stored))
+        found = [True if all(map(_holds, stored, sent)) else None]  # their order may be another
+    elif any(isinstance(each, dict | list) for each in (sent, stored)):
+        return False if type(sent) is type(stored) or None in (sent, stored) else None
+    else:
+        return _same(stored, sent)
+    return False if False in found else True if found and all(found) else None
+
+
+def _of_a_delete(call: Call, read: Reply, is_own: bool) -> tuple[str, str]:
     if is_own and read.status in _GONE:
-        return CONTRADICTED, "it isn't there"
+        return CONFIRMED, "it isn't there now"
     if not read.is_ok:
         return UNAVAILABLE, f"the read answered {read.status}"
+    is_of_the_whole = is_own and _is_of_one(call.tool) and "?" not in call.target and not call.body
+    return (CONTRADICTED, "it can still be read") if is_of_the_whole else (UNCOMPARED, "no route reads just that")
+
+
+def _compared(call: Call, reply: Reply, tool: Tool, read: Reply, is_own: bool) -> tuple[str, str]:
     if call.tool.endpoint.method == "DELETE":
-        return (CONTRADICTED, "it can still be read") if is_own else (UNCOMPARED, "no route reads this one alone")
-    answered = _record(reply.data)
-    keys = {name: value for name, value in answered.items() if _is_key(name) and value is not None}
+        return _of_a_delete(call, read, is_own)
+    if not read.is_ok:
+        is_missing = is_own and read.status in _GONE
+        return (CONTRADICTED, "it isn't there") if is_missing else (UNAVAILABLE, f"the read answered {read.status}")
+    keys = {name: value for name, value in _record(reply.data).items() if _is_key(name) and value is not None}
+    # A comment and the note that it is on may well have the same id.
+    holder = tool.endpoint.key[4:].rstrip("/")
+    is_a_parent = _is_of_one(tool) and call.tool.endpoint.key.partition(" ")[2].startswith(f"{holder}/")
     listed = (each for each in _records(read.data) if keys and all(_same(each.get(name), keys[name]) for name in keys))
-    if not (stored := _record(read.data) if is_own else next(listed, None)):
+    if not (stored := _record(read.data) if is_own else None if is_a_parent else next(listed, None)):
         return UNCOMPARED, "the resource couldn't be told apart in what was read"
-    sent = {name: each for name, each in _record(call.arguments.get(BODY)).items() if not isinstance(each, dict | list)}
-    shared = [name for name in sent if name in stored]
-    if differing := [name for name in shared if not _same(stored[name], sent[name])]:
+    sent = {name: each for name, each in _record(call.arguments.get(BODY)).items() if name in stored}
+    held = {name: _holds(stored[name], each) for name, each in sent.items()}
+    if differing := [name for name, each in held.items() if each is False]:
         return CONTRADICTED, f"not as it was sent: {', '.join(differing[:20])}"
-    if shared:
+    if unlike := [name for name, each in held.items() if each is None]:
+        return UNCOMPARED, f"it shows these in another form: {', '.join(unlike[:20])}"
+    if shared := [name for name in held if not _is_key(name)]:
         return CONFIRMED, f"as it was sent: {', '.join(shared[:20])}"
     if grammar.role(call.tool) == "create" and keys and all(_same(stored.get(name), keys[name]) for name in keys):
         is_new = not any(catalog.as_text(value) in call.path.split("/") for value in keys.values())
@@ -128,6 +171,8 @@ def proof(backend: Backend, call: Call, reply: Reply, send: Callable[[Call], Rep
             continue
         except Unanswered as problem:
             return {"verdict": UNAVAILABLE, "detail": str(problem)}, None
-        verdict, detail = _compared(call, reply, read, is_own)
+        verdict, detail = _compared(call, reply, tool, read, is_own)
+        if verdict == CONFIRMED and not reply.is_ok:
+            verdict, detail = UNCOMPARED, f"the write was redirected, and may not have been made. Now {detail}"
         return {"verdict": verdict, "detail": detail, "tool": tool.name, "path": reading.target}, read
     return {"verdict": UNAVAILABLE, "detail": "no enabled read tool shows what this wrote"}, None

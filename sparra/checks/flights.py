@@ -19,7 +19,6 @@ from sparra.checks.bench import Failed, Seen
 from sparra.executor import Executor
 from sparra.trees import Copy, Trees
 from timeless import settings
-from timeless.cli.replay import TESTS
 from timeless.errors import UnusableInput
 from timeless.flights import store as stores
 from timeless.flights.index import Listed
@@ -27,7 +26,7 @@ from timeless.flights.store import Store
 from timeless.replay import sides
 from timeless.replay.results import scrubbed
 from timeless.replay.runner import Place
-from timeless.replay.tasks import plan
+from timeless.replay.tasks import TESTS, plan
 from timeless.snapshots import BASE
 
 MAX_FLIGHTS, _MAX_FAILURES = 300, 20

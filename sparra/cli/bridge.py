@@ -49,7 +49,11 @@ def _digest(file: Path | None) -> bytes:
 
 @click.group()
 def bridge() -> None:
-    """Trigger and watch runs from another device."""
+    """Trigger and watch runs from another device.
+
+    \b
+      sparra bridge install --host 127.0.0.1 --root ~/code
+    """
 
 
 @bridge.command()
@@ -69,7 +73,11 @@ def serve(
     path: str | None,
     no_sandbox: bool,
 ) -> None:
-    """Serve the dashboard and its routes. The token is in SPARRA_BRIDGE_TOKEN."""
+    """Serve the dashboard and its routes. The token is in SPARRA_BRIDGE_TOKEN.
+
+    \b
+      sparra bridge serve --host 127.0.0.1 --root ~/code
+    """
     os.environ["PATH"] = path or os.environ.get("PATH") or os.defpath
     address, digest = addresses.allowed(host), _digest(token_digest)
     extras.require("ui")
@@ -106,7 +114,11 @@ def serve(
 def install(
     host: str, port: int, roots: tuple[Path, ...], system: str, no_start: bool, no_sandbox: bool, as_json: bool
 ) -> None:
-    """Install the bridge as a service of yours, with a new token. That is shown once, and stored nowhere."""
+    """Install the bridge as a service of yours, with a new token. That is shown once, and stored nowhere.
+
+    \b
+      sparra bridge install --host 127.0.0.1 --root ~/code
+    """
     address = addresses.allowed(host)
     extras.require("ui")
     from sparra import state

@@ -21,7 +21,11 @@ _COMMAND = Path(".claude/commands/sparra-loop.md")
 @click.option("--claude", is_flag=True, help="Also add the /sparra-loop command for Claude Code.")
 @terminal.json_option
 def init(claude: bool, as_json: bool) -> None:
-    """Make this folder a Sparra project, and show what a run would use. It is safe to run again."""
+    """Make this folder a Sparra project, and show what a run would use. It is safe to run again.
+
+    \b
+      sparra init --claude
+    """
     home = Home(Path.cwd().resolve())
     git.needed(home.project, "sparra")
     chosen, notes = settings.read(home.project), []

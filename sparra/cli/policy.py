@@ -9,7 +9,11 @@ from timeless.cli.terminal import say
 
 @click.group()
 def policy() -> None:
-    """Which commands a model may ask for."""
+    """Which commands a model may ask for.
+
+    \b
+      sparra policy check "pytest -q"
+    """
 
 
 @policy.command(context_settings={"ignore_unknown_options": True})

@@ -19,7 +19,11 @@ from timeless.errors import UnusableInput
 
 @click.group()
 def queue() -> None:
-    """Line prompts up, and have them conducted while you are away."""
+    """Line prompts up, and have them conducted while you are away.
+
+    \b
+      sparra queue add "Add GET /orders" && sparra queue run
+    """
 
 
 @queue.command()
@@ -28,7 +32,11 @@ def queue() -> None:
 @options.ordering
 @terminal.json_option
 def add(prompt: str, as_json: bool, **given: Any) -> None:
-    """Put PROMPT at the end of the queue. It gets a run and a branch of its own."""
+    """Put PROMPT at the end of the queue. It gets a run and a branch of its own.
+
+    \b
+      sparra queue add "Add GET /orders" --auto
+    """
     waiting.require_room(home := options.home())
     waiting.add(run := options.ordered(home, prompt, is_conducted=True, **given))
     report(run, as_json)
@@ -37,21 +45,35 @@ def add(prompt: str, as_json: bool, **given: Any) -> None:
 @queue.command("list")
 @terminal.json_option
 def list_(as_json: bool) -> None:
-    """Show the runs that wait."""
+    """Show the runs that wait.
+
+    \b
+      sparra queue list
+    """
     listed(waiting.waiting(options.home()), as_json, "The queue is empty.")
 
 
 @queue.command()
 @click.argument("name", metavar="RUN")
-def remove(name: str) -> None:
-    """Take a run out of the queue. `resume` can still start it."""
-    waiting.remove(options.home().run(name))
+@terminal.json_option
+def remove(name: str, as_json: bool) -> None:
+    """Take a run out of the queue. `resume` can still start it.
+
+    \b
+      sparra queue remove 2
+    """
+    waiting.remove((home := options.home()).run(name))
+    listed(waiting.waiting(home), as_json, "The queue is empty.")
 
 
 @queue.command()
 @options.working
 def run(no_sandbox: bool, as_json: bool) -> int:
-    """Conduct each waiting run, the oldest first. A provider's limit stops the queue, and leaves the rest in it."""
+    """Conduct each waiting run, the oldest first. A provider's limit stops the queue, and leaves the rest in it.
+
+    \b
+      sparra queue run
+    """
     home, is_sandboxed, worked = options.home(), options.is_sandboxed(no_sandbox, False), dict[str, Run]()
     for each in waiting.taken(home) if home.exists else ():
         tell(f"The run {each.id}")

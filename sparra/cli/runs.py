@@ -21,7 +21,11 @@ from timeless.cli.terminal import say
 @options.ordering
 @options.working
 def plan(prompt: str, no_sandbox: bool, as_json: bool, **given: Any) -> int:
-    """Divide PROMPT into units, for you to read, edit and freeze. `-` reads it from standard input."""
+    """Divide PROMPT into units, for you to read, edit and freeze. `-` reads it from standard input.
+
+    \b
+      sparra plan "Add GET /orders"
+    """
     home, is_sandboxed = options.home(), options.is_sandboxed(no_sandbox)
     work_on(home, run := options.ordered(home, prompt, **given), driving.plan, is_sandboxed, tell)
     if not as_json and (draft := run.get("plan", Plan)):
@@ -36,7 +40,11 @@ def plan(prompt: str, no_sandbox: bool, as_json: bool, **given: Any) -> int:
 @options.run_argument
 @terminal.json_option
 def freeze(name: str | None, as_json: bool) -> None:
-    """Fix the plan that `build` follows. Later edits of plan.json change nothing."""
+    """Fix the plan that `build` follows. Later edits of plan.json change nothing.
+
+    \b
+      sparra freeze
+    """
     planning.freeze(run := options.home().run(name))
     report(run, as_json)
 
@@ -58,7 +66,11 @@ def _continued(
 @options.budgets
 @options.working
 def build(name: str | None, **given: Any) -> int:
-    """Build the frozen plan: a contract for each unit, then rounds until one passes."""
+    """Build the frozen plan: a contract for each unit, then rounds until one passes.
+
+    \b
+      sparra freeze && sparra build
+    """
     home = options.home()
     planning.frozen(run := home.run(name))
     return _continued(home, run, driving.build, **given)
@@ -70,7 +82,11 @@ def build(name: str | None, **given: Any) -> int:
 @options.budgets
 @options.working
 def resume(name: str | None, **given: Any) -> int:
-    """Go on with a run that was stopped, killed or parked. No finished step is repeated."""
+    """Go on with a run that was stopped, killed or parked. No finished step is repeated.
+
+    \b
+      sparra resume --tokens 2000000
+    """
     return _continued(home := options.home(), home.run(name), driving.resume, **given)
 
 
@@ -81,6 +97,10 @@ def resume(name: str | None, **given: Any) -> int:
 @options.working
 def conduct(prompt: str, no_sandbox: bool, as_json: bool, **given: Any) -> int:
     """Take PROMPT through planning, contracts, building and evaluation, onto a sparra/ branch.
+
+    \b
+      sparra conduct "Add GET /orders"
+      sparra conduct "Add GET /orders" --auto --minutes 30
 
     Exits 0 if every unit was accepted, 1 if the run failed, 2 on unusable input, and 3 if it waits for you.
     """

@@ -27,7 +27,11 @@ def listed(runs: list[Run], as_json: bool, empty: str) -> None:
 @click.option("--all", "is_all", is_flag=True, help="List every run.")
 @terminal.json_option
 def status(name: str | None, is_all: bool, as_json: bool) -> None:
-    """Show where a run stands."""
+    """Show where a run stands.
+
+    \b
+      sparra status --all
+    """
     home = options.home()
     listed(home.runs(), as_json, "There are no runs here.") if is_all else report(home.run(name), as_json)
 
@@ -38,6 +42,10 @@ def status(name: str | None, is_all: bool, as_json: bool) -> None:
 @options.run_option
 @terminal.json_option
 def answer(decision: str, choice: str, name: str | None, as_json: bool) -> None:
-    """Settle what is parked for a person. `status` shows the question and its options."""
+    """Settle what is parked for a person. `status` shows the question and its options.
+
+    \b
+      sparra answer list-orders accept
+    """
     decisions.answer(run := options.home().run(name), decision, choice)
     report(run, as_json)

@@ -48,7 +48,11 @@ def role(which: Role, name: str | None, unit: str | None, note: str, no_sandbox:
 def evaluate(
     goal: str, base: str | None, unit: str | None, name: str | None, checks_only: bool, no_sandbox: bool, as_json: bool
 ) -> int:
-    """Judge the working tree as a round would be. Exits 0 on a pass, 1 on a failure, and 3 if it is borderline."""
+    """Judge the working tree as a round would be. Exits 0 on a pass, 1 on a failure, and 3 if it is borderline.
+
+    \b
+      sparra evaluate --checks-only
+    """
     home, is_sandboxed, terms = options.home(), options.is_sandboxed(no_sandbox), None
     if name and not unit:
         raise click.UsageError("--run goes with --unit")
@@ -67,7 +71,11 @@ def evaluate(
 @click.option("--apply", "is_applied", is_flag=True, help="Add the proposed rules to .sparra/prompts/.")
 @options.working
 def reflect(name: str | None, is_applied: bool, no_sandbox: bool, as_json: bool) -> int:
-    """Propose rules for prompts and contracts, from what a run taught."""
+    """Propose rules for prompts and contracts, from what a run taught.
+
+    \b
+      sparra reflect
+    """
     home = options.home()
     try:
         with aside(home, run := home.run(name), options.is_sandboxed(no_sandbox), tell) as site:

@@ -64,3 +64,9 @@ def test_an_internal_error_has_a_code_that_is_no_verdicts(tmp_path):
     done = after("from timeless.flights.store import Store; Store.files = None", "replay", cwd=tmp_path)
     assert done.returncode == 70
     assert "a bug in Timeless" in done.stderr
+
+
+def test_a_missing_extra_gets_one_line(tmp_path):
+    done = after("import sys; sys.modules['fastapi'] = None", "demo", cwd=tmp_path)
+    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
+    assert "needs the demo extra" in done.stderr

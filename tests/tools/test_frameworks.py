@@ -73,7 +73,7 @@ def test_the_person_confirms_where_the_client_can_ask(site):
 
 
 def test_the_router_needs_its_secret_and_passes_only_what_is_enabled_through_the_guards(site):
-    secret = {"x-sparda-secret": (site.folder / ".sparda/mcp/secret").read_text()}
+    secret = {"x-sparda-secret": (site.folder / ".sparda/mcp/.secret").read_text()}
     signed_in = {"authorization": TOKEN}
 
     def sent(method, tool, target, headers):

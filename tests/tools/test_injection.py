@@ -92,7 +92,7 @@ def test_init_again_keeps_choices_and_follows_the_code(tmp_path):
     site = Site(tmp_path, "fastapi")
     shown = site.sparda("init", "--yes").stdout
     assert ("mcpServers" in shown, "claude mcp add app -- " in shown) == (True, True)
-    assert stat.S_IMODE((site.folder / ".sparda/mcp/secret").stat().st_mode) == 0o600
+    assert stat.S_IMODE((site.folder / ".sparda/mcp/.secret").stat().st_mode) == 0o600
     assert [name for name, each in site.settings["tools"].items() if each["enabled"] and each["writes"]] == []
     site.enable("post_notes", url="http://localhost:1234")
     site.edit("sparda.json", '"post_notes"', '"add"')
@@ -155,7 +155,7 @@ def test_where_a_router_could_do_harm_there_is_none(site, files, why):
     assert all((site.folder / name).read_text() == text for name, text in files.items())
 
 
-@pytest.mark.parametrize("missing", [".sparda/mcp/secret", "sparda_router.py"])
+@pytest.mark.parametrize("missing", [".sparda/mcp/.secret", "sparda_router.py"])
 def test_a_deployed_app_has_no_router(tmp_path, missing):
     site = Site(tmp_path, "flask")
     site.init()
@@ -167,7 +167,7 @@ def test_a_deployed_app_has_no_router(tmp_path, missing):
 def test_a_recorded_call_has_its_own_route_and_no_secret(site):
     site.write({"pkg/__init__.py": "", "pkg/main.py": "import timeless\n" + PYTHON + "\n\napp = timeless.record(app)"})
     site.init()
-    secret = (site.folder / ".sparda/mcp/secret").read_text()
+    secret = (site.folder / ".sparda/mcp/.secret").read_text()
     with site.running([sys.executable, "-m", "uvicorn", "pkg.main:app", "--port", "PORT"]) as http:
         http.get("/mcp", headers={"x-sparda-secret": secret, "x-sparda-tool": "get_a", "x-sparda-target": "/a"})
         wait_until(lambda: list(site.folder.glob(".timeless/*.flight")))

@@ -1,5 +1,7 @@
 import json
+import re
 import shutil
+from pathlib import Path
 
 import jsonschema
 import pytest
@@ -7,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from starlette.testclient import TestClient
 
-from sparda import openapi
+from sparda import compiler, openapi, sources
+from sparda.cache import Cache
 from sparda.doubles import placeholders
 from sparda.doubles.mirror import Mirror
 from sparda.endpoints import Table
@@ -118,3 +121,13 @@ def test_a_schema_that_holds_itself_ends():
     }
     http = _mirror({"$ref": "#/components/schemas/N"}, components={"schemas": {"N": node}})
     assert http.get("/a").json() == {"children": [{"children": []}]}
+
+
+def test_signing_in_needs_no_header_and_a_preflight_for_all_paths_hides_no_404():
+    app = Path(__file__).parents[1] / "graph/blind/node/express_recipes"
+    routes = list(compiler.compiled(sources.in_folder(app, Cache())).graph().routes)
+    table = Table([*routes, routes[0]._replace(method="OPTIONS", path="/*")])
+    (login,) = (each for each in table.offered.values() if re.search("login|session|sign-?in", each.path))
+    http = TestClient(Mirror(table), "http://localhost")
+    assert [http.post(login.path, json=each).status_code < 300 for each in (None, {"password": "a"})] == [False, True]
+    assert http.get("/nowhere").status_code == 404

@@ -142,7 +142,7 @@ def test_a_seed_survives_and_holds_no_secret_or_sample(shop, copy):
     copy.edit("sparda.json", '"description": ""', '"description": "Try it with password: hunter2, as ada@example.org"')
     assert copy.json("seed", "export", "one.json") == {"meanings": 5, "workflows": 1, "antibodies": 2}
     seed = (copy.folder / "one.json").read_text()
-    secret = (copy.folder / ".sparda/mcp/secret").read_text()
+    secret = (copy.folder / ".sparda/mcp/.secret").read_text()
     assert [each for each in (secret, shop.token, "hunter2", "ada@", "TEA-1", "GIN", "2500") if each in seed] == []
     assert "It worked once body.sku was changed." in seed
 

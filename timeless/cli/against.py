@@ -66,7 +66,10 @@ def _show(report: dict[str, Any]) -> None:
 def compare(tasks: list[Task], reference: str, jobs: int | None, as_json: bool, problems: list[str]) -> bool:
     """Whether some flights could be compared, and none has changed without an excuse."""
     repository = git.needed(Path.cwd(), "--against")
-    with closing(Snapshots(repository, repository.base(reference))) as snapshots:
+    with (
+        terminal.working("Replaying on both sides"),
+        closing(Snapshots(repository, repository.base(reference))) as snapshots,
+    ):
         snapshots.take(repository)
         both = Sides(snapshots, Path.cwd(), jobs)
         before = both.run(BASE, [task._replace(study={}) for task in tasks])

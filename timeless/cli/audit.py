@@ -16,11 +16,15 @@ _SECTIONS = {
 
 
 @click.command()
-@click.argument("names", metavar="[FLIGHT]...", nargs=-1)
+@click.argument("names", metavar="[FLIGHT]...", nargs=-1, shell_complete=output.flight_ids)
 @output.store_option
 @terminal.json_option
 def audit(names: tuple[str, ...], store: str | None, as_json: bool) -> int:
-    """Show which fields were replaced and which were kept, and flag what still looks personal."""
+    """Show which fields were replaced and which were kept, and flag what still looks personal.
+
+    \b
+      timeless audit
+    """
     place, found, problems = output.store(store), Audit(), []
     files = [file for name in names for file in place.find(name)] if names else place.files()
     place.fetch(files)

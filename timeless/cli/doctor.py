@@ -18,6 +18,10 @@ _STYLES = {libraries.RECORDED: "green", libraries.UNRECORDED: "red"}
 def doctor(folder: Path, app: str | None, as_json: bool) -> None:
     """Say which of the app's libraries are recorded, and what to do about the others.
 
+    \b
+      timeless doctor
+      timeless doctor --app shop.main:app
+
     It reads the code in FOLDER, and runs none of it.
     """
     settings.read()  # an invalid one would stop recording

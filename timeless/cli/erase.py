@@ -1,28 +1,17 @@
 """`timeless prune` and `timeless forget`."""
 
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import click
 
 from timeless import retention, settings
 from timeless.cli import output, terminal
 from timeless.errors import UnusableInput
+from timeless.flights import byproducts
 from timeless.flights.store import FLIGHT, Store
 
 _LISTED = 20
 _dry_run = click.option("--dry-run", is_flag=True, help="Only say what would be deleted.")
-
-
-def _read_with(parse: Callable[[str], Any]) -> Callable[[object, object, str | None], Any]:
-    def read(context: object, parameter: object, text: str | None) -> Any:
-        try:
-            return None if text is None else parse(text)
-        except ValueError as error:
-            raise click.BadParameter(str(error)) from None
-
-    return read
 
 
 def _delete(store: Store, names: list[str]) -> None:
@@ -30,21 +19,28 @@ def _delete(store: Store, names: list[str]) -> None:
         store.delete(names)
     except OSError as error:
         raise UnusableInput(f"{error.filename} can't be deleted: {error.strerror}") from None
+    byproducts.erase(Path(each).stem for each in names)
     store.listing()  # which takes their summaries out of the index
 
 
 @click.command()
+@click.option("--max-age", "age", metavar="30d", callback=output.read_with(settings.age), help="Delete older flights.")
 @click.option(
-    "--max-age", "--older-than", "age", metavar="30d", callback=_read_with(settings.age), help="Delete older flights."
-)
-@click.option(
-    "--max-size", "size", metavar="1GB", callback=_read_with(settings.size), help="Then the oldest, until the rest fit."
+    "--max-size",
+    "size",
+    metavar="1GB",
+    callback=output.read_with(settings.size),
+    help="Then the oldest, until the rest fit.",
 )
 @_dry_run
 @output.store_option
 @terminal.json_option
 def prune(age: float | None, size: int | None, dry_run: bool, store: str | None, as_json: bool) -> None:
-    """Keep the store within an age and a size. With neither, a folder is brought down to the max_size setting."""
+    """Keep the store within an age and a size. With neither, a folder is brought down to the max_size setting.
+
+    \b
+      timeless prune --max-age 30d --max-size 500MB
+    """
     place = output.store(store)
     if age is None and size is None:
         if place.is_remote:
@@ -67,6 +63,9 @@ def prune(age: float | None, size: int | None, dry_run: bool, store: str | None,
 @terminal.json_option
 def forget(identifier: str, dry_run: bool, store: str | None, as_json: bool) -> int:
     """Erase the flights that hold a person's email, phone number, name, IP address or signed-in id.
+
+    \b
+      timeless forget someone@example.org --dry-run
 
     It needs TIMELESS_ERASURE_KEY. Exits 1 if some flights could not be searched.
     """

@@ -12,7 +12,6 @@ import click
 
 from timeless import settings
 from timeless.cli import output, pull, replay, terminal, verdicts
-from timeless.cli.replay import TESTS
 from timeless.cli.terminal import say
 from timeless.errors import UnusableInput
 from timeless.flights import accepted
@@ -20,7 +19,7 @@ from timeless.flights.store import FLIGHT, Store
 from timeless.replay import portable, sides
 from timeless.replay.results import DIVERGED, Result
 from timeless.replay.runner import Run
-from timeless.replay.tasks import Task
+from timeless.replay.tasks import TESTS, Task, planned
 
 _names = click.argument("names", metavar="FLIGHT...", nargs=-1, required=True)
 _UNREPEATABLE = (
@@ -37,7 +36,7 @@ def _replayed(tasks: list[Task]) -> list[Run]:
 
 
 def _planned(store: Store, files: list[Path], app: str | None) -> list[Task]:
-    tasks, problems = replay.planned(store, files, app)
+    tasks, problems = planned(store, files, app)
     if problems:
         raise UnusableInput("\n".join(dict.fromkeys(problems)))
     return tasks
@@ -90,6 +89,9 @@ def _with_lenders(store: Store, files: list[Path], app: str | None) -> list[Run]
 @terminal.json_option
 def export(names: tuple[str, ...], folder: Path, app: str | None, store: str | None, as_json: bool) -> int:
     """Copy flights, with what they need, into a folder where pytest runs them as tests.
+
+    \b
+      timeless export 8be04d77 && pytest tests/flights
 
     Exits 1 if one of them doesn't pass on the code as it is.
     """
@@ -146,6 +148,9 @@ def _exported(task: Task) -> Task:
 @terminal.json_option
 def accept(names: tuple[str, ...], app: str | None, store: str | None, as_json: bool) -> int:
     """Record that the response which the code now gives to these flights is the intended one.
+
+    \b
+      timeless accept 8be04d77
 
     It is written beside each flight, as ID.accepted.json: in tests/flights, if the flight has been exported there.
     Exits 1 if a flight has changed in more than its response.

@@ -8,7 +8,13 @@ from timeless.cli import running
 @click.group(cls=running.Commands, group="timeless.commands")
 @click.version_option(package_name="timeless-replay")
 def timeless() -> None:
-    """Replay requests that were recorded with `timeless.record(app)`."""
+    """Replay requests that were recorded with `timeless.record(app)`.
+
+    \b
+      timeless ls --failures    what has failed
+      timeless replay           does the code still do what it did?
+      timeless ui               look at it all
+    """
 
 
 def main() -> None:

@@ -1,13 +1,15 @@
 """What the commands that read flights share."""
 
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import click
 
 from timeless import settings
-from timeless.flights import describe
+from timeless.errors import UnusableInput
 from timeless.flights import store as stores
-from timeless.flights.model import Summary
 from timeless.flights.store import Store
 
 store_option = click.option("--store", metavar="PLACE", help="A folder, or s3://bucket/prefix. Default: .timeless")
@@ -26,18 +28,20 @@ def status_style(status: int) -> str:
     return "red" if status >= 500 or not status else "yellow" if status >= 400 else "green"
 
 
-def summary_json(flight_id: str, summary: Summary) -> dict[str, Any]:
-    return {
-        "id": flight_id,
-        "time": describe.moment(summary.time_ns).isoformat(),
-        "method": summary.method,
-        "path": summary.path,
-        "route": summary.route or None,
-        "status": summary.status,
-        "duration_ms": summary.duration / 1000,
-        "incomplete": summary.incomplete,
-        "service": summary.service,
-        "release": summary.release or None,
-        "request_id": summary.request_id or None,
-        "trace_id": summary.trace_id or None,
-    }
+def read_with(parse: Callable[[str], Any]) -> Callable[[object, object, str | None], Any]:
+    def read(context: object, parameter: object, text: str | None) -> Any:
+        try:
+            return None if text is None else parse(text)
+        except ValueError as error:
+            raise click.BadParameter(str(error)) from None
+
+    return read
+
+
+def flight_ids(context: click.Context, parameter: object, start: str) -> list[str]:
+    """For a shell's completion."""
+    with suppress(UnusableInput):
+        if not (place := store(context.params.get("store"))).is_remote:
+            names = (Path(each).stem for each in place.versions())
+            return sorted(each[:12] for each in names if each.startswith(start))[:200]
+    return []

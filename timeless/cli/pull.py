@@ -7,7 +7,7 @@ import click
 
 from timeless.cli import ls, output, terminal
 from timeless.errors import UnusableInput
-from timeless.flights import accepted, container
+from timeless.flights import accepted, container, selection
 from timeless.flights.store import FLIGHT, STARTUP, Store
 
 
@@ -26,7 +26,7 @@ def copy(source: Store, file: Path, target: Store) -> str:
 
 
 @click.command()
-@click.argument("names", metavar="[FLIGHT]...", nargs=-1)
+@click.argument("names", metavar="[FLIGHT]...", nargs=-1, shell_complete=output.flight_ids)
 @click.option(
     "--to", "folder", type=click.Path(file_okay=False, path_type=Path), default=".timeless", show_default=True
 )
@@ -37,6 +37,9 @@ def copy(source: Store, file: Path, target: Store) -> str:
 def pull(names: tuple[str, ...], folder: Path, failures: bool, store: str | None, as_json: bool, **filters: Any) -> int:
     """Copy flights from the store into a folder, with the start-up recordings that they need.
 
+    \b
+      timeless pull --store s3://flights/prod --failures --since 1d
+
     With no FLIGHT, all that pass the filters are copied.
     """
     source, target, pulled = output.store(store), Store(folder.absolute()), []
@@ -44,7 +47,7 @@ def pull(names: tuple[str, ...], folder: Path, failures: bool, store: str | None
         raise UnusableInput(f"{folder} is the store itself: name the one to pull from with --store")
     listed, problems = ([], []) if names else source.listing()
     files = [file for name in names for file in source.find(name)]
-    files += (source.folder / flight.name for flight in ls.chosen(listed, failures, filters))
+    files += (source.folder / flight.name for flight in selection.chosen(listed, failures, filters))
     source.fetch(files)
     for file in dict.fromkeys(files):
         try:

@@ -2,24 +2,25 @@
 
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import nullcontext
 from pathlib import Path
+from typing import Any
 
 import click
 
-from timeless import settings
-from timeless.cli import output, terminal, verdicts
+from timeless import extras
+from timeless.cli import output, saves, serving, terminal, travel, verdicts
 from timeless.cli.terminal import say
 from timeless.errors import UnusableInput
-from timeless.flights import accepted
-from timeless.flights.store import FLIGHT, Store
+from timeless.flights import describe
+from timeless.flights.store import Store
 from timeless.replay import runner
 from timeless.replay.results import Result
 from timeless.replay.runner import Run
-from timeless.replay.tasks import Task, plan
+from timeless.replay.tasks import Task, planned
 
-TESTS = Path("tests", "flights")
+_MODES = ("at", "trace", "pdb", "debug", "against", "cover")
 
 app_option = click.option(
     "--app", metavar="MODULE:ATTRIBUTE", help="The app. Default: the one in the settings or the flight."
@@ -33,24 +34,12 @@ def files_named(store: Store, names: Iterable[str]) -> list[Path]:
     return [file for name in names for file in store.find(name)] if names else store.files()
 
 
-def planned(store: Store, files: list[Path], app: str | None) -> tuple[list[Task], list[str]]:
-    """As `plan`, with what `export` and `accept` have put beside a flight."""
-    tasks, problems = plan(store, files, app or settings.read().app)
-    inside = store.folder.absolute()
-    outside = {task.file.parent for task in tasks if not task.file.is_relative_to(inside)}
-    with_lenders = {folder for folder in outside if len(list(folder.glob(f"*{FLIGHT}"))) > 1}
-    for at, task in enumerate(tasks):
-        exported = TESTS / (task.id + FLIGHT)
-        if task.file.parent in with_lenders:
-            tasks[at] = task._replace(store=task.file.parent)
-        elif task.file.parent not in outside and accepted.beside(exported).exists() and exported.exists():
-            tasks[at] = task._replace(file=exported.absolute())
-    return tasks, problems
-
-
-def runs(tasks: list[Task], jobs: int | None, pdb: bool = False) -> list[Run]:
+def runs(tasks: list[Task], jobs: int | None, debugger: str = "") -> list[Run]:
     """Oldest first."""
-    replays, is_shown = runner.replay(tasks, jobs or os.cpu_count() or 1, pdb), sys.stderr.isatty() and not pdb
+    replays, is_shown = (
+        runner.replay(tasks, jobs or os.cpu_count() or 1, debugger),
+        sys.stderr.isatty() and not debugger,
+    )
     bar = click.progressbar(replays, len(tasks), "Replaying", file=sys.stderr) if is_shown else nullcontext(replays)
     with bar as done:
         return sorted(done, key=lambda run: run.task.summary.time_ns)
@@ -64,14 +53,41 @@ def outcomes_of(done: list[Run]) -> tuple[list[tuple[Task, Result]], list[str]]:
     )
 
 
-def _each(tasks: list[Task], jobs: int | None, pdb: bool, as_json: bool, problems: list[str]) -> bool:
-    outcomes, refusals = outcomes_of(runs(tasks, jobs, pdb))
+def _each(
+    done: list[Run], as_json: bool, problems: list[str], more: Callable[[Run], dict[str, Any]] | None = None
+) -> bool:
+    """`more` adds to each result's JSON."""
+    outcomes, refusals = outcomes_of(done)
     problems += refusals
     if as_json:
-        terminal.print_json(verdicts.results_json(outcomes))
+        added = (more(run) if more else {} for run in done if isinstance(run.result, Result))
+        terminal.print_json([each | own for each, own in zip(verdicts.results_json(outcomes), added, strict=True)])
     elif outcomes:
         verdicts.report(outcomes, unusable=len(problems))
     return bool(outcomes) and all(result.passed for _, result in outcomes)
+
+
+def _traced(tasks: list[Task], jobs: int | None, as_json: bool, problems: list[str]) -> bool:
+    from timeless.replay import stepping
+
+    done = runs([task._replace(study=stepping.study()) for task in tasks], jobs)
+    traces = {run.task.id: stepping.keep(run) for run in done}
+    for trace in traces.values() if len(traces) == 1 and not as_json else ():
+        travel.show_trace(trace) if trace else None
+    has_passed = _each(done, as_json, problems, lambda run: {"trace": traces[run.task.id]})
+    if any(traces.values()) and not as_json:
+        say(("`timeless ui` steps through a flight's trace, forwards and backwards.", "dim"))
+    return has_passed
+
+
+def _at(tasks: list[Task], places: list[travel.Place], jobs: int | None, as_json: bool, problems: list[str]) -> bool:
+    from timeless.replay import stepping
+
+    done = runs([task._replace(study=stepping.study(places)) for task in tasks], jobs)
+    for run in () if as_json else done:
+        travel.show_hits(run)
+    has_passed = _each(done, as_json, problems, lambda run: {"at": run.facts.get("stepped", {}).get("hits", [])})
+    return not problems and travel.are_reached(places, done) and has_passed
 
 
 def _cover(tasks: list[Task], jobs: int | None, as_json: bool, problems: list[str]) -> bool:
@@ -87,7 +103,7 @@ def _cover(tasks: list[Task], jobs: int | None, as_json: bool, problems: list[st
         without = None
         terminal.problem(f"the routes that have no flight are unknown: {problem}")
     if as_json:
-        flights = [output.summary_json(run.task.id, run.task.summary) for run in picked]
+        flights = [describe.summary(run.task.id, run.task.summary) for run in picked]
         counts = {"lines": lines, "replayed": len(passed), "left_out": len(done) - len(passed)}
         terminal.print_json({"flights": flights, "routes_without_flights": without, **counts})
         return bool(picked)
@@ -102,45 +118,69 @@ def _cover(tasks: list[Task], jobs: int | None, as_json: bool, problems: list[st
     return bool(picked)
 
 
-@click.command()
-@click.argument("names", metavar="[FLIGHT]...", nargs=-1)
-@app_option
-@jobs_option
-@click.option("--pdb", is_flag=True, help="Open the debugger at the exception or the divergence.")
-@click.option("--against", metavar="REF", help="Show what the working tree does differently from this commit.")
-@click.option("--cover", is_flag=True, help="Pick a few flights that reach the same code, and list routes with none.")
-@output.store_option
-@terminal.json_option
-def replay(
-    names: tuple[str, ...],
-    app: str | None,
-    jobs: int | None,
-    pdb: bool,
-    against: str | None,
-    cover: bool,
-    store: str | None,
-    as_json: bool,
-) -> int:
-    """Replay flights against the code in this folder, with no database or network.
-
-    A FLIGHT is an id, a unique prefix of one, a request or trace id, or a path. With none, all are replayed.
-
-    Exits 0 if all are match or masked, 1 if any is not or there are none, and 2 on unusable input. With --against it
-    exits 1 if a flight has changed or none could be compared, and with --cover if none passes.
-    """
-    if pdb + cover + (against is not None) > 1:
-        raise click.UsageError("--pdb, --against and --cover don't go together")
-    place = output.store(store)
+def _once(names: tuple[str, ...], as_json: bool, given: dict[str, Any]) -> int:
+    place, jobs = output.store(given["store"]), given["jobs"]
     files = files_named(place, names)
-    tasks, problems = planned(place, files, app)
-    if against is not None:
+    if given["debug"] and len(files) != 1:
+        raise UnusableInput(f"--debug takes one FLIGHT, and not {len(files):,}")
+    tasks, problems = planned(place, files, given["app"])
+    if given["against"] is not None:
         from timeless.cli.against import compare
 
-        has_passed = compare(tasks, against, jobs, as_json, problems)
+        has_passed = compare(tasks, given["against"], jobs, as_json, problems)
+    elif given["cover"] or given["trace"]:
+        has_passed = (_cover if given["cover"] else _traced)(tasks, jobs, as_json, problems)
+    elif given["at"]:
+        has_passed = _at(tasks, given["at"], jobs, as_json, problems)
     else:
-        has_passed = _cover(tasks, jobs, as_json, problems) if cover else _each(tasks, jobs, pdb, as_json, problems)
+        has_passed = _each(
+            runs(tasks, jobs, str(given["port"]) if given["debug"] else "pdb" * given["pdb"]), as_json, problems
+        )
     for problem in dict.fromkeys(problems):
         terminal.problem(problem)
     if not files:
         terminal.problem(f"there are no flights in {', '.join(names) or place.place}")
     return 2 if problems else 0 if has_passed else 1
+
+
+@click.command()
+@click.argument("names", metavar="[FLIGHT]...", nargs=-1, shell_complete=output.flight_ids)
+@app_option
+@jobs_option
+@click.option("--watch", is_flag=True, help="Replay again at each save.")
+@click.option("--at", metavar="FILE:LINE", multiple=True, callback=travel.places, help="Print the locals there.")
+@click.option("--trace", is_flag=True, help="Record each line of the app with its changed locals, for `timeless ui`.")
+@click.option("--pdb", is_flag=True, help="Open pdb at the exception or the divergence.")
+@click.option("--debug", is_flag=True, help="Wait for VS Code or another debugpy client.")
+@click.option("--port", type=serving.port_type, default=5678, show_default=True, metavar="N", help="That of --debug.")
+@click.option("--against", metavar="REF", help="Show what the working tree does differently from this commit.")
+@click.option("--cover", is_flag=True, help="Pick a few flights that reach the same code, and list routes with none.")
+@output.store_option
+@terminal.json_option
+def replay(names: tuple[str, ...], watch: bool, as_json: bool, **given: Any) -> int:
+    """Replay flights against the code in this folder, with no database or network.
+
+    \b
+      timeless replay                            all flights
+      timeless replay 8be04d77 --at app.py:42    the locals at a line
+      timeless replay --against main             what this branch changes
+
+    A FLIGHT is an id, a unique prefix of one, a request or trace id, or a path.
+
+    Exits 0 if all are match or masked, 1 if any is not or there are none, and 2 on unusable input. It also exits 1 if
+    --at is never reached, if --against finds a change or nothing to compare, and if none passes under --cover.
+    """
+    modes = [f"--{name}" for name in _MODES if given[name] or given[name] == ""]
+    if len(modes) > 1:
+        raise click.UsageError(f"{' and '.join(modes)} don't go together")
+    if given["debug"]:
+        extras.require("debug", by="--debug")
+    if not watch:
+        return _once(names, as_json, given)
+    for changed in saves.changes(Path.cwd()):
+        if changed:
+            say((f"Saved: {terminal.clipped(', '.join(changed))}", "bold"), file=sys.stderr)
+        _once(names, as_json, given)
+        sys.stdout.flush()
+        say(("Waiting for a save. Ctrl-C stops.", "dim"), file=sys.stderr)
+    return 0

@@ -21,7 +21,7 @@ class Commands(click.Group):
 
     def __init__(self, *args: Any, group: str, own: Mapping[str, str] | None = None, **kwargs: Any) -> None:
         super().__init__(*args, context_settings={"help_option_names": ["-h", "--help"]}, **kwargs)
-        self._group, self._own = group, own or {}
+        self._group, self._own = group, {"completion": "timeless.cli.completion:completion", **(own or {})}
 
     def _all(self) -> dict[str, str]:
         from importlib.metadata import entry_points

@@ -9,17 +9,10 @@ import click
 
 from timeless.cli import output, terminal
 from timeless.cli.terminal import clipped, say
-from timeless.errors import UnusableInput
 from timeless.flights import container, describe, model
 from timeless.flights.model import Body, Event, Failure, Flight, Headers
-from timeless.redaction import encodings
 
 _INDENT = " " * 22
-
-
-def _body(headers: Headers, body: Body) -> str:
-    stream = isinstance(body, bytes) and model.header(headers, "content-encoding") and encodings.inflated(body)
-    return describe.text(stream[0] if stream else body)
 
 
 def _lines(text: str, most: int, full: bool) -> list[str]:
@@ -49,7 +42,7 @@ def _message(headers: Headers, body: Body, full: bool) -> None:
     for name, value in headers:
         _detail(f"{name}: {value}", "dim", 1, full)
     if body:
-        _detail(_body(headers, body), "", 4, full)
+        _detail(describe.body(headers, body), "", 4, full)
 
 
 def _event(event: Event, full: bool) -> None:
@@ -81,10 +74,6 @@ def show_redaction(flight: Flight) -> None:
         say(f"  {kind}: ", (", ".join(wheres), "dim"))
 
 
-def _is_shown(event: Event) -> bool:
-    return not (event.source == model.HTTP and event.call == "read" and not event.error) and event.call != "responded"
-
-
 def timeline(flight: Flight, full: bool = False) -> None:
     request, response = flight.request, flight.response
     style = output.status_style(flight.status)
@@ -105,7 +94,7 @@ def timeline(flight: Flight, full: bool = False) -> None:
             full,
         )
         _message(request.headers, request.body, full)
-    for event in sorted(filter(_is_shown, flight.events), key=lambda event: event.began):
+    for event in sorted(filter(describe.is_shown, flight.events), key=lambda event: event.began):
         _event(event, full)
     if request.interface:
         _step(flight.duration, "response", str(flight.status), style, full)
@@ -143,14 +132,14 @@ def _json(flight: Flight) -> dict[str, Any]:
         | {"ask": describe.plain(event.ask), "answer": describe.plain(event.answer)}
         for event in flight.events
     ]
-    return output.summary_json(flight.id, flight.summary) | {
+    return describe.summary(flight.id, flight.summary) | {
         "request": {
             "query": request.query,
             "headers": request.headers,
-            "body": _body(request.headers, request.body),
+            "body": describe.body(request.headers, request.body),
         },
         "events": events,
-        "response": {"headers": response.headers, "body": _body(response.headers, response.body)},
+        "response": {"headers": response.headers, "body": describe.body(response.headers, response.body)},
         "exception": _failure_json(flight.exception),
         "redacted": [{"kind": kind, "where": where} for kind, where in flight.redaction.replaced],
         "gaps": flight.gaps,
@@ -158,24 +147,19 @@ def _json(flight: Flight) -> dict[str, Any]:
 
 
 @click.command()
-@click.argument("name", metavar="FLIGHT")
+@click.argument("name", metavar="FLIGHT", shell_complete=output.flight_ids)
 @click.option("--full", is_flag=True, help="Don't shorten long values.")
 @output.store_option
 @terminal.json_option
 def show(name: str, full: bool, store: str | None, as_json: bool) -> None:
     """Show one flight as a timeline.
 
+    \b
+      timeless show 8be04d77
+
     FLIGHT is an id, a unique prefix of one, a request or trace id, or a path.
     """
-    place = output.store(store)
-    files = place.find(name)
-    if not files:
-        raise UnusableInput(f"there are no flights in {name}")
-    if len(files) > 1:
-        ids = ", ".join(file.stem[:12] for file in files[:10])
-        raise UnusableInput(f"{name} stands for {len(files)} flights, so choose one: {ids}")
-    place.fetch(files)
-    flight = container.load(files[0])
+    flight = container.load(output.store(store).one(name))
     if as_json:
         terminal.print_json(_json(flight))
     else:

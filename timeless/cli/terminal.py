@@ -4,6 +4,10 @@ import json
 import os
 import re
 import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, TextIO
 
 import click
@@ -31,13 +35,49 @@ def _styled(text: str, style: str) -> str:
     )
 
 
+_showing, _ERASE = threading.RLock(), "\r\x1b[K"
+_at_work: list[str] = []
+
+
+@contextmanager
+def working(what: str) -> Iterator[None]:
+    """In a terminal, work that takes over a second shows what it is and how long it has taken."""
+    if _at_work or not sys.stderr.isatty():
+        yield
+        return
+    done, began = threading.Event(), time.monotonic()
+
+    def tick() -> None:
+        while not done.wait(1):
+            with _showing:
+                print(f"{_ERASE}{what}… {time.monotonic() - began:.0f} s", end="", file=sys.stderr, flush=True)
+
+    _at_work.append(what)
+    (ticker := threading.Thread(target=tick, daemon=True)).start()
+    try:
+        yield
+    finally:
+        done.set()
+        ticker.join()
+        _clear()
+        _at_work.clear()
+
+
+def _clear() -> None:
+    if _at_work:
+        print(_ERASE, end="", file=sys.stderr, flush=True)
+
+
 def say(*parts: Part, file: TextIO | None = None) -> None:
     in_color = (file or sys.stdout).isatty() and not os.environ.get("NO_COLOR")
     pairs = ((part, "") if isinstance(part, str) else part for part in parts)
-    print("".join(_styled(safe(text), style * in_color) for text, style in pairs), file=file)
+    with _showing:
+        _clear()
+        print("".join(_styled(safe(text), style * in_color) for text, style in pairs), file=file)
 
 
 def problem(message: object, command: str = "timeless") -> None:
+    _clear()
     click.echo(f"{command}: " + "\n".join(map(safe, str(message).split("\n"))), err=True)
 
 

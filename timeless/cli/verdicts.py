@@ -4,8 +4,9 @@ import dataclasses
 from collections import Counter
 from typing import Any
 
-from timeless.cli import output, terminal
+from timeless.cli import terminal
 from timeless.cli.terminal import clipped, say
+from timeless.flights import describe
 from timeless.replay import results
 from timeless.replay.results import Divergence, Result
 from timeless.replay.tasks import Task
@@ -28,11 +29,11 @@ def _around_difference(one: str, other: str) -> tuple[str, str]:
     return clipped(cut + one[start:], _WIDTH), clipped(cut + other[start:], _WIDTH)
 
 
-def _marked(text: str, other: str, style: str) -> list[terminal.Part]:
-    """A text, with the stretch in which it differs from the other standing out."""
+def differing(text: str, other: str) -> tuple[str, str, str]:
+    """A text before, in and after the stretch in which it differs from the other."""
     start = _shared(text, other)
     end = len(text) - _shared(text[start:][::-1], other[start:][::-1])
-    return [text[:start], (text[start:end], f"bold {style}"), text[end:]]
+    return text[:start], text[start:end], text[end:]
 
 
 def _divergence(divergence: Divergence) -> None:
@@ -41,7 +42,8 @@ def _divergence(divergence: Divergence) -> None:
         ("recorded", recorded, asked, divergence.recorded_site, "red"),
         ("asked", asked, recorded, divergence.site, "green"),
     ):
-        say((f"    {label:<9}", "bold"), *_marked(text, other, style) if text else [("nothing more", "dim")])
+        start, middle, end = differing(text, other)
+        say((f"    {label:<9}", "bold"), start, (middle, f"bold {style}") if text else ("nothing more", "dim"), end)
         if site:
             say((f"{'':13}at {site}", "dim"))
     if divergence.nearest:
@@ -91,4 +93,4 @@ def report(outcomes: list[tuple[Task, Result]], unusable: int = 0) -> None:
 
 
 def results_json(outcomes: list[tuple[Task, Result]]) -> list[dict[str, Any]]:
-    return [output.summary_json(task.id, task.summary) | dataclasses.asdict(result) for task, result in outcomes]
+    return [describe.summary(task.id, task.summary) | dataclasses.asdict(result) for task, result in outcomes]

@@ -5,8 +5,9 @@ import json
 from typing import Any
 
 from timeless.flights import model
-from timeless.flights.model import Event
+from timeless.flights.model import Body, Event, Headers, Summary
 from timeless.flights.values import SEQUENCES, Dropped, Instance
+from timeless.redaction import encodings
 
 
 def plain(value: Any) -> Any:
@@ -75,3 +76,29 @@ def answer(event: Event) -> str:
 
 def moment(time_ns: int) -> dt.datetime:
     return dt.datetime(1970, 1, 1, tzinfo=dt.UTC) + dt.timedelta(microseconds=time_ns // 1000)
+
+
+def summary(flight_id: str, summary: Summary) -> dict[str, Any]:
+    return {
+        "id": flight_id,
+        "time": moment(summary.time_ns).isoformat(),
+        "method": summary.method,
+        "path": summary.path,
+        "route": summary.route or None,
+        "status": summary.status,
+        "duration_ms": summary.duration / 1000,
+        "incomplete": summary.incomplete,
+        "service": summary.service,
+        "release": summary.release or None,
+        "request_id": summary.request_id or None,
+        "trace_id": summary.trace_id or None,
+    }
+
+
+def body(headers: Headers, content: Body) -> str:
+    stream = isinstance(content, bytes) and model.header(headers, "content-encoding") and encodings.inflated(content)
+    return text(stream[0] if stream else content)
+
+
+def is_shown(event: Event) -> bool:
+    return not (event.source == model.HTTP and event.call == "read" and not event.error) and event.call != "responded"

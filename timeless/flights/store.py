@@ -140,6 +140,14 @@ class Store:
             raise UnusableInput(f"{name} is no file, and no id, request id or trace id in {self.place}")
         return [self.folder / each for each in traced or by_id.values()]
 
+    def one(self, name: str) -> Path:
+        files = self.find(name)
+        if len(files) != 1:
+            choice = f", so choose one: {', '.join(file.stem[:12] for file in files[:10])}" * bool(files)
+            raise UnusableInput(f"{name} stands for {len(files):,} flights{choice}")
+        self.fetch(files)
+        return files[0]
+
     def startup(self, startup_id: str, flight: Path) -> Path | None:
         """The start-up recording that a flight names: beside the flight, or anywhere in the store."""
         if not container.ID.fullmatch(startup_id):

@@ -4,7 +4,7 @@ import heapq
 import pkgutil
 from importlib.metadata import entry_points
 
-from timeless.errors import UnusableInput
+from timeless import extras
 from timeless.flights.model import Summary
 from timeless.replay.runner import Run
 
@@ -34,8 +34,6 @@ def chosen(runs: list[Run]) -> tuple[list[Run], int]:
 def routes_without(summaries: list[Summary]) -> list[str]:
     """Only the graph knows an app's routes, and it is a layer above."""
     (entry,) = entry_points(group="timeless.routes", name="without_flights")
-    try:
-        found: list[str] = pkgutil.resolve_name(entry.value)(summaries)
-    except ImportError:
-        raise UnusableInput("listing them needs an extra: pip install 'timeless-replay[graph]'") from None
+    extras.require("graph", by="listing them")
+    found: list[str] = pkgutil.resolve_name(entry.value)(summaries)
     return found

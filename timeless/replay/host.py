@@ -9,7 +9,6 @@ import functools
 import gc
 import json
 import os
-import pdb
 import pkgutil
 import signal
 import sys
@@ -27,7 +26,19 @@ from timeless.flights import accepted, container, failures, model
 from timeless.flights.model import Flight, Response
 from timeless.recording import entry
 from timeless.redaction import configuration
-from timeless.replay import aliases, apps, asgi, confinement, jobs, playback, sandbox, surroundings, warmth, wsgi
+from timeless.replay import (
+    aliases,
+    apps,
+    asgi,
+    confinement,
+    debuggers,
+    jobs,
+    playback,
+    sandbox,
+    surroundings,
+    warmth,
+    wsgi,
+)
 from timeless.replay.borrowing import Lender
 from timeless.replay.judge import judge
 from timeless.replay.matching import Matcher
@@ -37,6 +48,7 @@ from timeless.replay.startup import Startup
 from timeless.replay.watching import Watched
 
 TIME_LIMIT = 60  # seconds for one flight, beyond twice what it took in production
+_THINKING = 3600  # seconds for which other lanes wait on one that is stopped in a debugger
 _MAX_LISTED = 3
 _load_once = functools.cache(container.load)  # forks inherit the start-up recording that the host read
 _load_next = functools.lru_cache(1)(container.load)  # and their flight
@@ -75,8 +87,8 @@ def _denied(what: str) -> None:
 class _Replay:
     """One flight, in a process that ends with it."""
 
-    def __init__(self, task: dict[str, Any], imported: Startup, result_file: Path, debugging: bool) -> None:
-        self._result_file, self._debugging, self._imported = result_file, debugging, imported
+    def __init__(self, task: dict[str, Any], imported: Startup, result_file: Path, debugger: str) -> None:
+        self._result_file, self._debugger, self._imported = result_file, debugger, imported
         self._ending, self._warmth = threading.RLock(), warmth.Warmth()
         flight, study = _load_next(task["file"]), task["study"]
         if study is None or study.get("accepted"):
@@ -89,21 +101,22 @@ class _Replay:
 
     def run(self, app: Any) -> NoReturn:
         flight = self._playback.flight
-        if (gaps := [*flight.gaps, *plugins.broken]) and not self._debugging:
+        if (gaps := [*flight.gaps, *plugins.broken]) and not self._debugger:
             self.stop(Result(INCOMPLETE, "; ".join(gaps)))
-        if hasattr(signal, "alarm") and not self._debugging:
+        if hasattr(signal, "alarm") and not self._debugger:
             signal.signal(signal.SIGALRM, self._time_is_up)
             signal.alarm(TIME_LIMIT + min(3600, 2 * flight.duration // 10**6))
         self._imported.over, playback.active = True, self._startup
         tape.LANE.set(None)
+        if self._debugger:
+            self._playback.turns.patience += _THINKING
+            debuggers.attach(self._debugger)
         play: Any = {"asgi": asgi.play, "wsgi": wsgi.play, model.JOB: jobs.play}[flight.request.interface]
         self._response = play(app, self._playback, self._startup)
         result = judge(self._playback, self._response)
-        if self._debugging and self._playback.error:
-            error = failures.innermost(self._playback.error)
-            traceback.print_exception(error)
-            pdb.post_mortem(error.__traceback__)
-        self._debugging = False
+        if self._debugger and self._playback.error:
+            debuggers.at_crash(self._debugger, failures.innermost(self._playback.error))
+        self._debugger = ""
         self.stop(result)
 
     def _time_is_up(self, *_: object) -> NoReturn:
@@ -144,18 +157,11 @@ class _Replay:
         except Exception:  # which the app would catch
             self._result_file.write_text(_line({"internal": traceback.format_exc()}))
         self._warmth.save(self._result_file.with_suffix(".warmth"))
-        if self._debugging:
-            self._debug_here(result)
+        debugger, self._debugger = self._debugger, ""  # what is tried in it may stop the replay again
+        if debugger:
+            debuggers.at_stop(debugger, result)
         sys.stdout.flush()
         os._exit(0)
-
-    @staticmethod
-    def _debug_here(result: Result) -> None:
-        print(f"{result.verdict}: {result.reason}")
-        if frame := next(sites.app_frames(), None):
-            debugger = pdb.Pdb()
-            debugger.reset()
-            debugger.interaction(frame, None)
 
 
 class _Host:
@@ -193,7 +199,7 @@ class _Host:
         file, task = self._result_file(index), self._job["tasks"][index]
         try:
             sandbox.forking = False
-            _Replay(task, startup, file, self._job["pdb"]).run(app)
+            _Replay(task, startup, file, self._job["debugger"]).run(app)
         except UnusableInput as problem:
             file.write_text(_line({"unusable": str(problem)}))
         except Exception:

@@ -65,14 +65,14 @@ def _listed(task: Task) -> dict[str, Any]:
 class _Host:
     """One process, for tasks that can share an import."""
 
-    def __init__(self, tasks: list[Task], place: Place, jobs: int = 1, pdb: bool = False, is_open: bool = False):
+    def __init__(self, tasks: list[Task], place: Place, jobs: int = 1, debugger: str = "", is_open: bool = False):
         self._stack = ExitStack()
         self._scratch = scratch = Path(self._stack.enter_context(tempfile.TemporaryDirectory(prefix="timeless-")))
         self._waiting, self._count, self._refusal = dict(enumerate(tasks)), len(tasks), ""
         app, module, zone, seed, _ = tasks[0].host
         self._name = app or module
         job = {"app": app, "module": module, "tasks": list(map(_listed, tasks)), "scratch": str(scratch)}
-        options = {"jobs": jobs, "pdb": pdb, "is_open": is_open, "tree": place.tree}
+        options = {"jobs": jobs, "debugger": debugger, "is_open": is_open, "tree": place.tree}
         (scratch / "job.json").write_text(json.dumps(job | options))
         # Not with -m: as `__main__`, the host would count as the app's own code.
         start = "from timeless.replay.host import main; main()"
@@ -81,9 +81,9 @@ class _Host:
             cwd=place.folder,
             env={**place.environment, "TZ": zone, "PYTHONHASHSEED": seed, "TMPDIR": str(scratch)},
             bufsize=0,
-            stdin=subprocess.PIPE if is_open else None if pdb else subprocess.DEVNULL,
+            stdin=subprocess.PIPE if is_open else None if debugger else subprocess.DEVNULL,
             stdout=subprocess.PIPE,
-            stderr=None if pdb else self._stack.enter_context((scratch / "output").open("wb")),
+            stderr=None if debugger else self._stack.enter_context((scratch / "output").open("wb")),
         )
         self._process = self._stack.enter_context(process)
 
@@ -139,12 +139,12 @@ def _grouped(tasks: list[Task]) -> tuple[list[Run], dict[object, list[Task]]]:
     return [Run(each, Result(INCOMPLETE, _NO_STARTUP)) for each in tasks if each.lacks_startup], groups
 
 
-def replay(tasks: list[Task], jobs: int = 1, pdb: bool = False, place: Place = HERE) -> Iterator[Run]:
+def replay(tasks: list[Task], jobs: int = 1, debugger: str = "", place: Place = HERE) -> Iterator[Run]:
     """Yields each as it is ready. An app that can't be imported costs only its own flights."""
     lacking, groups = _grouped(tasks)
     yield from lacking
     for group in groups.values():
-        with closing(_Host(group, place, 1 if pdb else jobs, pdb)) as host:
+        with closing(_Host(group, place, 1 if debugger else jobs, debugger)) as host:
             yield from host.runs()
 
 

@@ -5,12 +5,15 @@ import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from timeless import settings
 from timeless.errors import UnusableInput
-from timeless.flights import container
+from timeless.flights import accepted, container
 from timeless.flights.model import JOB, Flight, Summary
-from timeless.flights.store import Store
+from timeless.flights.store import FLIGHT, Store
 from timeless.redaction import configuration
 from timeless.replay import apps
+
+TESTS = Path("tests", "flights")
 
 
 class Host(NamedTuple):
@@ -105,3 +108,18 @@ def plan(store: Store, files: list[Path], app: str) -> tuple[list[Task], list[st
         except UnusableInput as problem:
             problems.append(str(problem))
     return sorted(tasks.values(), key=lambda task: task.summary.time_ns), problems
+
+
+def planned(store: Store, files: list[Path], app: str | None) -> tuple[list[Task], list[str]]:
+    """As `plan`, with what `export` and `accept` have put beside a flight."""
+    tasks, problems = plan(store, files, app or settings.read().app)
+    inside = store.folder.absolute()
+    outside = {task.file.parent for task in tasks if not task.file.is_relative_to(inside)}
+    with_lenders = {folder for folder in outside if len(list(folder.glob(f"*{FLIGHT}"))) > 1}
+    for at, task in enumerate(tasks):
+        exported = TESTS / (task.id + FLIGHT)
+        if task.file.parent in with_lenders:
+            tasks[at] = task._replace(store=task.file.parent)
+        elif task.file.parent not in outside and accepted.beside(exported).exists() and exported.exists():
+            tasks[at] = task._replace(file=exported.absolute())
+    return tasks, problems

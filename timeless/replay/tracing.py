@@ -1,6 +1,7 @@
 """Follows the app's own code through one request: the lines that it runs, and the exceptions that pass through it."""
 
 import asyncio
+import dis
 import re
 import sys
 import threading
@@ -9,11 +10,12 @@ from types import FrameType
 from typing import Any
 
 from timeless import sites, tape
-from timeless.flights import describe, failures
+from timeless.flights import describe, failures, model
+from timeless.flights.model import Event
 from timeless.flights.values import Copier, Unrecordable
 from timeless.redaction import configuration
 
-_OF_CONTROL = (StopIteration, StopAsyncIteration, GeneratorExit, asyncio.CancelledError)
+OF_CONTROL = (StopIteration, StopAsyncIteration, GeneratorExit, asyncio.CancelledError)
 _MAX_RAISED, _MAX_LOCALS, _MAX_ITEMS, _MAX_TEXT, _MAX_DEPTH = 200, 30, 20, 300, 3
 
 
@@ -25,28 +27,51 @@ def steady(message: str) -> str:
     return re.sub(r"\b0x[0-9a-f]{6,}\b", "0x", message)
 
 
-def _shown(name: object, value: Any, secrets: list[str], depth: int = 0) -> Any:
+def shown(name: object, value: Any, secrets: list[str], depth: int = 0) -> Any:
     """Only stored state is read: a `repr` or a property could run a query."""
     cls = type(value)
     if cls in (str, bytes) and configuration.is_secret(str(name), "value"):
         return "<hidden>"
     if cls in (list, tuple, set) and depth < _MAX_DEPTH:
-        items = [_shown(name, each, secrets, depth + 1) for each in list(value)[:_MAX_ITEMS]]
-        return items + ["…"] * (len(value) > _MAX_ITEMS)
+        items = [shown(name, each, secrets, depth + 1) for each in list(value)[:_MAX_ITEMS]]
+        return items + [f"… {len(value) - _MAX_ITEMS:,} more"] * (len(value) > _MAX_ITEMS)
     is_record = sites.is_app(cls.__module__, getattr(sys.modules.get(cls.__module__), "__file__", None) or "<")
     stored = value if cls is dict else configuration.attributes(value) if is_record else None
     if stored and depth < _MAX_DEPTH and not re.search("Settings|Config", cls.__name__):
         public = [(key, item) for key, item in stored.items() if type(key) in (str, int) and str(key)[:1] != "_"]
-        return {str(key): _shown(key, item, secrets, depth + 1) for key, item in public[:_MAX_ITEMS]}
+        return {str(key): shown(key, item, secrets, depth + 1) for key, item in public[:_MAX_ITEMS]}
     try:
-        shown = f"<{cls.__name__}>" if stored else describe.plain(Copier(4096).copy(value))
+        text = f"<{cls.__name__}>" if stored else describe.plain(Copier(4096).copy(value))
     except Unrecordable:
         return f"<{cls.__name__}>"
-    if type(shown) is not str:
-        return _shown(name, shown, secrets, depth + 1) if type(shown) in (dict, list) and shown else shown
+    if type(text) is not str:
+        return shown(name, text, secrets, depth + 1) if type(text) in (dict, list) and text else text
     for secret in secrets:  # before it is cut, which could leave half of one
-        shown = shown.replace(secret, configuration.CONFIGURED)
-    return shown[:_MAX_TEXT]
+        text = text.replace(secret, configuration.CONFIGURED)
+    return text[:_MAX_TEXT]
+
+
+def ending(frame: FrameType) -> str:
+    """Python reports all three as a return."""
+    name = dis.opname[frame.f_code.co_code[frame.f_lasti]]
+    return "return" if name.startswith("RETURN") else "pause" if name in ("YIELD_VALUE", "RESUME") else "unwind"
+
+
+def in_words(call: Event) -> str:
+    ask = call.ask | {"secrets": {}} if call.source == model.KEY and type(call.ask) is dict else call.ask
+    said = describe.question(call.source, call.call, ask), describe.answer(call)
+    return " → ".join(each[:_MAX_TEXT] for each in said if each)
+
+
+class OwnCode:
+    def __init__(self) -> None:
+        self._files: dict[str, bool] = {}
+
+    def has(self, frame: FrameType) -> bool:
+        if (found := self._files.get(file := frame.f_code.co_filename)) is None:
+            module = frame.f_globals.get("__name__") or ""
+            found = self._files[file] = not file.startswith("<") and sites.is_app(module, file)
+        return found
 
 
 class Tracer:
@@ -57,7 +82,7 @@ class Tracer:
         self.raised: list[dict[str, Any]] = []
         self.has_swapped = False
         self._errors: list[BaseException] = []
-        self._is_apps: dict[str, bool] = {}
+        self._own = OwnCode()
         self._new = 0
 
     def start(self) -> None:
@@ -65,15 +90,12 @@ class Tracer:
         sys.settrace(self._called)
 
     def _called(self, frame: FrameType, event: str, arg: Any) -> Any:
-        if (found := self._is_apps.get(file := frame.f_code.co_filename)) is None:
-            module = frame.f_globals.get("__name__") or ""
-            found = self._is_apps[file] = not file.startswith("<") and sites.is_app(module, file)
-        return self._stepped if found and self._is_on() else None
+        return self._stepped if self._own.has(frame) and self._is_on() else None
 
     def _stepped(self, frame: FrameType, event: str, arg: Any) -> Any:
         if event == "line":
             self.lines.add((frame.f_code.co_filename, frame.f_lineno))
-        elif event == "exception" and not isinstance(arg[1], (*_OF_CONTROL, Foreign)):
+        elif event == "exception" and not isinstance(arg[1], (*OF_CONTROL, Foreign)):
             with tape.Muted():
                 self._passes(frame, failures.innermost(arg[1]))
         return self._stepped
@@ -97,8 +119,8 @@ class Tracer:
             secrets = sorted(configuration.read().secrets.values(), key=len, reverse=True)
             names = list(frame.f_locals.items())[:_MAX_LOCALS]
             place = {"file": frame.f_code.co_filename, "line": frame.f_lineno, "function": frame.f_code.co_qualname}
-            shown = {name: _shown(name, value, secrets) for name, value in names if name.isidentifier()}
-            self.raised[at]["frames"].insert(0, place | {"locals": shown})
+            values = {name: shown(name, value, secrets) for name, value in names if name.isidentifier()}
+            self.raised[at]["frames"].insert(0, place | {"locals": values})
 
     def _lines_now(self) -> list[tuple[str, int]]:
         return list(self.lines) if self._study.get("locals") else []

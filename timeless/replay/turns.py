@@ -15,7 +15,7 @@ _TICK = 1e-6
 class Turns:
     def __init__(self, order: Iterable[int], patience: float) -> None:
         """After `patience` seconds with no turn taken, the code has changed, and the order is given up."""
-        self._order, self._patience = list(order), patience
+        self._order, self.patience = list(order), patience
         self._position = 0
         self._taken: set[int] = set()
         self._waiting: dict[int, Callable[[], object]] = {}
@@ -56,7 +56,7 @@ class Turns:
         if loop.running_loop():
             return  # a blocking call on the loop held up the other tasks in production too
         woken = threading.Event()
-        if self._enlist(index, woken.set, on_thread=True) and not woken.wait(self._patience):
+        if self._enlist(index, woken.set, on_thread=True) and not woken.wait(self.patience):
             self.give_up()
         deadline = time.monotonic() + _SETTLE_SECONDS
         while self._unsettled and time.monotonic() < deadline:
@@ -65,7 +65,7 @@ class Turns:
     async def await_(self, index: int) -> None:
         running, woken = asyncio.get_running_loop(), asyncio.Event()
         if self._enlist(index, lambda: running.call_soon_threadsafe(woken.set), on_thread=False):
-            timer = running.call_later(self._patience, self.give_up)
+            timer = running.call_later(self.patience, self.give_up)
             try:
                 await woken.wait()
             finally:

@@ -17,6 +17,7 @@ HANDLERS = re.compile(r"(?P<root>(?:.*?/)??)(?:src/)?app/(?P<path>(?:(?!_)[^/]+/
 PAGES = re.compile(r"(?P<root>(?:.*?/)??)(?:src/)?pages/(?P<path>api(?:/[^/]+?)*?)(?:/index)?\.[cm]?[jt]sx?")
 ACTIONS = re.compile(rb"""\A(?:\xef\xbb\xbf)?(?:\s|//[^\n]*\n|/\*(?:[^*]|\*(?!/))*\*/)*["'](use server)["']""")
 ACTION = "ACTION"
+_METHOD = re.compile(rb"""(?:===? ?|case )["'](POST|PUT|PATCH|DELETE)["']""")
 _MIDDLEWARE = ("middleware", "src/middleware", "proxy", "src/proxy")
 
 
@@ -87,15 +88,9 @@ def routes(m: Machine, file: str) -> Iterator[Route]:
                 "app",
             )
     elif (match := PAGES.fullmatch(file)) and ("default" in names or modules.whole(m, file).kind != "file"):
-        yield from _route(
-            m,
-            match["root"].rstrip("/"),
-            file,
-            facts.ANY,
-            paths.of_folders(match["path"]),
-            modules.export(m, file, "default"),
-            "pages",
-        )
+        path, handler = paths.of_folders(match["path"]), modules.export(m, file, "default")
+        for route in _route(m, match["root"].rstrip("/"), file, facts.ANY, path, handler, "pages"):
+            yield route._replace(methods=modules.sources.found(file, _METHOD) * (route.method == facts.ANY))
     elif not match:
         root = modules.packages.root_of(file.rpartition("/")[0])
         for name in names:

@@ -1,0 +1,1 @@
+"""The viewer's pages for the graph."""

@@ -1,0 +1,1 @@
+"""`timeless ui`. A module in the entry-point group `timeless.pages` adds pages, with its `register(site)`."""
