@@ -1,8 +1,10 @@
-"""A flight's size, the cost of the two lines, and the speed of replay and `ls`: `python benchmarks/replay.py`."""
+"""A flight's size, and the speed of the two lines, replay, `ls` and the viewer: `python benchmarks/replay.py`."""
 
 import statistics
+import subprocess
 import sys
 
+import httpx
 from bench import TIMELESS, row, shop
 
 import timeless
@@ -43,9 +45,19 @@ with shop() as place:
     flight, many = timeless.load(files[0]), place.folder / "many"
     many.mkdir()
     for number in range(LISTED):
-        flight_id, data = container.pack(flight._replace(time_ns=flight.time_ns + number, events=()))
+        flight_id, data = container.pack(
+            flight._replace(time_ns=flight.time_ns + number, events=(), is_slow=not number % 10)
+        )
         (many / f"{flight_id}.flight").write_bytes(data)
     listing = (TIMELESS, "ls", "--store", many)
     row(f"`timeless ls` on {LISTED:,} flights, the first time", f"{place.run(*listing)[1]:.1f} s")
     row("the same, once indexed", f"{median(lambda: place.run(*listing)[1]):.2f} s")
     row("the same with `--json`", f"{median(lambda: place.run(*listing, '--json')[1], 3):.2f} s")
+
+    with place.start(TIMELESS, "ui", "--port", "0", "--store", many, stderr=subprocess.PIPE) as viewer:
+        url = viewer.stderr.readline().split()[-1]
+        with httpx.Client(base_url=url, trust_env=False, timeout=60) as client:
+            for path in ("/", "/?page=900", "/?q=checkout&status=2xx", "/failures", f"/flights/{flight_id}", "/routes"):
+                took = median(lambda path=path: client.get(path).raise_for_status().elapsed.total_seconds())
+                row(f"the viewer's page {path[:24]}", f"{1000 * took:.0f} ms")
+        viewer.terminate()

@@ -17,12 +17,13 @@ from tests.harness import clean_environment, free_port
 
 ROOT = Path(__file__).parent.parent
 PACKAGES = ("timeless", "recorders", "virtualizers", "sparda", "heal", "sparra", "sdk_examples")
+_OF_THIS_RUN = ("PYTHONPATH", "MAKEFLAGS", "MAKELEVEL")
 
 
 def succeed(*command, cwd):
     """The environment passes through, since it may hold pip's index and certificates."""
     variables = {
-        name: value for name, value in os.environ.items() if name != "PYTHONPATH" and not name.startswith("GIT_")
+        name: value for name, value in os.environ.items() if name not in _OF_THIS_RUN and not name.startswith("GIT_")
     }
     done = subprocess.run(list(map(str, command)), cwd=cwd, env=variables, capture_output=True, text=True, timeout=900)
     assert done.returncode == 0, done.stdout + done.stderr

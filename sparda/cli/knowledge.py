@@ -7,7 +7,6 @@ from typing import Any
 import click
 
 from sparda import documents, state
-from sparda import writing as files
 from sparda.cli import report as shared
 from sparda.doubles import samples
 from sparda.tools import backend, evolution, journal, memory, usage
@@ -146,7 +145,7 @@ def report(html: bool, as_json: bool) -> None:
     root = backend.needed_root(Path.cwd())
     found = usage.summary(journal.lines(root))
     if html:
-        files.apply({root / state.REPORT: usage.page(found).encode()})
+        shared.write(root / state.REPORT, usage.page(found).encode())
         say(f"Wrote {root / state.REPORT}", file=sys.stderr)
     if as_json:
         return terminal.print_json(found)

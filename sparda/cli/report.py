@@ -1,11 +1,11 @@
 """What the commands share: their options, their files, and how they show findings."""
 
-import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import click
 
+from sparda import writing
 from sparda.facts import BlindSpot
 from sparda.rules.findings import Doubt, Finding
 from timeless.cli.terminal import Part
@@ -27,11 +27,10 @@ sarif_option = click.option("--sarif", metavar="FILE", type=file_type, help="Als
 
 
 def write(file: Path, data: bytes) -> None:
+    if file.is_file() or not file.exists():
+        return writing.apply({file: data})
     try:
-        file.parent.mkdir(parents=True, exist_ok=True)
-        partial = file.with_name(f".{file.name}.{os.getpid()}")
-        partial.write_bytes(data)
-        partial.replace(file)
+        file.write_bytes(data)  # a device or a pipe
     except OSError as error:
         raise UnusableInput(f"{file} can't be written: {error.strerror}") from None
 

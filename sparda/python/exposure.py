@@ -1,7 +1,7 @@
 """What Python's responses and records give away."""
 
 from sparda.logic import Formula
-from sparda.python import records, web
+from sparda.python import records, schemas, web
 from sparda.resolver import libraries, objects, responses, shapes, terms
 from sparda.resolver.machine import Machine
 from sparda.resolver.terms import Term
@@ -46,7 +46,7 @@ class _Walk(responses.Walk):
             return {} if term.kind in ("const", "op") and not depth else None  # text, which may not be JSON
         made, cls = libraries.made_with(term), objects.class_of(term)
         if cls and records.is_record(self._m, cls):
-            return records.schema(self._m, cls)
+            return schemas.schema(self._m, cls)
         if made.name == "jsonify" and not made.arguments:
             return shaper.record(made.keywords, depth)
         return shaper.of(made.get(0, "content", "data"), depth) if made.name in _ENVELOPES else {}

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sparda import facts
 from sparda.facts import BlindSpot, Route, Step
 from sparda.logic import TRUE, Formula
-from sparda.python import catalog, dynamic, exposure, injection, records, routing
+from sparda.python import catalog, dynamic, exposure, injection, records, routing, schemas
 from sparda.python.routing import VERBS, is_a, path_of
 from sparda.resolver import calls, libraries, objects, requests, terms
 from sparda.resolver.machine import Call, Machine
@@ -199,7 +199,7 @@ class _Request:
             (each["in"], each["name"]): each
             for each in (*routing.path_inputs([pair[::-1] for pair in found]), *injector.inputs)
         }
-        returns = records.schema(m, declared) or None
+        returns = schemas.schema(m, declared) or None
         status = terms.plain(self._options.get("status_code"))
         return route._replace(
             inputs=tuple(inputs.values()),

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sparda.python import catalog, dynamic, records, routing
+from sparda.python import catalog, dynamic, records, routing, schemas
 from sparda.resolver import calls, conditions, expressions, libraries, objects, requests, shapes, terms
 from sparda.resolver.machine import Call, Machine
 from sparda.resolver.program import Function
@@ -151,7 +151,7 @@ class Injector:
         ):
             dynamic.passes(m, kind, "parameter's type")
             return terms.computed("injected", kind)
-        schema = records.constrained(records.schema(m, annotation), marker)
+        schema = schemas.constrained(schemas.schema(m, annotation), marker)
         is_body = (
             records.classes_in(m, kind) and "enum" not in schema and not records.is_enum(kind)
         ) or libraries.last_name(kind) in ("dict", "Dict", "UploadFile")

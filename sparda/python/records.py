@@ -1,40 +1,12 @@
 """Classes that are only their fields, and their types: pydantic's models and settings, dataclasses and enums."""
 
-import re
-from typing import Any
-
 from sparda.python import builtins, world
 from sparda.resolver import calls, conditions, expressions, libraries, objects, terms
 from sparda.resolver.machine import Call, Keywords, Machine
 from sparda.resolver.terms import NONE, Term, const, plain
 
-Json = dict[str, Any]
 _MODELS = frozenset({"BaseModel", "SQLModel", "GenericModel", "RootModel"})
 _ENUMS = frozenset({"Enum", "StrEnum", "IntEnum", "IntFlag", "Flag", "TextChoices", "IntegerChoices", "Choices"})
-_TYPES = {
-    **dict.fromkeys(
-        "str bytes UUID UUID4 EmailStr datetime date time HttpUrl AnyUrl SecretStr Decimal constr".split(), "string"
-    ),
-    **dict.fromkeys(("int", "conint", "PositiveInt"), "integer"),
-    **dict.fromkeys(("list", "List", "set", "Set", "Sequence", "tuple", "Tuple"), "array"),
-    **dict.fromkeys(("dict", "Dict", "Mapping"), "object"),
-    "float": "number",
-    "bool": "boolean",
-}
-_FORMATS = {
-    "UUID": "uuid",
-    "UUID4": "uuid",
-    "EmailStr": "email",
-    "datetime": "date-time",
-    "date": "date",
-    "time": "time",
-    "HttpUrl": "uri",
-    "AnyUrl": "uri",
-    "Decimal": "decimal",
-}
-_BOUNDS = {"ge": "minimum", "le": "maximum", "gt": "exclusiveMinimum", "lt": "exclusiveMaximum"}
-_BOUNDS |= {"min_length": "minLength", "max_length": "maxLength"}
-_MAX_DEPTH = 3  # of a schema; fields are followed to any depth
 
 
 def is_enum(cls: Term) -> bool:
@@ -64,15 +36,15 @@ def fields(m: Machine, cls: Term) -> dict[str, Term]:
     return m.derived(("fields", cls), compute)
 
 
-def _declaration(m: Machine, cls: Term, name: str) -> Call:
+def declaration(m: Machine, cls: Term, name: str) -> Call:
     found = objects.member(m, cls.parts[0], name)
     if found and libraries.last_name(found) in ("Field", "field", "Relationship") and found.kind != "class":
         return libraries.made_with(found)
     return Call(NONE, [found] if found else [], {})
 
 
-def _sent(m: Machine, cls: Term) -> dict[str, Term]:
-    declared = {name: (kind, _declaration(m, cls, name)) for name, kind in fields(m, cls).items()}
+def sent_fields(m: Machine, cls: Term) -> dict[str, Term]:
+    declared = {name: (kind, declaration(m, cls, name)) for name, kind in fields(m, cls).items()}
     return {
         name: kind
         for name, (kind, how) in declared.items()
@@ -136,7 +108,7 @@ def field_names(m: Machine, kind: Term) -> tuple[str, ...]:
     """All that a value of this type sends, at any depth."""
 
     def own(cls: Term) -> tuple[list[str], list[Term]]:
-        sent = _sent(m, cls) if is_record(m, cls) else {}
+        sent = sent_fields(m, cls) if is_record(m, cls) else {}
         extra = [
             name
             for each in cls.parts[0].lineage
@@ -158,84 +130,6 @@ def field_names(m: Machine, kind: Term) -> tuple[str, ...]:
         return tuple(sorted(names))
 
     return m.derived(("field names", kind), compute)
-
-
-def is_required(m: Machine, cls: Term, name: str) -> bool:
-    how = _declaration(m, cls, name)
-    return plain(how.get(0, "default", "default_factory", default=const(...))) is ...
-
-
-def schema(m: Machine, kind: Term, depth: int = 0) -> Json:
-    return m.derived(("schema", kind, depth), lambda: _schema(m, kind, depth))
-
-
-def _choices(kind: Term) -> list[Term]:
-    """The members of a union, other than None."""
-    if kind.kind == "generic" and libraries.last_name(kind) == "Annotated":
-        return _choices(kind.parts[1])
-    is_union = (kind.kind == "op" and kind.parts[0] == "|") or (
-        kind.kind == "generic" and libraries.last_name(kind) in ("Union", "Optional")
-    )
-    return [one for each in kind.parts[1:] for one in _choices(each)] if is_union else [kind] * (kind is not NONE)
-
-
-def constrained(found: Json, *declarations: Call | None) -> Json:
-    """With the bounds that `Field`, `Query` and their like state."""
-    is_array = "items" in found
-    for declaration in filter(None, declarations):
-        stated = ((name, plain(declaration.get(None, word))) for word, name in _BOUNDS.items())
-        found = found | {
-            name.replace("Length", "Items") if is_array else name: each for name, each in stated if type(each) is int
-        }
-    return found
-
-
-def _is_camel_cased(m: Machine, cls: Term) -> bool:
-    config = objects.member(m, cls.parts[0], "model_config") or objects.member(m, cls.parts[0], "Config") or NONE
-    stated = (
-        objects.member(m, config.parts[0], "alias_generator")
-        if config.kind == "class"
-        else (terms.named(config) or libraries.made_with(config).keywords).get("alias_generator")
-    )
-    name = stated.parts[0].name if stated and stated.kind == "function" else libraries.last_name(stated or NONE)
-    return "camel" in name.lower()
-
-
-def _properties(m: Machine, cls: Term, depth: int) -> Json:
-    """Deep down, only those that are required."""
-    properties, required, is_camel_cased = {}, [], _is_camel_cased(m, cls)
-    for name, kind in _sent(m, cls).items():
-        notes = [libraries.made_with(each) for each in unwrapped(m, kind)[1] if libraries.last_name(each) == "Field"]
-        declarations = [*notes, _declaration(m, cls, name)]
-        usual = re.sub("_([a-z0-9])", lambda match: match[1].upper(), name) if is_camel_cased else name
-        public = next(filter(None, (libraries.text_of(each.get(None, "alias")) for each in declarations)), usual)
-        required += [public] * is_required(m, cls, name)
-        if depth < _MAX_DEPTH or public in required:
-            properties[public] = constrained(schema(m, kind, depth + 1), *declarations)
-    return {"properties": properties, "required": required}
-
-
-def _schema(m: Machine, kind: Term, depth: int) -> Json:
-    inner, _ = unwrapped(m, kind)
-    name = libraries.last_name(inner)
-    found: Json = {}
-    if len(choices := _choices(kind)) > 1:
-        return {"anyOf": [schema(m, each, depth) for each in choices] + [{"type": "null"}] * is_optional(kind)}
-    if name == "Literal" and inner.kind == "generic":
-        values = [plain(each) for each in inner.parts[1:]]
-        found = {"enum": values} if all(type(each) in (str, int, bool) for each in values) else {}
-    elif inner.kind == "class" and is_enum(inner):
-        values = [plain(each) for each in enum_members(m, inner)]
-        found = {"enum": values} if values and all(type(each) in (str, int) for each in values) else {}
-    elif is_record(m, inner):
-        found = {"type": "object"} | (_properties(m, inner, depth) if depth < 2 * _MAX_DEPTH else {})
-    elif name in _TYPES and inner.kind != "class":
-        found = {"type": _TYPES[name]} | ({"format": _FORMATS[name]} if name in _FORMATS else {})
-        if found["type"] == "array":
-            found["items"] = (
-                schema(m, inner.parts[1], depth) if inner.kind == "generic" and len(inner.parts) > 1 else {}
-            )
-    return {**found, "type": [found["type"], "null"]} if "type" in found and is_optional(kind) else found
 
 
 def _enum_value(name: str, value: Term) -> Term:
@@ -270,7 +164,7 @@ def attribute(m: Machine, owner: Term, name: str) -> Term | None:
         return (
             objects.lookup(source, const(name), NONE) if source.kind == "dict" else objects.attribute(m, source, name)
         )
-    default = _declaration(m, cls, name).get(0, "default", default=terms.UNKNOWN)
+    default = declaration(m, cls, name).get(0, "default", default=terms.UNKNOWN)
     if is_settings:
         return default if default.kind in ("list", "dict") and default.parts else builtins.setting(const(name), default)
     return default if default is not terms.UNKNOWN else conditions.attribute(owner, name)
@@ -325,7 +219,7 @@ def method(m: Machine, call: Call) -> Term | None:
     left_out, kept = ({plain(each) for each in terms.items(call.get(None, key))} for key in ("exclude", "include"))
     if owner.kind == "object" and not (left_out or kept) and owner.taint & terms.INPUT:
         return as_values(m, owner)
-    names = [each for each in _sent(m, cls) if each not in left_out and (not kept or each in kept)]
+    names = [each for each in sent_fields(m, cls) if each not in left_out and (not kept or each in kept)]
     if len(names) > 12 and owner.taint & terms.INPUT:
         return terms.settable(owner, names)
     return terms.mapping({each: objects.attribute(m, owner, each) for each in names})

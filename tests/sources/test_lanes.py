@@ -7,7 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests import services
-from tests.harness import Project, assert_verdict, named
+from tests.harness import Project, assert_verdict, clean_environment, named
+from timeless.flights.store import Store
+from timeless.replay import runner
+from timeless.replay.tasks import plan
 
 ROUTES = [
     *(
@@ -63,11 +66,12 @@ def test_concurrent_flights_hold_nothing_of_one_anothers(project):
 
 
 def test_twenty_replays_in_a_row_all_match(project):
-    for _ in range(20):
-        results = project.replay("--jobs", "4")
-        assert len(results) == len(ROUTES) + len(CLIENTS)
-        for result in results:
-            assert_verdict(result)
+    """Each is a fork of its own, so one import serves them all."""
+    tasks, _ = plan(store := Store(project.store), store.files(), "main:app")
+    place = runner.Place(project.folder, environment=clean_environment(**project.environment))
+    runs = list(runner.replay(tasks * 20, 4, place=place))
+    assert len(runs) == 20 * (len(ROUTES) + len(CLIENTS))
+    assert [(run.task.summary.path, run.result) for run in runs if run.result.verdict != "match"] == []
 
 
 def test_a_worker_that_the_first_request_started_stays_out_of_its_flight(project):

@@ -56,13 +56,18 @@ def failure(summary: Summary) -> tuple[str, str]:
     return cause, summary.place or f"{summary.method} {summary.route or summary.path}"
 
 
-def groups(flights: list[Listed]) -> list[dict[str, Any]]:
+def by_failure(flights: list[Listed]) -> list[tuple[tuple[str, str], list[Listed]]]:
+    """The most frequent first."""
     found = defaultdict(list)
     for flight in flights:
         found[failure(flight.summary)].append(flight)
+    return sorted(found.items(), key=lambda pair: -len(pair[1]))
+
+
+def groups(flights: list[Listed]) -> list[dict[str, Any]]:
     return [
         describe.summary(group[-1].id, group[-1].summary)
         | {"exception": cause, "place": place, "count": len(group), "ids": [flight.id for flight in group]}
         | {"first_time": describe.moment(group[0].summary.time_ns).isoformat()}
-        for (cause, place), group in sorted(found.items(), key=lambda pair: -len(pair[1]))
+        for (cause, place), group in by_failure(flights)
     ]

@@ -60,10 +60,7 @@ def _flights(site: Site, request: Request) -> Response:
 
 def _failures(site: Site, request: Request) -> Response:
     found = _chosen(site, request, failures=True)
-    groups: dict[tuple[str, str], list[Listed]] = {}
-    for each in found["flights"]:
-        groups.setdefault(selection.failure(each.summary), []).append(each)
-    rows = sorted(groups.items(), key=lambda pair: -len(pair[1]))
+    rows = selection.by_failure(found["flights"])
     return site.render("failures.html", **found | _paged(request, rows), groups=len(rows))
 
 

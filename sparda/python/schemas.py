@@ -1,0 +1,115 @@
+"""A type annotation as a JSON schema."""
+
+import re
+from typing import Any
+
+from sparda.python import records
+from sparda.resolver import libraries, objects, terms
+from sparda.resolver.machine import Call, Machine
+from sparda.resolver.terms import NONE, Term, const, plain
+
+Json = dict[str, Any]
+_TYPES = {
+    **dict.fromkeys(
+        "str bytes UUID UUID4 EmailStr datetime date time HttpUrl AnyUrl SecretStr Decimal constr".split(), "string"
+    ),
+    **dict.fromkeys(("int", "conint", "PositiveInt"), "integer"),
+    **dict.fromkeys(("list", "List", "set", "Set", "Sequence", "tuple", "Tuple"), "array"),
+    **dict.fromkeys(("dict", "Dict", "Mapping"), "object"),
+    "float": "number",
+    "bool": "boolean",
+}
+_FORMATS = {
+    "UUID": "uuid",
+    "UUID4": "uuid",
+    "EmailStr": "email",
+    "datetime": "date-time",
+    "date": "date",
+    "time": "time",
+    "HttpUrl": "uri",
+    "AnyUrl": "uri",
+    "Decimal": "decimal",
+}
+_BOUNDS = {"ge": "minimum", "le": "maximum", "gt": "exclusiveMinimum", "lt": "exclusiveMaximum"}
+_BOUNDS |= {"min_length": "minLength", "max_length": "maxLength"}
+_MAX_DEPTH = 3
+
+
+def _is_required(m: Machine, cls: Term, name: str) -> bool:
+    how = records.declaration(m, cls, name)
+    return plain(how.get(0, "default", "default_factory", default=const(...))) is ...
+
+
+def schema(m: Machine, kind: Term, depth: int = 0) -> Json:
+    return m.derived(("schema", kind, depth), lambda: _schema(m, kind, depth))
+
+
+def _choices(kind: Term) -> list[Term]:
+    """The members of a union, other than None."""
+    if kind.kind == "generic" and libraries.last_name(kind) == "Annotated":
+        return _choices(kind.parts[1])
+    is_union = (kind.kind == "op" and kind.parts[0] == "|") or (
+        kind.kind == "generic" and libraries.last_name(kind) in ("Union", "Optional")
+    )
+    return [one for each in kind.parts[1:] for one in _choices(each)] if is_union else [kind] * (kind is not NONE)
+
+
+def constrained(found: Json, *declarations: Call | None) -> Json:
+    """With the bounds that `Field`, `Query` and their like state."""
+    is_array = "items" in found
+    for declaration in filter(None, declarations):
+        stated = ((name, plain(declaration.get(None, word))) for word, name in _BOUNDS.items())
+        found = found | {
+            name.replace("Length", "Items") if is_array else name: each for name, each in stated if type(each) is int
+        }
+    return found
+
+
+def _is_camel_cased(m: Machine, cls: Term) -> bool:
+    config = objects.member(m, cls.parts[0], "model_config") or objects.member(m, cls.parts[0], "Config") or NONE
+    stated = (
+        objects.member(m, config.parts[0], "alias_generator")
+        if config.kind == "class"
+        else (terms.named(config) or libraries.made_with(config).keywords).get("alias_generator")
+    )
+    name = stated.parts[0].name if stated and stated.kind == "function" else libraries.last_name(stated or NONE)
+    return "camel" in name.lower()
+
+
+def _properties(m: Machine, cls: Term, depth: int) -> Json:
+    """Deep down, only those that are required."""
+    properties, required, is_camel_cased = {}, [], _is_camel_cased(m, cls)
+    for name, kind in records.sent_fields(m, cls).items():
+        notes = [
+            libraries.made_with(each) for each in records.unwrapped(m, kind)[1] if libraries.last_name(each) == "Field"
+        ]
+        declarations = [*notes, records.declaration(m, cls, name)]
+        usual = re.sub("_([a-z0-9])", lambda match: match[1].upper(), name) if is_camel_cased else name
+        public = next(filter(None, (libraries.text_of(each.get(None, "alias")) for each in declarations)), usual)
+        required += [public] * _is_required(m, cls, name)
+        if depth < _MAX_DEPTH or public in required:
+            properties[public] = constrained(schema(m, kind, depth + 1), *declarations)
+    return {"properties": properties, "required": required}
+
+
+def _schema(m: Machine, kind: Term, depth: int) -> Json:
+    inner, _ = records.unwrapped(m, kind)
+    name = libraries.last_name(inner)
+    found: Json = {}
+    if len(choices := _choices(kind)) > 1:
+        return {"anyOf": [schema(m, each, depth) for each in choices] + [{"type": "null"}] * records.is_optional(kind)}
+    if name == "Literal" and inner.kind == "generic":
+        values = [plain(each) for each in inner.parts[1:]]
+        found = {"enum": values} if all(type(each) in (str, int, bool) for each in values) else {}
+    elif inner.kind == "class" and records.is_enum(inner):
+        values = [plain(each) for each in records.enum_members(m, inner)]
+        found = {"enum": values} if values and all(type(each) in (str, int) for each in values) else {}
+    elif records.is_record(m, inner):
+        found = {"type": "object"} | (_properties(m, inner, depth) if depth < 2 * _MAX_DEPTH else {})
+    elif name in _TYPES and inner.kind != "class":
+        found = {"type": _TYPES[name]} | ({"format": _FORMATS[name]} if name in _FORMATS else {})
+        if found["type"] == "array":
+            found["items"] = (
+                schema(m, inner.parts[1], depth) if inner.kind == "generic" and len(inner.parts) > 1 else {}
+            )
+    return {**found, "type": [found["type"], "null"]} if "type" in found and records.is_optional(kind) else found
