@@ -42,7 +42,8 @@ def _unknown_in(line):
 
 def test_each_command_has_an_example_that_it_takes_and_json():
     for name, command in COMMANDS.items():
-        examples = re.findall(r"\b(?:timeless|sparda|sparra) (?:(?!  | &&| \||\)).)+", command.help.partition("\b")[2])
+        shown = command.help.partition("\b")[2].partition("\n\n")[0]
+        examples = re.findall(r"\b(?:timeless|sparda|sparra) (?!-- )(?:(?!  | &&| \||\)).)+", shown)
         assert examples, name
         assert [each for line in examples for each in _unknown_in(line)] == [], name
         reports = not isinstance(command, click.Group) and name not in SERVERS and "completion" not in name

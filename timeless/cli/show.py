@@ -159,7 +159,8 @@ def show(name: str, full: bool, store: str | None, as_json: bool) -> None:
 
     FLIGHT is an id, a unique prefix of one, a request or trace id, or a path.
     """
-    flight = container.load(output.store(store).one(name))
+    place = output.store(store)  # a bucket's copies last only as long as it does
+    flight = container.load(place.one(name))
     if as_json:
         terminal.print_json(_json(flight))
     else:
