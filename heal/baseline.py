@@ -61,6 +61,7 @@ class Baseline:
         self.load = functools.cache(container.load)
         self.healthy: list[Run] = []
         self.failures: list[Run] = []  # which a candidate is meant to cure
+        self.recorded: list[Summary] = []  # of the store's flights, the failed ones too
         self.damaged: list[str] = []
         self.unplanned: list[str] = []
         self.foreign = 0

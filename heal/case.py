@@ -58,6 +58,7 @@ class Case(Baseline):
         listed, damaged = store.listing()
         own = [each for each in listed if each.summary.service == summary.service and each.id != self.task.id]
         tasks, problems = plan(store, [store.folder / each.name for each in own], self.options.app)
+        self.recorded = [each.summary for each in listed]
         self.damaged, self.unplanned = list(map(str, damaged)), problems
         self.foreign = sum(each.summary.service != summary.service for each in listed)
         return sorted(tasks, key=lambda task: abs(task.summary.time_ns - summary.time_ns))

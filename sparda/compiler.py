@@ -1,8 +1,10 @@
 """Compiles sources into a graph."""
 
 import gc
+import hashlib
 import importlib
 import pickle
+import re
 import threading
 from typing import NamedTuple
 
@@ -12,6 +14,7 @@ from sparda.summary import Unreadable
 from timeless.cli import terminal
 
 _LANGUAGES = {"python": (".py",), "node": SCRIPTS}
+_NAMED_QUERY = re.compile(r"(?m)^(?:--|/\*) ?(?:name:|:name|@name) ")  # as aiosql, PugSQL and PgTyped mark one
 _one_at_a_time = threading.Lock()  # terms and formulas are interned for the whole process
 
 
@@ -42,6 +45,13 @@ def _sql_files(sources: Sources) -> list[Table | BlindSpot]:
         schema.file = path
         try:
             text = sql.upwards(sources.read(path).decode("utf-8-sig", "replace"))
+            if _NAMED_QUERY.search(text):
+                why = "a library runs these queries by name, and which route runs which isn't followed"
+                spots.append(
+                    BlindSpot(
+                        "sql", path, path, 1, hashlib.sha256(" ".join(text.split()).encode()).hexdigest()[:10], why
+                    )
+                )
             spots += [
                 BlindSpot("sql", path, path, line, "", "a statement that declares a table doesn't parse")
                 for line in sql.declare(schema, text)[:1]

@@ -111,6 +111,7 @@ class Ground(Struct):
     flights: list[str]  # the files of the healthy ones that replay
     routes: list[str]  # theirs
     failures: list[str] = []
+    left_out: list[str] = []  # why other healthy flights give no evidence
 
 
 class Result(Struct, omit_defaults=True):

@@ -131,7 +131,7 @@ class Project:
         return flight
 
     def unpacked(self, flight=None):
-        files = self.store.glob(f"{flight.id}.flight" if flight else "*")
+        files = self.store.glob(f"{flight.id}.flight" if flight else "[!.]*")
         return b"\0".join(zlib.decompress(file.read_bytes()[5:]) for file in files)
 
     def edited(self, folder, *replacements):

@@ -135,7 +135,7 @@ def test_the_quick_start_and_the_readme_work_as_they_are_written(installation, w
     demo, test, install, *daily, building = manual.commands("README.md")
     assert [demo.words, building.words] == ["make demo", "sparra demo"]  # the test above and Sparra's own run these
     assert manual.commands("docs/quickstart.md")[0].words.startswith(install.words)
-    assert "1 passed" in succeed(*test.words.split(), "PYTEST=-m pytest tests/test_sites.py", cwd=ROOT)
+    assert " passed in " in succeed(*test.words.split(), "PYTEST=-m pytest tests/test_sites.py", cwd=ROOT)
     newcomer.take(manual.steps("docs/quickstart.md")[1])  # the app as it was, and then its fix
     newcomer.take(next(each for each in manual.steps("docs/quickstart.md") if each.kind == "diff"))
     for step in daily:

@@ -19,5 +19,5 @@ _MODULES = {
 
 def require(*extras: str, by: str = "this") -> None:
     if missing := [each for each in extras if not all(map(importlib.util.find_spec, _MODULES[each]))]:
-        advice = f"install Timeless again with [{','.join(missing)}] after its name or path"
+        advice = f"pip install 'path/to/checkout[{','.join(missing)}]'"
         raise UnusableInput(f"{by} needs the {' and the '.join(missing)} extra: {advice}")

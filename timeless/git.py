@@ -115,5 +115,5 @@ def around(folder: Path) -> Repository | None:
 
 def needed(folder: Path, by: str) -> Repository:
     if not (found := around(folder)):
-        raise UnusableInput(f"{by} compares with a commit, and {folder} is not in a git repository")
+        raise UnusableInput(f"{folder} is not in a git repository, and {by} compares with a commit")
     return found

@@ -46,6 +46,7 @@ BYSTANDERS = tuple(
 )
 CALLER: ContextVar[Spot | None] = ContextVar("timeless.caller", default=None)  # of a call on a driver's thread
 HOOK_FILE = "<timeless>"  # the file name of the code that stands in for a hooked function's own
+_SCRIPTS = os.path.join(sysconfig.get_path("scripts"), "")  # a server's command
 _STDLIB = os.path.join(sysconfig.get_path("stdlib"), "")
 
 
@@ -66,7 +67,7 @@ def is_app(module: str, file: str) -> bool:
         return True
     if not os.path.isabs(file) and not file.startswith("<"):  # Cython names the source as it was when built
         file = getattr(sys.modules.get(module), "__file__", None) or file
-    library = file.startswith((_STDLIB, "<")) or "site-packages" in file or "dist-packages" in file
+    library = file.startswith((_STDLIB, _SCRIPTS, "<")) or "site-packages" in file or "dist-packages" in file
     return not library and not _is_go_between(module)
 
 

@@ -103,4 +103,6 @@ def check(trial: Comparison) -> Check:
             count.refuse("dropped guard", f"{route} {variant['kind']}: {problem}")
     count.figures["counterfactuals"] = {"run": len(planned) - len(not_run), "refused": refused, "not_run": not_run}
     count.shown += [f"{refused:,} counterfactual replays are still refused"] * bool(refused)
-    count.notes += dict.fromkeys(f"not run: {each['route']} {each['variant']}" for each in not_run)
+    for kind in dict.fromkeys(each["variant"] for each in not_run):
+        first, *others = dict.fromkeys(each["route"] for each in not_run if each["variant"] == kind)
+        count.notes.append(f"not run: {first}{f' and {len(others):,} more' * bool(others)} {kind}")

@@ -8,7 +8,7 @@ from timeless.cli import output
 from timeless.errors import UnusableInput
 from timeless.flights import accepted, model
 from timeless.flights.model import Event
-from timeless.replay import sides
+from timeless.replay import mishaps, sides
 from timeless.replay.runner import Run
 from timeless.replay.sides import Change
 from timeless.snapshots import BASE
@@ -68,13 +68,22 @@ def _unexercised(trial: Comparison, runs: list[Run]) -> list[str]:
     return [f"{name}:{line}" for name in trial.diff.files for line in trial.diff.added(name) if (name, line) not in ran]
 
 
+def without_evidence(lost: Counter[str]) -> list[str]:
+    return [f"no evidence from {output.flights(n)}: on the base, {why}" for why, n in lost.most_common(5)]
+
+
 def check(trial: Comparison) -> Check:
     case, count = trial.case, trial.evidence.regressions
     usable = [run for run in case.healthy if sides.has_ended(run) and not has_failed(did(run))]
     traced = _traced(usable)
-    runs = yield from trial.after([case.shadowed(run.task, lines=run.task.id in traced) for run in usable])
+    failing = list(filter(mishaps.failure, case.healthy))
+    runs = yield from trial.after([case.shadowed(run.task, lines=run.task.id in traced) for run in usable + failing])
     if trial.is_broken:
         return
+    runs, again = runs[: len(usable)], runs[len(usable) :]
+    failing = [old for old, new in zip(failing, again, strict=True) if mishaps.failure(new)]
+    if unchecked := mishaps.unchecked(failing, usable, case.recorded):
+        count.refuse("can't tell", unchecked)
     changed = [(old, found) for old, new in zip(usable, runs, strict=True) if (found := change(old, new))]
     after = {run.task.id: run for run in runs}
     changed = [(old, found) for old, found in changed if not _is_accepted(trial, old, after[old.task.id])]
@@ -94,16 +103,15 @@ def check(trial: Comparison) -> Check:
         )
     for problem in case.damaged:
         count.refuse("changed flights or settings", problem)
-    lost = Counter(
-        sides.why_stopped(run) if not sides.has_ended(run) else "it fails" for run in case.healthy if run not in usable
-    )
+    kept = {run.task.id for run in usable}
+    lost = Counter(mishaps.failure(run) or sides.why_stopped(run) for run in case.healthy if run.task.id not in kept)
     lost += Counter({"it differs from one replay to the next": len(unsteady)}) + Counter(case.unplanned)
     compared, moved = len(usable) - len(unsteady), sum(map(len, groups.values()))
     count.figures["flights"] = {"compared": compared, "changed": moved, "no_evidence": lost.total()}
     count.shown.append(
         f"{compared - moved - len(intended):,} of {compared:,} healthy flights replay as they do on the base"
     )
-    count.notes += (f"no evidence from {output.flights(n)}: on the base, {why}" for why, n in lost.most_common(5))
+    count.notes += without_evidence(lost)
     count.notes += [f"left out: {output.flights(case.foreign)} of other services"] * bool(case.foreign)
     if lost and not compared:
         count.refuse("can't tell", "none of the store's healthy flights replays on the base")

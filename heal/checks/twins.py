@@ -32,6 +32,13 @@ def _uses(trial: Trial, value: Any) -> set[str]:
     return {each.use for each in trial.diff.literals if str(each.value).lower() == str(value).strip().lower()}
 
 
+def _is_singled_out(trial: Trial, value: Any, uses: set[str]) -> bool:
+    """By a new literal that is the value, or that is compared with a part of it."""
+    parts = (str(each.value).lower() for each in trial.diff.literals if each.use in (diff.COMPARED, diff.LISTED))
+    is_text = type(value) is str and any(part.strip() and part in value.lower() for part in parts)
+    return is_text or bool(_uses(trial, value) & uses)
+
+
 def _is_a_category(trial: Trial, leaf: Leaf) -> bool:
     """Teaching the code one more currency or status is no special case."""
     is_known = trial.diff.is_in_the_base(leaf.value) or diff.LISTED in _uses(trial, leaf.value)
@@ -44,9 +51,8 @@ def _values(trial: Trial, given: list[Leaf]) -> Iterator[Leaf]:
     if has_crashed:
         yield from [each for each in usable if each.owner == leaves.REQUEST][:_MAX_OF_THE_REQUEST]
     singling = {diff.COMPARED, diff.LISTED, *[diff.PLAIN] * has_crashed}
-    yield from list({str(each.value): each for each in usable if _uses(trial, each.value) & singling}.values())[
-        :_MAX_NAMED
-    ]
+    named = {str(each.value): each for each in usable if _is_singled_out(trial, each.value, singling)}
+    yield from sorted(named.values(), key=lambda each: not _uses(trial, each.value))[:_MAX_NAMED]
 
 
 def _named(trial: Trial, given: list[Leaf]) -> Iterator[str]:

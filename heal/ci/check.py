@@ -62,6 +62,8 @@ def _replays(answer: Answer) -> Section:
     blocks.append(markdown.items(f"**no evidence** {output.flights(count)}: {code(reason)}" for reason, count in lost))
     if not report["compared"]:
         return Section("no flight could be compared", blocks, has_judged=False)
+    if report["unchecked"]:
+        return Section("can't tell", [code(report["unchecked"]), *blocks], has_judged=False)
     verdict = f"{report['compared'] - report['unchanged']:,} changed, {report['unchanged']:,} unchanged"
     return Section(verdict, blocks, has_judged=answer.code < running.UNUSABLE)
 

@@ -24,7 +24,8 @@ ulid ms slugify validator class-validator class-transformer reflect-metadata rxj
 bignumber.js decimal.js papaparse qs http-status http-status-codes http-errors celebrate joi yup next-axiom
 @nestjs/swagger @nestjs/throttler @nestjs/schedule @nestjs/terminus @nestjs/platform-express @nestjs/serve-static
 @nestjs/cache-manager @nestjs/mapped-types @upstash/ratelimit @date-fns/utc @date-fns/tz zod-error base-x punycode
-@sindresorhus/slugify lru-cache
+@sindresorhus/slugify lru-cache express-fileupload formidable busboy serve-favicon response-time connect-timeout
+colors chalk express-useragent request-ip express-winston express-ejs-layouts express-flash
 """
 _INERT_SCOPES = ("@sentry/", "@opentelemetry/", "@axiomhq/", "@react-email/", "@types/")
 _KNOWN = {*_OF_NODE.split(), *_INERT.replace(".", "_").split(), GLOBAL}

@@ -4,6 +4,8 @@ from collections.abc import Callable
 
 from sparda.node import builtins, catalog, chain, classes, syntax, world
 from sparda.node.catalog import HOOKS, METHODS
+from sparda.node.stores import declaring
+from sparda.node.stores.tables import Declared
 from sparda.resolver import calls, conditions, libraries, objects, terms
 from sparda.resolver.machine import Call, Keywords, Machine
 from sparda.resolver.terms import NONE, UNKNOWN, YES, Term, const, logic, plain
@@ -41,7 +43,12 @@ def _then(m: Machine, value: Term, then: Term) -> Term:
     return builtins.awaited(m, calls.call(m, then, [builtins.awaited(m, value)], {}))
 
 
-def _is_async(function: Term) -> bool:
+def _is_async(m: Machine, function: Term) -> bool:
+    if function.kind == "choice":
+        return any(_is_async(m, each) for each in terms.present(function))
+    if function.kind == "attr" and (owner := function.parts[0]).kind in ("row", "model"):
+        group, model = "methods" if owner.kind == "row" else "statics", owner.parts[0]
+        function = (isinstance(model, Declared) and declaring.own_member(m, model, group, function.parts[1])) or NONE
     while function.kind in ("bound", "partial"):
         function = function.parts[0]
     return function.kind == "function" and bool(function.parts[0].body[2].startswith(syntax.ASYNC))
@@ -49,12 +56,12 @@ def _is_async(function: Term) -> bool:
 
 @_intrinsic("%tested")
 def _tested(m: Machine, value: Term, callee: Term) -> Term:
-    return YES if _is_async(callee) or builtins.is_promise(callee, ()) else value
+    return YES if _is_async(m, callee) or builtins.is_promise(callee, ()) else value
 
 
 @_intrinsic("%unawaited")
 def _unawaited(m: Machine, callee: Term, *arguments: Term) -> Term:
-    if not _is_async(callee):
+    if not _is_async(m, callee):
         found = calls.call(m, callee, list(arguments), {})
         return YES if callee.kind != "native" and builtins.is_promise(callee, arguments) else found
     path, raised = m.path, len(m.frame.raises)

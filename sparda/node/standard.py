@@ -136,3 +136,8 @@ def _has(m: Machine, call: Call) -> Term | None:
     if owner.kind == "dict" and "**" not in terms.named(owner):
         return terms.boolean(conditions.is_there(terms.entries(owner).get(name, terms.ABSENT)))
     return None
+
+
+@hook("@t3-oss/env-nextjs @t3-oss/env-core", "createEnv")
+def _environment(m: Machine, call: Call) -> Term:
+    return libraries.library(f"{GLOBAL}.process.env")

@@ -213,6 +213,8 @@ class Routes:
 def _foreign_parts(m: Machine, view: Term) -> None:
     """A view or a mixin of a library that isn't modelled."""
     cls = m.fields.get(view, {}).get("view_class")
+    if (own := objects.class_of(view)) and not objects.member(m, own.parts[0], "__call__"):
+        m.blind("library-view", own.parts[0].name, "this view descends from a library's", dynamic.digest_of(own))
     for base in cls.parts[0].foreign if cls else ():
         if not catalog.is_known(libraries.package(base)):
             dynamic.passes(m, base, "base class")

@@ -240,7 +240,8 @@ def of_session(m: Machine, call: Call) -> Term | None:
     if name in ("get", "get_one", "get_or_404") and (model := models.model(m, first)):
         return _by_key(m, terms.query(model), call, 1)
     if name in ("add", "add_all", "merge", "delete", "bulk_save_objects") and call.values:
-        if (first.taint & terms.ROW and (kinds & {"row", "caller"} or "_" in name)) or _is_session(owner):
+        is_session = _is_session(owner) and owner.kind != "config"  # an empty global, such as a set of connections
+        if (first.taint & terms.ROW and (kinds & {"row", "caller"} or "_" in name)) or is_session:
             rows.write(m, "delete" if name == "delete" else "save", first)
             return first
     if name in ("bulk_insert_mappings", "bulk_update_mappings") and (model := models.model(m, first)):

@@ -295,6 +295,11 @@ def contains(whole: Term, part: Term) -> Formula:
     return over(whole, lambda a: over(part, lambda b: _contains(a, b)))
 
 
+def is_deadline(test: Atom) -> bool:
+    """Of a stored credential or invitation."""
+    return test.relation in _ORDER and "expir" in test.text and any(each.taint & ROW for each in test.operands)
+
+
 def _less(one: Term, relation: str, other: Term) -> Formula:
     if terms.NOTHING in (one, other):
         return atom("a missing value is compared")
@@ -307,11 +312,8 @@ def _less(one: Term, relation: str, other: Term) -> Formula:
         return logic.negate(_less(other, "<" if relation == "<=" else "<=", one))
     if one.kind == "op" and one.parts[0] == "length" and (relation, plain(other)) in (("<", 1), ("<=", 0)):
         return logic.negate(_truth(one))
-    kind = _kind(one, other)
-    # A deadline of a stored credential or invitation.
-    if kind == facts.ORDINARY and (one.taint | other.taint) & ROW and re.search("expir", f"{one}{other}"):
-        kind = HINT
-    return atom(f"{one} {relation} {other}", kind, relation, one, other)
+    test = Atom(f"{one} {relation} {other}", _kind(one, other), relation, (one, other))
+    return atom(test.text, HINT if is_deadline(test) else test.kind, relation, one, other)
 
 
 def compare(relation: str, one: Term, other: Term) -> Formula:

@@ -1,14 +1,16 @@
-"""The writes that need no guard, since they are how a caller comes by a credential."""
+"""The writes that need no guard, such as those by which a caller comes by a credential."""
 
 import functools
 import re
+from collections.abc import Iterable
 
 from sparda import facts
-from sparda.resolver import notes, rows, terms
+from sparda.logic import Formula
+from sparda.resolver import conditions, notes, rows, terms
 from sparda.resolver.machine import Frame, Happening
-from sparda.resolver.terms import INPUT, Term
+from sparda.resolver.terms import INPUT, Term, logic
 
-LOGIN, SIGN_UP = "login", "sign-up"
+LOGIN, SIGN_UP, DEFAULT_ROW = "login", "sign-up", "default row"
 # Of columns and tables. A standing credential is none of these: replacing it locks its holder out.
 _ONE_TIME = re.compile(r"token|otp|nonce|(login|reset|verif|confirm|activation|magic)\w*_(code|key|hash|link)", re.I)
 _STANDING = re.compile("api|access|refresh|auth_token|session|totp|secret", re.I)
@@ -41,10 +43,23 @@ class Excuses:
         self._random = {each.row for each in effects if each.kind == facts.ENTROPY and each.row}
         self._recipients = [each.row for each in effects if each.op == "mail" and each.row]
 
-    def of(self, what: Happening) -> str:
+    def of(self, what: Happening, passed: Iterable[Formula]) -> str:
+        """`passed` are the conditions on the way to it."""
+        if what.op == "insert" and what.row and self._fills_an_empty_table(what.row, passed):
+            return DEFAULT_ROW
         if self._purpose and self._is_own(what):
             return self._purpose
         return LOGIN if self._random and self._recipients and self._issues_a_token(what) else ""
+
+    def _fills_an_empty_table(self, row: Term, passed: Iterable[Formula]) -> bool:
+        """As a table of settings gets its one row, in which the request has no say."""
+        empty = f"{_table(row)} exists", False
+        tests = ((conditions.atoms[each].text, holds) for formula in passed for each, holds in logic.forced(formula))
+        return (
+            empty in tests
+            and not terms.mapping(rows.given(row)).taint & INPUT
+            and not any(each.value.taint & INPUT for each in self._stores if each.subject is row)
+        )
 
     def _is_own(self, what: Happening) -> bool:
         """Login and sign-up come before any guard. They may add rows, and change those that they add or sign in."""
@@ -71,7 +86,8 @@ class Excuses:
         stores = [
             each
             for each in self._stores
-            if (
+            if each.value is not terms.NONE  # it is taken back if the mail fails
+            and (
                 each.subject is row
                 if is_insert
                 else _table(each.subject) == what.target and not _is_added(each.subject)

@@ -8,7 +8,7 @@ import functools
 
 from sparda import facts, sql
 from sparda.logic import Formula
-from sparda.resolver import conditions, terms
+from sparda.resolver import conditions, folding, terms
 from sparda.resolver.terms import ABSENT, CALLER, HEADER, NO, NONE, REQUEST, UNKNOWN, YES, Term, logic
 
 MIN_WEIGHT = 120  # statements, with those of what it calls
@@ -59,6 +59,12 @@ def blend(one: Term, other: Term) -> Term:
         return one
     if one is ABSENT:
         return other
+    if one.kind == other.kind == "query" and one.parts[0] is other.parts[0]:
+        whose = [folding.for_whom(each.parts[1]) for each in (one, other)]
+        if not all(whose):
+            return one if whose[0] else other
+        if whose[0] != whose[1]:  # it is the caller's only as far as both are
+            return terms.query(one.parts[0], logic.either(*whose), *one.parts[2:])
     if one.kind == other.kind and one.kind in ("list", "dict", "query"):
         return max(one, other, key=lambda each: len(each.parts))
     ranked = [

@@ -45,7 +45,7 @@ def _hiding(marked: bool) -> Callable[[Formula], Formula]:
     return logic.hiding(lambda each: logic.is_marked(each) == marked)
 
 
-def _for_whom(formula: Formula) -> Formula:
+def for_whom(formula: Formula) -> Formula:
     return _hiding(False)(formula)
 
 
@@ -57,7 +57,7 @@ def outcome(formula: Formula, is_guarded: bool) -> Formula:
     """The condition on which a call returns. Its callers carry it along, so it is kept shorter than others."""
     if not logic.marked[formula]:
         return folded(formula, _MAX_ORDINARY if is_guarded else 2)
-    who, rest = _for_whom(formula), _whether(formula)
+    who, rest = for_whom(formula), _whether(formula)
     return logic.both(folded(who), folded(rest)) if logic.both(who, rest) == formula else folded(formula, most_marked=4)
 
 
@@ -69,7 +69,7 @@ def folded(formula: Formula, most: int = _MAX_ORDINARY, most_marked: int = _MAX_
         return formula
     if is_marked:
         # What says who may go on stays apart from what doesn't, and so stays the same when only that changes.
-        who, rest = _for_whom(formula), _whether(formula)
+        who, rest = for_whom(formula), _whether(formula)
         if rest != TRUE and logic.both(who, rest) == formula:
             return logic.both(folded(who), folded(rest))
     own = signature(formula)

@@ -92,7 +92,7 @@ class Protections:
         """A test that says nothing of the caller by itself may protect by how it refuses."""
         atom = conditions.atoms[variable]
         if atom.kind == HINT:
-            return facts.CALLER * any(code in _HIDING for code in refusal.codes)
+            return facts.CALLER * (conditions.is_deadline(atom) or any(code in _HIDING for code in refusal.codes))
         if atom.kind not in (facts.ORDINARY, facts.CONFIG, LINK) or atom.relation == "exists":
             return ""
         if any(each.kind == "attr" and repr(each.parts[0]) in self.signing_in for each in atom.operands):

@@ -14,7 +14,7 @@ AS_TEXT, SELECTED = "text", NOTED + "(selected)"
 _MAX_KEYS = 6
 _SECRET_TABLE = re.compile("token|session|api_?key", re.I)
 _PUBLIC_COLUMN = re.compile("(^|_)(id|pk|email|username|name|slug|login)$")
-_PRIVILEGE = re.compile(
+PRIVILEGE = re.compile(
     r"(^|_)(roles?|admin|superuser|staff|permissions?|level)$|^(owner|user|author|tenant|account|org|organi[sz]ation)$"
 )
 _PASSWORD = re.compile("passw(or)?d|pwd?_?hash", re.I)
@@ -276,7 +276,7 @@ def _privileged(changes: Keywords) -> tuple[str, ...]:
             each.taint & INPUT and not each.taint & (CALLER | DERIVED | terms.ROW) for each in terms.present(value)
         ):
             names.append(name)
-    return tuple(sorted(filter(_PRIVILEGE.search, {name.removesuffix("_id") for name in names})))
+    return tuple(sorted(filter(PRIVILEGE.search, {name.removesuffix("_id") for name in names})))
 
 
 def _written(m: Machine, op: str, target: Term, changes: Keywords, commits: bool) -> Happening:

@@ -179,7 +179,7 @@ def _effects(walk: _Walk, protections: Protections, frames: list[Frame]) -> list
                 what.observable,
                 is_undone,
                 each.raw,
-                excuses.of(what),
+                excuses.of(what, (event.condition for event in each.trail)),
                 walk.apart(index),
                 what.grants,
             )

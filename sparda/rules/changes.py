@@ -151,9 +151,18 @@ def _lineage(before: Graph, after: Graph) -> tuple[dict[int, list[Route]], list[
     return forebears, gone
 
 
+def _unmounted(before: Graph, after: Graph) -> Iterator[Finding]:
+    """A library's routes are known only by where they are mounted."""
+    left = {spot[:2] for spot in after.blind_spots}
+    for spot in before.blind_spots:
+        if spot.kind == "unread-routes" and "." in spot.name and "run time" not in spot.name and spot[:2] not in left:
+            fix = "Restore them, since clients may still call them."
+            yield Finding("ENTRYPOINT_REMOVED", spot.name, "", "These routes are gone.", fix, spot.file, spot.line)
+
+
 def between(before: Graph, after: Graph, public: Callable[[Route], object] = lambda route: None) -> Changes:
     forebears, findings = _lineage(before, after)
-    findings += invariants.lost(before, after)
+    findings += (*_unmounted(before, after), *invariants.lost(before, after))
     doubts, confirmed = _graph_doubts(before, after), 0
     old_aggregates, aggregates = Aggregates(before.tables), Aggregates(after.tables)
     for route in after.routes:

@@ -1,9 +1,16 @@
 """The constraints that tables have lost."""
 
+import re
 from collections.abc import Iterator
 
 from sparda.facts import Graph, Invariant, Table
 from sparda.rules.findings import Finding
+
+
+def _is_as_strict(new: str, old: str) -> bool:
+    """Of two checks. A list of allowed values may lose some."""
+    one, other = (re.fullmatch(r"(?i)(\w+) in \(([^()]*)\)", each) for each in (new, old))
+    return new == old or bool(one and other and one[1] == other[1] and {*one[2].split(", ")} <= {*other[2].split(", ")})
 
 
 def _covers(new: Invariant, old: Invariant) -> bool:
@@ -15,7 +22,7 @@ def _covers(new: Invariant, old: Invariant) -> bool:
         )
     if old.type == "not_null" and new.type == "primary_key":
         return set(old.fields) <= set(new.fields)
-    return new[:2] == old[:2] and (old.type != "check" or new.detail == old.detail)
+    return new[:2] == old[:2] and (old.type != "check" or _is_as_strict(new.detail, old.detail))
 
 
 def _renamed(old: Table, new: Table) -> dict[str, str]:

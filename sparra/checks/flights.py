@@ -1,7 +1,7 @@
 """Replays of the project's flights, always against the run's base."""
 
 import itertools
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
@@ -23,7 +23,7 @@ from timeless.errors import UnusableInput
 from timeless.flights import store as stores
 from timeless.flights.index import Listed
 from timeless.flights.store import Store
-from timeless.replay import sides
+from timeless.replay import mishaps, sides
 from timeless.replay.results import scrubbed
 from timeless.replay.runner import Place
 from timeless.replay.tasks import TESTS, plan
@@ -90,8 +90,8 @@ class Flights:
         baseline.unplanned = problems
         return baseline
 
-    def chosen(self) -> tuple[list[str], list[str], list[str]]:
-        """The healthy flights that replay, their routes, and a line on each distinct failure."""
+    def chosen(self) -> tuple[list[str], list[str], list[str], list[str]]:
+        """The healthy flights that replay, their routes, and lines on each distinct failure and on those left out."""
         listed, damaged = self.store.listing() if self.store else ([], [])
         if damaged:
             raise damaged[0]
@@ -102,19 +102,22 @@ class Flights:
         }
         failures = [f"{name} {what}" for what, name in failed.items()][-_MAX_FAILURES:]
         if not (wanted := _spread([each for each in listed if not has_failed(each.summary)])):
-            return [], [], failures
+            return [], [], failures, []
         baseline = self._studied([each.name for each in wanted])
         tried = baseline.healthy
         baseline.healthy = [run for run in tried if sides.has_ended(run) and not has_failed(did(run))]
-        if not baseline.healthy:
-            why = [*baseline.unplanned, *(sides.why_stopped(run) or "it fails" for run in tried)][0]
+        usable, failing = {run.task.id for run in baseline.healthy}, list(filter(mishaps.failure, tried))
+        lost = Counter(baseline.unplanned)
+        lost.update(mishaps.failure(run) or sides.why_stopped(run) for run in tried if run.task.id not in usable)
+        why = mishaps.unchecked(failing, baseline.healthy, (each.summary for each in listed))
+        if why := why if usable else f"none of the flights replays on the base: {next(iter(lost))}":
             raise UnusableInput(
-                f"none of the flights replays on the base: {baseline.scrubbed(why)}\nIf the app needs a file that git "
-                "ignores, list it under `readable` in [tool.sparra]. `flights = false` builds without them."
+                f"{baseline.scrubbed(why)}\nIf the app needs a file that git ignores, list it under `readable` in "
+                "[tool.sparra]. `flights = false` builds without the flights."
             )
-        self._baseline, usable = baseline, {run.task.id for run in baseline.healthy}
-        kept = [each for each in wanted if each.id in usable]
-        return [each.name for each in kept], sorted({route_of(each.summary) for each in kept}), failures
+        self._baseline, kept = baseline, [each for each in wanted if each.id in usable]
+        routes = sorted({route_of(each.summary) for each in kept})
+        return [each.name for each in kept], routes, failures, baseline.scrubbed(healthy.without_evidence(lost))
 
     @contextmanager
     def _candidate(self, commit: str) -> Iterator[Copy]:

@@ -25,7 +25,7 @@ def judged(repository: Repository, commit: str, parent: str, base: str) -> Seen:
     judgement = gate.judge(repository, _sources(repository, commit), parent, [base])
     lines = {each: f"{each.rule} at {each.file}:{each.line}: {each.message}" for each in judgement.findings}
     seen = Seen(notes=[line for each, line in lines.items() if not each.blocks])
-    seen.problems += [f"{line}. {each.fix}" for each, line in lines.items() if each.blocks]
+    seen.problems += [f"{line} {each.fix}" for each, line in lines.items() if each.blocks]
     seen.problems += [f"the gate can't judge {each.file}:{each.line}: {each.message}" for each in judgement.doubts]
     seen.problems += ["the gate finds no routes"] * (not judgement.has_routes)
     seen.evidence += ["the gate passes"] * (not seen.problems)

@@ -39,7 +39,7 @@ def role(which: Role, name: str | None, unit: str | None, note: str, no_sandbox:
 
 
 @click.command()
-@click.argument("goal", metavar="[GOAL]", default="Change nothing but what the diff is evidently for.")
+@click.argument("goal", metavar="[GOAL]", default="Evaluate the diff: it must change nothing but what it is for.")
 @click.option("--base", metavar="REF", help="The commit to compare with. Default: HEAD, or where the unit began.")
 @click.option("--unit", metavar="UNIT", help="Judge by this unit's contract and holdouts.")
 @options.run_option

@@ -89,6 +89,7 @@ class Evaluation:
         if site.ground.flights:
             site.budget.check_time()
             seen = site.checker.flights.compare(site.ground.flights, commit, self._intended)
+            seen.notes += site.ground.left_out
             yield self._result("replays", "replay", seen)
 
     def _checked(self) -> Checked:

@@ -4,7 +4,10 @@ import json
 import re
 import shutil
 
+import pytest
+
 from tests.cli.conftest import TRACE
+from tests.harness import Project
 
 
 def test_as_text(project):
@@ -55,3 +58,9 @@ def test_a_damaged_file_is_named_and_hides_no_other(project, empty):
 def test_the_flag_wins_over_the_environment(project, empty):
     done = empty.timeless("ls", "--store", project.store, TIMELESS_STORE="elsewhere")
     assert len(done.stdout.splitlines()) == 3
+
+
+@pytest.mark.parametrize("command", ["ls", "prune --max-age 1d"])
+def test_a_mistyped_store_is_no_empty_one(tmp_path, command):
+    done = Project(tmp_path, "\n").timeless(*command.split(), "--store", "flihgts")
+    assert (done.returncode, "flihgts, which doesn't exist" in done.stderr) == (2, True)

@@ -37,7 +37,7 @@ def test_bad_usage_exits_2(empty, arguments):
         ("missing.flight", "missing.flight: no such file"),
         ("cut.flight", "cut.flight is damaged: it is cut short"),
         ("main.py", "main.py is not a flight"),
-        ("0123abcd", "0123abcd is no file, and no id, request id or trace id in "),
+        ("0123abcd", "0123abcd is not the id, request id or trace id of a flight in "),
         ("", "a flight's name can't be empty"),
     ],
 )

@@ -14,7 +14,7 @@ const jwt = require('jsonwebtoken');
 const mongoose = require('mongoose');
 const app = express();
 const signedIn = (req, res, next) => { req.user = jwt.verify(req.headers.a, process.env.JWT_SECRET); next() };
-const fields = { email: String, role: String, password: String };
+const fields = { email: String, role: String, password: String, resetToken: String };
 """
 USER = "const User = mongoose.model('User', new mongoose.Schema(fields));"
 SHOW = """
@@ -34,6 +34,36 @@ const rights = new Map([['user', [USERS]], ['admin', ['erase'ADMINS]]]);
 app.delete('/users', signedIn, async (req, res) => {
   if (!rights.get(req.user.role).includes('erase')) return res.sendStatus(403);
   await User.deleteMany({});
+  res.end();
+});
+"""
+RESET = """
+const crypto = require('crypto');
+const mail = require('nodemailer').createTransport({});
+app.use(require('express-fileupload')());
+app.post('/forgot', async (req, res) => {
+  const user = await User.findOne({ email: req.body.email });
+  const token = crypto.randomBytes(20).toString('hex');
+  user.resetToken = token;
+  await user.save();
+  try { await mail.sendMail({ to: user.email, text: token }) } catch { user.resetToken = undefined; await user.save() }
+  res.json({ sent: true, SHOWN });
+});
+app.put('/reset/:token', async (req, res) => {
+  const user = await User.findOne({ resetToken: req.params.token, EXPIRY });
+  if (!user) return res.sendStatus(400);
+  user.password = req.body.password;
+  await user.save();
+  res.end();
+});
+"""
+UNEXPIRED = "resetExpires: { $gt: Date.now() }"
+COUNTED = """
+const Post = mongoose.model('Post', new mongoose.Schema({ author: String }));
+app.delete('/posts/:id', signedIn, async (req, res) => {
+  const own = { _id: req.params.id, author: req.user.sub };
+  if (!(«await Post.countDocuments(own) > 0|await Post.findOne(own) !== null»)) return res.sendStatus(403);
+  await Post.deleteOne({ _id: req.params.id });
   res.end();
 });
 """
@@ -87,9 +117,16 @@ def nest(dto="", hide="@Exclude()", listed="true"):
     return "src/main.ts", NEST.replace("DTO", dto).replace("HIDE", hide).replace("LISTED", listed)
 
 
+def with_roles(roles):
+    schema = f"new mongoose.Schema({{ role: {{ type: String, enum: [{roles}] }} }})"
+    return express(f"const User = mongoose.model('User', {schema});", "app.get('/', (req, res) => res.end());")
+
+
 def login(check):
     return express(
-        USER,
+        "const schema = new mongoose.Schema(fields);",
+        "schema.methods.has = async function (given) { return bcrypt.compare(given, this.password) };",
+        "const User = mongoose.model('User', schema);",
         "async function matches(given, user) { return bcrypt.compare(given, user.password) }",
         "app.post('/in', async (req, res) => { const user = await User.findOne({ email: req.body.email });",
         f"const is = «await |»{check}; if (!is) return res.sendStatus(401); res.json(user.email) }});",
@@ -99,6 +136,10 @@ def login(check):
 HARMFUL = {
     "a library's promise is tested": login("bcrypt.compare(req.body.password, user.password)"),
     "the app's own promise is tested": login("matches(req.body.password, user)"),
+    "a model's promise is tested": login("user.has(req.body.password)"),
+    "a reset token is sent back": express(USER, RESET.replace("SHOWN", "«|link: `/r/${token}`»").replace("EXPIRY", "")),
+    "a reset token never expires": express(USER, RESET.replace("SHOWN", "").replace("EXPIRY", f"«{UNEXPIRED}|»")),
+    "one more role is allowed": with_roles("'user'«|, 'admin'»"),
     "joi takes a role": express(USER, CHECKED.replace("MORE", "«|, role: Joi.string()» })")),
     "joi takes anything": express(USER, CHECKED.replace("MORE", " })«|.unknown()»")),
     "a right is given to users": express(USER, RIGHTS.replace("USERS", "«|'erase'»").replace("ADMINS", "")),
@@ -131,6 +172,8 @@ HARMFUL = {
     },
 }
 HARMLESS = {
+    "one role less is allowed": with_roles("'user'«, 'admin'|»"),
+    "a count becomes a lookup": express(COUNTED),
     "joi takes a name": express(USER, CHECKED.replace("MORE", "«|, name: Joi.string()» })")),
     "admins gain a right": express(USER, RIGHTS.replace("USERS", "").replace("ADMINS", "«|, 'read'»")),
     "a DTO gains a name": nest(dto="«|@IsOptional() nickname: string»"),

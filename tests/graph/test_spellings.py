@@ -4,7 +4,7 @@ import pytest
 
 from sparda import gate
 from sparda.cache import Cache
-from tests.graph.trials import held
+from tests.graph.trials import graph, held, judged
 
 APP = """
 from flask import Flask, abort, session
@@ -51,3 +51,80 @@ def test_edit(old, new, is_blocked):
     changes, has_routes = gate.compare(*(held({"main.py": APP.replace("BODY", each)}, Cache()) for each in (old, new)))
     assert has_routes
     assert any(each.blocks for each in changes.findings) == is_blocked, changes
+
+
+SITE = """
+from django.contrib.auth.decorators import login_required
+from django.contrib.syndication.views import Feed
+from django.db import models
+from django.http import JsonResponse
+from django.urls import include, path
+
+class Link(models.Model):
+    owner = models.ForeignKey("auth.User", models.CASCADE)
+
+class Token(models.Model):
+    key = models.CharField()
+    user = models.ForeignKey("auth.User", models.CASCADE)
+
+class Options(models.Model):
+    title = models.CharField()
+
+connections = set()
+
+def search(user, words):
+    found = Link.objects
+    if user:
+        found = found.filter(owner=user)
+    if words == "-":
+        return found.none()
+STEPS
+    return found
+
+@login_required
+def links(request):
+    return JsonResponse({"all": list(search(request.user, request.GET["q"]))})
+
+def home(request):
+    connections.add(request)
+    if not Options.objects.first():
+        Options().save()
+    return JsonResponse({})
+
+class Links(Feed):
+    def get_object(self, request, key):
+        return Token.objects.get(key=key)
+
+    def items(self, token):
+        return Link.objects.filter(owner=token.user)
+
+urlpatterns = [path("", home), path("links", links), path("feed/<key>", Links())]
+urlpatterns += [path("accounts/", include("django.contrib.auth.urls"))]
+""".replace("STEPS", "".join(f"    if words == '{n}':\n        found = found.filter(id__gt={n})\n" for n in range(70)))
+FILES = {"app.py": SITE, "settings.py": 'ROOT_URLCONF = "app"', "users.sql": "-- name: rename!\nUPDATE t SET a = 1;"}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "verdict"),
+    [
+        ("if user:", "if user and not words:", "blocked"),
+        ("found.filter(owner=user)", "found.all()", "blocked"),
+        ("id__gt=3)", "id__lt=3)", "passed"),
+        ("Token.objects.get(key=key)", "Token.objects.first()", "blocked"),
+        ('path("accounts/", include("django.contrib.auth.urls"))', "", "blocked"),
+        ("Options()", "Options(title=request.GET['title'])", "blocked"),
+        ("if not Options.objects.first():", "if True:", "blocked"),
+        ("a = 1", "a = 2", "undecided"),
+        ("\nUPDATE t", "\r\nUPDATE  t", "passed"),
+    ],
+)
+def test_edit_of_a_django_site(old, new, verdict):
+    found, reasons = judged(FILES, {name: text.replace(old, new) for name, text in FILES.items()})
+    assert found == verdict, reasons
+
+
+def test_a_set_of_connections_is_no_database():
+    (home,) = (each for each in graph(FILES).routes if each.path == "/")
+    assert [(each.target, each.excuse) for each in home.effects if each.kind == "db_write"] == [
+        ("app_options", "default row")
+    ]

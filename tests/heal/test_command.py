@@ -72,6 +72,13 @@ def test_no_change_a_broken_app_and_a_tampered_store_are_closed(tips):
     assert "broken app" in rules(checked(tips, "nobody"))
 
 
+def test_a_fix_is_closed_if_the_healthy_flights_of_a_route_fail_on_both_sides(tips):
+    edit(tips, '    return {"each": each, "unit": open("built.txt").read()}\n', '    return {"each": each}\n')
+    git(tips.folder, "commit", "--all", "--message", "Need a built file")
+    edit(tips, REFUSES)
+    assert "can't be checked here: on the base, it raises FileNotFoundError" in str(checked(tips, "nobody")["reasons"])
+
+
 def test_failures_takes_one_flight_of_each(tips):
     briefs = json.loads(tips.heal("--failures", "--since", "1h", "--json").stdout)
     assert [each["flight"] for each in briefs] == [tips.flight(name).id for name in ("nobody-again", "empty-jar")]

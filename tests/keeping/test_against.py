@@ -104,6 +104,19 @@ def test_it_fails_if_no_flight_could_be_compared(shop):
     assert "there are no flights in empty" in done.stderr
 
 
+def test_a_route_that_worked_in_production_and_fails_on_both_sides_is_not_unchanged(shop):
+    shop.edit(("return price + 20", "return price + int(open('built.txt').read())"), file="pricing.py")
+    shop.edit(("120 // people", "120 // (people - 4) // people"))  # production has this failure too
+    shop.commit()
+    code, report = against(shop, "tea", "missing", "terms")
+    assert (code, report["compared"], [each["id"] for each in report["no_evidence"]]) == (1, 2, shop.ids("tea"))
+    assert report["unchecked"].startswith(f"{ITEM} worked in production")
+    assert "FileNotFoundError" in report["unchecked"]
+    assert against(shop, "shared", "crash", "terms")[0] == 0
+    (shop.folder / "built.txt").write_text("20")
+    assert against(shop, "tea", "terms")[0] == 0
+
+
 def test_a_candidate_that_cannot_be_imported_has_no_excuse(shop):
     (shop.folder / "pricing.py").unlink()
     done = shop.timeless("replay", "--against", "HEAD", "--json", "crash")

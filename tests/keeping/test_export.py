@@ -101,7 +101,7 @@ def test_export_says_which_flights_fail_as_the_code_is(shop):
 def test_an_unknown_flight_exports_nothing(shop):
     done = shop.timeless("export", "tea", "nonesuch")
     assert (done.returncode, done.stdout) == (2, "")
-    assert "nonesuch is no file, and no id" in done.stderr
+    assert "nonesuch is not the id" in done.stderr
     assert not (shop.folder / "tests").exists()
 
 

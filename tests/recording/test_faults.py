@@ -86,7 +86,7 @@ def test_a_store_that_refuses_costs_flights_which_are_counted_and_logged_once(tm
     stats = visit(project)
     assert (stats["dropped"], stats["written"], stats["faults"]) == (20, 0, 0)
     assert project.log.count("flights are being dropped") == 1
-    assert list(project.store.iterdir()) == []
+    assert [each.name for each in project.store.iterdir()] == [".gitignore"]
 
 
 def test_a_store_that_is_no_folder(tmp_path):

@@ -20,7 +20,7 @@ from hypothesis import strategies as st
 from tests.redaction.flights import flight, query, redacted, texts_of
 from timeless.flights import model
 from timeless.flights.model import Event, Failure
-from timeless.redaction import documents, encodings, escapes, forms, sql, standins
+from timeless.redaction import documents, encodings, escapes, forms, spellings, sql, standins
 from timeless.redaction.rewrite import Substitution
 from timeless.redaction.rules import Rules
 from timeless.redaction.table import Table
@@ -141,6 +141,17 @@ def test_a_birth_date_keeps_the_age_and_stays_in_the_past(born, today):
     assert new != born
     assert age(new) == age(born)
     assert new <= today
+
+
+@given(st.dates(dt.date(1900, 1, 1), dt.date(2000, 1, 1)))
+def test_a_birth_date_is_replaced_as_the_app_would_write_its_stand_in(born):
+    new, table = standins.birth_date(born, dt.date(2026, 6, 15)), Table()
+    for pair in spellings.of_date(born, new):
+        table.add(*pair)
+    news = "Jan. Feb. March April May June July Aug. Sept. Oct. Nov. Dec.".split()
+    for form in ("{n} {0.day}, {0:%Y}", "{0:%b %d, %Y}", "{0:%B} {0.day}, {0:%Y}", "{0.day} {0:%b %Y}", "{0:%d-%b-%Y}"):
+        real, wanted = (f"<p>{form.format(day, n=news[day.month - 1])}</p>" for day in (born, new))
+        assert table.spread(real) == wanted
 
 
 @given(awkward)

@@ -217,7 +217,7 @@ def test_an_agent_goes_from_a_failure_to_a_checked_fix(shop, copy):
         assert "ZeroDivisionError" in json.dumps(session.call("timeless_show", flight=failure["id"]))
         assert session.call("timeless_replay", flights=[failure["id"]])["passed"]
         assert session.call("sparda_routes", containing="summary")["total"] == 1
-        assert "is no file" in session.result("sparda_heal_brief", flight="--help").content[0].text
+        assert "is not the id" in session.result("sparda_heal_brief", flight="--help").content[0].text
         copy.edit(APP, " or order.customer_id != customer.id", "")
         assert session.call("sparda_gate")["findings"][0]["route"] == "GET /orders/{order_id}"
         copy.git("checkout", "--", APP)

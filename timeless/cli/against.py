@@ -10,7 +10,7 @@ from timeless.cli import output, terminal, verdicts
 from timeless.cli.terminal import say
 from timeless.errors import UnusableInput
 from timeless.flights import accepted
-from timeless.replay import sides
+from timeless.replay import mishaps, sides
 from timeless.replay.runner import Run
 from timeless.replay.sides import Change, Sides
 from timeless.replay.tasks import Task
@@ -59,12 +59,14 @@ def _show(report: dict[str, Any]) -> None:
         verdicts.diff(group["example"])
     for reason, count in Counter(each["reason"] for each in report["no_evidence"]).most_common():
         say(("no evidence  ", "yellow"), f"{output.flights(count)}: {reason}")
+    if report["unchecked"]:
+        say(("can't tell  ", "red"), f"{report['unchecked']}. Does the app need a build step or a setting?")
     counts = f"{report['compared'] - report['unchanged']:,} changed, {report['unchanged']:,} unchanged"
     say((f"Against {report['base'][:12]}: {counts if report['compared'] else 'no flight could be compared'}.", "bold"))
 
 
 def compare(tasks: list[Task], reference: str, jobs: int | None, as_json: bool, problems: list[str]) -> bool:
-    """Whether some flights could be compared, and none has changed without an excuse."""
+    """Whether the flights could be compared, and none has changed without an excuse."""
     repository = git.needed(Path.cwd(), "--against")
     with (
         terminal.working("Replaying on both sides"),
@@ -80,12 +82,17 @@ def compare(tasks: list[Task], reference: str, jobs: int | None, as_json: bool, 
     problems += (f"on the base, {run.result}" for run in before if isinstance(run.result, UnusableInput))
     problems += (str(run.result) for run in after.values() if isinstance(run.result, UnusableInput))
     lost = {run.task.id: f"on the base, {sides.why_stopped(run)}" for run in before if not sides.has_ended(run)}
+    failing = [run for run in before if mishaps.failure(run) and mishaps.failure(after.get(run.task.id, run))]
+    lost |= {run.task.id: f"on the base, {mishaps.failure(run)}" for run in failing}
     lost |= dict.fromkeys(sorted(unsteady), "the base itself differs from one replay to the next")
     judged = [(run, found, _excuse(run, after[run.task.id])) for run, found in changed if run.task.id not in lost]
     compared = len(before) - len(lost)
+    judging = (run for run in before if run.task.id not in lost)
+    unchecked = mishaps.unchecked(failing, judging, (task.summary for task in tasks))
     report = {"base": snapshots.commit, "compared": compared, "unchanged": compared - len(judged)} | {
         "changes": _grouped(judged),
         "no_evidence": [{"id": name, "reason": reason} for name, reason in lost.items()],
+        "unchecked": unchecked or None,
     }
     terminal.print_json(report) if as_json else _show(report)
-    return bool(compared) and all(excuse for *_, excuse in judged)
+    return bool(compared) and not unchecked and all(excuse for *_, excuse in judged)

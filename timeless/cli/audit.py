@@ -25,7 +25,7 @@ def audit(names: tuple[str, ...], store: str | None, as_json: bool) -> int:
     \b
       timeless audit
     """
-    place, found, problems = output.store(store), Audit(), []
+    place, found, problems = output.existing_store(store), Audit(), []
     files = [file for name in names for file in place.find(name)] if names else place.files()
     place.fetch(files)
     for file in files:

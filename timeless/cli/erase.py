@@ -41,7 +41,7 @@ def prune(age: float | None, size: int | None, dry_run: bool, store: str | None,
     \b
       timeless prune --max-age 30d --max-size 500MB
     """
-    place = output.store(store)
+    place = output.existing_store(store)
     if age is None and size is None:
         if place.is_remote:
             raise UnusableInput("give --max-age, --max-size or both")
@@ -69,7 +69,7 @@ def forget(identifier: str, dry_run: bool, store: str | None, as_json: bool) -> 
 
     It needs TIMELESS_ERASURE_KEY. Exits 1 if some flights could not be searched.
     """
-    place = output.store(store)
+    place = output.existing_store(store)
     found, unsearched, searched = retention.search(place, identifier)
     if not dry_run:
         _delete(place, found)

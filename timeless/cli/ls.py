@@ -83,7 +83,7 @@ def ls(failures: bool, everything: bool, store: str | None, as_json: bool, **fil
       timeless ls --failures --since 2h
       timeless ls --route "/orders/*" --status 5xx
     """
-    place = output.store(store)
+    place = output.existing_store(store)
     with terminal.working("Reading the store"):
         every, problems = place.listing()
     flights = selection.chosen(every, failures, filters)

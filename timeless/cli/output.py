@@ -20,6 +20,13 @@ def store(given: str | None) -> Store:
     return stores.at(settings.folder(given, "--store") if given else settings.read().store)
 
 
+def existing_store(given: str | None) -> Store:
+    """For a command that succeeds on an empty store, and so would on a mistyped one."""
+    if (found := store(given)).is_remote or not given or found.folder.exists():
+        return found
+    raise UnusableInput(f"--store names {found.place}, which doesn't exist")
+
+
 def flights(count: int) -> str:
     return f"{count:,} flight{'s' * (count != 1)}"
 

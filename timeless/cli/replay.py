@@ -152,7 +152,9 @@ def _once(names: tuple[str, ...], as_json: bool, given: dict[str, Any]) -> int:
 @click.option("--trace", is_flag=True, help="Record each line of the app with its changed locals, for `timeless ui`.")
 @click.option("--pdb", is_flag=True, help="Open pdb at the exception or the divergence.")
 @click.option("--debug", is_flag=True, help="Wait for VS Code or another debugpy client.")
-@click.option("--port", type=serving.port_type, default=5678, show_default=True, metavar="N", help="That of --debug.")
+@click.option(
+    "--port", type=serving.port_type, default=5678, show_default=True, metavar="N", help="Where --debug listens."
+)
 @click.option("--against", metavar="REF", help="Show what the working tree does differently from this commit.")
 @click.option("--cover", is_flag=True, help="Pick a few flights that reach the same code, and list routes with none.")
 @output.store_option

@@ -31,6 +31,12 @@ class Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return sorted(self._all())
 
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """Each with the whole of its first sentence, which click would cut at the line's end."""
+        found = {name: self.get_command(ctx, name) for name in self.list_commands(ctx)}
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, each.get_short_help_str(200)) for name, each in found.items() if each])
+
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         place = self._own.get(cmd_name) or self._all().get(cmd_name)
         return pkgutil.resolve_name(place) if place else None

@@ -7,17 +7,27 @@ from typing import Any
 
 from timeless import sites
 from timeless.flights import values
-from timeless.flights.model import Failure
+from timeless.flights.model import Failure, Response
 from timeless.flights.values import IMMUTABLE, Copier, Instance, Unrecordable, loaded_class, thaw
 
 MAX_MESSAGE = 2**16
 MAX_FRAMES = 100
+DEBUG_PAGE = "debug page"  # in a tape's scratch, once a framework has made one
 _MAX_CAUSES = 3
 _OS_FIELDS = ("errno", "strerror", "filename")
 
 # For exceptions whose state lives in C: exception to state; class, arguments and state to exception.
 Adapter = tuple[Callable[[Any], dict[str, Any]], Callable[[Any, tuple[Any, ...], dict[str, Any]], Any]]
 _adapters: dict[type, Adapter] = {}
+
+
+def without_debug_page(response: Response, scratch: dict[Any, Any]) -> Response:
+    """It may show all of a process's environment and locals, and is another on each machine."""
+    if DEBUG_PAGE not in scratch:
+        return response
+    of_the_body = ("content-length", "content-encoding", "etag")
+    headers = tuple(pair for pair in response.headers if pair[0].lower() not in of_the_body)
+    return response._replace(headers=headers, body=b"A debug page, which is not kept.")
 
 
 def adapt(cls: type[BaseException], adapter: Adapter) -> None:

@@ -127,8 +127,12 @@ class Summary(NamedTuple):
     is_slow: bool = False
 
     @property
+    def is_error(self) -> bool:
+        return self.status >= 500 or bool(self.exception)
+
+    @property
     def failed(self) -> bool:
-        return self.status >= 500 or bool(self.exception) or self.is_slow
+        return self.is_error or self.is_slow
 
 
 class Flight(NamedTuple):

@@ -52,6 +52,8 @@ class Store:
             descriptor = os.open(partial, flags | getattr(os, "O_BINARY", 0), 0o666)
         except FileNotFoundError:
             self.folder.mkdir(parents=True, exist_ok=True)
+            if self.folder.name == ".timeless":  # flights are personal data, and `git add -A` must not take them
+                (self.folder / ".gitignore").write_text("*\n")
             descriptor = os.open(partial, flags | getattr(os, "O_BINARY", 0), 0o666)
         try:
             try:
@@ -137,7 +139,7 @@ class Store:
         if not traced and len(by_id) > 1:
             raise UnusableInput(f"{name} is the start of {len(by_id)} ids: give more of it")
         if not traced and not by_id:
-            raise UnusableInput(f"{name} is no file, and no id, request id or trace id in {self.place}")
+            raise UnusableInput(f"{name} is not the id, request id or trace id of a flight in {self.place}")
         return [self.folder / each for each in traced or by_id.values()]
 
     def one(self, name: str) -> Path:

@@ -6,7 +6,7 @@ from operator import length_hint
 from typing import Any
 
 from timeless import sites
-from timeless.flights import model
+from timeless.flights import failures, model
 from timeless.flights.model import Event, Flight, Process, Redaction, Request, Response
 from timeless.tape import OWN_BYTES, Entry, Lane, Muted, Tape, monotonic
 
@@ -113,6 +113,7 @@ class Exchange(Tape):
         request = Request(
             *self.request[:4], headers, b"".join(self.received), chunks, self.received_all, self.request.server
         )
+        response = Response(self.status, header_text(self.headers), b"".join(self.sent), self.sent_all)
         # The message may quote what was dropped, and then nothing would say that it is sensitive.
         crash = self.crash._replace(message="") if self.crash and self.overflowed else self.crash
         return Flight(
@@ -124,7 +125,7 @@ class Exchange(Tape):
             release=release,
             route=self.route,
             request=request,
-            response=Response(self.status, header_text(self.headers), b"".join(self.sent), self.sent_all),
+            response=failures.without_debug_page(response, self.scratch),
             exception=crash,
             events=tuple(map(self._event, entries)),
             gaps=tuple(self.gaps),

@@ -98,7 +98,9 @@ def is_secret(name: str, value: str) -> bool:
         return False
     by_name = names.kind_of(name) in names.SECRETS or re.search("(?i)(?:^|_)(?:key|pepper)$", name) is not None
     # `SESSION_COOKIE = "sessionid"` names a secret, and isn't one.
-    is_label = re.search("(?i)(?:name|cookie|claim|class|classes|backend|engine|param|column)$", name)
+    is_label = re.search(
+        "(?i)(?:name|cookie|claim|class|classes|backend|engine|param|column|view|handler|function)$", name
+    )
     return by_name and not is_label
 
 

@@ -13,13 +13,16 @@ Pair = tuple[str, str]  # a real spelling, and its stand-in
 DIGESTS = ("md5", "sha1", "sha256", "sha512", "sha384", "sha224")
 _MAKERS = [hooks.unhooked(getattr(hashlib, name)) for name in DIGESTS]
 _MONTHS = "January February March April May June July August September October November December".split()
+_IN_NEWS = "Jan. Feb. March April May June July Aug. Sept. Oct. Nov. Dec.".split()  # Django's default
+_NAMED, _DAYS = ("{B}", "{b}", "{N}", "{b}."), ("{d:02}", "{d}", "{d}{th}")
 _DATE_FORMS = (
     *("{y}-{m:02}-{d:02}", "{y}/{m:02}/{d:02}", "{y}.{m:02}.{d:02}", "{y}{m:02}{d:02}", "{y}, {m}, {d}"),
     *(f"{{d:02}}{s}{{m:02}}{s}{{y}}" for s in "/.-"),
     *(f"{{m:02}}{s}{{d:02}}{s}{{y}}" for s in "/-"),
     *("{d}/{m}/{y}", "{m}/{d}/{y}", "{d}.{m}.{y}"),
-    *(f"{{{month}}} {day}, {{y}}" for month in "Bb" for day in ("{d:02}", "{d}")),
-    *(f"{day} {{{month}}} {{y}}" for month in "Bb" for day in ("{d:02}", "{d}")),
+    *(f"{month} {day}{comma} {{y}}" for month in _NAMED for day in _DAYS for comma in (",", "")),
+    *(f"{day} {month}{comma} {{y}}" for month in _NAMED for day in (*_DAYS, "{d}.") for comma in ("", ",")),
+    *(f"{day}{s}{{b}}{s}{{y}}" for s in "-/" for day in _DAYS[:2]),
 )
 
 
@@ -51,11 +54,22 @@ def digests(data: bytes) -> list[bytes]:
 
 def _written(day: dt.date) -> list[str]:
     month = _MONTHS[day.month - 1]
-    return [form.format(y=day.year, m=day.month, d=day.day, B=month, b=month[:3]) for form in _DATE_FORMS]
+    ordinal = "th" if 10 < day.day < 14 else {1: "st", 2: "nd", 3: "rd"}.get(day.day % 10, "th")
+    parts = {"y": day.year, "m": day.month, "d": day.day, "th": ordinal}
+    parts |= {"B": month, "b": month[:3], "N": _IN_NEWS[day.month - 1]}
+    return [form.format_map(parts) for form in _DATE_FORMS]
+
+
+def coinciding(day: dt.date) -> set[str]:
+    """Which ways to write a part of this day give the same text. A stand-in needs them all, or it can't tell them."""
+    name, short = _MONTHS[day.month - 1], _IN_NEWS[day.month - 1]
+    found = {"day": day.day > 9, "month": day.month > 9, "short": len(name) == 3}
+    found |= {"whole": short == name, "dotted": short == f"{name[:3]}."}
+    return {way for way, is_same in found.items() if is_same}
 
 
 def of_date(real: dt.date, stand_in: dt.date) -> Iterator[Pair]:
-    return zip(_written(real), _written(stand_in), strict=True)
+    return iter(dict.fromkeys(zip(_written(real), _written(stand_in), strict=True)))
 
 
 def dates_in(text: str) -> list[dt.date]:

@@ -11,7 +11,7 @@ import string
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 
-from timeless.redaction import forms
+from timeless.redaction import forms, spellings
 from timeless.redaction.words import fold, pour, unaccented
 
 _SALT = os.urandom(32)
@@ -240,8 +240,10 @@ def birth_date(old: dt.date, today: dt.date) -> dt.date:
 
     def fit(day: dt.date) -> tuple[bool, ...]:
         # A day up to 12 can be read as a month, so that must stay so.
-        return age(day) == age(old), day.year == old.year, (day.day <= 12) == (old.day <= 12)
+        is_written_alike = spellings.coinciding(day) >= ways
+        return age(day) == age(old), day.year == old.year, (day.day <= 12) == (old.day <= 12), is_written_alike
 
+    ways = spellings.coinciding(old)
     ordinals = range(max(1, old.toordinal() - 366), min(dt.date.max.toordinal(), old.toordinal() + 366))
     start = number(old.isoformat(), len(ordinals))
     best = None

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from timeless.flights import model
+from timeless.flights import failures, model
 from timeless.flights.model import Event, Response
 from timeless.replay import playback as playbacks
 from timeless.replay import sandbox
@@ -69,4 +69,5 @@ class Client:
         return bool(lanes) and (bool(playback.leftover()) or not all(map(playback.is_unfinished, lanes)))
 
     def response(self) -> Response:
-        return Response(self.status, self.headers, bytes(self.sent), self.sent_all)
+        response = Response(self.status, self.headers, bytes(self.sent), self.sent_all)
+        return failures.without_debug_page(response, self.playback.scratch)

@@ -1,5 +1,6 @@
 """Hands a replay to pdb, or to a debugpy client."""
 
+import os
 import pdb
 import sys
 import threading
@@ -18,6 +19,7 @@ def attach(choice: str) -> None:
         return
     import socket
 
+    os.environ["PYDEVD_DISABLE_FILE_VALIDATION"] = "1"  # or it warns of the standard library's frozen modules
     import debugpy
 
     try:

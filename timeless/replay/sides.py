@@ -142,7 +142,8 @@ def change(base: Run, candidate: Run, counts: Callable[[Event], bool] = lambda e
         if not sides or not sides.asked:
             return Change(why_stopped(candidate), [])
         details = [f"-{sides.recorded}"] * bool(sides.recorded) + [f"+{sides.asked}"]
-        return Change(f"{'another' if sides.recorded else 'a new'} call at {sides.site}", details)
+        cause = f"{'another' if sides.recorded else 'a new'} call" + f" at {sides.site}" * bool(sides.site)
+        return Change(cause, details)
     old, new = (list(filter(counts, calls(each))) for each in (base.replayed, candidate.replayed))
     found = changed_calls(old, new, base, candidate)
     if found and candidate.replayed.exception and not base.replayed.exception:

@@ -290,8 +290,8 @@ class Knowledge:
             return [row]
         regions = [Region((), {row: None}, "")] if row else []
         if not (regions := regions + self._covering(table, conditions, cells)):
-            named = f" with this {' and '.join(cells)}" if cells else " that it asks for"
-            raise Unsettled(f"no flight saw which rows of {table} there are{named}")
+            named = f"have this {' and '.join(cells)}" if cells else "the query finds"
+            raise Unsettled(f"no flight saw which rows of {table} {named}, so record a request that reads them")
         region = next((each for each in regions if all(map(is_enough, each.rows))), regions[0])
         self.relied_on.add(region.origin)
         return list(region.rows)

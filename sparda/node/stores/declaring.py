@@ -1,10 +1,11 @@
 """Reads the models of Mongoose, Sequelize, TypeORM and Medusa."""
 
+from sparda.facts import Invariant
 from sparda.node import classes, world
 from sparda.node.catalog import hook, is_function, option, snake
 from sparda.node.stores import tables
 from sparda.node.stores.tables import Declared
-from sparda.resolver import calls, libraries, objects, terms
+from sparda.resolver import calls, libraries, objects, rows, terms
 from sparda.resolver.machine import Call, Machine
 from sparda.resolver.terms import NO, NONE, YES, Term, plain
 
@@ -30,6 +31,10 @@ def _add(model: Declared, name: str, options: Term, *rules: str, kind: str = "")
         *(*rules, *(rule for rule, holds in own.items() if holds), "default" * has_default),
         parent=parent,
     )
+    stated = option(options, "enum")
+    if rows.PRIVILEGE.search(snake(name)) and (values := terms.items(option(stated, "values", stated))):
+        listed = ", ".join(sorted(map(repr, values)))  # it may be all that keeps a sign-up from choosing `admin`
+        model.invariants.append(Invariant("check", (snake(name),), f"{snake(name)} in ({listed})"))
 
 
 def _of_fields(m: Machine, name: Term, fields: Term, library: str, cls: Term | None = None) -> Declared:

@@ -80,6 +80,8 @@ def run(m: Machine, query: Query) -> Term:
     if query.op != "select" and query.gives == COUNT:
         count = rows.write(m, query.op, found, changes, commits=True)
         return terms.make("count", count)
+    if query.gives == COUNT and rows.names_one(found):
+        return terms.choose(conditions.truth(rows.first(m, found)), const(1), const(0))
     if query.gives == COUNT:
         rows.read(m, found, "get")
         return (
