@@ -86,7 +86,7 @@ class Excuses:
         stores = [
             each
             for each in self._stores
-            if each.value is not terms.NONE  # it is taken back if the mail fails
+            if set(terms.present(each.value)) - {terms.NONE}  # it is taken back if the mail fails
             and (
                 each.subject is row
                 if is_insert
