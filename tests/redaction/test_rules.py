@@ -62,3 +62,9 @@ def test_erasure_tags_are_keyed_digests_of_whole_identifiers():
 def test_there_are_no_erasure_tags_without_a_key():
     redaction = Redactor().redact(flight(json.dumps({"email": EMAIL}).encode()), {}).redaction
     assert (redaction.erasure_key, redaction.erasure_tags) == ("", ())
+
+
+@pytest.mark.parametrize(("code", "stays"), [("/catalog/author/6/delete/", True), ("/reset/k7q2xm4dp9w3z8r5", False)])
+def test_a_path_on_a_page_is_no_code(code, stays):
+    page = f"<p>Not found: <code>{code}</code></p>".encode()
+    assert (Redactor().redact(flight(response=page), {}).response.body == page) is stays

@@ -20,9 +20,9 @@ from timeless.redaction.words import fold, word_set
 MAX_FINDINGS = 10_000
 _NO_VALUE = frozenset({"", "true", "false", "null", "none", "undefined"})
 _ROW_ID = re.compile(r"[\d.-]+|[0-9a-f]{8}(?:-?[0-9a-f]{4}){4}[0-9a-f]{8}", re.I)
-# Digits, a long token, or letters and digits in no order. `E11000` and `SAVE20` are none of these.
+# Digits, a long token, or letters and digits in no order. `E11000` and `SAVE20` are none of these, and nor is a path.
 _CODE = re.compile(
-    r"\d{5,10}|(?=.*\d)(?=.*[a-z])[\w./~-]{20,}|[A-Z2-7]{24,}"
+    r"\d{5,10}|(?!(?:/[a-z_-]+|/\d{1,9})+/?$)(?=.*\d)(?=.*[a-z])[\w./~-]{20,}|[A-Z2-7]{24,}"
     r"|(?=.{0,20}\d[A-Z])(?=.{0,20}[A-Z]\d)[A-Z\d-]{6,}"
 )
 _MOMENT = re.compile(r"(?:19|20)\d\d-\d\d-\d\d(?:[T ]\d\d:\d\d[\d:.+Z-]*)?")
