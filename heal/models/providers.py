@@ -3,6 +3,7 @@
 import importlib
 
 from heal.models.vocabulary import Backend
+from timeless import extras
 from timeless.errors import UnusableInput
 
 PROVIDERS = ("anthropic", "openai")
@@ -12,10 +13,6 @@ def connect(provider: str, model: str | None, url: str | None = None, key: str |
     """What is None comes from the SDK's own variables."""
     if provider not in PROVIDERS:
         raise UnusableInput(f"{provider!r} is no provider: choose {' or '.join(PROVIDERS)}")
-    try:
-        importlib.import_module(provider)
-    except ImportError:
-        advice = "install Timeless again with [agents] after its name or path"
-        raise UnusableInput(f"{provider} needs the agents extra: {advice}") from None
+    extras.require("agents", by=provider)
     backend: Backend = importlib.import_module(f"heal.models.{provider}").Backend(model, url, key)
     return backend

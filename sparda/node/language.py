@@ -4,14 +4,14 @@ import re
 from typing import Any
 
 from sparda.facts import Step
-from sparda.logic import TRUE, Formula, TooComplex
+from sparda.logic import Formula, TooComplex
 from sparda.node import builtins, catalog, classes, intrinsics, modules, outside, web
 from sparda.node.catalog import ANY, GLOBAL, HOOKS, METHODS, snake
 from sparda.node.world import Logged, World
 from sparda.resolver import calls, conditions, libraries, objects, rows, statements, terms
 from sparda.resolver.machine import NOTED, Call, Keywords, Machine
 from sparda.resolver.program import Module
-from sparda.resolver.terms import CALLER, NONE, ROW, UNKNOWN, Term, const, plain
+from sparda.resolver.terms import CALLER, NONE, ROW, Term, const, plain
 
 # What a server has, where a laptop differs.
 _DEPLOYED = {"NODE_ENV": "production", "VERCEL": "1", "VERCEL_ENV": "production"}
@@ -133,14 +133,7 @@ class Node(World):
         return None
 
     def element(self, m: Machine, collection: Term) -> tuple[Formula, Term]:
-        if collection.kind == "many":
-            return TRUE, collection.parts[0]
-        if collection.kind == "query":
-            return rows.element(m, collection)
-        if collection.kind == "generator":
-            return TRUE, terms.among(statements.elements(m, collection.parts[0]) or [(TRUE, UNKNOWN)])
-        is_callers = collection.taint & CALLER
-        return TRUE if is_callers else conditions.truth(collection), terms.computed("each", collection, adds=is_callers)
+        return statements.element(m, collection)
 
     def enter(self, m: Machine, manager: Term) -> tuple[Term, bool]:
         return manager, False

@@ -354,19 +354,9 @@ class Python(World):
         return None
 
     def element(self, m: Machine, collection: Term) -> tuple[Formula, Term]:
-        if collection.kind == "many":
-            return TRUE, collection.parts[0]
-        if collection.kind == "query":
-            return rows.element(m, collection)
-        if collection.kind == "generator" or (collection.kind == "class" and records.is_enum(collection)):
-            listed = (
-                collection.parts[0]
-                if collection.kind == "generator"
-                else terms.listing(records.enum_members(m, collection))
-            )
-            return TRUE, terms.among(statements.elements(m, listed) or [(TRUE, UNKNOWN)])
-        is_callers = collection.taint & terms.CALLER
-        return TRUE if is_callers else conditions.truth(collection), terms.computed("each", collection, adds=is_callers)
+        if collection.kind == "class" and records.is_enum(collection):
+            collection = terms.make("generator", terms.listing(records.enum_members(m, collection)))
+        return statements.element(m, collection)
 
     def enter(self, m: Machine, manager: Term) -> tuple[Term, bool]:
         if manager.kind == "generator":

@@ -5,7 +5,7 @@ from functools import reduce
 
 from sparda import facts
 from sparda.logic import TRUE, Formula, TooComplex
-from sparda.resolver import conditions, expressions, folding, objects, terms
+from sparda.resolver import conditions, expressions, folding, objects, rows, terms
 from sparda.resolver.machine import MARK, REDIRECT, Event, Exit, Machine
 from sparda.resolver.terms import ABSENT, UNKNOWN, Term, logic
 from sparda.summary import Block, Node
@@ -113,6 +113,18 @@ def _if(m: Machine, node: Node) -> None:
     if going_on and len(frame.returns) > returned and not any(e.kind == "guard" for e in frame.events[events:]):
         frame.test, frame.test_line = reduce(logic.either, going_on), line
     return None
+
+
+def element(m: Machine, collection: Term) -> tuple[Formula, Term]:
+    """One item that stands for all, with the formula under which there is one."""
+    if collection.kind == "many":
+        return TRUE, collection.parts[0]
+    if collection.kind == "query":
+        return rows.element(m, collection)
+    if collection.kind == "generator":
+        return TRUE, terms.among(elements(m, collection.parts[0]) or [(TRUE, UNKNOWN)])
+    is_callers = collection.taint & terms.CALLER
+    return TRUE if is_callers else conditions.truth(collection), terms.computed("each", collection, adds=is_callers)
 
 
 def elements(m: Machine, collection: Term) -> list[tuple[Formula, Term]]:
