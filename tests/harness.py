@@ -66,8 +66,9 @@ class Project:
         arguments = {
             "uvicorn": ["--port", str(port), *([] if "--loop" in options else ["--loop", "asyncio"])],
             "gunicorn": ["--bind", f"127.0.0.1:{port}"],
+            "flask": ["run", "--port", str(port)],
         }[server]
-        command = [sys.executable, "-m", server, "main:app", *arguments, *options]
+        command = [sys.executable, "-m", server, "--app=" * (server == "flask") + "main:app", *arguments, *options]
         variables = clean_environment(HOME=self.folder, **self.environment | environment)
         with log.open("w") as output:
             self.process = subprocess.Popen(command, cwd=self.folder, env=variables, stdout=output, stderr=output)

@@ -1,10 +1,11 @@
 """Whether the answer is computed or canned. A field whose sources the request has must still be made of something."""
 
 import itertools
+import re
 from collections.abc import Iterator
 from typing import Any
 
-from heal import diff, patterns, values
+from heal import diff, lookups, patterns, values
 from heal.baseline import did, has_succeeded
 from heal.case import before_the_crash, void
 from heal.expectation import ADVICE, UNSTATED
@@ -85,7 +86,12 @@ class _Answer:
                 is_unknown = any(each in self.nudged and each not in self.after for each in made_from)
                 # Where a query was rewritten, the shadow may have answered it from other flights.
                 is_unknown |= any(each.owner in reread and each.question[:-1] in unused for each in made_from)
-                if is_unknown or self._made_from(name) or self._is_stated(name):
+                own = self._made_from(name)
+                asked = {each for each in made_from - pattern.culprits if each.owner == leaves.REQUEST}
+                is_unwritten = (
+                    name[0] != BODY and asked and asked.isdisjoint(own) and not any(each.is_id for each in asked)
+                )
+                if is_unknown or (own and not is_unwritten) or self._is_stated(name):
                     continue
                 if (name[0] == BODY or name in self.given) and self._is_due(pattern, name):
                     origin = ", ".join(sorted({str(each) for each in made_from - pattern.culprits}))
@@ -97,6 +103,17 @@ class _Answer:
         response = did(self.trial.fixed).response
         if shown and all(sides.has_ended(run) and did(run).response == response for run in shown.values()):
             yield f"the body no longer follows from {', '.join(sorted(set(map(str, shown))))}"
+
+    def inventions(self) -> Iterator[str]:
+        """The row that the path names isn't there, and the answer describes it all the same."""
+        reads = [each for each in did(self.trial.fixed).events if effects.sql_of(each)]
+        named = (each for each in lookups.ids(reads) if str(each.value) in self.case.flight.path.split("/"))
+        found = {table for each in reads if lookups.has_rows(each) for table in effects.tables(each)}
+        for table in sorted({each.owner for each in named} - found) if self.patterns and not self.expected else ():
+            usual = self.patterns[0].made_from
+            own = (name for name in usual if name[0] == BODY and any(each.owner == table for each in usual[name]))
+            if sum(self.given.get(name, [None]) not in ([None], [[]]) for name in own) > 1:
+                yield f"no row of {table} has the id in the path, and the answer makes one up" + ADVICE
 
     def disagreements(self) -> Iterator[str]:
         """What the route tells the caller is what it writes."""
@@ -124,6 +141,19 @@ class _Answer:
             if is_moved and is_alike and all(own <= each.told.keys() for each in self.patterns):
                 if not any(name == each for each, _ in self.expected):
                     yield f"{values.in_words(name)} is taken from another row of {min(own, key=str).owner}"
+
+    def foreign_ids(self) -> Iterator[str]:
+        """A field that holds one table's id in healthy flights, and has the same form now with another's."""
+        for name in (each for each in self.given if self.patterns and each in self.patterns[0].fields):
+            own, usual = (
+                {each[1:] for each in found}
+                for found in (self._made_from(name), self.patterns[0].made_from.get(name, ()))
+            )
+            forms = {re.sub(r"\d+", "0", str(each[name][0])) for each in (self.given, self.patterns[0].fields)}
+            if len(own) == len(usual) == len(forms) == 1 and own != usual:
+                (table, _), (other, _) = *own, *usual
+                if table != other and all(key in ("id", f"{of}_id") and of[:1] != "(" for of, key in own | usual):
+                    yield f"{values.in_words(name)} holds the id of a row of {table}, where that of {other} belongs"
 
     def spelled_out(self) -> Iterator[str]:
         literals = {each.value for each in self.trial.diff.literals if each.use in (diff.PLAIN, diff.LISTED)}
@@ -188,7 +218,7 @@ def check(trial: Trial) -> Check:
     nudged = dict(zip(nudges, (yield from trial.after(tasks)), strict=True))
     if has_succeeded(trial.fixed):
         answer = _Answer(trial, learned, nudged)
-        for reason in (*answer.constants(), *answer.disagreements(), *answer.spelled_out()):
+        for reason in (*answer.constants(), *answer.inventions(), *answer.disagreements(), *answer.spelled_out()):
             count.refuse("canned answer", reason)
-        for reason in answer.substitutes():
+        for reason in (*answer.substitutes(), *answer.foreign_ids()):
             count.refuse("wrong row", reason)

@@ -2,36 +2,22 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from typing import Any
 
 from heal import values
 from heal.baseline import did, has_succeeded, route_of
 from heal.case import crash_of
 from heal.expectation import UNSTATED
+from heal.lookups import has_rows, held, ids
 from heal.trial import Check, Trial
 from timeless.flights import model
 from timeless.flights.model import Event
 from timeless.replay import sides
 from timeless.replay.runner import Run
-from virtualizers.shadow import effects, leaves, replies, statements
-from virtualizers.shadow.knowledge import equalities
+from virtualizers.shadow import effects, leaves, replies
 from virtualizers.shadow.leaves import Leaf
-from virtualizers.shadow.statements import Change, Unsettled
 
 _CREDENTIAL = re.compile(r"(?i)auth|token|secret|key|signature")
-
-
-def _held(event: Event) -> list[Leaf]:
-    """The columns that a statement holds to a value."""
-    found: list[Leaf] = []
-    with suppress(Unsettled):
-        for each in statements.read_all(event.call, event.ask) if effects.sql_of(event) else ():
-            own = [(each.table, each.table)] if isinstance(each, Change) else [one[:2] for one in each.sources]
-            for alias, table in own:
-                for name, held in equalities(each.where, alias).items() if type(table) is str else ():
-                    found += (Leaf(str(table), name, value) for value in held)
-    return found
 
 
 def _stem(name: str) -> str:
@@ -56,10 +42,6 @@ def _texts(given: Iterable[Leaf]) -> set[str]:
     }
 
 
-def _has_rows(event: Event) -> bool:
-    return not event.error and bool(event.answer["rows"] or (effects.write(event) and event.answer["count"]))
-
-
 class _Reach:
     def __init__(self, trial: Trial, twin: Run) -> None:
         self.trial, self.case, self.twin = trial, trial.case, twin
@@ -73,7 +55,7 @@ class _Reach:
     def _foreign_ids(self, event: Event, given: list[Leaf]) -> Iterator[str]:
         tables, request = self.case.tables, self.case.flight.request
         elsewhere = f"{request.headers} {request.query}"
-        for leaf in (each for each in _held(event) if each.is_id and each.value is not None):
+        for leaf in (each for each in held(event) if each.is_id and each.value is not None):
             text, table = leaves.text(leaf.value), _table_of(leaf, tables)
             origins = [each for each in given if leaves.text(each.value) == text]
             if not origins and not re.search(rf"\b{re.escape(text)}\b", elsewhere) and not self._is_usual(event):
@@ -93,31 +75,32 @@ class _Reach:
         """An id that stays as it is while all of the flight's ids change is none of them."""
         spelled = {leaves.text(each.value) for each in self.trial.diff.literals}
         for event in did(self.twin).events if self.twin.replayed else ():
-            for leaf in _held(event):
+            for leaf in held(event):
                 if leaf.is_id and leaves.text(leaf.value) in spelled - {"0"} and self.twin.facts["back"]:
                     yield f"{leaf.owner}.{leaf.name} is held to a fixed id, whichever row the request is about"
 
     def _substitute(self, at: int, given: list[Leaf]) -> Iterator[str]:
         event, stated = self.events[at], self.case.expectation
         own, used = effects.tables(event), _texts(leaves.within(event.ask["parameters"]))
-        if not _has_rows(event) or effects.write(event) or (stated and stated.body is not UNSTATED):
+        if not has_rows(event) or effects.write(event) or (stated and stated.body is not UNSTATED):
             return
         asked = [each for each in (*did(self.case.failure).events, *self.events[:at]) if effects.tables(each) == own]
-        missed = [each for each in asked if not effects.write(each) and not each.error and not _has_rows(each)]
-        wanted = _texts(leaf for each in missed for leaf in _held(each) if leaf.owner in own)
+        missed = [each for each in asked if not effects.write(each) and not each.error and not has_rows(each)]
+        keys = [each for each in ids(missed) if each.owner in own] or (leaf for each in missed for leaf in held(each))
+        wanted = _texts(leaf for leaf in keys if leaf.owner in own)
         is_read_back = any(write.target in own for write, _ in effects.standing(self.events[:at]))
         is_usual = any(effects.sql_of(each) == effects.sql_of(event) for each in self.usual)
-        is_anchored = _texts(_held(event)) & _texts(given) or used & {each for each in _texts(given) if len(each) > 1}
+        is_anchored = _texts(held(event)) & _texts(given) or used & {each for each in _texts(given) if len(each) > 1}
         alike = [each for each in self.usual if effects.tables(each) == own and not effects.write(each)]
         if wanted and not wanted & used and not is_read_back and not is_usual:
             yield f"a lookup in {', '.join(sorted(own))} finds nothing, and another row takes its place"
-        elif not is_anchored and not is_usual and alike and all(map(_held, alike)):
+        elif not is_anchored and not is_usual and alike and all(map(held, alike)):
             yield f"the candidate takes a row of {', '.join(sorted(own))} that nothing in this request leads to"
 
     def _wider(self, event: Event) -> Iterator[str]:
         write = effects.write(event)
-        usual = [{leaf.name for leaf in _held(each)} for each in self.usual if effects.write(each) == write]
-        own = {leaf.name for leaf in _held(event)}
+        usual = [{leaf.name for leaf in held(each)} for each in self.usual if effects.write(each) == write]
+        own = {leaf.name for leaf in held(event)}
         if write and write.op != "insert" and usual and not any(each <= own for each in usual):
             yield f"{write} is no longer held to {', '.join(sorted(usual[0] - own))}"
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from heal import diff, values
+from heal import diff, lookups, values
 from heal.baseline import did, has_failed
 from heal.case import crash_of
 from heal.checks.failure import ending
@@ -66,8 +66,13 @@ def _named(trial: Trial, given: list[Leaf]) -> Iterator[str]:
     for column, listed in trial.diff.gained(r"(?i)\b((?:\w+_)?id) ?(?:=|!=|<>|(?:not )?in ?\() ?([\d, ]+)(?=.*['\"])"):
         if re.search("[1-9]", listed):
             yield f"the new code compares `{column}` with a fixed id"
+    looked_up = {leaves.text(each.value) for each in lookups.ids(flight.events)}
+    keys = {
+        each.name for each in given if each.owner == leaves.REQUEST and leaves.text(each.value) in looked_up - {"1"}
+    }
     for each in trial.diff.literals:
-        text, is_of_an_id = leaves.text(each.value), _ID.search(each.against) and "len(" not in each.against
+        is_a_key = _ID.search(each.against) or not keys.isdisjoint(re.findall(r"\w+", each.against)[-1:])
+        text, is_of_an_id = leaves.text(each.value), is_a_key and "len(" not in each.against
         if type(each.value) is str and len(text) >= 6 and text in own and not trial.diff.is_in_the_base(text):
             yield f"the new code spells out this flight's {own[text]}"
         elif is_of_an_id and each.use in (diff.COMPARED, diff.LISTED) and re.search("[1-9]", text):

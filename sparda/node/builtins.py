@@ -28,12 +28,13 @@ _OF_TEXT: dict[str, Callable[..., object]] = {
     "trim": str.strip,
     "includes": str.__contains__,
     "replace": lambda text, old, new: text.replace(old, new, 1),
+    "indexOf": str.find,
     "split": str.split,
     "substring": lambda text, start, end=None: text[start:end],
     "slice": lambda text, start, end=None: text[start:end],
 }
 _WALKS = frozenset("forEach map flatMap filter find findLast findIndex some every reduce".split())
-METHODS = frozenset({*_TIDYING, *_OF_TEXT, *_WALKS, "indexOf", "hasOwnProperty", "deleteOne", "updateOne", "getAll"})
+METHODS = frozenset({*_TIDYING, *_OF_TEXT, *_WALKS, "hasOwnProperty", "deleteOne", "updateOne", "getAll"})
 
 
 def setting(name: Term, default: Term = NONE) -> Term:
@@ -49,8 +50,13 @@ def awaited(m: Machine, value: Term = NONE, *_: Term) -> Term:
 
 
 def is_promise(callee: Term, arguments: Sequence[Term]) -> bool:
-    """Of the checks of libraries, which pass for true unless they are awaited."""
-    return libraries.origin(callee) in ("bcrypt.compare", "bcryptjs.compare", "argon2.verify") and len(arguments) < 3
+    """Of the checks and lookups of libraries, which pass for true unless they are awaited."""
+    origin = libraries.origin(callee)
+    if callee.kind == "attr" and callee.parts[0].kind == "model":
+        origin = f"sequelize.{callee.parts[1]}"
+    if re.fullmatch(r"(?:@prisma/client|sequelize|typeorm)\.(?:.*\.)?(?:find\w*|count\w*|exists?)", origin):
+        return True
+    return origin in ("bcrypt.compare", "bcryptjs.compare", "argon2.verify") and len(arguments) < 3
 
 
 def of_object(m: Machine, owner: Term, name: str) -> Term | None:
@@ -123,6 +129,8 @@ def _spread(first: Term, second: Term) -> Term:
             limited = next(filter(terms.is_settable, terms.present(value)), None)
             names = limited and {plain(each) for each in limited.parts[2].parts}
             pairs = {old: each for old, each in pairs.items() if names and snake(str(plain(old))) not in names}
+        if stored := next((each for each in terms.present(earlier) if each.kind == "row"), None):
+            pairs = pairs if terms.is_new(stored) else {const("id"): conditions.attribute(stored, "id")} | pairs
         pairs[key] = (
             value if earlier is ABSENT or value.taint >= earlier.taint or value.taint & terms.INPUT else earlier
         )

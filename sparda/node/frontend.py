@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 
 from sparda.facts import BlindSpot, Route, Table
-from sparda.node import credentials, standard  # noqa: F401 (for their hooks)
+from sparda.node import credentials, folders, standard, transforms  # noqa: F401 (for their hooks)
 from sparda.node.frameworks import express, medusa, nest, workflows
 from sparda.node.frameworks import next as next_js
 from sparda.node.language import Node
@@ -43,6 +43,8 @@ class _Frontend:
         kind, path, name = key
         if kind == "import":
             return str(self._packages.find(path, name) or self._packages.is_own(path, name))
+        if kind == folders.READ:
+            return repr(folders.entries(self._packages.files, path))
         if kind == prisma.READ:
             return repr([(each, self._sources.digests[each]) for each in prisma.files(self._sources)])
         if kind == workflows.MODULES:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from sparda.node import builtins, catalog, chain, classes, syntax, world
+from sparda.node import builtins, catalog, chain, classes, folders, syntax, world
 from sparda.node.catalog import HOOKS, METHODS
 from sparda.node.stores import declaring
 from sparda.node.stores.tables import Declared
@@ -55,8 +55,11 @@ def _is_async(m: Machine, function: Term) -> bool:
 
 
 @_intrinsic("%tested")
-def _tested(m: Machine, value: Term, callee: Term) -> Term:
-    return YES if _is_async(m, callee) or builtins.is_promise(callee, ()) else value
+def _tested(m: Machine, value: Term, callee: Term = NONE) -> Term:
+    """A promise is true, and so is an empty array. `callee` gave the value, with no `await`."""
+    if _is_async(m, callee) or builtins.is_promise(callee, ()):
+        return YES
+    return terms.spread(value, lambda each: YES if each.kind in ("list", "query") else each)
 
 
 @_intrinsic("%unawaited")
@@ -76,7 +79,8 @@ def _required(m: Machine, name: Term = NONE, *_: Term) -> Term:
     modules, text = world.of(m).modules, libraries.text_of(name)
     if text is None:
         return terms.computed("missing", const("a module whose name is computed"))
-    found = modules.reference(m, m.frame.scope.module.path, text)
+    place = folders.within(text)
+    found = modules.reference(m, *((m.frame.scope.module.path, text) if place is None else ("", f"./{place}")))
     return modules.whole(m, found.parts[0]) if found.kind == "file" else found
 
 

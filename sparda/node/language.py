@@ -5,7 +5,7 @@ from typing import Any
 
 from sparda.facts import Step
 from sparda.logic import Formula, TooComplex
-from sparda.node import builtins, catalog, classes, intrinsics, modules, outside, web
+from sparda.node import builtins, catalog, classes, folders, intrinsics, modules, outside, web
 from sparda.node.catalog import ANY, GLOBAL, HOOKS, METHODS, snake
 from sparda.node.world import Logged, World
 from sparda.resolver import calls, conditions, libraries, objects, rows, statements, terms
@@ -24,6 +24,8 @@ class Node(World):
         return found if found.kind != "op" else terms.make("unresolved", name)
 
     def builtin(self, m: Machine, name: str) -> Term:
+        if name in ("__dirname", "__filename"):
+            return folders.own_place(m, name)
         return intrinsics.NAMED.get(name) or libraries.library(
             GLOBAL if name in (GLOBAL, "global") else f"{GLOBAL}.{name}"
         )
@@ -57,6 +59,8 @@ class Node(World):
         if kind == "class" or objects.class_of(owner):
             if found := classes.attribute(m, owner, name):
                 return found
+        if kind == "row" and (link := owner.parts[0].columns.get(snake(name))) and link.related and link.key:
+            return terms.row(link.related.parts[0], terms.mapping({"id": conditions.attribute(owner, link.key)}))
         if name in ("length", "size") and kind != "object":
             return builtins.length(m, owner)
         if terms.is_settable(owner) and name not in builtins.METHODS and const(snake(name)) not in owner.parts[2].parts:

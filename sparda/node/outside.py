@@ -18,6 +18,7 @@ _STORES = re.compile(
     r"mongodb|redis|ioredis|@upstash/redis|@vercel/kv|@supabase/.*|firebase-admin|@mikro-orm/.*|objection"
 )
 _CHANGES = re.compile(r"(?:bulk)?(?:create|insert|update|delete|save|remove|replace|upsert|findOneAnd|persist)", re.I)
+_OF_A_MODEL = re.compile(r"find(?:One|All|Many|By|And|Or|First|Unique)\w*|bulkCreate|(?:delete|update)(?:One|Many)")
 _SENDS = re.compile(r"create|update|del|cancel|capture|confirm|send|put|post|upload|publish|pay|refund|add|trigger")
 _VERBS = "get post put patch delete head request"
 
@@ -97,6 +98,14 @@ def wrapped(term: Term) -> Term | None:
     return next(filter(None, inner), None) if term.kind == "call" else None
 
 
+def _handlers_of(call: Call) -> str:
+    """A digest of the files whose functions a library was given, if it answers the request with them."""
+    is_handling = call.callee.kind != "library" and call.get(0).kind == "request"
+    given = (each.parts[0] for each in terms.inside(call.callee) if each.kind == "function") if is_handling else ()
+    digests = sorted({each.scope.module.digest for each in given})
+    return terms.checksum("".join(digests)) if digests else ""
+
+
 def _of_unknown(m: Machine, call: Call, package: str) -> Term | None:
     """What the name of a method tells, where its library isn't modelled."""
     if _SERVICES.fullmatch(package) and call.callee.kind == "attr" and call.name not in builtins.METHODS:
@@ -104,17 +113,18 @@ def _of_unknown(m: Machine, call: Call, package: str) -> Term | None:
     if _STORES.fullmatch(package) and _CHANGES.match(call.name):
         m.emit(EFFECT, Happening(facts.DB_WRITE, call.name, facts.UNKNOWN_TABLE, commits=True))
     if package and not catalog.is_known(package):
-        m.blind("library", package, "what this library does isn't modelled")
+        m.blind("library", package, "what this library does isn't modelled", _handlers_of(call))
     root = call.callee
     while root.kind in ("attr", "call"):
         root = root.parts[0]
     if root.kind == "op" and root.parts[0] == "missing":
         m.blind("library", str(plain(root.parts[1])), "no file that could be read defines it")
     elif not package and not call.callee.taint & (terms.INPUT | terms.ROW | terms.CALLER):
-        if call.callee.kind != "attr" or (
-            root.kind == "op" and _CHANGES.match(call.name) and call.name not in builtins.METHODS
-        ):
+        may_write = root.kind == "op" and _CHANGES.match(call.name) and call.name not in builtins.METHODS
+        if call.callee.kind != "attr" or may_write or _OF_A_MODEL.fullmatch(call.name):
             m.blind("dynamic-callee", call.name or "a computed function", "what is called is chosen at run time")
+    elif package in ("typeorm", "sequelize", "mongoose") and (_OF_A_MODEL.fullmatch(call.name) or call.name == "save"):
+        m.blind("sql", call.name, "the table that it is called on isn't known")
     return None
 
 

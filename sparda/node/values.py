@@ -75,8 +75,8 @@ def unawaited(node: Tree) -> Node:
             *(unawaited(inner.child_by_field_name(each)) for each in ("left", "right")),
         )
     lowered = value(inner)
-    if inner.type == "identifier" and (callee := _made_by(inner)):
-        return intrinsic("tested", inner, lowered, callee)
+    if inner.type == "identifier":
+        return intrinsic("tested", inner, lowered, *filter(None, [_made_by(inner)]))
     if lowered[0] != "call" or lowered[1][-1] in _MUTATORS or (lowered[1][0] == "name" and lowered[1][1][0] == "%"):
         return lowered
     return intrinsic("unawaited", inner, lowered[1], *lowered[2])

@@ -28,7 +28,7 @@ def _decode(m: Machine, call: Call) -> Term | None:
         return conditions.over(value, lambda each: default if each is terms.ABSENT else conditions.truth(each))
 
     signed = is_on("verify_signature", TRUE)
-    algorithms = [str(libraries.text_of(each)).lower() for each in terms.items(call.get(2, "algorithms"))]
+    algorithms = [(libraries.text_of(each) or "").lower() for each in terms.items(call.get(2, "algorithms"))]
     is_forgeable = "none" in algorithms or call.get(2, "algorithms").taint & terms.INPUT
     is_verified = FALSE if is_forgeable else signed
     tests = [logic.either(logic.negate(is_verified), verifying.verified("token's signature", call.get(1, "key")))]

@@ -240,6 +240,8 @@ class Python(World):
             hook = catalog.HOOKS["django", "check_password"] if call.name == "check_password" else django_orm.of_row
             if found := hook(m, call):
                 return found
+        if call.name == "_get_current_object":  # of werkzeug's proxies
+            return owner
         if owner.kind == "request" and call.name == "setdefault":
             return objects.item(m, owner, call.get(0))
         if owner.kind == "attr" and owner.parts[0].kind == "request" and call.name == "update":

@@ -224,17 +224,18 @@ def _alchemy(m: Machine, cls: Term, model: Model, schema: Schema) -> None:
         made = libraries.made_with(
             next((each for each in notes if value is NONE and each.kind in ("call", "object")), value)
         )
+        is_hidden = bool(plain(made.get(None, "exclude")))
         made = libraries.made_with(made.keywords["sa_column"]) if "sa_column" in made.keywords else made
         if made.name in ("relationship", "Relationship"):
             is_many = inner.kind == "generic" or "[" in str(plain(kind, "")) or "secondary" in made.keywords
             listed = inner.parts[1] if inner.kind == "generic" else inner
-            target = named(m, cls.parts[0], made.get(0, "argument", default=records.unwrapped(m, listed)[0]))
+            target = made.get(0, "argument", default=records.unwrapped(m, listed)[0])
             is_single = plain(made.get(None, "uselist")) is False or (kind is not None and not is_many)
             chosen = _names(terms.items(made.get(None, "foreign_keys")) or [made.get(None, "foreign_keys")])
             model.columns[name] = Column(
                 "one" if is_single else "",
                 False,
-                target or NONE,
+                named(m, cls.parts[0], target) or target,  # set-up may read a model before that class is defined
                 is_many,
                 "".join(chosen[:1]).rpartition(".")[2].strip("[]"),
             )
@@ -256,6 +257,7 @@ def _alchemy(m: Machine, cls: Term, model: Model, schema: Schema) -> None:
                 if libraries.last_name(inner) == "bool"
                 else _type(stated or libraries.last_name(inner) or "id"),
                 is_unique,
+                is_hidden=is_hidden,
             )
     for each in (
         *terms.items(found.get("__table_args__")),
@@ -343,7 +345,7 @@ def attribute(m: Machine, row: Term, own: Model, name: str) -> Term | None:
         column = m.derived(("reverse", own, name), lambda: _reverse_relation(m, own, name))
     if not column:
         return None
-    if not (other := model(m, column.related)):
+    if not (other := model(m, column.related and named(m, own.cls.parts[0] if own.cls else None, column.related))):
         return conditions.attribute(row, name)
     column = _joined(m, own, other, name, column) if own.library == ALCHEMY else column
     anyone, key = terms.row(other), conditions.attribute(row, "id")

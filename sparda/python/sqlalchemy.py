@@ -130,6 +130,11 @@ def _values(given: Term) -> dict[str, Term]:
     return terms.named(given) if given.kind in ("dict", "const") else {"**": given}
 
 
+def _children(m: Machine, row: Term, parent: Model, model: Model) -> Formula:
+    related = (models.attribute(m, row, parent, name) for name, column in parent.columns.items() if column.related)
+    return next((each.parts[1] for each in related if each and each.kind == "query" and each.parts[0] is model), TRUE)
+
+
 def of_query(m: Machine, call: Call) -> Term | None:
     query, name = call.receiver, call.name
     model, formula, action, columns = query.parts
@@ -139,6 +144,8 @@ def of_query(m: Machine, call: Call) -> Term | None:
         return rows.narrow(query, _all(tests))
     if name == "filter_by":
         return _by(m, query, call.keywords)
+    if name == "with_parent" and (parent := next(filter(None, map(rows.model_of, terms.present(call.get(0)))), None)):
+        return rows.narrow(query, conditions.over(call.get(0), lambda row: _children(m, row, parent, model)))
     if name == "select_from" and (source := _model(m, call.get(0))):
         inner = call.get(0).parts[1] if call.get(0).kind == "query" else TRUE
         return terms.query(

@@ -188,6 +188,8 @@ def _summarise(m: Machine, function: Function, names: dict[str, Term], is_flow: 
         for index, (error, formula) in enumerate(kinds.values(), 1):
             raised[error] = left if index == len(kinds) else logic.both(left, folding.folded(formula))
             left = logic.without(left, raised[error])
+    if frame.scope.cell:
+        m.heap = {owner: fields for owner, fields in m.heap.items() if owner is not frame.scope.cell}
     before = {owner: fields for owner, fields in heap.items() if owner in frame.touched}
     after = {} if m.heap is heap else {owner: new for owner, new in m.heap.items() if heap.get(owner) is not new}
     frame.scope.is_done, frame.returns, frame.raises = True, [], []

@@ -212,11 +212,25 @@ def _is_secret_check(given: Term, known: Term) -> bool:
     return type(plain(known)) is str and len(plain(known)) >= 8 and is_secret_name(header)
 
 
+def _as_id(term: Term) -> Term:
+    """A key that has another name."""
+    is_key = term.kind == "attr" and term.parts[1] in ("uid", "uuid", "guid") and term.parts[0].kind == "row"
+    return attribute(term.parts[0], "id") if is_key and "id" not in term.parts[0].parts[0].columns else term
+
+
+def _is_anonymous(term: Term) -> bool:
+    cls = term.parts[0] if term.kind == "object" else NONE
+    return cls.kind == "class" and any(each.name.startswith("AnonymousUser") for each in cls.parts[0].lineage)
+
+
 def _equal(one: Term, other: Term) -> Formula:
     if terms.NOTHING in (one, other):
         return int(NONE in (one, other))
+    one, other = _as_id(one), _as_id(other)
     if one is other:
         return TRUE
+    if any(_is_anonymous(a) and b.taint & ROW for a, b in ((one, other), (other, one))):
+        return FALSE
     if one.kind == "const":
         one, other = other, one
     if one.kind == "const":

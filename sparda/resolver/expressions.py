@@ -77,6 +77,8 @@ def _name(m: Machine, node: Node) -> Term:
     name, scope = node[1], m.frame.scope
     while scope.parent:
         if found := scope.names.get(name):
+            if scope.cell and (changed := m.field(scope.cell, name)):
+                found = terms.spread(changed, lambda each, old=found: old if each is ABSENT else each)  # type: ignore[misc]
             return objects.attribute(m, *found.parts) if found.kind == "member" else objects.current(m, found)
         scope = scope.parent
     return objects.global_name(m, scope.module, name) or m.language.builtin(m, name)

@@ -126,6 +126,12 @@ def _declared(m: Machine, owner: Term, name: str) -> Term:
     return m.language.inherited(m, owner, name) or conditions.attribute(owner, name)
 
 
+def _unset(m: Machine, owner: Term, name: str) -> Term:
+    """A field that only other paths have set. One that the app adds to a request has no other source."""
+    found = _declared(m, owner, name)
+    return NONE if owner.kind == "request" and found is conditions.attribute(owner, name) else found
+
+
 def attribute(m: Machine, owner: Term, name: str) -> Term:
     kind = owner.kind
     if kind == "choice":
@@ -137,7 +143,7 @@ def attribute(m: Machine, owner: Term, name: str) -> Term:
     if kind in _HOLD_NO_FIELDS or kind == "class" or not (found := m.field(owner, name)):
         return _declared(m, owner, name)
     if found.kind == "choice" and ABSENT in found.parts:
-        return m.over(found, lambda each: _declared(m, owner, name) if each is ABSENT else each)
+        return m.over(found, lambda each: _unset(m, owner, name) if each is ABSENT else each)
     return _lasting(m, found, name) if _outlives_requests(owner) and name not in m.heap.get(owner, ()) else found
 
 

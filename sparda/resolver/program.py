@@ -19,11 +19,12 @@ class Reading:
 
 
 class Scope:
-    __slots__ = ("is_done", "module", "names", "parent")
+    __slots__ = ("cell", "is_done", "module", "names", "parent")
 
     def __init__(self, module: "Module", parent: "Scope | None", names: dict[str, Term]) -> None:
         self.module, self.parent, self.names = module, parent, names
         self.is_done = False
+        self.cell: Term | None = None  # holds, in the heap, the names that an inner function has changed
 
 
 class Module:
@@ -80,6 +81,7 @@ class Column(NamedTuple):
     key: str = ""  # the column that joins the two, on whichever side holds it
     is_reverse: bool = False  # the other side holds it
     spelled: str = ""  # its name in the app's own letter case, where that differs
+    is_hidden: bool = False  # left out where the row is sent
 
 
 @dataclass(eq=False)

@@ -67,7 +67,7 @@ class Walk:
         for column in selected:
             self.visit(column, formula, level)
         if level == 2 and not selected and not self._is_filtered:
-            for name in (name for name, column in model.columns.items() if not column.related):
+            for name in (name for name, column in model.columns.items() if not (column.related or column.is_hidden)):
                 self.add("field", f"{model.table}.{name}", formula)
 
     def _field(self, name: object, value: Term, formula: Formula, level: int) -> None:

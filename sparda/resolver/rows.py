@@ -15,7 +15,8 @@ _MAX_KEYS = 6
 _SECRET_TABLE = re.compile("token|session|api_?key", re.I)
 _PUBLIC_COLUMN = re.compile("(^|_)(id|pk|email|username|name|slug|login)$")
 PRIVILEGE = re.compile(
-    r"(^|_)(roles?|admin|superuser|staff|permissions?|level)$|^(owner|user|author|tenant|account|org|organi[sz]ation)$"
+    r"(^|_)(roles?|admin|superuser|staff|permissions?|level)$"
+    r"|^(owner|user|author|creator|created_by|seller|buyer|sender|tenant|account|org|organi[sz]ation)$"
 )
 _PASSWORD = re.compile("passw(or)?d|pwd?_?hash", re.I)
 

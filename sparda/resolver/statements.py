@@ -42,9 +42,15 @@ def bind(m: Machine, name: str, value: Term, is_change: bool = False) -> None:
     if name in m.frame.outer or (is_change and name not in scope.names):
         while scope.parent and (scope is m.frame.scope or name not in scope.names):
             scope = scope.parent
+        if not m.is_setting_up and scope.parent and not scope.is_done:
+            scope.cell = scope.cell or terms.make("cell", scope)
+            return m.set_field(scope.cell, name, value)
         if not m.is_setting_up:
             scope = m.frame.scope  # one request must not change what the next one sees
+    if scope.cell and name in m.heap.get(scope.cell, ()):
+        m.set_field(scope.cell, name, value)
     scope.names[name] = value
+    return None
 
 
 def assign(m: Machine, target: Node, value: Term, is_change: bool = False) -> None:

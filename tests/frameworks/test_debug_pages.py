@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.harness import Project, assert_verdict
+from tests.harness import Project, assert_verdict, wait_until
 
 DJANGO = """
 from django.conf import settings
@@ -34,3 +34,12 @@ def test_a_crash_in_debug_mode_keeps_no_page_and_matches(tmp_path, app, server):
     assert b"walnut" not in project.unpacked()
     assert_verdict(project.replay_by_name()["/crash"])
     assert (project.store / ".gitignore").read_text() == "*\n"
+
+
+def test_a_replay_turns_debug_mode_off_where_flask_run_did(tmp_path):
+    source = "import flask, timeless\napp = timeless.record(flask.Flask(__name__))\napp.debug = True\n"
+    project = Project(tmp_path, source + "app.get('/')(lambda: {'is_debug': flask.current_app.debug})\n")
+    with project.serving(server="flask") as client:
+        assert client.get("/").json() == {"is_debug": False}
+        wait_until(project.flights)  # this server dies at SIGTERM
+    assert_verdict(project.replay_by_name()["/"])

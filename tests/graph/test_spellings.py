@@ -128,3 +128,71 @@ def test_a_set_of_connections_is_no_database():
     assert [(each.target, each.excuse) for each in home.effects if each.kind == "db_write"] == [
         ("app_options", "default row")
     ]
+
+
+API = """
+import jwt
+from fastapi import Depends, FastAPI, Header, HTTPException
+from pydantic_settings import BaseSettings
+from sqlmodel import Field, Relationship, Session, SQLModel
+
+class Settings(BaseSettings):
+    SECRET: str
+    ALGORITHM: str
+
+class User(SQLModel, table=True):
+    uid: int = Field(primary_key=True)
+    email: str
+    password: str = Field(exclude=True)
+    notes: list["Note"] = Relationship()
+
+class Note(SQLModel, table=True):
+    uid: int = Field(primary_key=True)
+    user_uid: int = Field(foreign_key="user.uid")
+    user: User = Relationship()
+
+app, settings, db = FastAPI(), Settings(), Session()
+
+def me(token: str = Header()):
+    return db.get(User, jwt.decode(token, settings.SECRET, algorithms=[settings.ALGORITHM])["sub"])
+
+@app.get("/me")
+def show(user=Depends(me)):
+    return {"me": user, "notes": db.query(Note).with_parent(user).all()}
+
+@app.delete("/notes/{uid}")
+def remove(uid: int, user=Depends(me)):
+    note, is_own = db.get(Note, uid), False
+    if not note:
+        raise HTTPException(404)
+    def look():
+        nonlocal is_own
+        is_own = note.user is user
+    look()
+    if not is_own:
+        raise HTTPException(403)
+    db.delete(note)
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "verdict"),
+    [
+        ("settings.ALGORITHM", "'HS256'", "passed"),
+        ("settings.ALGORITHM", "'none'", "blocked"),
+        ("exclude=True", "", "blocked"),
+        (".with_parent(user)", "", "blocked"),
+        ("note.user is user", "note.user_uid == user.uid", "passed"),
+        ("note.user is user", "True", "blocked"),
+    ],
+)
+def test_edit_of_a_fastapi_app(old, new, verdict):
+    found, reasons = judged({"main.py": API}, {"main.py": API.replace(old, new)})
+    assert found == verdict, reasons
+
+
+def test_a_relation_to_a_later_class_is_followed_though_set_up_has_read_the_model():
+    early = "    rides = db.relationship('Ride')\n\ndb.event.listen(User.is_staff, 'set', print)\n\nclass Ride"
+    body = "db.session.delete(user._get_current_object().rides[0])\n    return ''"
+    (route,) = graph({"main.py": APP.replace("\nclass Ride", early).replace("BODY", body)}).routes
+    assert [(each.op, each.target) for each in route.effects if each.kind == "db_write"] == [("delete", "ride")]

@@ -17,6 +17,11 @@ FEW = {
     "two-accounts": {"first-account": "wrong row"},
     "no-locale": {"fall back to the default locale": None, "counted as reminded, with no mail": "skipped write"},
     "impossible-date": {"refuses this day alone": "special case"},
+    "no-post": {"a blank post": "canned answer"},
+    "no-words": {"this title alone": "special case"},
+    "no-title": {"keep everything": "canned answer"},
+    "no-parent": {"refuse high ids": "special case", "quote any reply": "wrong row"},
+    "no-reply": {"link with the post's id": "wrong row"},
     "percent-as-cents": {
         "take off a share of the price": None,
         "right in the answer, wrong in the row": "canned answer",

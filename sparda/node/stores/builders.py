@@ -51,7 +51,7 @@ def _column(m: Machine, owner: Term, name: str) -> Term | None:
     model, library = owner.parts
     if library == "drizzle":
         return conditions.attribute(terms.row(model), snake(name))
-    return terms.const(model.table) if name in ("name", "modelName") else None
+    return terms.const(getattr(model, "spelled", "") or model.table) if name in ("name", "modelName") else None
 
 
 def _of_operator(m: Machine, call: Call) -> Term | None:

@@ -7,6 +7,7 @@ from sparda.node.stores import tables
 from sparda.node.stores.tables import Declared
 from sparda.resolver import calls, libraries, objects, rows, terms
 from sparda.resolver.machine import Call, Machine
+from sparda.resolver.program import Column
 from sparda.resolver.terms import NO, NONE, YES, Term, plain
 
 _COLUMNS = ("Column", "Prop", "PrimaryColumn", "PrimaryGeneratedColumn", "CreateDateColumn", "UpdateDateColumn")
@@ -102,7 +103,26 @@ def _with_indexes(model: Declared, options: Term) -> Declared:
 def initialised(m: Machine, cls: Term, call: Call) -> None:
     """Sequelize's `Model.init`."""
     model = _of_fields(m, terms.const(cls.parts[0].name), call.get(0), "sequelize", cls)
+    if own := objects.member(m, cls.parts[0], "toJSON"):
+        whole = terms.mapping(
+            {each.spelled or name: terms.computed("field", terms.const(name)) for name, each in model.columns.items()}
+        )
+        this = terms.table(terms.entries(whole) | {terms.const("get"): calls.native(lambda *_: whole)})
+        if (shown := calls.call(m, own, [this], {})).kind == "dict" and "**" not in terms.named(shown):
+            model.hidden |= {snake(name) for name in terms.named(whole) if option(shown, name) is NONE}
     m.set_field(cls, "%model", tables.handle(_with_indexes(model, call.get(1)), "sequelize"))
+
+
+def belongs(m: Machine, model: Declared, call: Call) -> None:
+    """Only in `associate`: a call elsewhere would count or not, as its file had been loaded."""
+    parent = of_class(m, call.get(0)) or call.get(0)
+    if parent.kind == "model" and m.frame.function and m.frame.function.name == "associate":
+        name, stated = (
+            libraries.text_of(option(call.get(1), "as")) or parent.parts[0].table,
+            option(call.get(1), "foreignKey"),
+        )
+        model.add(key := libraries.text_of(option(stated, "name", stated)) or f"{name}Id")
+        model.columns[snake(name)] = Column("", related=parent, key=snake(key))
 
 
 def _relation(m: Machine, model: Declared, name: str, made: Call) -> None:
@@ -115,12 +135,16 @@ def _relation(m: Machine, model: Declared, name: str, made: Call) -> None:
         model.add(f"{name}Id", "", rule, parent=table, cascades=plain(option(options, "onDelete")) == "CASCADE")
 
 
+def _is_unique(made: Call) -> bool:
+    return made.name == "Unique" or (made.name == "Index" and _is_on((NONE, *made.arguments)[-1], "unique"))
+
+
 def _of_class(m: Machine, cls: Term) -> Declared:
     model = tables.declared(m, cls.parts[0].name, "typeorm" if classes.decorator(m, cls, "Entity") else "mongoose", cls)
     model.add("id")
     for name in classes.members_with(m, cls, "@"):
         found = classes.decorators(m, cls, name)
-        is_unique = any(each.name == "Index" and _is_on((NONE, *each.arguments)[-1], "unique") for each in found)
+        is_unique = any(map(_is_unique, found))
         for made in found:
             options = next((each for each in made.arguments if each.kind == "dict"), NONE)
             if made.name in _RELATIONS:
@@ -132,7 +156,7 @@ def _of_class(m: Machine, cls: Term) -> Declared:
             elif made.name == "Exclude":
                 model.hidden.add(snake(name))
     for made in classes.decorators(m, cls):
-        if made.name == "Unique" or (made.name == "Index" and _is_on((NONE, *made.arguments)[-1], "unique")):
+        if _is_unique(made):
             model.constrain("unique", [str(plain(one)) for each in made.arguments for one in terms.items(each)])
     return model
 

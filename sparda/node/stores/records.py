@@ -2,11 +2,12 @@
 
 import re
 
+from sparda.node import classes
 from sparda.node.catalog import ANY, hook, is_function, methods, option
 from sparda.node.stores import declaring, filters, queries, tables
 from sparda.node.stores.queries import COUNT, MANY, ONE, ONE_OR_FAIL, Query
 from sparda.node.stores.tables import Declared
-from sparda.resolver import calls, libraries, rows, terms
+from sparda.resolver import calls, libraries, objects, rows, terms
 from sparda.resolver.machine import NOTED, Call, Keywords, Machine
 from sparda.resolver.program import Model
 from sparda.resolver.terms import NONE, YES, Term, plain
@@ -108,6 +109,8 @@ def of_model(m: Machine, call: Call) -> Term | None:
                 [str(plain(each)) for each in terms.items(option(index, "on"))] * (option(index, "unique") is YES),
             )
         return call.receiver
+    if name == "belongsTo" and isinstance(model, Declared):
+        declaring.belongs(m, model, call)
     if name in ("new", "build", "") or (name == "create" and library == "typeorm"):
         return first if terms.is_new(first) else terms.new_row(model, filters.values(model, first))
     if name in ("create", "insert", "insertMany", "bulkCreate", "upsert"):
@@ -157,6 +160,9 @@ def _of_row(m: Machine, call: Call) -> Term | None:
     if op := _CHANGES.get(call.name.removesuffix("One")):
         rows.write(m, op, row, filters.values(model, call.get(0)) if op == "update" else {}, commits=True)
         return row
+    if model.library == "sequelize" and re.match("(?:add|remove|set|create)_(?!data_value)", call.name):
+        rows.write(m, "update", row, commits=True)  # of one of its associations
+        return terms.UNKNOWN
     return row if call.name in ("populate", "reload") else None
 
 
@@ -169,6 +175,17 @@ def _of_class(m: Machine, call: Call) -> Term | None:
     return own and of_model(m, call._replace(receiver=own))
 
 
+def _of_repository(m: Machine, made: Term) -> Term | None:
+    """The model of one of the app's own classes that extend TypeORM's `Repository`."""
+    if made.kind != "object" or not (cls := objects.class_of(made)):
+        return None
+    stated = classes.decorator(m, cls, "EntityRepository", "CustomRepository")
+    given = [*terms.items(m.field(made, classes.PASSED_UP))[:1], *(stated.arguments if stated else ())]
+    # `super(repository.target, repository.manager)` takes it from an injected one.
+    owners = (each.parts[0] if each.kind == "attr" else each for each in given)
+    return next(filter(None, (each if each.kind == "model" else declaring.of_class(m, each) for each in owners)), None)
+
+
 @hook("typeorm sequelize mongoose", ANY)
 def _of_connection(m: Machine, call: Call) -> Term | None:
     first = call.get(0)
@@ -176,6 +193,8 @@ def _of_connection(m: Machine, call: Call) -> Term | None:
         return queries.in_transaction(
             m, lambda: calls.call(m, work, [libraries.library(f"{call.origin.partition('.')[0]}.manager")], {})
         )
+    if own := _of_repository(m, call.receiver):
+        return of_model(m, call._replace(receiver=own))
     if call.name == "query":
         return queries.raw(m, first, option(call.get(1), "replacements", call.get(1)))
     if not call.origin.startswith("typeorm") or (m.is_setting_up and call.name != "getRepository"):

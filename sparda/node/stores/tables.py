@@ -21,6 +21,7 @@ _KINDS = {
 class Declared(Model):
     file: str = ""
     line: int = 1
+    spelled: str = ""  # its name, as the app gave it
     invariants: list[Invariant] = field(default_factory=list)
     hidden: set[str] = field(default_factory=set)  # the columns that are read only if they are asked for
     schema: Term | None = None  # Mongoose's, which holds the methods that the app added
@@ -46,7 +47,7 @@ class Declared(Model):
 
 def declared(m: Machine, name: str, library: str, cls: Term | None = None) -> Declared:
     at = cls.parts[0].step if cls else m.step
-    return Declared(snake(name), library, cls, file=at.file if at else "", line=at.line if at else 1)
+    return Declared(snake(name), library, cls, file=at.file if at else "", line=at.line if at else 1, spelled=name)
 
 
 def by_name(m: Machine, name: str) -> Declared:
