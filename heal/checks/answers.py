@@ -150,7 +150,9 @@ class _Answer:
                 for found in (self._made_from(name), self.patterns[0].made_from.get(name, ()))
             )
             forms = {re.sub(r"\d+", "0", str(each[name][0])) for each in (self.given, self.patterns[0].fields)}
-            if len(own) == len(usual) == len(forms) == 1 and own != usual:
+            told = {str(value) for each in self._made_from(name) for value in self.told[each]}
+            is_copied = not told.isdisjoint(re.findall(r"\d+", str(self.given[name][0])))
+            if len(own) == len(usual) == len(forms) == 1 and is_copied:
                 (table, _), (other, _) = *own, *usual
                 if table != other and all(key in ("id", f"{of}_id") and of[:1] != "(" for of, key in own | usual):
                     yield f"{values.in_words(name)} holds the id of a row of {table}, where that of {other} belongs"

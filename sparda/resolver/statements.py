@@ -42,7 +42,8 @@ def bind(m: Machine, name: str, value: Term, is_change: bool = False) -> None:
     if name in m.frame.outer or (is_change and name not in scope.names):
         while scope.parent and (scope is m.frame.scope or name not in scope.names):
             scope = scope.parent
-        if not m.is_setting_up and scope.parent and not scope.is_done:
+        # To follow what callbacks add to a collection too would multiply the conditions of a large app.
+        if not m.is_setting_up and not is_change and scope.parent and not scope.is_done:
             scope.cell = scope.cell or terms.make("cell", scope)
             return m.set_field(scope.cell, name, value)
         if not m.is_setting_up:
