@@ -82,6 +82,8 @@ class Node(World):
         return web.of_error(m, owner, name) if owner.kind == "object" else None
 
     def stored(self, m: Machine, owner: Term, name: str, value: Term) -> bool:
+        if owner is web.SESSION:
+            web.keep_in_session(m, name, value)
         if owner.kind == "library" or owner is web.SESSION:
             return True
         if owner.kind == "response":

@@ -94,6 +94,8 @@ def passes(m: Machine, check: Term, role: str) -> None:
 
 def wrapped(term: Term) -> Term | None:
     """The function that a library was given, and that what it gave back is taken to call."""
+    if libraries.package(term) == "express-validator":  # whose functions check one field
+        return None
     inner = (each if is_function(each) else wrapped(each) for each in reversed(libraries.made_with(term).arguments))
     return next(filter(None, inner), None) if term.kind == "call" else None
 

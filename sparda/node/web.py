@@ -57,6 +57,11 @@ def of_caller(owner: Term, name: str) -> Term | None:
     return None
 
 
+def keep_in_session(m: Machine, name: str, value: Term) -> None:
+    if _NAMES_THE_CALLER.search(name) and value.taint & terms.ROW:
+        responses.sign_in(m)
+
+
 @methods("request")
 def _of_request(m: Machine, call: Call) -> Term | None:
     if call.name in ("json", "text", "formData", "arrayBuffer", "blob"):
@@ -185,6 +190,10 @@ def of_error(m: Machine, owner: Term, name: str) -> Term | None:
         given = next(filter(None, (terms.named(each).get(name) for each in owner.parts[2].parts)), None)
         if given:
             return given
+    if name == "name" and libraries.last_name(owner) == "JsonWebTokenError":
+        return terms.choose(
+            conditions.atom("the token has expired"), const("TokenExpiredError"), const("JsonWebTokenError")
+        )
     if name in ("status", "statusCode") and plain(code := status(m, owner), 1):
         return code
     return (
@@ -202,7 +211,12 @@ class _Walk(responses.Walk):
         if level < 2 or not (model := rows.model_of(inner)):
             return super().visit(inner, formula, level)
         own, is_query = self._m.heap.get(inner, {}), inner.kind == "query"
-        hidden |= {name for name, value in own.items() if value is NONE}
+        sent = logic.both(self._m.path, formula)
+        hidden |= {
+            name
+            for name, value in own.items()
+            if all(each is NONE or not logic.both(sent, held) for held, each in terms.arms(value))
+        }
         selected = terms.items(inner.parts[3] if is_query else own.get(rows.SELECTED))
         unasked = getattr(model, "hidden", ())
         shown = [

@@ -213,7 +213,7 @@ def _callable(m: Machine, call: Call) -> Term | None:
     kind = call.get(0).kind
     return (
         terms.YES
-        if kind in ("function", "class", "bound")
+        if kind in ("function", "class", "bound", "wrapped", "partial")
         else terms.NO
         if kind in ("const", "list", "dict", "object")
         else None

@@ -27,7 +27,7 @@ def _decode(m: Machine, call: Call) -> Term | None:
         value = stated.get(name, terms.ABSENT)
         return conditions.over(value, lambda each: default if each is terms.ABSENT else conditions.truth(each))
 
-    signed = is_on("verify_signature", TRUE)
+    signed = is_on("verify_signature", conditions.truth(call.get(None, "verify", default=terms.YES)))  # PyJWT 1's
     algorithms = [(libraries.text_of(each) or "").lower() for each in terms.items(call.get(2, "algorithms"))]
     is_forgeable = "none" in algorithms or call.get(2, "algorithms").taint & terms.INPUT
     is_verified = FALSE if is_forgeable else signed

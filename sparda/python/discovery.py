@@ -89,7 +89,7 @@ class Discovery:
         # A script that starts the app may add to it.
         names = {posixpath.splitext(part)[0] for path in makers for part in path.split("/")}
         imports_it = re.compile(
-            rb"(?m)^(?:from|import) (%s)\b" % "|".join(map(re.escape, sorted(names))).encode(errors="replace")
+            rb"(?m)^(?:from|import) \.*(%s)\b" % "|".join(map(re.escape, sorted(names))).encode(errors="replace")
         )
         for path in self.product:
             if path not in modules.loaded and _STARTS.search(path) and self._sources.found(path, imports_it):

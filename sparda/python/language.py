@@ -152,6 +152,8 @@ class Python(World):
     def stored(self, m: Machine, owner: Term, name: str, value: Term) -> bool:
         if settings.is_flasks(owner):
             settings.set_for_flask(m, name, value)
+        if owner is requests.session():
+            web.keep_in_session(m, name, value)
         if owner is requests.session() or settings.is_flasks(owner):
             return True
         if not (model := rows.model_of(owner)):
@@ -164,7 +166,8 @@ class Python(World):
         elif name[0] != "_":
             notes.add(m, notes.Note(notes.STORED, owner, name, value))
         # Only what a later test or write may depend on is worth remembering.
-        if value.taint & terms.INPUT and not value.taint & terms.CALLER and (name in model.columns or name == "**"):
+        is_chosen = value.taint & terms.INPUT and not value.taint & terms.CALLER
+        if (is_chosen or rows.is_a_promotion(name, value)) and (name in model.columns or name == "**"):
             m.set_field(owner, NOTED + name, value)
         return not value.taint & terms.CALLER and (name in model.columns or name == "**")
 
@@ -240,6 +243,8 @@ class Python(World):
             hook = catalog.HOOKS["django", "check_password"] if call.name == "check_password" else django_orm.of_row
             if found := hook(m, call):
                 return found
+        if call.name == "get" and owner.kind == "call" and owner.taint & terms.CALLER and len(call.arguments) == 1:
+            return objects.item(m, owner, call.get(0))
         if call.name == "_get_current_object":  # of werkzeug's proxies
             return owner
         if owner.kind == "request" and call.name == "setdefault":
@@ -255,6 +260,7 @@ class Python(World):
             return NONE
         return (
             (sqlalchemy.of_column(m, call) if owner.taint & terms.ROW else None)
+            or sqlalchemy.of_record(m, call)
             or (records.method(m, call) if owner.kind in ("class", "object", "row") else None)
             or (
                 sqlalchemy.of_session(m, call)

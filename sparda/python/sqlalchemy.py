@@ -24,6 +24,7 @@ _GIVES_ONE = frozenset(
     "first one_or_none scalar_one_or_none scalar fetchone fetchrow fetchval fetch_one fetch_val".split()
 )
 _NEEDS_ONE = frozenset("one scalar_one first_or_404 one_or_404 get_or_404 get_one".split())
+_OF_A_RECORD = ("create", "save", "update", "delete")
 _SESSION = re.compile(r"session|\bdb\b|conn", re.I)
 
 
@@ -173,6 +174,17 @@ def of_query(m: Machine, call: Call) -> Term | None:
     if name in ("all", "fetchall", "fetchmany", "paginate"):
         rows.read(m, query)
     return query
+
+
+def of_record(m: Machine, call: Call) -> Term | None:
+    """What a base class that wasn't seen adds to a model, as one that is given as `model_class` does."""
+    owner, name = call.receiver, call.name
+    if owner.kind == "class" and name == "create" and (model := models.model(m, owner)):
+        owner = terms.new_row(model, call.keywords)
+    if owner.kind != "row" or owner.parts[0].library != models.ALCHEMY or name not in _OF_A_RECORD:
+        return None
+    rows.write(m, "delete" if name == "delete" else "save", owner, call.keywords, commits=True)
+    return owner
 
 
 def of_column(m: Machine, call: Call) -> Term | None:

@@ -4,7 +4,7 @@ import re
 
 from sparda import facts
 from sparda.python.catalog import hook
-from sparda.resolver import conditions, libraries, objects, requests, rows, shapes, terms
+from sparda.resolver import conditions, libraries, objects, requests, responses, rows, shapes, terms
 from sparda.resolver.machine import REDIRECT, Call, Machine
 from sparda.resolver.terms import CALLER, Term, const, logic, plain
 
@@ -82,6 +82,19 @@ def _of_user(user: Term, name: str) -> Term | None:
 @hook("starlette fastapi", "Request HTTPConnection WebSocket")
 def _request(m: Machine, call: Call) -> Term:
     return requests.request()
+
+
+@hook("flask_login django", "login_user login alogin")
+def _sign_in(m: Machine, call: Call) -> Term | None:
+    if call.callee.kind != "library":
+        return None
+    responses.sign_in(m)
+    return terms.YES
+
+
+def keep_in_session(m: Machine, name: str, value: Term) -> None:
+    if _NAMES_THE_CALLER.search(name) and value.taint & terms.ROW:
+        responses.sign_in(m)
 
 
 @hook("starlette", "Headers")

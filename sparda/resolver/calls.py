@@ -10,7 +10,7 @@ from sparda.resolver.program import Function, Scope
 from sparda.resolver.terms import ABSENT, NONE, UNKNOWN, Term, logic
 
 MAX_DEPTH = 100
-_STATIC = frozenset({"class", "function", "native", "bound"})
+_STATIC = frozenset({"class", "function", "native", "bound", "wrapped"})
 Native = Callable[[Machine, list[Term], Keywords], Term]
 
 

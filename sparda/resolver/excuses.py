@@ -26,7 +26,10 @@ def _is_new_id(term: Term) -> bool:
 
 
 def _is_added(row: Term) -> bool:
-    """A row that this request made, or one that is found by the id of such a row."""
+    """A row that this request made, one that is found by the id of such a row, or its links to others."""
+    if row.kind == "query" and row.parts[2] == "related":
+        compared = (each for test in logic.support(row.parts[1]) for each in conditions.atoms[test].operands)
+        return any(terms.is_new(part) for each in compared for part in terms.inside(each))
     return terms.is_new(row) or (row.kind == "row" and any(map(_is_new_id, terms.entries(row.parts[1]).values())))
 
 

@@ -24,6 +24,8 @@ def widened(value: Term) -> Term:
     if kind == "choice":
         # A flag or a role that was worked out from the caller.
         is_kept = all(each.kind == "const" for each in value.parts[1::2]) and logic.marked[value.parts[0]]
+        sources = {each.taint & (CALLER | terms.INPUT) for each in value.parts[1::2] if each.kind == "attr"}
+        is_kept |= {CALLER, terms.INPUT} <= sources  # the request may name someone else in the caller's place
         return value if is_kept else functools.reduce(blend, map(widened, value.parts[1::2]))
     if kind == "list":
         return terms.listing(map(widened, value.parts))
@@ -52,6 +54,10 @@ def widened(value: Term) -> Term:
     return value if value is ABSENT or kind == "splat" else UNKNOWN
 
 
+def _is_a_test(value: Term) -> bool:
+    return value.kind == "choice" and set(value.parts[1::2]) <= {YES, NO}
+
+
 @functools.cache
 def blend(one: Term, other: Term) -> Term:
     """One value for two, which keeps whatever can lead to an effect, and decides no later test."""
@@ -67,6 +73,11 @@ def blend(one: Term, other: Term) -> Term:
             return terms.query(one.parts[0], logic.either(*whose), *one.parts[2:])
     if one.kind == other.kind and one.kind in ("list", "dict", "query"):
         return max(one, other, key=lambda each: len(each.parts))
+    tests = [conditions.truth(each) for each in (one, other) if _is_a_test(each)]
+    if any(logic.marked[each] for each in tests) and (len(tests) == 2 or UNKNOWN in (one, other)):
+        # As a filter or as a flag, it names the caller only as far as both do.
+        whose = [folding.for_whom(each) for each in tests if logic.marked[each]]
+        return terms.boolean(logic.either(whose[0], whose[1] if whose[1:] else conditions.atom("another test holds")))
     ranked = [
         (bool(each.taint & CALLER), each.kind in _STRUCTURED or each.kind in terms.HANDLES, each.kind == "choice")
         for each in (one, other)
@@ -74,7 +85,7 @@ def blend(one: Term, other: Term) -> Term:
     if not any(ranked[0] + ranked[1]):
         return one if one.kind == "call" else other if other.kind == "call" else UNKNOWN
     best, rest = (one, other) if ranked[0] >= ranked[1] else (other, one)
-    if best.kind == "choice" and set(best.parts[1::2]) <= {YES, NO}:
+    if _is_a_test(best):
         return best if logic.marked[best.parts[0]] else UNKNOWN
     is_optional = rest is NONE or (rest.kind == "choice" and NONE in rest.parts)
     return (

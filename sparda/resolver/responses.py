@@ -87,6 +87,11 @@ class Walk:
         raise NotImplementedError
 
 
+def sign_in(m: Machine) -> None:
+    """The answer carries a session, so whatever led here is a protection."""
+    m.emit(EFFECT, Happening(facts.RESPONSE, "session", ""))
+
+
 def send(m: Machine, walk: Walk, value: Term, fields: tuple[str, ...] | None = None) -> None:
     """`fields` are those that a declared model lets through."""
     value, statuses, shape = m.narrowed(value), list[int](), dict[str, Any]()

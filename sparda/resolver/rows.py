@@ -21,6 +21,10 @@ PRIVILEGE = re.compile(
 _PASSWORD = re.compile("passw(or)?d|pwd?_?hash", re.I)
 
 
+def is_a_password(table: str, column: str) -> bool:
+    return bool(_PASSWORD.search(column) or (column == "hash" and terms.PEOPLE.search(table)))
+
+
 def given(row: Term) -> Keywords:
     """What a new row was made with."""
     return (
@@ -262,8 +266,13 @@ def names_one(query: Term) -> bool:
     )
 
 
+def is_a_promotion(name: str, value: Term) -> bool:
+    is_flag = value is terms.YES and re.fullmatch("(is_?)?(admin|staff|superuser)", name)
+    return bool(is_flag) or (name == "role" and str(terms.plain(value)).lower() in ("admin", "superadmin"))
+
+
 def _privileged(changes: Keywords) -> tuple[str, ...]:
-    """The columns that say who may do what, and that the request decides."""
+    """The columns that say who may do what, and that the request decides or raises."""
     names: list[str] = []
     for name, value in changes.items():
         if name == "**":
@@ -273,7 +282,7 @@ def _privileged(changes: Keywords) -> tuple[str, ...]:
                 for item in (outermost.parts[2].parts if outermost else ())
                 if (field := terms.plain(item)) not in changes
             )
-        elif any(
+        elif any(is_a_promotion(name, each) for each in terms.present(value)) or any(
             each.taint & INPUT and not each.taint & (CALLER | DERIVED | terms.ROW) for each in terms.present(value)
         ):
             names.append(name)
@@ -292,8 +301,14 @@ def _written(m: Machine, op: str, target: Term, changes: Keywords, commits: bool
         op, changes = "insert" if not model or terms.is_new(target) else "update", assigned(m, target) | changes
     if model and op == "insert":
         scope = logic.both(scope, _owned(model, changes))
+    elif model and (target.kind == "caller" or (target.kind == "row" and target.parts[2])):
+        scope = logic.both(scope, conditions.atom(f"the row of {model.table} is the caller's", facts.SCOPE))
     raw = tuple((name, value) for name, value in changes.items() if value.taint & RAW and not value.taint & DERIVED)
-    signs_up = op == "insert" and model is not None and any(map(_PASSWORD.search, (*model.columns, *changes)))
+    signs_up = (
+        op == "insert"
+        and model is not None
+        and any(is_a_password(model.table, each) for each in (*model.columns, *changes))
+    )
     table = model.table if model else facts.UNKNOWN_TABLE
     for name, value in changes.items():
         notes.add(m, notes.Note(notes.STORED, target, name, value))

@@ -34,7 +34,7 @@ NEW = "(new)"  # in the key of a row that isn't stored yet
 HANDLES: set[str] = set()  # the further kinds that a language's adapters make, such as a query builder
 MAX_ARMS = 24
 _MAX_TEXT = 160
-_PEOPLE = re.compile("(user|member|account|customer|person|people|staff|employee|patient)s?$", re.I)
+PEOPLE = re.compile("(user|member|account|customer|person|people|staff|employee|patient)s?$", re.I)
 
 logic = Logic()
 _interned: dict[tuple[Any, ...], "Term"] = {}
@@ -266,7 +266,7 @@ def _op(name: str, *operands: Term) -> str:
 
 def _row(model: Any, key: Term, is_principal: bool) -> str:
     if is_principal:
-        return "caller" if _PEOPLE.search(model.table) else f"caller's {model.table}"
+        return "caller" if PEOPLE.search(model.table) else f"caller's {model.table}"
     return f"{model.table}[{_arguments(EMPTY, key)}]" if key.parts else str(model.table)
 
 

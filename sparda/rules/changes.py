@@ -38,7 +38,7 @@ def _successors(
 
 def _is_sensitive(field: str, only_secrets: bool) -> bool:
     name = field.rpartition(".")[2]
-    kind = names.kind_of(name)
+    kind = names.kind_of("password" if name == "hash" and names.about_people(field.partition(".")[0]) else name)
     # A bare `owner` or `user` is a reference to a person, and what it holds has names of its own.
     return kind in names.SECRETS or not (
         only_secrets or kind in _NOT_PERSONAL or (kind is names.Kind.NAME and "name" not in name.lower())

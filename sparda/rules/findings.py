@@ -74,7 +74,11 @@ def in_order(findings: list[Finding]) -> list[Finding]:
 
 def words(effect: Effect) -> str:
     if effect.kind == facts.RESPONSE:
-        named = {"rows": f"sending rows of {effect.target}", "page": f"the page {effect.target}"}
+        named = {
+            "rows": f"sending rows of {effect.target}",
+            "page": f"the page {effect.target}",
+            "session": "signing in",
+        }
         return named.get(effect.op) or (
             f"sending `{effect.target}`" if effect.op in ("field", "key") else "the response"
         )
