@@ -59,7 +59,7 @@ def run(folder, *arguments):
         output = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
-    assert process.returncode == 0, arguments
+    assert process.returncode == 0 or (arguments, process.returncode) == (("gate",), 1), arguments  # it may not judge
     return output, time.perf_counter() - began, usage.ru_maxrss / 1024
 
 
