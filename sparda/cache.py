@@ -14,6 +14,7 @@ from sparda.summary import Block, Span, Summary
 from timeless import cachefiles
 
 _KEPT_GRAPHS = 3
+Bodies = dict[str, dict[Span, bytes]]  # by a file's digest
 
 
 @functools.cache
@@ -32,8 +33,8 @@ class Cache:
 
     def __init__(self, root: Path | None = None) -> None:
         self._file = root and cachefiles.named(root, ".sparda")
-        self.bodies: dict[str, dict[Span, bytes]] = {}  # by a file's digest
-        self.searches: dict[str, dict[bytes, tuple[str, ...]]] = {}  # the same, then by pattern
+        self.bodies: Bodies = {}
+        self.searches: dict[str, dict[bytes, tuple[str, ...]]] = {}  # by a file's digest, then by pattern
         self.graphs: dict[str, Any] = {}  # by the hash of all sources
         # By language, of the latest compile: what each job read and gave, and the digest of each thing that was read.
         self.jobs: dict[str, tuple[dict[str, tuple[int, bytes]], list[tuple[Any, str]]]] = {}
@@ -50,6 +51,14 @@ class Cache:
         if digest not in self._summaries:
             self._summaries[digest] = Summary(self.bodies.setdefault(digest, {}), parse)
         return self._summaries[digest]
+
+    def lowered_from_now(self) -> Callable[[], Bodies]:
+        sizes = {digest: len(each) for digest, each in self.bodies.items()}
+        return lambda: {digest: dict([*each.items()][sizes.get(digest, 0) :]) for digest, each in self.bodies.items()}
+
+    def add(self, bodies: Bodies) -> None:
+        for digest, each in bodies.items():
+            self.bodies.setdefault(digest, {}).update(each)
 
     def save(self, digests: Iterable[str]) -> None:
         """Keeps what concerns these files."""

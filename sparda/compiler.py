@@ -84,6 +84,11 @@ def _compile(sources: Sources, is_draft: bool) -> Compiled:
     return Compiled(routes, list(dict.fromkeys([*tables, pickle.dumps(spots)])), sources.hash)
 
 
+# CPython maps and unmaps 16 KB whenever calls nest across the end of its stack of frames, which the resolver's do all
+# the time. A frame this large makes it take 2 MB at once.
+_compile.__code__ = _compile.__code__.replace(co_stacksize=1 << 17)
+
+
 def compiled(sources: Sources, is_draft: bool = False) -> Compiled:
     """In a draft, a route whose code has only moved since the last full compile keeps its old line numbers."""
     cache = sources.cache

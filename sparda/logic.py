@@ -1,12 +1,13 @@
 """Boolean formulas as reduced ordered decision diagrams: two that mean the same are the same number."""
 
 import sys
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 
 Formula = int
 FALSE, TRUE = 0, 1
 MAX_NODES = 300_000  # for one route, file or comparison
 _MAX_REMEMBERED = 100_000
+_LAST = 1 << 29  # the leaves come after every variable
 Cube = tuple[tuple[int, bool], ...]
 
 
@@ -25,7 +26,8 @@ class _Folding:
     def visit(self, node: Formula) -> Formula:
         if (found := self._done.get(node)) is None:
             variable, low, high = self._nodes[node]
-            found = self._done[node] = self._join(variable, self.visit(low), self.visit(high))
+            low = low if low <= TRUE else self.visit(low)
+            found = self._done[node] = self._join(variable, low, high if high <= TRUE else self.visit(high))
         return found
 
 
@@ -36,7 +38,7 @@ class Logic:
         self.clear()
 
     def clear(self) -> None:
-        self.nodes: list[tuple[int, Formula, Formula]] = [(-1, 0, 0), (-1, 1, 1)]
+        self.nodes: list[tuple[int, Formula, Formula]] = [(_LAST, 0, 0), (_LAST, 1, 1)]
         self.marked = [False, False]  # whether a formula mentions a marked variable
         self.limit = MAX_NODES
         self._marks: list[bool] = []
@@ -96,8 +98,27 @@ class Logic:
                 b_low = b_high = other
             elif b < a:
                 a, a_low, a_high = b, one, one
-            found = self._both[key] = self._node(a, self.both(a_low, b_low), self.both(a_high, b_high))
+            # Half of all branches end at once, and a call costs more than this test.
+            low, high = a_low and b_low and self.both(a_low, b_low), a_high and b_high and self.both(a_high, b_high)
+            found = self._both[key] = low if low == high else self._unique.get((a, low, high)) or self._node(a, low, high)
         return found
+
+    def meet(self, one: Formula, other: Formula) -> bool:
+        """Whether both can hold. It makes no nodes, and ends at the first case."""
+        waiting, seen, nodes = [(one, other)], set(), self.nodes
+        while waiting:
+            one, other = pair = waiting.pop()
+            if one and other and pair not in seen:
+                if one == other or TRUE in pair:
+                    return True
+                seen.add(pair)
+                (a, a_low, a_high), (b, b_low, b_high) = nodes[one], nodes[other]
+                if a < b:
+                    b_low = b_high = other
+                elif b < a:
+                    a_low = a_high = one
+                waiting += (a_low, b_low), (a_high, b_high)
+        return False
 
     def either(self, one: Formula, other: Formula) -> Formula:
         if one == FALSE or other == FALSE:
@@ -112,13 +133,21 @@ class Logic:
                 b_low = b_high = other
             elif b < a:
                 a, a_low, a_high = b, one, one
-            found = self._either[key] = self._node(a, self.either(a_low, b_low), self.either(a_high, b_high))
+            low = self.either(a_low, b_low) if a_low and b_low else a_low or b_low
+            high = self.either(a_high, b_high) if a_high and b_high else a_high or b_high
+            found = self._either[key] = (
+                low if low == high else self._unique.get((a, low, high)) or self._node(a, low, high)
+            )
         return found
 
     def without(self, one: Formula, other: Formula) -> Formula:
         return self.both(one, self.negate(other))
 
     def pick(self, test: Formula, then: Formula, otherwise: Formula) -> Formula:
+        nodes = self.nodes
+        variable, low, high = nodes[test]
+        if low == FALSE and high == TRUE and variable < nodes[then][0] and variable < nodes[otherwise][0]:
+            return self._node(variable, otherwise, then)
         return self.either(self.both(test, then), self.without(otherwise, test))
 
     def support(self, formula: Formula) -> frozenset[int]:
@@ -184,16 +213,21 @@ class Logic:
                 covered = (self.both if value else self.without)(covered, self.literal(variable))
             rest = self.without(rest, covered)
 
-    def dump(self, formula: Formula) -> str:
-        """As `variable,low,high;...`, where 0 and 1 are false and true, and n + 2 is the nth entry."""
-        entries: list[str] = []
+    def entries(self, formula: Formula, names: Sequence[int]) -> list[tuple[int, str]]:
+        """Each is a variable's name and `low,high`, where 0 and 1 are false and true, and n + 2 is the nth entry."""
+        found: list[tuple[int, str]] = []
 
         def add(variable: int, low: int, high: int) -> int:
-            entries.append(f"{variable},{low},{high}")
-            return len(entries) + 1
+            found.append((names[variable], f"{low},{high}"))
+            return len(found) + 1
 
         self.fold(formula, add)
-        return ";".join(entries) or str(formula)
+        return found
+
+    def dump(self, formula: Formula) -> str:
+        """As `variable,low,high;...`."""
+        entries = self.entries(formula, range(len(self._marks)))
+        return ";".join(f"{variable},{branches}" for variable, branches in entries) or str(formula)
 
     def load(self, text: str, variables: Callable[[int], Formula]) -> Formula:
         if "," not in text:

@@ -5,6 +5,7 @@ import sys
 
 import click
 
+from sparda import sharing
 from timeless import extras
 from timeless.cli import running
 
@@ -37,6 +38,7 @@ def _run() -> int | None:
     extras.require("graph")
     if (_OWN.keys() - _SERVERS) & set(sys.argv[1:2]):
         gc.disable()  # these are brief, and nearly all that they make lives until they end
+        sharing.is_allowed = True
     code: int | None = sparda.main(prog_name="sparda", standalone_mode=False)
     gc.freeze()  # or Python searches it all once more as it exits
     return code

@@ -28,6 +28,7 @@ _ABOUT_A_SECRET = re.compile(
 )
 
 
+@functools.lru_cache(1 << 14)
 def is_secret_name(name: str) -> bool:
     """Of a setting, a column or a header."""
     return bool(_SECRET.search(name)) and not _ABOUT_A_SECRET.search(name)
@@ -47,7 +48,6 @@ _by_text: dict[str, Formula] = {}
 def forget() -> None:
     atoms.clear()
     _by_text.clear()
-    _truth.cache_clear()
     terms.forget()
 
 
@@ -109,15 +109,15 @@ def _is_switch(term: Term) -> bool:
     return term.kind == "attr" and _describes_caller(term) and _is_flag(term) and bool(_SWITCH.search(term.parts[1]))
 
 
-@functools.cache
-def _truth(term: Term) -> Formula:
+@terms.memo
+def truth(term: Term) -> Formula:
     kind = term.kind
     if kind == "const":
         return TRUE if term.parts[0] else FALSE
     if kind == "choice":
-        return over(term, _truth)
+        return over(term, truth)
     if kind == "row" and is_id(key := attribute(term, "id")) and key.parts[1] != "id" and key.taint & (ROW | CALLER):
-        return _truth(key)  # a relation, which may be empty
+        return truth(key)  # a relation, which may be empty
     if kind in _ALWAYS_TRUE or kind in terms.HANDLES or (kind == "op" and term.parts[0] in ("text", "digest")):
         return TRUE
     if kind in ("list", "dict"):
@@ -130,13 +130,13 @@ def _truth(term: Term) -> Formula:
     if term is terms.ABSENT or term is terms.NOTHING:
         return FALSE
     if kind == "op" and term.parts[0] == "length":
-        return _truth(term.parts[1])
+        return truth(term.parts[1])
     return atom(repr(term), facts.CALLER if _describes_caller(term) and _is_flag(term) else _kind(term), "truth", term)
 
 
 def _is_there(item: Term) -> Formula:
     return (
-        _truth(item.parts[0])
+        truth(item.parts[0])
         if item.kind == "splat" and item.parts[0].kind != "many"
         else int(item is not terms.ABSENT)
     )
@@ -146,10 +146,7 @@ def is_there(item: Term) -> Formula:
     return over(item, lambda each: int(each is not terms.ABSENT))
 
 
-def truth(term: Term) -> Formula:
-    return _truth(term)
-
-
+@terms.memo
 def attribute(owner: Term, name: str) -> Term:
     """A field of a value that isn't known. `a.b.id` and `a.b_id` are the same, as is a row's field and its key."""
     owner = owner.parts[1] if terms.is_settable(owner) else owner
@@ -223,6 +220,7 @@ def _is_anonymous(term: Term) -> bool:
     return cls.kind == "class" and any(each.name.startswith("AnonymousUser") for each in cls.parts[0].lineage)
 
 
+@terms.memo
 def _equal(one: Term, other: Term) -> Formula:
     if terms.NOTHING in (one, other):
         return int(NONE in (one, other))
@@ -239,11 +237,11 @@ def _equal(one: Term, other: Term) -> Formula:
         if (one.kind in _DEFINITE or _is_entity(one)) and not (one.kind == "row" and other is NONE):
             return FALSE
         if other is NONE and _is_switch(one):  # `is not None` lets `False` through
-            return logic.without(atom(f"{one} is unset"), _truth(one))
+            return logic.without(atom(f"{one} is unset"), truth(one))
         if other is NONE or type(value := plain(other)) is bool or value == "":
-            return _truth(one) if other is terms.YES else logic.negate(_truth(one))
+            return truth(one) if other is terms.YES else logic.negate(truth(one))
         if one.kind == "op" and one.parts[0] == "length" and value == 0:
-            return logic.negate(_truth(one))
+            return logic.negate(truth(one))
     elif {one.kind, other.kind} <= {"function", "class"} or one.kind == other.kind == "library":
         return FALSE
     if _is_secret_check(one, other) or _is_secret_check(other, one):
@@ -269,6 +267,7 @@ def equal(one: Term, other: Term) -> Formula:
     return over(one, lambda a: over(other, lambda b: _equal(a, b)))
 
 
+@terms.memo
 def _contains(whole: Term, part: Term) -> Formula:
     whole = whole.parts[1] if terms.is_settable(whole) else whole
     if terms.NOTHING in (whole, part):
@@ -287,9 +286,9 @@ def _contains(whole: Term, part: Term) -> Formula:
         selected = (*terms.items(whole.parts[3]), member)[0]
         return logic.both(whole.parts[1], _equal(selected, part))
     if type(plain(part)) is str and whole.taint & INPUT and whole.kind in ("input", "attr"):
-        return _truth(attribute(whole, plain(part)))
+        return truth(attribute(whole, plain(part)))
     if whole.kind == "caller" and type(plain(part)) is str:
-        return _truth(attribute(whole, plain(part)))
+        return truth(attribute(whole, plain(part)))
     if whole.taint & SECRET and part.taint & INPUT:
         return matches_secret(whole, part)
     kind = facts.CALLER if (whole.taint | part.taint) & CALLER else _kind(whole, part)
@@ -325,7 +324,7 @@ def _less(one: Term, relation: str, other: Term) -> Formula:
     if one.kind == "const" or (other.kind != "const" and relation == "<="):
         return logic.negate(_less(other, "<" if relation == "<=" else "<=", one))
     if one.kind == "op" and one.parts[0] == "length" and (relation, plain(other)) in (("<", 1), ("<=", 0)):
-        return logic.negate(_truth(one))
+        return logic.negate(truth(one))
     test = Atom(f"{one} {relation} {other}", _kind(one, other), relation, (one, other))
     return atom(test.text, HINT if is_deadline(test) else test.kind, relation, one, other)
 

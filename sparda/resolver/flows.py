@@ -18,7 +18,7 @@ _KEPT = frozenset(
 _STRUCTURED = _KEPT | {"row", "caller", "object", "list", "dict", "generator"}
 
 
-@functools.cache
+@terms.memo
 def widened(value: Term) -> Term:
     kind = value.kind
     if kind == "choice":
@@ -58,7 +58,7 @@ def _is_a_test(value: Term) -> bool:
     return value.kind == "choice" and set(value.parts[1::2]) <= {YES, NO}
 
 
-@functools.cache
+@terms.memo
 def blend(one: Term, other: Term) -> Term:
     """One value for two, which keeps whatever can lead to an effect, and decides no later test."""
     if one is other or other is ABSENT:
@@ -93,6 +93,7 @@ def blend(one: Term, other: Term) -> Term:
     )
 
 
+@terms.memo
 def may_protect(formula: Formula) -> bool:
     tests = (conditions.atoms[each] for each in logic.support(formula)) if logic.marked[formula] else ()
     return any(each.kind in facts.PROTECTIVE and not _looks_up(each) for each in tests)
@@ -102,8 +103,3 @@ def _looks_up(test: conditions.Atom) -> bool:
     """Whether a test only asks if some row is the caller's, as flows do to name who acted."""
     is_of_a_role = test.relation == "truth" or any(each.kind == "const" for each in test.operands)
     return test.kind == facts.CALLER and not is_of_a_role
-
-
-def forget() -> None:
-    widened.cache_clear()
-    blend.cache_clear()

@@ -1,6 +1,5 @@
 """Keeps formulas small, by letting one variable stand for a large one. And answers them under the default settings."""
 
-import functools
 from collections.abc import Callable
 
 from sparda import facts
@@ -21,8 +20,11 @@ _signatures: dict[Formula, int] = {}
 def forget() -> None:
     for known in (definitions, _by_default, _signatures):
         known.clear()
-    for cached in (_hiding, folded, tests_in, bounded, asks_the_route):
-        cached.cache_clear()
+
+
+@terms.memo
+def _point(variable: int) -> int:
+    return int(terms.checksum(atoms[variable].text), 16)
 
 
 def signature(formula: Formula) -> int:
@@ -31,16 +33,17 @@ def signature(formula: Formula) -> int:
         return formula
     if (found := _signatures.get(formula)) is None:
         variable, low, high = logic.nodes[formula]
-        point = int(terms.checksum(atoms[variable].text), 16)
+        point = _point(variable)
         found = _signatures[formula] = ((1 - point) * signature(low) + point * signature(high)) % _PRIME
     return found
 
 
+@terms.memo
 def links(formula: Formula) -> bool:
     return any(atoms[each].kind == LINK for each in logic.support(formula))
 
 
-@functools.cache
+@terms.memo
 def _hiding(marked: bool) -> Callable[[Formula], Formula]:
     return logic.hiding(lambda each: logic.is_marked(each) == marked)
 
@@ -61,7 +64,7 @@ def outcome(formula: Formula, is_guarded: bool) -> Formula:
     return logic.both(folded(who), folded(rest)) if logic.both(who, rest) == formula else folded(formula, most_marked=4)
 
 
-@functools.cache
+@terms.memo
 def folded(formula: Formula, most: int = _MAX_ORDINARY, most_marked: int = _MAX_MARKED) -> Formula:
     """A large formula becomes one variable, which keeps the rest small. If it may protect, its meaning is kept."""
     is_marked = logic.marked[formula]
@@ -82,7 +85,7 @@ def folded(formula: Formula, most: int = _MAX_ORDINARY, most_marked: int = _MAX_
     return variable if own < opposite else logic.negate(variable)
 
 
-@functools.cache
+@terms.memo
 def bounded(term: Term) -> Term:
     """A choice that many tests decide keeps its values, and forgets how they were chosen."""
     if term.kind != "choice":
@@ -117,16 +120,17 @@ def bounded(term: Term) -> Term:
     )
 
 
-@functools.cache
+@terms.memo
 def tests_in(formula: Formula) -> frozenset[int]:
     """Its variables, with those of their definitions."""
     own = logic.support(formula)
     return own.union(*(tests_in(definitions[each]) for each in own if each in definitions))
 
 
-@functools.cache
-def asks_the_route(formula: Formula) -> bool:
-    return any(atoms[each].kind in (facts.METHOD, OF_PATH) for each in tests_in(formula))
+@terms.memo
+def asked_of_the_route(formula: Formula) -> tuple[int, ...]:
+    """Its tests of the request's method and path."""
+    return tuple(each for each in sorted(tests_in(formula)) if atoms[each].kind in (facts.METHOD, OF_PATH))
 
 
 def default_of(term: Term) -> Term:

@@ -7,23 +7,24 @@ from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from sparda.cache import Cache
+from sparda import sharing
+from sparda.cache import Bodies, Cache
 from sparda.facts import BlindSpot, why_unread
 from sparda.logic import TooComplex
-from sparda.resolver import conditions, flows, folding
+from sparda.resolver import conditions, folding
 from sparda.resolver.machine import PLACE, Frame, Machine
 from sparda.resolver.program import Class, Function, Model, Module, Reading, Scope
 from sparda.resolver.terms import Term, checksum, logic
 
 _OUTSIDE = 1 << 30
 _KEPT_NODES = 400_000
+Done = dict[str, tuple[int, bytes]]  # by a job's key: what it read, and its result
 Pieces = tuple[list[bytes], list[bytes], list[BlindSpot]]  # pickled lists of routes, and of tables or blind spots
 
 
 def _forget() -> None:
     conditions.forget()
     folding.forget()
-    flows.forget()
 
 
 @contextmanager
@@ -106,7 +107,8 @@ class Jobs:
         self._is_draft = is_draft
         self._m, self._cache, self._digest_of = m, cache, digest_of
         self._language, (self._known, ledger) = language, cache.jobs.get(language, ({}, []))
-        self._ledger = [(key, digest_of(key)) for key, _ in ledger]
+        digests = {key: digest_of(key) for key in dict(ledger)}  # two processes may have noted the same
+        self._ledger = [(key, digests[key]) for key, _ in ledger]
         pairs = enumerate(zip(ledger, self._ledger, strict=True))
         self._stale = sum(
             1 << index for index, (old, new) in pairs if old != new and not (is_draft and old[0][0] == PLACE)
@@ -120,16 +122,35 @@ class Jobs:
         """
         known = self._known
         done = {job.key: known[job.key] for job in jobs if job.key in known and not known[job.key][0] & self._stale}
-        for job in (each for each in jobs if each.key not in done):
+        waiting = [each for each in jobs if each.key not in done]
+
+        def do(index: int) -> None:
             if renew and len(logic.nodes) > _KEPT_NODES:
                 _forget()
                 self._bits = {key: bits for key, bits in self._bits.items() if not isinstance(key, Reading)}
                 self._m = renew()
                 gc.collect()
-            done[job.key] = self._compute(job)
+            done[waiting[index].key] = self._compute(waiting[index])
+
+        if helped := sharing.share(len(waiting), do, lambda: self._gathering(done)):
+            done |= self._taken_over(*helped)
+        for index, job in enumerate(waiting):
+            if job.key not in done:
+                do(index)
         if not self._is_draft:
             self._cache.jobs[self._language] = done, self._ledger
         return [done[job.key][1] for job in jobs]
+
+    def _gathering(self, done: Done) -> Callable[[], Any]:
+        size, earlier, lowered = len(self._ledger), set(done), self._cache.lowered_from_now()
+        return lambda: (size, self._ledger[size:], {key: done[key] for key in done.keys() - earlier}, lowered())
+
+    def _taken_over(self, size: int, ledger: list[tuple[Any, str]], done: Done, lowered: Bodies) -> Done:
+        """From a second process, whose ledger was the same up to `size`. The rest of that goes after this one's."""
+        shift = len(self._ledger)
+        self._ledger += ledger
+        self._cache.add(lowered)
+        return {key: (bits % (1 << size) | bits >> size << shift, result) for key, (bits, result) in done.items()}
 
     def _compute(self, job: Job) -> tuple[int, bytes]:
         frame = Frame(self._m.frame.scope)

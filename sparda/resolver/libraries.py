@@ -9,6 +9,7 @@ def library(name: str) -> Term:
     return terms.make("library", name)
 
 
+@terms.memo
 def origin(term: Term) -> str:
     """The library's dotted name that a value came from, through any objects and results."""
     kind = term.kind
@@ -24,20 +25,23 @@ def origin(term: Term) -> str:
     return origin(terms.present(term)[0]) if kind == "choice" else ""
 
 
+@terms.memo
 def package(term: Term) -> str:
     return origin(term).partition(".")[0]
 
 
+@terms.memo
 def last_name(term: Term) -> str:
     return origin(term).rpartition(".")[2]
 
 
-def bases(cls: Term) -> set[str]:
+@terms.memo
+def bases(cls: Term) -> frozenset[str]:
     """The last names of the libraries' classes that this one descends from, and of the sketches'."""
     if cls.kind != "class":
-        return {last_name(cls)}
+        return frozenset({last_name(cls)})
     sketched = {each.name for each in cls.parts[0].lineage if each.scope.module.is_sketch}
-    return sketched | {last_name(base) for base in cls.parts[0].foreign}
+    return frozenset(sketched | {last_name(base) for base in cls.parts[0].foreign})
 
 
 def made_with(term: Term) -> Call:

@@ -287,7 +287,7 @@ class Machine:
         """Without the values that the running path rules out."""
         if term.kind != "choice" or self.path <= TRUE:
             return term
-        left = [arm for arm in terms.arms(term) if logic.both(self.path, arm[0])]
+        left = [arm for arm in terms.arms(term) if logic.meet(self.path, arm[0])]
         return term if 2 * len(left) == len(term.parts) or not left else terms.among(left)
 
     # Fields

@@ -1,5 +1,6 @@
 """Answers, for one route, the tests that shared code makes of a request's path and method."""
 
+import functools
 import re
 from collections.abc import Callable
 from typing import Any
@@ -59,20 +60,29 @@ def _can_hold(test: conditions.Atom, route: Route) -> bool:
     return "/" not in wanted.strip("/") if isinstance(wanted, str) else route.path.endswith(("}", ">"))
 
 
-def settling(route: Route) -> Callable[[Formula], Formula]:
+@terms.memo
+def _settled(formula: Formula, answers: tuple[tuple[int, bool], ...]) -> Formula:
+    known = dict(answers)
+
     def join(variable: int, low: Formula, high: Formula) -> Formula:
-        test = conditions.atoms[variable]
-        if (
-            variable in folding.definitions
-            and (settled := settle(definition := folding.definitions[variable])) != definition
-        ):
-            return logic.pick(folding.folded(settled), high, low)
-        answer = _answer(test, route) if test.kind in (facts.METHOD, conditions.OF_PATH) else None
-        return logic.pick(logic.literal(variable), high, low) if answer is None else (low, high)[answer]
+        if variable in known:
+            return high if known[variable] else low
+        if definition := folding.definitions.get(variable):
+            own = tuple((each, known[each]) for each in folding.asked_of_the_route(definition) if each in known)
+            if own and (settled := _settled(definition, own)) != definition:
+                return logic.pick(folding.folded(settled), high, low)
+        return logic.pick(logic.literal(variable), high, low)
 
-    rebuild = logic.folding(join)
+    return logic.fold(formula, join)
 
+
+def settling(route: Route) -> Callable[[Formula], Formula]:
+    answer = functools.cache(lambda variable: _answer(conditions.atoms[variable], route))
+
+    @functools.cache
     def settle(formula: Formula) -> Formula:
-        return rebuild(formula) if logic.marked[formula] and folding.asks_the_route(formula) else formula
+        asked = folding.asked_of_the_route(formula) if logic.marked[formula] else ()
+        answers = tuple((each, answer(each)) for each in asked if answer(each) is not None)
+        return _settled(formula, answers) if answers else formula
 
     return settle

@@ -53,12 +53,98 @@ def _library_call(atom: Atom) -> str:
     return ""
 
 
-def writer(order: list[int]) -> Callable[[Formula], str]:
-    """Writes formulas over these variables, by their positions."""
+@terms.memo
+def _dumped(formula: Formula, order: tuple[int, ...]) -> list[tuple[int, str]]:
+    """The entries of `Logic.dump`, with the formula's variables in this order."""
     own = Logic()
     variables = {variable: own.variable() for variable in order}
-    reordered = logic.folding(lambda at, low, high: own.pick(variables[at], high, low))
-    return functools.cache(lambda formula: own.dump(reordered(formula)))
+    return own.entries(logic.fold(formula, lambda at, low, high: own.pick(variables[at], high, low)), order)
+
+
+def writer(order: list[int]) -> Callable[[Formula], str]:
+    """Writes formulas over these variables, by their positions."""
+    places = {variable: index for index, variable in enumerate(order)}
+
+    @functools.cache
+    def write(formula: Formula) -> str:
+        entries = _dumped(formula, tuple(sorted(logic.support(formula), key=places.__getitem__)))
+        return ";".join([f"{places[variable]},{branches}" for variable, branches in entries]) or str(formula)
+
+    return write
+
+
+def _names_caller(test: Formula) -> bool:
+    return any(conditions.atoms[each].kind == facts.CALLER for each in logic.support(test))
+
+
+def _refusing(variable: int, test: Formula, codes: tuple[int, ...], signing_in: frozenset[str]) -> str:
+    """A test that says nothing of the caller by itself may protect by how it refuses."""
+    atom = conditions.atoms[variable]
+    if atom.kind == HINT:
+        return facts.CALLER * (conditions.is_deadline(atom) or any(code in _HIDING for code in codes))
+    if atom.kind not in (facts.ORDINARY, facts.CONFIG, LINK) or atom.relation == "exists":
+        return ""
+    if any(each.kind == "attr" and repr(each.parts[0]) in signing_in for each in atom.operands):
+        return facts.CHECK
+    taint = terms.listing(atom.operands).taint
+    if any(code in DENIALS for code in codes):
+        if atom.relation == folding.FOLDED:
+            return facts.CHECK * (folding.default_answer(atom) is None)
+        if _library_call(atom):
+            return facts.CREDENTIAL
+        is_setting = atom.kind == facts.CONFIG and atom.relation and not taint & terms.SECRET
+        is_pure = logic.support(test) == {variable}
+        is_unexplained = not taint & (terms.INPUT | terms.CONFIG) and atom.operands  # no mere check of the input
+        return facts.CHECK * bool(
+            atom.relation != "raises" and (taint & terms.ROW or is_unexplained or (is_setting and is_pure))
+        )
+    return facts.CHECK * bool(REDIRECT in codes and logic.marked[test] and taint & terms.ROW and _names_caller(test))
+
+
+@terms.memo
+def _protecting(test: Formula, codes: tuple[int, ...], signing_in: frozenset[str]) -> dict[int, str]:
+    variables = logic.support(test) if codes == (0,) else folding.tests_in(test)
+    return {each: kind for each in variables if (kind := _refusing(each, test, codes, signing_in))}
+
+
+@terms.memo
+def _anchors(variable: int) -> frozenset[str]:
+    """Values are known by their texts: a test keeps the operands of whichever route first made it."""
+    return frozenset(repr(each) for operand in conditions.atoms[variable].operands for each in terms.inside(operand))
+
+
+@terms.memo
+def _shortened(formula: Formula, kept: frozenset[int], entangled: frozenset[int]) -> tuple[Formula, tuple[int, ...]]:
+    """With the further tests that turned out to decide which protection applies, as `item.is_public` may."""
+    others, whether = logic.support(formula) - kept, logic.exists(formula, kept)
+    for hidden in dict.fromkeys((others, others - entangled)):
+        if logic.both(short := logic.exists(formula, hidden), whether) == formula:
+            return short, ()
+    waiting, found = [sorted(others - entangled, key=lambda each: conditions.atoms[each].text)], list[int]()
+    while waiting:  # halving finds them
+        group = waiting.pop()
+        if logic.both(short := logic.exists(formula, set(group)), whether) == formula:
+            formula, whether = short, logic.exists(whether, set(group))
+        elif len(group) > 1:
+            waiting += (group[: len(group) // 2], group[len(group) // 2 :])
+        else:
+            found += group
+    return formula, tuple(found)
+
+
+@terms.memo
+def _test(variable: int, kind: str, verdict: bool | None) -> Test:
+    """`verdict` is a library's on someone with no credential."""
+    atom = conditions.atoms[variable]
+    if verdict is None and (kind == facts.CREDENTIAL or atom.kind == facts.CALLER):
+        verdict = False
+    elif verdict is None and kind != facts.CHECK:
+        verdict = folding.default_answer(atom)
+    if atom.relation == "truth":
+        return Test(atom.text, kind, repr(atom.operands[0]), anonymous=verdict)
+    if atom.relation in ("==", "<", "<=") and type(value := plain(atom.operands[1])) in (str, int, float):
+        return Test(atom.text, kind, repr(atom.operands[0]), atom.relation, value, verdict)
+    return Test(atom.text, kind, anonymous=verdict)
 
 
 class Protections:
@@ -68,67 +154,27 @@ class Protections:
         self.trusted: dict[int, tuple[str, bool, Step]] = {}  # libraries' verdicts, with the value that refuses
         self._kinds: dict[int, str] = {}
         self._short: dict[Formula, Formula] = {}
+        self._tests: dict[int, Test] = {}
         self._entangled: set[int] = set()
-        self._whether = logic.hiding(self._is_kept)
-        self._alone = self._for_whom = logic.hiding(lambda each: not self._is_kept(each))
-        # Values are known by their texts: a test keeps the operands of whichever route first made it.
-        self._anchors: set[str] = set()  # what was checked against the caller
-        tested = [
-            conditions.atoms[variable]
-            for variable in {v for each in self.refusals for v in folding.tests_in(each.test)}
-        ]
-        passwords = {atom.text for atom in tested if atom.relation == "password"}
+        self._seen: set[int] = set()  # the variables of which it is known whether they are kept
+        self._kept: set[int] = set()
+        variables = set[int]().union(*{folding.tests_in(each.test) for each in self.refusals})
+        tested = {each: conditions.atoms[each] for each in variables}
+        passwords = {atom.text for atom in tested.values() if atom.relation == "password"}
         compared = notes.within([m.frame, *m.gaps.values()], notes.PASSWORD) if passwords else ()
-        self.signing_in = {repr(note.subject) for note in compared if note.name in passwords}
-        for atom in tested:
-            if atom.kind == facts.CALLER:
-                self._anchors.update(repr(each) for operand in atom.operands for each in terms.inside(operand))
-        for refusal in self.refusals:
-            for variable in logic.support(refusal.test) if refusal.codes == (0,) else folding.tests_in(refusal.test):
-                if kind := self._refusing(variable, refusal):
-                    self._kinds[variable] = kind
-
-    def _refusing(self, variable: int, refusal: Refusal) -> str:
-        """A test that says nothing of the caller by itself may protect by how it refuses."""
-        atom = conditions.atoms[variable]
-        if atom.kind == HINT:
-            return facts.CALLER * (conditions.is_deadline(atom) or any(code in _HIDING for code in refusal.codes))
-        if atom.kind not in (facts.ORDINARY, facts.CONFIG, LINK) or atom.relation == "exists":
-            return ""
-        if any(each.kind == "attr" and repr(each.parts[0]) in self.signing_in for each in atom.operands):
-            return facts.CHECK
-        taint = terms.listing(atom.operands).taint
-        if any(code in DENIALS for code in refusal.codes):
-            if atom.relation == folding.FOLDED:
-                return facts.CHECK * (folding.default_answer(atom) is None)
-            if name := _library_call(atom):
-                self.trusted[variable] = (name, logic.given(refusal.test, {variable: False}) == 0, refusal.at)
-                return facts.CREDENTIAL
-            is_setting = atom.kind == facts.CONFIG and atom.relation and not taint & terms.SECRET
-            is_pure = logic.support(refusal.test) == {variable}
-            is_unexplained = (
-                not taint & (terms.INPUT | terms.CONFIG) and atom.operands
-            )  # no mere check of the request's form
-            return facts.CHECK * bool(
-                atom.relation != "raises" and (taint & terms.ROW or is_unexplained or (is_setting and is_pure))
-            )
-        return facts.CHECK * bool(
-            REDIRECT in refusal.codes
-            and logic.marked[refusal.test]
-            and taint & terms.ROW
-            and self._names_caller(refusal.test)
-        )
-
-    @staticmethod
-    def _names_caller(test: Formula) -> bool:
-        return any(conditions.atoms[each].kind == facts.CALLER for each in logic.support(test))
+        self.signing_in = frozenset(repr(note.subject) for note in compared if note.name in passwords)
+        # What was checked against the caller.
+        self._anchors = set[str]().union(*(_anchors(at) for at, atom in tested.items() if atom.kind == facts.CALLER))
+        for test, codes, at in self.refusals:
+            self._kinds |= (kinds := _protecting(test, codes, self.signing_in))
+            for variable in (each for each, kind in kinds.items() if kind == facts.CREDENTIAL) if kinds else ():
+                self.trusted[variable] = (_library_call(tested[variable]), not logic.given(test, {variable: False}), at)
 
     def kind(self, variable: int) -> str:
         if variable not in self._kinds:
             atom = conditions.atoms[variable]
             if atom.kind == facts.DEFINED:
-                protects = any(map(self._is_kept, logic.support(folding.definitions[variable])))
-                self._kinds[variable] = atom.kind if protects else facts.ORDINARY
+                self._kinds[variable] = atom.kind if self._kept_in(folding.definitions[variable]) else facts.ORDINARY
                 return self._kinds[variable]
             is_scope = atom.kind == LINK and any(self._is_anchor(each) for each in atom.operands)
             self._kinds[variable] = (
@@ -148,46 +194,29 @@ class Protections:
             and repr(term.parts[0]) in self._anchors
         )
 
+    def _kept_in(self, formula: Formula) -> frozenset[int]:
+        if new := (variables := logic.support(formula)) - self._seen:
+            self._kept.update([each for each in new if self.kind(each) not in (facts.ORDINARY, facts.CONFIG)])
+            self._seen |= new
+        return variables & self._kept
+
     def short(self, formula: Formula) -> Formula:
         """Without the ordinary tests that decide only whether something happens, and not for whom."""
-        if formula not in self._short:
-            self._short[formula] = self._shorten(formula)
-        return self._short[formula]
-
-    def _is_kept(self, variable: int) -> bool:
-        return self.kind(variable) not in (facts.ORDINARY, facts.CONFIG)
-
-    def _shorten(self, formula: Formula) -> Formula:
-        whether = self._whether(formula)
-        if whether == formula:
-            return int(formula > 0)
-        for short in (self._alone(formula), self._for_whom(formula)):
-            if logic.both(short, whether) == formula:
-                return short
-        # Some ordinary test decides which protection applies, as `item.is_public` may. Halving finds it.
-        others = (each for each in logic.support(formula) - self._entangled if not self._is_kept(each))
-        waiting = [sorted(others, key=lambda each: conditions.atoms[each].text)]
-        while waiting:
-            group = waiting.pop()
-            if logic.both(short := logic.exists(formula, set(group)), whether) == formula:
-                formula, whether = short, self._whether(short)
-            elif len(group) > 1:
-                waiting += (group[: len(group) // 2], group[len(group) // 2 :])
-            else:
-                self._entangled.update(group)
-        self._for_whom = logic.hiding(lambda each: each not in self._entangled and not self._is_kept(each))
-        return formula
+        if (found := self._short.get(formula)) is None:
+            found = int(formula > 0)
+            if kept := self._kept_in(formula):
+                found, entangled = _shortened(formula, kept, logic.support(formula) & self._entangled)
+                self._entangled.update(entangled)
+            self._short[formula] = found
+        return found
 
     def test(self, variable: int) -> Test:
-        atom, kind = conditions.atoms[variable], self.kind(variable)
-        if kind == facts.DEFINED:
-            return self._defined(variable)
-        test = Test(atom.text, kind, anonymous=self._anonymous(variable, atom, kind))
-        if atom.relation == "truth":
-            return test._replace(subject=repr(atom.operands[0]))
-        if atom.relation in ("==", "<", "<=") and type(value := plain(atom.operands[1])) in (str, int, float):
-            return test._replace(subject=repr(atom.operands[0]), relation=atom.relation, value=value)
-        return test
+        if (found := self._tests.get(variable)) is None:
+            verdict = self.trusted[variable][1] if variable in self.trusted else None
+            kind = self.kind(variable)
+            found = self._defined(variable) if kind == facts.DEFINED else _test(variable, kind, verdict)
+            self._tests[variable] = found
+        return found
 
     def is_open(self, formula: Formula) -> bool:
         """Whether someone with no credential may get through."""
@@ -200,7 +229,7 @@ class Protections:
 
     def _defined(self, variable: int) -> Test:
         formula = folding.definitions[variable]
-        key = (variable, *(self.kind(each) for each in sorted(folding.tests_in(formula))))
+        key = (variable, *map(self.kind, sorted(folding.tests_in(formula))))
         if key not in self._definitions:
             order = self.in_order(logic.support(formula))
             parts = tuple(map(self.test, order))
@@ -211,10 +240,3 @@ class Protections:
             test = Test(conditions.atoms[variable].text, facts.DEFINED, anonymous=bool(left) if left <= TRUE else None)
             self._definitions[key] = test._replace(definition=writer(order)(formula), parts=parts)
         return self._definitions[key]
-
-    def _anonymous(self, variable: int, atom: Atom, kind: str) -> bool | None:
-        if variable in self.trusted:
-            return self.trusted[variable][1]
-        if kind == facts.CREDENTIAL or atom.kind == facts.CALLER:
-            return False
-        return folding.default_answer(atom) if kind != facts.CHECK else None

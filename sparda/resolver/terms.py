@@ -21,10 +21,11 @@
 | op | name, operands | any other computation |
 """
 
+import functools
 import hashlib
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any
+from typing import Any, ParamSpec, TypeVar, cast
 
 from sparda.logic import FALSE, TRUE, Formula, Logic
 
@@ -38,6 +39,15 @@ PEOPLE = re.compile("(user|member|account|customer|person|people|staff|employee|
 
 logic = Logic()
 _interned: dict[tuple[Any, ...], "Term"] = {}
+_memos: list[Callable[[], None]] = []
+Given, Result = ParamSpec("Given"), TypeVar("Result")
+
+
+def memo(function: Callable[Given, Result]) -> Callable[Given, Result]:
+    """Keeps its results for as long as the terms and formulas that they are about."""
+    cached = functools.cache(function)
+    _memos.append(cached.cache_clear)
+    return cast("Callable[Given, Result]", cached)
 
 
 class Term:
@@ -126,6 +136,8 @@ def lasting(term: Term) -> Term:
 
 
 def forget() -> None:
+    for clear in _memos:
+        clear()
     _interned.clear()
     _interned.update(_PERMANENT)
     logic.clear()

@@ -40,7 +40,7 @@ class _Occurrence(NamedTuple):
 def _go_together(one: Trail, other: Trail) -> bool:
     for a, b in zip(one, other, strict=False):
         if a is not b:
-            return logic.both(a.condition, b.condition) != FALSE
+            return logic.meet(a.condition, b.condition)
     return True
 
 
