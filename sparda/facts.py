@@ -8,6 +8,7 @@ CREDENTIAL, CALLER, SCOPE, CHECK, UNREAD = "credential", "caller", "scope", "che
 METHOD, CONFIG, ORDINARY = "method", "config", "ordinary"
 DEFINED = "defined"  # it stands for a large condition over other tests
 PROTECTIVE = frozenset({CREDENTIAL, CALLER, SCOPE, CHECK, UNREAD, DEFINED})
+FOLDS = ("condition #", "choice #")  # how the text of a test that stands for others begins
 
 DB_READ, DB_WRITE, HTTP_CALL, RESPONSE = "db_read", "db_write", "http_call", "response"
 FS_READ, FS_WRITE, ENTROPY = "fs_read", "fs_write", "entropy"
@@ -30,6 +31,11 @@ class Test(NamedTuple):
     anonymous: bool | None = None  # its value for a caller with no credential, under the default settings
     definition: str = ""  # a condition over `parts`
     parts: tuple["Test", ...] = ()
+
+
+def rank(text: str, kind: str) -> tuple[bool, bool, str]:
+    """A fold decides which other tests matter, and a diagram that asks it after them grows exponentially."""
+    return not text.startswith(FOLDS), kind in PROTECTIVE, text
 
 
 class Step(NamedTuple):

@@ -41,10 +41,11 @@ class Logic:
         self.nodes: list[tuple[int, Formula, Formula]] = [(_LAST, 0, 0), (_LAST, 1, 1)]
         self.marked = [False, False]  # whether a formula mentions a marked variable
         self.limit = MAX_NODES
-        self._marks: list[bool] = []
+        self._marks: dict[int, bool] = {}
         self._unique: dict[tuple[int, Formula, Formula], Formula] = {}
         self._both: dict[int, Formula] = {}  # by two formulas in one number
         self._either: dict[int, Formula] = {}
+        self._picked: dict[tuple[Formula, Formula, Formula], Formula] = {}
         self._negations = {FALSE: TRUE, TRUE: FALSE}
         self._supports: dict[Formula, frozenset[int]] = {FALSE: frozenset(), TRUE: frozenset()}
         self._forced: dict[Formula, frozenset[tuple[int, bool]]] = {FALSE: frozenset(), TRUE: frozenset()}
@@ -53,14 +54,14 @@ class Logic:
     def begin_job(self) -> None:
         """Gives it room for its nodes, and forgets worked-out results once they take much memory."""
         self.limit = len(self.nodes) + MAX_NODES
-        if len(self._both) + len(self._either) > _MAX_REMEMBERED:
-            self._both, self._either = {}, {}
+        if len(self._both) + len(self._either) + len(self._picked) > _MAX_REMEMBERED:
+            self._both, self._either, self._picked = {}, {}, {}
             self._supports = {FALSE: frozenset(), TRUE: frozenset()}
             self._forced = {FALSE: frozenset(), TRUE: frozenset()}
 
-    def variable(self, marked: bool = False) -> Formula:
-        self._marks.append(marked)
-        return self.literal(len(self._marks) - 1)
+    def variable(self, marked: bool = False, is_first: bool = False) -> Formula:
+        self._marks[variable := -1 - len(self._marks) if is_first else len(self._marks)] = marked
+        return self.literal(variable)
 
     def is_marked(self, variable: int) -> bool:
         return self._marks[variable]
@@ -100,7 +101,9 @@ class Logic:
                 a, a_low, a_high = b, one, one
             # Half of all branches end at once, and a call costs more than this test.
             low, high = a_low and b_low and self.both(a_low, b_low), a_high and b_high and self.both(a_high, b_high)
-            found = self._both[key] = low if low == high else self._unique.get((a, low, high)) or self._node(a, low, high)
+            found = self._both[key] = (
+                low if low == high else self._unique.get((a, low, high)) or self._node(a, low, high)
+            )
         return found
 
     def meet(self, one: Formula, other: Formula) -> bool:
@@ -144,16 +147,35 @@ class Logic:
         return self.both(one, self.negate(other))
 
     def pick(self, test: Formula, then: Formula, otherwise: Formula) -> Formula:
+        if test <= TRUE or then == otherwise:
+            return then if test else otherwise
         nodes = self.nodes
-        variable, low, high = nodes[test]
-        if low == FALSE and high == TRUE and variable < nodes[then][0] and variable < nodes[otherwise][0]:
-            return self._node(variable, otherwise, then)
-        return self.either(self.both(test, then), self.without(otherwise, test))
+        (a, a_low, a_high), (b, b_low, b_high), (c, c_low, c_high) = nodes[test], nodes[then], nodes[otherwise]
+        if a < b and a < c and a_low + a_high == TRUE:
+            return self._node(a, otherwise, then) if a_high else self._node(a, then, otherwise)
+        if (found := self._picked.get(key := (test, then, otherwise))) is None:
+            first = min(a, b, c)
+            if a > first:
+                a_low = a_high = test
+            if b > first:
+                b_low = b_high = then
+            if c > first:
+                c_low = c_high = otherwise
+            low, high = self.pick(a_low, b_low, c_low), self.pick(a_high, b_high, c_high)
+            found = self._picked[key] = self._node(first, low, high)
+        return found
 
     def support(self, formula: Formula) -> frozenset[int]:
         if (found := self._supports.get(formula)) is None:
-            variable, low, high = self.nodes[formula]
-            found = self._supports[formula] = self.support(low).union(self.support(high), (variable,))
+            # Only the root's is kept: a set for each node would take far more memory than the nodes.
+            nodes, waiting, seen, variables = self.nodes, [formula], {FALSE, TRUE}, set()
+            for node in waiting:
+                if node not in seen:
+                    seen.add(node)
+                    variable, low, high = nodes[node]
+                    variables.add(variable)
+                    waiting += low, high
+            found = self._supports[formula] = frozenset(variables)
         return found
 
     def forced(self, formula: Formula) -> frozenset[tuple[int, bool]]:

@@ -1,7 +1,7 @@
 """`ubg.json`: a graph as nodes and edges, and back."""
 
-import itertools
 import json
+import operator
 from collections import Counter
 from typing import Any
 
@@ -15,6 +15,7 @@ from sparda.rules.reading import Reading
 VERSION = "sparda-ubg/v1.2"
 Json = dict[str, Any]
 _OF_THE_ROUTE = ("condition", "transaction", "compensable", "raw", "excuse", "apart", "grants")
+_of_the_route = operator.attrgetter(*_OF_THE_ROUTE)
 
 
 def _stated(record: Any, *left_out: str) -> Json:
@@ -38,6 +39,7 @@ class _Writer:
         self._labels = Counter[str]()
         self._effects: dict[tuple[Any, ...], str] = {}
         self._defined: dict[tuple[Any, ...], Json] = {}
+        self._chains: dict[tuple[Step, ...], tuple[str, ...]] = {(): ()}
         self._seen: dict[int, Json] = {}
 
     def _node(self, node_id: str, label: str, place: tuple[str, int] | None, meta: Json) -> str:
@@ -59,6 +61,15 @@ class _Writer:
 
     def _logic(self, step: Step, role: str) -> str:
         return self._node(f"logic:{step.file}#{step.name}:{step.line}", step.name, step[1:], {"role": role})
+
+    def _chain(self, path: tuple[Step, ...]) -> tuple[str, ...]:
+        """The functions on a path, each linked to the next."""
+        if (chain := self._chains.get(path)) is None:
+            before, last = self._chain(path[:-1]), self._logic(path[-1], "function")
+            if before and before[-1] != last:
+                self._edge("control_flow", before[-1], last)
+            chain = self._chains[path] = (*before, last)
+        return chain
 
     def _state(self, name: str) -> str:
         if (node_id := f"state:sql:{name}") not in self.nodes:
@@ -107,7 +118,7 @@ class _Writer:
         """A large condition is written once, for all the routes that have it."""
         if (found := self._seen.get(id(test))) is None:  # parts are shared, and a hash would walk them as a tree
             parts = list(map(self._test, test.parts))
-            key = (test._replace(parts=()), *map(id, parts))
+            key = (test[:-1], type(test.value), *map(id, parts))
             if (found := self._defined.get(key)) is None:
                 found = _stated(test, "parts")
                 if parts:
@@ -139,11 +150,10 @@ class _Writer:
             self._logic(route.handler, "handler"),
         )
         self._edge("control_flow", entry, handler, {"order": 0, "route": name})
-        reading = Reading(route) if route.guards else None
         for order, guard in enumerate(route.guards):
             node_id = f"guard:{guard.at.file}#{guard.at.name}:{guard.at.line}"
-            if node_id not in self.nodes and reading:
-                said = reading.describe(reading.load(route, guard.condition))
+            if node_id not in self.nodes:
+                said = (reading := Reading(route)).describe(reading.load(route, guard.condition))
                 self._node(
                     node_id,
                     guard.at.name,
@@ -157,16 +167,12 @@ class _Writer:
                 {"order": order, "route": name, "condition": guard.condition, "guardType": guard.kind},
             )
         for order, effect in enumerate(route.effects, 1):
-            chain = [handler, *(self._logic(step, "function") for step in effect.path)]
-            for start, end in itertools.pairwise(chain):
-                self._edge("control_flow", start, end) if start != end else None
-            own = {key: value for key in _OF_THE_ROUTE if (value := getattr(effect, key))}
-            self._edge(
-                "control_flow",
-                chain[-1],
-                self._effect(effect),
-                {"order": order, "route": name, "path": chain[1:], **own},
-            )
+            chain = self._chain(effect.path)
+            if chain and chain[0] != handler:
+                self._edge("control_flow", handler, chain[0])
+            own = {key: value for key, value in zip(_OF_THE_ROUTE, _of_the_route(effect), strict=True) if value}
+            own |= {"order": order, "route": name, "path": chain}
+            self._edge("control_flow", chain[-1] if chain else handler, self._effect(effect), own)
         remedies = [each for each in route.effects if each.compensable]
         for each in remedies[:-1]:
             self._edge("compensation", self._effect(remedies[-1]), self._effect(each))

@@ -60,13 +60,11 @@ def is_promise(callee: Term, arguments: Sequence[Term]) -> bool:
 
 
 def of_object(m: Machine, owner: Term, name: str) -> Term | None:
-    pairs = terms.entries(owner)
-    found = pairs.get(const(name), ABSENT)
+    found, rest = terms.entry(owner, const(name)) or ABSENT, terms.entry(owner, _REST) or ABSENT
     if found.kind == "function" and found.parts[0].parameters[-1:] and found.parts[0].parameters[-1][0] == "this":
         return catalog.partial(found, this=owner)
-    if found is ABSENT and _REST not in pairs and (name in METHODS or name in ("get", "has")):
+    if found is ABSENT and rest is ABSENT and (name in METHODS or name in ("get", "has")):
         return None
-    rest = pairs.get(_REST, ABSENT)
 
     def other(each: Term) -> Term:
         return NONE if each is ABSENT else objects.attribute(m, each, name)

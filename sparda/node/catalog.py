@@ -1,5 +1,6 @@
 """The packages that the compiler knows, and the table of what their calls do."""
 
+import functools
 import re
 from collections.abc import Callable
 
@@ -68,6 +69,7 @@ def methods(kind: str) -> Callable[[Hook], Hook]:
     return register
 
 
+@functools.lru_cache(1 << 14)
 def snake(name: str) -> str:
     """Columns are named as the rules expect them: `ownerId` is `owner_id`, and `_id` is `id`."""
     return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", name).lower().lstrip("_") or name

@@ -17,7 +17,7 @@ def is_record(m: Machine, cls: Term) -> bool:
     if cls.kind != "class":
         return False
     return not _MODELS.isdisjoint(libraries.bases(cls)) or any(
-        terms.make("class", each) in world.of(m).dataclasses for each in cls.parts[0].lineage
+        each.term in world.of(m).dataclasses for each in cls.parts[0].lineage
     )
 
 
@@ -44,12 +44,15 @@ def declaration(m: Machine, cls: Term, name: str) -> Call:
 
 
 def sent_fields(m: Machine, cls: Term) -> dict[str, Term]:
-    declared = {name: (kind, declaration(m, cls, name)) for name, kind in fields(m, cls).items()}
-    return {
-        name: kind
-        for name, (kind, how) in declared.items()
-        if not plain(how.get(None, "exclude")) and how.name != "Relationship"
-    }
+    def compute() -> dict[str, Term]:
+        declared = {name: (kind, declaration(m, cls, name)) for name, kind in fields(m, cls).items()}
+        return {
+            name: kind
+            for name, (kind, how) in declared.items()
+            if not plain(how.get(None, "exclude")) and how.name != "Relationship"
+        }
+
+    return m.derived(("sent fields", cls), compute)
 
 
 def unwrapped(m: Machine, kind: Term) -> tuple[Term, list[Term]]:

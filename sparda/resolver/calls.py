@@ -126,7 +126,9 @@ def _summary(m: Machine, function: Function, names: dict[str, Term], is_flow: bo
     key = (function, (is_flow, m.is_deferred), *names.values())
     known: list[_Summary] = [] if m.is_setting_up else m.summaries.get(key, [])
     for summary in known:
-        if summary.before == {owner: fields for owner, fields in m.heap.items() if owner in summary.frame.touched}:
+        if summary.before.items() <= m.heap.items() and len(m.heap.keys() & summary.frame.touched) == len(
+            summary.before
+        ):
             return summary
     place = (
         function.scope.module,

@@ -13,6 +13,8 @@ from sparda.resolver.terms import CALLER, CONFIG, DERIVED, HEADER, INPUT, NONE, 
 
 HINT, LINK = "hint", "link"  # these protect only in some routes: see `protections`
 OF_PATH = "path"  # each route has its own answer
+FOLDED = "folded"  # the relation of a test that stands for others
+_MAX_LISTED = 16  # constants that each get a test of their own
 METHOD = terms.make("op", "request.method")
 PATH = terms.make("op", "request.path", adds=terms.PATH)
 _ORDER: dict[str, Callable[[Any, Any], bool]] = {"<": operator.lt, "<=": operator.le}
@@ -54,7 +56,8 @@ def forget() -> None:
 def atom(text: str, kind: str = facts.ORDINARY, relation: str = "", *operands: Term) -> Formula:
     key = f"{kind} {text}"
     if (found := _by_text.get(key)) is None:
-        found = _by_text[key] = logic.variable(kind not in (facts.ORDINARY, facts.CONFIG, LINK))
+        is_marked = kind not in (facts.ORDINARY, facts.CONFIG, LINK)
+        found = _by_text[key] = logic.variable(is_marked, is_first=text.startswith(facts.FOLDS))
         atoms[logic.nodes[found][0]] = Atom(text, kind, relation, operands)
     return found
 
@@ -109,6 +112,13 @@ def _is_switch(term: Term) -> bool:
     return term.kind == "attr" and _describes_caller(term) and _is_flag(term) and bool(_SWITCH.search(term.parts[1]))
 
 
+def is_some_text(term: Term) -> bool:
+    """One that isn't empty."""
+    if term.kind == "op":
+        return term.parts[0] == "text" or (term.parts[0] == "one of" and all(map(is_some_text, term.parts[1:])))
+    return type(plain(term)) is str and plain(term) != ""
+
+
 @terms.memo
 def truth(term: Term) -> Formula:
     kind = term.kind
@@ -131,14 +141,14 @@ def truth(term: Term) -> Formula:
         return FALSE
     if kind == "op" and term.parts[0] == "length":
         return truth(term.parts[1])
+    if kind == "op" and term.parts[0] == "one of" and all(map(is_some_text, term.parts[1:])):
+        return TRUE
     return atom(repr(term), facts.CALLER if _describes_caller(term) and _is_flag(term) else _kind(term), "truth", term)
 
 
 def _is_there(item: Term) -> Formula:
     return (
-        truth(item.parts[0])
-        if item.kind == "splat" and item.parts[0].kind != "many"
-        else int(item is not terms.ABSENT)
+        truth(item.parts[0]) if item.kind == "splat" and item.parts[0].kind != "many" else int(item is not terms.ABSENT)
     )
 
 
@@ -242,6 +252,9 @@ def _equal(one: Term, other: Term) -> Formula:
             return truth(one) if other is terms.YES else logic.negate(truth(one))
         if one.kind == "op" and one.parts[0] == "length" and value == 0:
             return logic.negate(truth(one))
+        start = plain(one.parts[1], "") if one.kind == "op" and one.parts[0] == "text" else ""
+        if str(start).strip().lower() not in str(value).lower():  # a change of case or a trim leaves a text as it is
+            return FALSE
     elif {one.kind, other.kind} <= {"function", "class"} or one.kind == other.kind == "library":
         return FALSE
     if _is_secret_check(one, other) or _is_secret_check(other, one):
@@ -267,12 +280,21 @@ def equal(one: Term, other: Term) -> Formula:
     return over(one, lambda a: over(other, lambda b: _equal(a, b)))
 
 
+def _is_data(term: Term) -> bool:
+    """Whether no comparison of it with a constant can say who calls, or be answered."""
+    is_open = term.kind in ("attr", "call", "op") and term is not METHOD and term is not terms.ABSENT
+    return is_open and not term.taint & (CALLER | DERIVED | HEADER | SECRET | CONFIG | terms.PATH)
+
+
 @terms.memo
 def _contains(whole: Term, part: Term) -> Formula:
     whole = whole.parts[1] if terms.is_settable(whole) else whole
     if terms.NOTHING in (whole, part):
         return FALSE
     if whole.kind in ("list", "dict"):
+        if len(names := whole.parts[:: 1 + (whole.kind == "dict")]) > _MAX_LISTED and _is_data(part):
+            if all(each.kind == "const" for each in names) and not any(each.kind == "choice" for each in whole.parts):
+                return atom(f"{part} in list #{terms.checksum(repr(sorted(map(repr, names))))}", facts.ORDINARY, FOLDED)
         result = FALSE
         pairs = terms.entries(whole).items() if whole.kind == "dict" else [(item, item) for item in whole.parts]
         for key, value in pairs:

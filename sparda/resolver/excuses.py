@@ -39,7 +39,9 @@ def _is_of_a_new_row(path: Term) -> bool:
 
 
 class Excuses:
-    def __init__(self, frames: list[Frame], effects: list[Happening], signing_in: frozenset[str], signs_up: bool) -> None:
+    def __init__(
+        self, frames: list[Frame], effects: list[Happening], signing_in: frozenset[str], signs_up: bool
+    ) -> None:
         self._frames, self._effects, self._signing_in = frames, effects, signing_in
         self._purpose = LOGIN if signing_in else SIGN_UP if signs_up else ""
         self._tallies = {each.target for each in effects if each.op == "insert" and not each.signs_up}

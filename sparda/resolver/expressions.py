@@ -18,6 +18,7 @@ _ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
     "|": operator.or_,
     "&": operator.and_,
 }
+_UNSETTLED = frozenset({"member", "live", "choice"})
 _MAX_CONSTANT = 10_000  # characters
 
 
@@ -79,6 +80,8 @@ def _name(m: Machine, node: Node) -> Term:
         if found := scope.names.get(name):
             if scope.cell and (changed := m.field(scope.cell, name)):
                 found = terms.spread(changed, lambda each, old=found: old if each is ABSENT else each)  # type: ignore[misc]
+            if found.kind not in _UNSETTLED:
+                return found
             return objects.attribute(m, *found.parts) if found.kind == "member" else objects.current(m, found)
         scope = scope.parent
     return objects.global_name(m, scope.module, name) or m.language.builtin(m, name)
@@ -88,7 +91,7 @@ def values(m: Machine, nodes: Block) -> list[Term]:
     found: list[Term] = []
     for node in nodes:
         if node[0] != "splat":
-            found.append(value(m, node))
+            found.append(_EXPRESSIONS[node[0]](m, node))
         else:
             found += spilled(value(m, node[1]))
     return found
@@ -115,7 +118,7 @@ def _call(m: Machine, node: Node) -> Term:
     _, called, given, named, line = node
     owner = value(m, called[1]) if called[0] == "attr" else None
     callee = None if owner else value(m, called)
-    arguments, keywords = values(m, given), _keywords(m, named)
+    arguments, keywords = values(m, given), _keywords(m, named) if named else {}
     m.frame.line = line
     if owner is None:
         return calls.call(m, callee or NONE, arguments, keywords)
@@ -123,6 +126,8 @@ def _call(m: Machine, node: Node) -> Term:
         if changed := m.language.mutate(m, owner, Call(owner, arguments, keywords, name=called[2])):
             statements.assign(m, called[1], changed[0], is_change=True)
             return changed[1]
+    if owner.kind != "choice":
+        return calls.method(m, owner, called[2], arguments, keywords)
     return m.over(owner, lambda each: calls.method(m, each, called[2], arguments, keywords))
 
 
@@ -247,7 +252,7 @@ def _function(m: Machine, node: Node) -> Term:
 
 def _class(m: Machine, node: Node) -> Term:
     bases = [terms.present(base)[0] for base in values(m, node[2])]
-    cls = terms.make("class", Class(node, _enclosing(m.frame), bases, _keywords(m, node[3])))
+    cls = Class(node, _enclosing(m.frame), bases, _keywords(m, node[3])).term
     if m.frame.scope.parent is None:
         m.classes.append(cls)
     return cls

@@ -1,15 +1,16 @@
 """Keeps formulas small, by letting one variable stand for a large one. And answers them under the default settings."""
 
-from collections.abc import Callable
+import functools
+from collections.abc import Callable, Iterable
 
 from sparda import facts
-from sparda.logic import TRUE, Formula
+from sparda.logic import FALSE, TRUE, Formula
 from sparda.resolver import terms
-from sparda.resolver.conditions import LINK, OF_PATH, Atom, atom, atoms
+from sparda.resolver.conditions import FOLDED, LINK, OF_PATH, Atom, atom, atoms, is_some_text
 from sparda.resolver.terms import CALLER, NONE, Term, logic, plain
 
-FOLDED = "folded"  # the relation of a test that stands for others
 _MAX_ORDINARY, _MAX_MARKED = 5, 9  # variables in a formula
+_MAX_INSIDE, _MAX_JOINED, _MAX_TEXTS = 20, 32, 6
 _PRIME = 2**61 - 1
 
 definitions: dict[int, Formula] = {}
@@ -85,19 +86,55 @@ def folded(formula: Formula, most: int = _MAX_ORDINARY, most_marked: int = _MAX_
     return variable if own < opposite else logic.negate(variable)
 
 
+def any_of(formulas: Iterable[Formula]) -> Formula:
+    """Of the paths that meet after a long function's many branches."""
+    found = FALSE
+    for each in formulas:
+        found = logic.either(found if len(logic.support(found)) <= _MAX_JOINED else folded(found), each)
+    return found
+
+
+def _count(choice: Term) -> int:
+    return len(frozenset().union(*map(logic.support, choice.parts[::2])))
+
+
+def _arms(choice: Term) -> list[tuple[Formula, Term]]:
+    """Many messages are one arm."""
+    texts = {value: held for held, value in terms.arms(choice) if is_some_text(value) and not value.taint & CALLER}
+    if len(texts) <= _MAX_TEXTS:
+        return list(terms.arms(choice))
+    merged = functools.reduce(logic.either, texts.values()), terms.computed("one of", *sorted(texts, key=repr))
+    return [*(arm for arm in terms.arms(choice) if arm[1] not in texts), merged]
+
+
+@terms.memo
+def bounded_inside(term: Term) -> Term:
+    """The parts of a collection may be larger than a value on its own, since they are seldom all tested."""
+    if term.kind == "choice":
+        parts = [bounded_inside(each) if type(each) is Term else each for each in term.parts]
+        term = terms.make("choice", *parts) if len(set(parts[1::2])) == len(parts) // 2 else term
+        return bounded(term) if _count(term) > _MAX_INSIDE else term
+    if term.kind == "list":
+        return terms.listing(map(bounded_inside, term.parts))
+    if term.kind == "dict":
+        return terms.table({key: bounded_inside(each) for key, each in terms.entries(term).items()})
+    return term
+
+
 @terms.memo
 def bounded(term: Term) -> Term:
     """A choice that many tests decide keeps its values, and forgets how they were chosen."""
     if term.kind != "choice":
-        return term
+        return bounded_inside(term) if term.kind in ("list", "dict") else term
     formulas, values = term.parts[::2], term.parts[1::2]
-    count = len(frozenset().union(*map(logic.support, formulas)))
+    count = _count(term)
     if any(logic.marked[each] for each in formulas):
-        return (
-            term
-            if count <= _MAX_MARKED
-            else terms.among([(folded(formula), value) for formula, value in terms.arms(term)])
-        )
+        if count <= _MAX_MARKED:
+            return term
+        arms = _arms(term)
+        if len(frozenset().union(*(logic.support(folded(held)) for held, _ in arms[:-1]))) <= _MAX_INSIDE:
+            return terms.among([(folded(held), value) for held, value in arms])
+        return terms.among([(folded(held, 1, 1), value) for held, value in arms])
     if count <= max(_MAX_ORDINARY, len(values) - 1):
         return term
     groups: dict[object, list[Term]] = {}

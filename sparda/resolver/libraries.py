@@ -5,6 +5,7 @@ from sparda.resolver.machine import Call
 from sparda.resolver.terms import Term
 
 
+@terms.memo
 def library(name: str) -> Term:
     return terms.make("library", name)
 

@@ -1,7 +1,6 @@
 """The state of a symbolic run. It follows all paths at once, and merges them where they meet."""
 
 from collections.abc import Callable, Hashable, Iterable
-from functools import reduce
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from sparda import facts
@@ -96,7 +95,10 @@ class Call(NamedTuple):
     def get(self, position: int | None, *names: str, default: Term = NONE) -> Term:
         if position is not None and position < len(self.arguments):
             return self.arguments[position]
-        return next((self.keywords[name] for name in names if name in self.keywords), default)
+        for name in names:
+            if name in self.keywords:
+                return self.keywords[name]
+        return default
 
     @property
     def values(self) -> list[Term]:
@@ -264,13 +266,14 @@ class Machine:
                 self.heap = self.heap if end.heap is self.heap else _merged_heaps(TRUE, end.heap, self.heap, _blended)
             self.frame.scope.names = names
             return value
-        self.path = reduce(logic.either, [end.path for end in ends])
+        self.path = folding.any_of([end.path for end in ends])
         if formulas is None:
             shared = dict(logic.forced(self.path))
             formulas = [folding.folded(logic.given(end.path, shared)) for end in ends]
         _, value, heap, names = ends[-1]
         for formula, end in zip(reversed(formulas[:-1]), reversed(ends[:-1]), strict=True):
-            value, names = terms.choose(formula, end.value, value), _merged(formula, end.names, names, _either)
+            value = folding.bounded_inside(terms.choose(formula, end.value, value))
+            names = _merged(formula, end.names, names, _either)
             if end.heap is not heap:
                 heap = _merged_heaps(formula, end.heap, heap, _unset)
         self.heap, self.frame.scope.names = heap, names
@@ -280,15 +283,17 @@ class Machine:
         """Between statements. What a long path says of the values is applied before it is folded away."""
         if len(logic.support(self.path)) > (_MAX_MARKED_PATH if logic.marked[self.path] else _MAX_PATH):
             scope = self.frame.scope
-            scope.names = {name: self.narrowed(value) for name, value in scope.names.items()}
+            scope.names = {
+                name: _narrowed(value, self.path) if value.kind == "choice" else value
+                for name, value in scope.names.items()
+            }
             self.path = folding.folded(self.path)
 
     def narrowed(self, term: Term) -> Term:
         """Without the values that the running path rules out."""
         if term.kind != "choice" or self.path <= TRUE:
             return term
-        left = [arm for arm in terms.arms(term) if logic.meet(self.path, arm[0])]
-        return term if 2 * len(left) == len(term.parts) or not left else terms.among(left)
+        return _narrowed(term, self.path)
 
     # Fields
 
@@ -316,6 +321,12 @@ class Machine:
         return terms.make("object", cls, identity, *given, adds=adds, keeps=~(terms.CALLER | terms.REQUEST))
 
 
+@terms.memo
+def _narrowed(choice: Term, path: Formula) -> Term:
+    left = [arm for arm in terms.arms(choice) if logic.meet(path, arm[0])]
+    return choice if 2 * len(left) == len(choice.parts) or not left else terms.among(left)
+
+
 def is_of_the_request(owner: Term) -> bool:
     """An object that this request made. It is in the heap of just those paths that made it."""
     return (
@@ -335,6 +346,7 @@ def _merged_heaps(formula: Formula, one: Heap, other: Heap, merge: Merge) -> Hea
     return merged
 
 
+@terms.memo
 def _either(formula: Formula, one: Term | None, other: Term | None) -> Term:
     return folding.bounded(terms.choose(formula, one, other)) if one and other else one or other or UNKNOWN
 
@@ -356,7 +368,7 @@ def _merged(
     if one is other or one == other:
         return one
     merged = one | other
-    for name, value in merged.items():
-        if (value is not one.get(name) or name not in other) and name[:1] != NOTED:
+    for name in [name for name in merged if one.get(name) is not other.get(name)]:
+        if name[:1] != NOTED:
             merged[name] = merge(formula, one.get(name), other.get(name))
     return merged

@@ -1,6 +1,6 @@
 """Looks names up in modules, classes and objects."""
 
-from sparda.resolver import calls, conditions, expressions, rows, shapes, statements, terms
+from sparda.resolver import calls, conditions, expressions, folding, rows, shapes, statements, terms
 from sparda.resolver.machine import Frame, Machine, is_of_the_request
 from sparda.resolver.program import Class, Module, Scope
 from sparda.resolver.terms import ABSENT, EMPTY, NO_KEYWORDS, NONE, UNKNOWN, Term, plain
@@ -23,6 +23,8 @@ def defined(m: Machine, module: Module, name: str, depth: int = 0) -> Term | Non
         return next(filter(None, (defined(m, each, name, depth + 1) for each in inner)), None)
     if depth > 20:
         return UNKNOWN  # modules that import the name from each other
+    if found.kind != "choice":
+        return _imported(m, found, depth) if found.kind == "member" else found
     return terms.spread(found, lambda each: _imported(m, each, depth) if each.kind == "member" else each)
 
 
@@ -63,7 +65,7 @@ def all_members(m: Machine, lineage: list[Class]) -> dict[str, Term]:
 def member(m: Machine, cls: Class, name: str, after: Class | None = None) -> Term | None:
     lineage = cls.lineage[cls.lineage.index(after) + 1 :] if after in cls.lineage else cls.lineage
     for each in lineage:
-        changed = m.fields.get(terms.make("class", each))
+        changed = m.fields.get(each.term)
         if found := (changed and changed.get(name)) or members(m, each).get(name):
             return found
     return None
@@ -178,7 +180,8 @@ def lookup(table: Term, key: Term, default: Term) -> Term:
         return terms.computed("item", table, key, adds=key.taint & terms.CALLER)
     else:
         cases = [(conditions.equal(key, known), value) for known, value in pairs.items()]
-    return terms.spread(terms.among([*cases, (1, default)]), lambda each: default if each is ABSENT else each)
+    found = folding.bounded_inside(terms.among([*cases, (1, default)]))
+    return terms.spread(found, lambda each: default if each is ABSENT else each)
 
 
 def item(m: Machine, owner: Term, key: Term) -> Term:

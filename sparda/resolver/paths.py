@@ -82,7 +82,7 @@ def settling(route: Route) -> Callable[[Formula], Formula]:
     @functools.cache
     def settle(formula: Formula) -> Formula:
         asked = folding.asked_of_the_route(formula) if logic.marked[formula] else ()
-        answers = tuple((each, answer(each)) for each in asked if answer(each) is not None)
+        answers = tuple((each, given) for each in asked if (given := answer(each)) is not None)
         return _settled(formula, answers) if answers else formula
 
     return settle

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from sparda.facts import Step
-from sparda.resolver.terms import Term
+from sparda.resolver.terms import Term, make
 from sparda.summary import Node, Summary
 
 
@@ -63,7 +63,7 @@ class Class:
         self.scope, self.bases, self.keywords = scope, bases, keywords
         self.members: Scope | None = None  # its body runs when a member is first needed
         self.annotations: dict[str, Node] = {}
-        self.reading = Reading()
+        self.reading, self.term = Reading(), make("class", self)
         inherited = [each for base in bases if base.kind == "class" for each in base.parts[0].lineage]
         self.lineage: list[Class] = [self, *reversed(dict.fromkeys(reversed(inherited)))]
         self.foreign: list[Term] = [base for each in self.lineage for base in each.bases if base.kind != "class"]

@@ -54,21 +54,22 @@ def _library_call(atom: Atom) -> str:
 
 
 @terms.memo
-def _dumped(formula: Formula, order: tuple[int, ...]) -> list[tuple[int, str]]:
-    """The entries of `Logic.dump`, with the formula's variables in this order."""
-    own = Logic()
-    variables = {variable: own.variable() for variable in order}
-    return own.entries(logic.fold(formula, lambda at, low, high: own.pick(variables[at], high, low)), order)
+def _written() -> dict[tuple[int, ...], list[tuple[int, str]]]:
+    """The entries of each formula, by it and the order of its variables."""
+    return {}
 
 
 def writer(order: list[int]) -> Callable[[Formula], str]:
     """Writes formulas over these variables, by their positions."""
-    places = {variable: index for index, variable in enumerate(order)}
+    own, places, written = Logic(), {variable: index for index, variable in enumerate(order)}, _written()
+    variables = {variable: own.variable() for variable in order}
+    reordered = logic.folding(lambda at, low, high: own.pick(variables[at], high, low))
 
     @functools.cache
     def write(formula: Formula) -> str:
-        entries = _dumped(formula, tuple(sorted(logic.support(formula), key=places.__getitem__)))
-        return ";".join([f"{places[variable]},{branches}" for variable, branches in entries]) or str(formula)
+        if (key := (formula, *sorted(logic.support(formula), key=places.__getitem__))) not in written:
+            written[key] = own.entries(reordered(formula), order)
+        return ";".join([f"{places[variable]},{branches}" for variable, branches in written[key]]) or str(formula)
 
     return write
 
@@ -88,7 +89,7 @@ def _refusing(variable: int, test: Formula, codes: tuple[int, ...], signing_in: 
         return facts.CHECK
     taint = terms.listing(atom.operands).taint
     if any(code in DENIALS for code in codes):
-        if atom.relation == folding.FOLDED:
+        if atom.relation == conditions.FOLDED:
             return facts.CHECK * (folding.default_answer(atom) is None)
         if _library_call(atom):
             return facts.CREDENTIAL
@@ -225,7 +226,8 @@ class Protections:
 
     def in_order(self, variables: Iterable[int]) -> list[int]:
         """An order that doesn't depend on what ran before."""
-        return sorted(variables, key=lambda each: (self.kind(each) in facts.PROTECTIVE, *conditions.atoms[each][:2]))
+        atoms = conditions.atoms
+        return sorted(variables, key=lambda each: (facts.rank(atoms[each].text, self.kind(each)), atoms[each].kind))
 
     def _defined(self, variable: int) -> Test:
         formula = folding.definitions[variable]

@@ -11,6 +11,7 @@ from sparda.resolver.terms import ABSENT, UNKNOWN, Term, logic
 from sparda.summary import Block, Node
 
 MAX_STEPS = 300_000  # statements, for one route or one module
+_MAX_TEST = 24  # variables
 _MAX_UNROLLED = 40  # in a request; set-up unrolls all
 
 
@@ -105,10 +106,12 @@ def _if(m: Machine, node: Node) -> None:
         return run(m, then if test else otherwise)
     outer, outer_line, returned = frame.test, frame.test_line, len(frame.returns)
     events, going_on = len(frame.events), []
+    # After a long run of early returns, a refusal follows from this test and from what the others said of the caller.
+    earlier = outer if len(logic.support(outer)) <= _MAX_TEST else folding.folded(folding.for_whom(outer))
 
     def branch(formula: Formula, block: Block) -> tuple[Formula, Callable[[], None]]:
         def go() -> None:
-            frame.test, frame.test_line = logic.both(outer, formula), line
+            frame.test, frame.test_line = logic.both(earlier, formula), line
             run(m, block)
             going_on.extend([frame.test] if m.path else [])
 

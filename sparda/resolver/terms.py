@@ -25,6 +25,7 @@ import functools
 import hashlib
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import chain
 from typing import Any, ParamSpec, TypeVar, cast
 
 from sparda.logic import FALSE, TRUE, Formula, Logic
@@ -40,7 +41,8 @@ PEOPLE = re.compile("(user|member|account|customer|person|people|staff|employee|
 logic = Logic()
 _interned: dict[tuple[Any, ...], "Term"] = {}
 _memos: list[Callable[[], None]] = []
-Given, Result = ParamSpec("Given"), TypeVar("Result")
+Given = ParamSpec("Given")
+Result = TypeVar("Result")
 
 
 def memo(function: Callable[Given, Result]) -> Callable[Given, Result]:
@@ -92,20 +94,26 @@ def listing(items: Iterable[Term]) -> Term:
 
 
 def mapping(items: Mapping[str, Term]) -> Term:
-    return table({const(name): value for name, value in items.items()})
+    return make("dict", *chain.from_iterable(zip(map(const, items), items.values(), strict=True)))
 
 
 def table(items: Mapping[Term, Term]) -> Term:
-    return make("dict", *[part for pair in items.items() for part in pair])
+    return make("dict", *chain.from_iterable(items.items()))
 
 
 def entries(term: Term) -> dict[Term, Term]:
     return dict(zip(term.parts[::2], term.parts[1::2], strict=True)) if term.kind == "dict" else {}
 
 
+def entry(table: Term, key: Term) -> Term | None:
+    keys = table.parts[::2]
+    return table.parts[2 * keys.index(key) + 1] if key in keys else None
+
+
 def named(term: Term) -> dict[str, Term]:
     """The entries of a dict whose keys are known."""
-    return {key.parts[0]: value for key, value in entries(term).items() if type(plain(key)) is str}
+    pairs = zip(term.parts[::2], term.parts[1::2], strict=True) if term.kind == "dict" else ()
+    return {key.parts[0]: value for key, value in pairs if key.kind == "const" and type(key.parts[0]) is str}
 
 
 def plain(term: Term | None, default: Any = None) -> Any:
@@ -149,7 +157,8 @@ def arms(term: Term) -> Iterable[tuple[Formula, Term]]:
 
 def present(term: Term) -> list[Term]:
     """Every value that this may be."""
-    return [value for _, value in arms(term) if value is not ABSENT]
+    values = term.parts[1::2] if term.kind == "choice" else (term,)
+    return [value for value in values if value is not ABSENT] if ABSENT in values else list(values)
 
 
 def items(term: Term | None) -> list[Term]:
@@ -213,6 +222,7 @@ def query(model: Any, formula: Formula = TRUE, action: str = "select", columns: 
     return make("query", model, formula, action, columns, adds=QUERY | ROW, keeps=RAW)
 
 
+@memo
 def choose(test: Formula, then: Term, otherwise: Term) -> Term:
     if then is otherwise or test == TRUE:
         return then
@@ -220,11 +230,13 @@ def choose(test: Formula, then: Term, otherwise: Term) -> Term:
         return otherwise
     if then.kind == otherwise.kind and (merged := _merged(test, then, otherwise)):
         return merged
+    if then.kind != "choice" != otherwise.kind:
+        return make("choice", test, then, logic.negate(test), otherwise)
     found: dict[Term, Formula] = {}
     for side, term in ((test, then), (logic.negate(test), otherwise)):
         for formula, value in arms(term):
             if formula := logic.both(side, formula):
-                found[value] = logic.either(found.get(value, FALSE), formula)
+                found[value] = logic.either(found[value], formula) if value in found else formula
     if len(found) == 1:
         return next(iter(found))
     if len(found) > MAX_ARMS and not any(

@@ -37,10 +37,13 @@ class _Occurrence(NamedTuple):
     raw: tuple[str, ...]
 
 
+_meet = terms.memo(logic.meet)
+
+
 def _go_together(one: Trail, other: Trail) -> bool:
     for a, b in zip(one, other, strict=False):
         if a is not b:
-            return logic.meet(a.condition, b.condition)
+            return _meet(a.condition, b.condition)
     return True
 
 
@@ -58,6 +61,7 @@ class _Walk:
         self._visited: dict[tuple[Frame, Formula], bool] = {}
         self._depths = dict.fromkeys(("begin", "later", "handler"), 0)
         self._tested: set[int] = set()
+        self._writes: dict[bool, dict[str, list[_Occurrence]]] = {}  # by whether they are later, and by table
 
     def place(self, trail: Trail) -> Step:
         return next((event.at for event in reversed(trail) if event.at), self._handler)
@@ -125,7 +129,9 @@ class _Walk:
         )
         raw = tuple(sorted(name for name, value in what.raw if repr(value) not in checked))
         later, handler = (self._depths[name] > 0 for name in ("later", "handler"))
-        self.found.append(_Occurrence(what, condition, trail, len(self.commits), later, handler, raw))
+        self.found.append(found := _Occurrence(what, condition, trail, len(self.commits), later, handler, raw))
+        if what.kind == facts.DB_WRITE and not handler:
+            self._writes.setdefault(later, {}).setdefault(what.target, []).append(found)
         if what.commits:
             self._mark("commit", trail)
 
@@ -134,31 +140,28 @@ class _Walk:
         one, tables = self.found[index], set()
         if one.is_remedy or not (one.what.kind == facts.DB_WRITE or (one.what.observable and not one.is_later)):
             return ()
-        later_ends = (each for each in self.commits[one.transaction :] if _go_together(each[1], one.trail))
-        own_ends = list(itertools.islice(later_ends, _MAX_ENDS))
-        for position, other in enumerate(self.found):
-            if (
-                other.what.kind != facts.DB_WRITE
-                or other.what.target in tables
-                or other.is_remedy
-                or other.is_later != one.is_later
-            ):
-                continue
-            if one.what.observable:
-                ends = self.commits[other.transaction : one.transaction]
-                is_open = position > index or not any(_go_together(trail, one.trail) for _, trail in ends)
-            else:
-                is_later = other.transaction > one.transaction and other.what.target != one.what.target
-                is_open = is_later and any(
+        if one.what.observable:
+            # A write before it is safe once a commit that goes with it lies between them.
+            ends = (at for at, trail in reversed(self.commits[: one.transaction]) if _go_together(trail, one.trail))
+            first = next(ends, -1) + 1
+        else:
+            first = one.transaction + 1
+            later_ends = (each for each in self.commits[one.transaction :] if _go_together(each[1], one.trail))
+            own_ends = list(itertools.islice(later_ends, _MAX_ENDS))
+        for target, others in self._writes.get(one.is_later, {}).items():
+            for other in others if one.what.observable or target != one.what.target else ():
+                if other.transaction < first or not _go_together(one.trail, other.trail):
+                    continue
+                if one.what.observable or any(
                     at < other.transaction and _go_together(trail, other.trail) for at, trail in own_ends
-                )
-            if is_open and _go_together(one.trail, other.trail):
-                tables.add(other.what.target)
+                ):
+                    tables.add(target)
+                    break
         return tuple(sorted(tables))
 
 
 def _path(trail: Trail) -> tuple[Step, ...]:
-    return tuple(event.at for event in trail if event.at)
+    return tuple([event.at for event in trail if event.at])
 
 
 def _effects(walk: _Walk, protections: Protections, frames: list[Frame]) -> list[tuple[Formula, Effect]]:
@@ -168,9 +171,10 @@ def _effects(walk: _Walk, protections: Protections, frames: list[Frame]) -> list
     excuses = Excuses(frames, [each.what for each in walk.found], protections.signing_in, signs_up)
     last_remedy = max((at for at, each in enumerate(walk.found) if each.is_remedy and each.what.observable), default=-1)
     for index, each in enumerate(walk.found):
-        what, at = each.what, walk.place(each.trail)
+        what, path = each.what, _path(each.trail)
+        at = path[-1] if path else walk.place(())
         # Middleware may reach the handler in several ways, and that makes no effect another one.
-        if (key := (*what[:3], at, path := _path(each.trail))) in found:
+        if (key := (what[:3], path)) in found:
             found[key] = logic.either(found[key][0], each.condition), found[key][1]
         else:
             is_undone = what.observable and (each.is_remedy or index < last_remedy)
@@ -204,6 +208,11 @@ def _methods(effects: list[tuple[Formula, Effect]]) -> dict[str, dict[int, bool]
     return {facts.ANY: {}} if facts.ANY in possible or not possible else possible
 
 
+@terms.memo
+def _passing(test: Formula, others: frozenset[int]) -> Formula:
+    return logic.negate(logic.exists(test, others)) or logic.exists(logic.negate(test), others)
+
+
 def _written(
     route: Route,
     protections: Protections,
@@ -212,17 +221,16 @@ def _written(
     settle: Callable[[Formula], Formula],
 ) -> Route:
     """Conditions are written over tests in the order of their texts, so that they don't depend on what ran before."""
-    effects = [
-        (left, effect) for condition, effect in effects if (left := protections.short(logic.given(condition, given)))
-    ]
-    used = {variable for condition in {condition for condition, _ in effects} for variable in logic.support(condition)}
+    left = {each: protections.short(logic.given(each, given)) for each in dict(effects)}
+    effects = [(left[condition], effect) for condition, effect in effects if left[condition]]
+    used = set[int]().union(*map(logic.support, left.values()))
     order = protections.in_order(used)
     written = writer(order)
     guards: dict[Formula, Guard] = {}
     for refusal in protections.refusals:
         test = logic.given(settle(refusal.test), given)
-        others = logic.support(test) - used
-        passing = logic.negate(logic.exists(test, others)) or logic.exists(logic.negate(test), others)
+        if logic.support(test).isdisjoint(used) or (passing := _passing(test, logic.support(test) - used)) in guards:
+            continue
         kinds = {protections.kind(each) for each in logic.support(passing)}
         if kind := next(
             (
@@ -232,11 +240,11 @@ def _written(
             ),
             "",
         ):
-            guards.setdefault(passing, Guard(refusal.at, written(passing), kind))
+            guards[passing] = Guard(refusal.at, written(passing), kind)
     return route._replace(
         tests=tuple(map(protections.test, order)),
         guards=tuple(guards.values()),
-        effects=tuple(dict.fromkeys(effect._replace(condition=written(condition)) for condition, effect in effects)),
+        effects=tuple(dict.fromkeys(Effect._make((*each[:3], written(held), *each[4:])) for held, each in effects)),
     )
 
 

@@ -31,10 +31,6 @@ def shape(path: str) -> str:
     return PARAMETER.sub("{}", path)
 
 
-def _order(test: Test) -> tuple[bool, str]:
-    return test.kind in facts.PROTECTIVE, test.text
-
-
 class Reading:
     """One test of several routes is one variable, and the first route says what kind it is."""
 
@@ -50,7 +46,8 @@ class Reading:
                 if test.text not in known:
                     known[test.text] = test
                     waiting += test.parts if is_expanded else ()
-        self.tests = sorted((test for test in known.values() if not (is_expanded and test.parts)), key=_order)
+        kept = (test for test in known.values() if not (is_expanded and test.parts))
+        self.tests = sorted(kept, key=lambda test: facts.rank(test.text, test.kind))
         self._variables = {test.text: self.logic.variable() for test in self.tests}
         self._loaded: dict[tuple[int, str], Formula] = {}
         self.can_expand = not is_expanded and any(test.parts for test in self.tests)
