@@ -14,6 +14,9 @@ NOTE = "note"
 PASSWORD = "password"  # this row's is compared, in the test that is named
 STORED = "stored"  # this row's column is given this value
 SENT = "sent"  # this is the response
+SIGNED = "signed"  # this token is signed with the app's key
+HANDED = "handed"  # the caller gets this in a cookie, or in the session
+MAILED = "mailed"  # this address gets a mail
 CACHED = "cached"  # a cache's key is this, after the prefix that is named
 
 
