@@ -7,7 +7,7 @@ from sparda import facts
 from sparda.logic import TRUE
 from sparda.node import builtins, catalog, chain, web
 from sparda.node.catalog import GLOBAL, hook, is_function, option
-from sparda.resolver import calls, conditions, effects, libraries, rows, terms
+from sparda.resolver import calls, conditions, effects, libraries, notes, rows, terms
 from sparda.resolver.machine import EFFECT, Call, Happening, Machine
 from sparda.resolver.terms import NONE, UNKNOWN, Term, logic, plain
 
@@ -40,6 +40,7 @@ def _http(m: Machine, call: Call) -> Term | None:
 
 @hook("nodemailer resend @sendgrid/mail postmark @nestjs-modules/mailer", "sendMail send sendEmail")
 def _mail(m: Machine, call: Call) -> Term:
+    notes.add(m, notes.Note(notes.MAILED, option(call.get(0), "to")))
     return effects.happens(m, call, facts.HTTP_CALL, "mail", "mail", is_seen=True, aim=option(call.get(0), "to"))
 
 
