@@ -4,10 +4,10 @@ from functools import reduce
 
 from sparda import facts
 from sparda.logic import FALSE, TRUE, Formula
-from sparda.node import chain, web, world
+from sparda.node import chain, outside, web, world
 from sparda.node.catalog import GLOBAL, hook, is_function, option, partial
-from sparda.resolver import calls, conditions, libraries, requests, terms, verifying
-from sparda.resolver.machine import Call, Keywords, Machine
+from sparda.resolver import calls, conditions, excuses, libraries, notes, requests, terms, verifying
+from sparda.resolver.machine import EFFECT, Call, Happening, Keywords, Machine
 from sparda.resolver.terms import NO, NONE, UNKNOWN, YES, Term, const, logic, plain
 
 _DONE = terms.lasting(terms.make("op", "a strategy's answer"))
@@ -48,6 +48,14 @@ def _verify(m: Machine, call: Call) -> Term:
     holds, claims = token(const("the module's") if is_nest else call.get(1), options)
     value = terms.mapping({"payload": claims}) if call.name == "jwtVerify" else claims
     return _given_back(m, holds, value, call.arguments[-1] if len(call.arguments) > 2 else NONE)
+
+
+@hook("jsonwebtoken jose @nestjs/jwt", "sign signAsync")
+def _sign(m: Machine, call: Call) -> None:
+    is_nest = call.origin.startswith("@nestjs")
+    key = option(call.get(1), "secret", UNKNOWN) if is_nest else call.get(int(call.origin.startswith("jsonwebtoken")))
+    if plain(key, True) and not key.taint & terms.INPUT:
+        notes.add(m, notes.Note(notes.SIGNED, libraries.opaque(call)))
 
 
 @hook("jsonwebtoken jose @nestjs/jwt jwt-decode", "decode decodeJwt jwtDecode jwt-decode")
@@ -207,6 +215,26 @@ def _webhook(m: Machine, call: Call) -> Term:
     key = libraries.made_with(call.receiver).get(0, default=UNKNOWN) if call.name == "verify" else call.get(2)
     m.require(verifying.verified("webhook's signature", key), m.new(libraries.library("SignatureError")))
     return YES if "qstash" in call.origin else requests.part("body", is_raw=False)
+
+
+@hook("stripe", "retrieve")
+def _checkout(m: Machine, call: Call) -> Term | None:
+    """Asking Stripe about a session shows as much as its webhook does."""
+    if not call.origin.endswith("checkout.sessions.retrieve") or not call.get(0).taint & terms.INPUT:
+        return None
+    session = outside.unhooked(m, call)
+    is_paid = conditions.atom("Stripe confirms that the checkout is paid", facts.CREDENTIAL)
+    other = terms.choose(conditions.atom("the checkout is free"), const("no_payment_required"), const("unpaid"))
+    return terms.mapping({"payment_status": terms.choose(is_paid, const("paid"), other), "**": session})
+
+
+@hook("@simplewebauthn/server", "generateAuthenticationOptions")
+def _challenge(m: Machine, call: Call) -> Term | None:
+    if option(call.get(0), "challenge") is not NONE:
+        return None
+    drawn = libraries.opaque(Call(libraries.library(f"{call.origin}.challenge"), [], {}))
+    m.emit(EFFECT, Happening(facts.ENTROPY, excuses.CHALLENGE, "", drawn))
+    return terms.mapping({"challenge": drawn, "**": libraries.opaque(call)})
 
 
 @hook("@simplewebauthn/server", "verifyAuthenticationResponse")

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from sparda.logic import TRUE, Formula
 from sparda.node import builtins, classes
 from sparda.node.catalog import GLOBAL, hook, methods, option, snake
-from sparda.resolver import conditions, libraries, objects, requests, responses, rows, shapes, terms
+from sparda.resolver import conditions, libraries, notes, objects, requests, responses, rows, shapes, terms
 from sparda.resolver.machine import REDIRECT, Call, Machine
 from sparda.resolver.terms import ABSENT, NONE, Term, const, logic, plain
 
@@ -60,6 +60,7 @@ def of_caller(owner: Term, name: str) -> Term | None:
 def keep_in_session(m: Machine, name: str, value: Term) -> None:
     if _NAMES_THE_CALLER.search(name) and value.taint & terms.ROW:
         responses.sign_in(m)
+        notes.add(m, notes.Note(notes.HANDED, value, "session"))
 
 
 @methods("request")
@@ -126,6 +127,8 @@ def _of_answer(m: Machine, call: Call) -> Term:
 def _of_response(m: Machine, call: Call) -> Term:
     if call.name in ("status", "code", "writeHead", "sendStatus"):
         m.set_field(RESPONSE, "statusCode", call.get(0))
+    if call.name == "cookie":
+        notes.add(m, notes.Note(notes.HANDED, call.get(1)))
     if call.name not in (*_SENDS, "sendStatus", "redirect"):
         return RESPONSE
     code = const(REDIRECT) if call.name == "redirect" else m.field(RESPONSE, "statusCode") or const(200)

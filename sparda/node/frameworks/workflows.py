@@ -17,6 +17,8 @@ MODULES = "modules"  # the kind of a job's read of which custom modules there ar
 _METHOD = re.compile(
     r"(listAndCount|list|retrieve|create|update|upsert|softDelete|delete|restore|add|remove|set)([A-Z]\w*)"
 )
+# The last signs a token and announces it in an event, for a subscriber to mail.
+_READS = re.compile("(?:get|list)(?!OrCreate)[A-Z]|generateResetPasswordTokenWorkflow$")
 _OPS = {"create": "insert", "add": "insert", "delete": "delete", "remove": "delete"}
 
 
@@ -95,8 +97,8 @@ def _shipped(m: Machine, call: Call) -> Term | None:
         for key, value in terms.named(each).items()
         if any(conditions.is_id(one) and one.taint & terms.CALLER for one in terms.present(value))
     }
-    query = Query(tables.by_name(m, name)).matching(terms.mapping(told))
-    if re.match("(?:get|list)(?!OrCreate)[A-Z]", name):
+    query = Query(tables.by_name(m, name)).matching(terms.mapping(told), is_loose=True)  # a guest has no id
+    if _READS.match(name):
         return terms.mapping({"result": queries.run(m, query), "**": libraries.opaque(call)})
     m.emit(EFFECT, Happening(facts.DB_WRITE, name, facts.UNKNOWN_TABLE, commits=True, scope=query.formula))
     return libraries.opaque(call)

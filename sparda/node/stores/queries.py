@@ -30,6 +30,7 @@ _WRITES = {
     "delete": "delete",
     "softDelete": "update",
 }
+_GRANTS = re.compile(r"(?:^|_)(?:o_?auth2?|auth|authori[sz]ation)_?(?:code|grant)s?$")
 _SQL_TEST = re.compile(r"\(*\s*([\w.\"]+)\s*(=|!=|<>|in)\s*\(?\s*:(?:\.\.\.)?(\w+)\s*\)*", re.I)
 
 
@@ -68,6 +69,12 @@ def of(term: Term) -> Query:
     return Query(query.parts[0], query.parts[1], *rest)
 
 
+def _redeems(query: Term) -> bool:
+    """Whether it looks up the code that the request brings to an OAuth server."""
+    code = rows.pinned(query).get("code", NONE) if _GRANTS.search(query.parts[0].table) else NONE
+    return code.taint & (terms.INPUT | terms.ROW) == terms.INPUT
+
+
 def run(m: Machine, query: Query) -> Term:
     model, changes = query.model, filters.values(query.model, query.values)
     found = terms.query(model, query.formula, rows.AS_TEXT if query.columns.parts else "select", query.columns)
@@ -89,10 +96,12 @@ def run(m: Machine, query: Query) -> Term:
             if logic.marked[query.formula]
             else terms.computed("count", found)
         )
-    if query.gives == MANY and not rows.names_one(found):
+    if query.gives == MANY and not rows.names_one(found) and not _redeems(found):
         rows.write(m, query.op, found, changes, commits=True) if query.op != "select" else rows.read(m, found)
         return found
     row = rows.first(m, found)
+    if _redeems(found):
+        row = terms.choose(conditions.atom("the authorization code was issued", facts.CREDENTIAL), row, NONE)
     if query.gives == ONE_OR_FAIL:
         m.require(conditions.truth(row), web.denied(m, 404))
     if query.op != "select":
