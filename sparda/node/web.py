@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from sparda.logic import TRUE, Formula
-from sparda.node import builtins, classes
+from sparda.node import builtins, classes, sending
 from sparda.node.catalog import GLOBAL, hook, methods, option, snake
 from sparda.resolver import conditions, libraries, notes, objects, requests, responses, rows, shapes, terms
 from sparda.resolver.machine import REDIRECT, Call, Machine
@@ -204,37 +204,35 @@ def of_error(m: Machine, owner: Term, name: str) -> Term | None:
     )
 
 
+def _less_replaced(whole: Term) -> Term:
+    """`{...post, author: name}` doesn't send the author that came with the post."""
+    pairs = terms.named(whole)
+    later = list(pairs)[list(pairs).index("**") + 1 :] if "**" in pairs else []
+    names = [name + sending.BELOW for name in later if conditions.is_there(pairs[name]) == TRUE]
+    return terms.table(terms.entries(whole) | {const("**"): builtins.without(pairs["**"], names)}) if names else whole
+
+
 class _Walk(responses.Walk):
+    def __init__(self, m: Machine) -> None:
+        super().__init__(m, False)
+        self._sending = sending.Sending(m)
+
     def visit(self, term: Term, formula: Formula, level: int) -> None:
         hidden, inner = set[str](), term
         while inner.kind == "op" and inner.parts[0] == builtins.WITHOUT:
             hidden, inner = hidden | {plain(each) for each in inner.parts[2].parts}, inner.parts[1]
         if inner.kind == "answer":
             return self.visit(inner.parts[0], formula, level)
-        if level < 2 or not (model := rows.model_of(inner)):
+        if not level or not formula or not inner.taint & terms.ROW:
             return super().visit(inner, formula, level)
-        own, is_query = self._m.heap.get(inner, {}), inner.kind == "query"
-        sent = logic.both(self._m.path, formula)
-        hidden |= {
-            name
-            for name, value in own.items()
-            if all(each is NONE or not logic.both(sent, held) for held, each in terms.arms(value))
-        }
-        selected = terms.items(inner.parts[3] if is_query else own.get(rows.SELECTED))
-        unasked = getattr(model, "hidden", ())
-        shown = [
-            (of.table, each.parts[1])
-            for each in selected
-            if each.kind == "attr" and (of := rows.model_of(each.parts[0]))
-        ]
-        usual = [
-            (model.table, name) for name, each in model.columns.items() if not each.related and name not in unasked
-        ]
-        for table, name in shown or usual:
-            if table != model.table or name not in hidden:
-                self.add("field", f"{table}.{name}", logic.both(formula, inner.parts[1]) if is_query else formula)
-        for name, value in own.items():
-            if name[0] != "?" and value.kind != "const":
+        if inner.kind == "dict":
+            return super().visit(_less_replaced(inner), formula, level)
+        for name in self._sending.fields(inner, hidden, formula, level == 2):
+            self.add("field", name, logic.both(formula, inner.parts[1]) if inner.kind == "query" else formula)
+        if level < 2 or not rows.model_of(inner):
+            return super().visit(inner, formula, level)
+        for name, value in self._m.heap.get(inner, {}).items():
+            if (name[0] != "?" and value.kind != "const") or value.kind == "dict":
                 self.visit(value, formula, level)
         return super().visit(inner, formula, 0)
 
@@ -275,7 +273,7 @@ def answer(m: Machine, value: Term) -> None:
     code = status(m, value)
     if frame.test > TRUE and all(plain(each) >= 400 or plain(each) == REDIRECT for each in terms.present(code)):
         m.refuses(code, frame.test, frame.test_line)
-    responses.send(m, _Walk(m, False), value)
+    responses.send(m, _Walk(m), value)
 
 
 def failure(m: Machine, error: Term) -> Term:

@@ -7,6 +7,7 @@ from sparda.node import classes, world
 from sparda.node.catalog import ANY, hook, is_function, methods, option, snake
 from sparda.node.frameworks.medusa import PACKAGES
 from sparda.node.stores import queries, tables
+from sparda.node.stores.columns import names_in
 from sparda.node.stores.queries import COUNT, MANY, ONE, ONE_OR_FAIL, Query
 from sparda.resolver import calls, conditions, effects, libraries, objects, terms
 from sparda.resolver.machine import EFFECT, Call, Happening, Machine
@@ -127,9 +128,7 @@ def _generated(m: Machine, call: Call, models: dict[str, Term]) -> Term | None:
     known = {_singular(name): each.parts[0] for name, each in models.items() if each.kind == "model"}
     query = Query(known.get(_singular(match[2])) or tables.by_name(m, _singular(match[2])))
     if verb.startswith("list"):
-        found = queries.run(
-            m, query.matching(first, is_loose=True).selecting(queries.names_in([option(second, "select")]))
-        )
+        found = queries.run(m, query.matching(first, is_loose=True).selecting(names_in([option(second, "select")])))
         return found if verb == "list" else terms.listing([found, UNKNOWN])
     if verb == "retrieve":
         return queries.run(m, query.matching(terms.mapping({"id": first}))._replace(gives=ONE_OR_FAIL))
@@ -163,7 +162,7 @@ def _of_service(m: Machine, call: Call) -> Term:
         table = libraries.text_of(option(first, "entity", option(first, "entryPoint"))) or "(unknown)"
         given = option(first, "filters", option(option(first, "variables"), "filters", option(first, "variables")))
         query = Query(tables.by_name(m, _singular(table))).matching(given, is_loose=True)
-        found = queries.run(m, query.selecting(queries.names_in([option(first, "fields")])))
+        found = queries.run(m, query.selecting(names_in([option(first, "fields")])))
         return terms.mapping({"data": found, "metadata": UNKNOWN}) if call.name else found
     if call.name == "authenticate":
         holds = conditions.atom("the password matches", facts.CREDENTIAL, "password")

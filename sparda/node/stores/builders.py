@@ -3,6 +3,7 @@
 from sparda.node import world
 from sparda.node.catalog import ANY, hook, is_function, methods, option, snake
 from sparda.node.stores import filters, queries, tables
+from sparda.node.stores.columns import names_in
 from sparda.node.stores.queries import MANY, ONE, Query
 from sparda.resolver import calls, conditions, libraries, raw_sql, rows, terms
 from sparda.resolver.machine import Call, Machine
@@ -76,7 +77,7 @@ def _relational(m: Machine, call: Call) -> Term:
     operands = (each for at in sorted(logic.support(formula)) for each in conditions.atoms[at].operands)
     known = (each.parts[0].parts[0] for each in operands if each.kind == "attr" and each.parts[0].kind == "row")
     query = Query(next((each for each in known if each.table == model.table), model), formula)
-    chosen = queries.names_in([option(call.get(0), "columns")])
+    chosen = names_in([option(call.get(0), "columns")])
     return query.selecting(chosen)._replace(gives=ONE if call.name == "findFirst" else MANY).term()
 
 
@@ -92,7 +93,7 @@ def _client(m: Machine, call: Call) -> Term | None:
     if call.name in ("findFirst", "findMany"):
         return _relational(m, call)
     if call.name in ("select", "selectDistinct"):
-        return Query(tables.by_name(m, "(unknown)")).selecting(queries.names_in(call.arguments)).term()
+        return Query(tables.by_name(m, "(unknown)")).selecting(names_in(call.arguments)).term()
     is_knex = package == "knex" and call.callee.kind != "attr" and type(plain(first)) is str
     if (call.name in _STARTS and first.kind in ("model", "const") and first is not NONE) or is_knex:
         return Query(queries.model_for(m, first), op=_STARTS.get(call.name, "select")).term()

@@ -1,9 +1,12 @@
 """Reads the models of Mongoose, Sequelize, TypeORM and Medusa."""
 
+import dataclasses
+import re
+
 from sparda.facts import Invariant
 from sparda.node import classes, world
 from sparda.node.catalog import hook, is_function, option, snake
-from sparda.node.stores import tables
+from sparda.node.stores import columns, tables
 from sparda.node.stores.tables import Declared
 from sparda.resolver import calls, libraries, objects, rows, terms
 from sparda.resolver.machine import Call, Machine
@@ -12,14 +15,27 @@ from sparda.resolver.terms import NO, NONE, YES, Term, plain
 
 _COLUMNS = ("Column", "Prop", "PrimaryColumn", "PrimaryGeneratedColumn", "CreateDateColumn", "UpdateDateColumn")
 _RELATIONS = {"ManyToOne": False, "OneToOne": False, "OneToMany": True, "ManyToMany": True}
+_RELATIONS |= {"BelongsTo": False, "HasOne": False, "HasMany": True, "BelongsToMany": True}
 
 
 def _is_on(options: Term, name: str) -> bool:
     return (*terms.items(value := option(options, name)), value)[0] is YES
 
 
+def _refer(model: Declared, name: str, options: Term) -> None:
+    """Mongoose's references, also those in arrays and nested documents."""
+    for each in terms.items(options) or [options]:
+        if (target := option(each, "ref")) is not NONE:
+            model.links[name] = target
+            continue
+        inner = terms.named(libraries.made_with(each).get(0) if libraries.last_name(each) == "Schema" else each)
+        for key, value in inner.items():
+            _refer(model, name if key == "type" else f"{name}.{snake(key)}", value)
+
+
 def _add(model: Declared, name: str, options: Term, *rules: str, kind: str = "") -> None:
     stated = option(options, "type", options)
+    _refer(model, snake(name), options)
     if option(options, "select") is NO:
         model.hidden.add(snake(name))
     is_required = _is_on(options, "required") or option(options, "allowNull") is NO
@@ -70,6 +86,11 @@ def _unserialised(m: Machine, model: Declared, schema: Term) -> set[str]:
     return set(map(snake, left))
 
 
+def registry(file: str) -> Term:
+    """Its fields are the models that the file gave to Mongoose, which it need not export."""
+    return terms.make("op", "the models of", terms.const(file))
+
+
 @hook("mongoose", "model")
 def _mongoose(m: Machine, call: Call) -> Term:
     schema = call.get(1)
@@ -77,10 +98,13 @@ def _mongoose(m: Machine, call: Call) -> Term:
         return tables.handle(tables.by_name(m, libraries.text_of(call.get(0)) or "(unknown)"), "mongoose")
     model = _of_fields(m, call.get(0), libraries.made_with(schema).get(0), "mongoose")
     model.schema = schema
-    model.hidden |= _unserialised(m, model, schema)
+    model.hide(_unserialised(m, model, schema))
+    for virtual in _logged(m, schema, "virtual"):
+        _refer(model, snake(str(plain(virtual.get(0)))), virtual.get(1))
     for index in _logged(m, schema, "index"):
         model.constrain("unique", list(terms.named(index.get(0))) * _is_on(index.get(1), "unique"))
-    return tables.handle(model, "mongoose")
+    m.fields.setdefault(registry(model.file), {})[model.spelled] = handle = tables.handle(model, "mongoose")
+    return handle
 
 
 @hook("sequelize", "define")
@@ -93,11 +117,27 @@ def _with_indexes(model: Declared, options: Term) -> Declared:
         model.constrain(
             "unique", [str(plain(each)) for each in terms.items(option(index, "fields"))] * _is_on(index, "unique")
         )
-    model.hidden |= {
+    model.unscoped = {
         snake(str(plain(each)))
         for each in terms.items(option(option(option(options, "defaultScope"), "attributes"), "exclude"))
     }
+    model.hidden |= model.unscoped
+    model.scopes = option(options, "scopes")
     return model
+
+
+def scoped(m: Machine, handle: Term, given: list[Term]) -> Term:
+    """Sequelize's scopes take the place of the default one, which may be all that hides a column."""
+    model, names = handle.parts[0], columns.names_in(given)
+    if not isinstance(model, Declared) or "defaultScope" in names:
+        return handle
+    shown = [each for name in names for each in columns.attributes(option(option(model.scopes, name), "attributes"))]
+    kept = columns.chosen(dataclasses.replace(model, hidden=set()), shown)
+    left = {name for name, each in model.columns.items() if name not in kept and not each.related}
+    if left == model.unscoped:
+        return handle
+    own = dataclasses.replace(model, hidden=model.unserialised | left, unscoped=left)
+    return tables.handle(m.derived(("scoped", model, *sorted(left)), lambda: own), handle.parts[1])
 
 
 def initialised(m: Machine, cls: Term, call: Call) -> None:
@@ -107,13 +147,32 @@ def initialised(m: Machine, cls: Term, call: Call) -> None:
         whole = terms.mapping(
             {each.spelled or name: terms.computed("field", terms.const(name)) for name, each in model.columns.items()}
         )
-        this = terms.table(terms.entries(whole) | {terms.const("get"): calls.native(lambda *_: whole)})
+        asked = list[Term]()
+
+        def get(m: Machine, arguments: list[Term], keywords: object) -> Term:
+            asked.extend(arguments)
+            return whole
+
+        this = terms.table(terms.entries(whole) | {terms.const("get"): calls.native(get)})
         if (shown := calls.call(m, own, [this], {})).kind == "dict" and "**" not in terms.named(shown):
-            model.hidden |= {snake(name) for name in terms.named(whole) if option(shown, name) is NONE}
+            model.hide({snake(name) for name in terms.named(whole) if option(shown, name) is NONE})
+            model.keeps_instances = not any(_is_on(each, "plain") for each in asked)
     m.set_field(cls, "%model", tables.handle(_with_indexes(model, call.get(1)), "sequelize"))
 
 
-def belongs(m: Machine, model: Declared, call: Call) -> None:
+def associated(m: Machine, model: Declared, call: Call) -> Term:
+    """Gives what an `include` can name the association by."""
+    target = of_class(m, call.get(0)) or call.get(0)
+    usual = target.parts[0].table if target.kind == "model" else "(unknown)"
+    if call.name.endswith("Many") and not usual.endswith("s"):
+        usual = re.sub("(?<=[^aeiou])y$", "ie", usual) + "s"
+    model.links[name := snake(libraries.text_of(option(call.get(1), "as")) or usual)] = target
+    if call.name == "belongsTo":
+        _belongs(m, model, call)
+    return terms.mapping({"model": target, "as": terms.const(name)})
+
+
+def _belongs(m: Machine, model: Declared, call: Call) -> None:
     """Only in `associate`: a call elsewhere would count or not, as its file had been loaded."""
     parent = of_class(m, call.get(0)) or call.get(0)
     if parent.kind == "model" and m.frame.function and m.frame.function.name == "associate":
@@ -129,6 +188,8 @@ def _relation(m: Machine, model: Declared, name: str, made: Call) -> None:
     target = calls.call(m, made.get(0), [], {}) if is_function(made.get(0)) else made.get(0)
     table = target.parts[0].name if target.kind == "class" else libraries.text_of(target) or name
     model.relate(name, table, _RELATIONS[made.name])
+    model.links[snake(name)] = target
+    model.eager |= {snake(name)} if _is_on((NONE, *made.arguments)[-1], "eager") else set()
     if made.name == "ManyToOne":
         options = made.arguments[-1]
         rule = "not_null" * (option(options, "nullable") is NO)
@@ -154,7 +215,7 @@ def _of_class(m: Machine, cls: Term) -> Declared:
                 rules = "primary_key" * made.name.startswith("Primary"), "not_null" * is_required, "unique" * is_unique
                 _add(model, name, options, *rules, kind=str(plain(classes.type_of(m, cls, name), "")))
             elif made.name == "Exclude":
-                model.hidden.add(snake(name))
+                model.hide({snake(name)})
     for made in classes.decorators(m, cls):
         if _is_unique(made):
             model.constrain("unique", [str(plain(one)) for each in made.arguments for one in terms.items(each)])

@@ -7,7 +7,7 @@ from functools import reduce
 
 from sparda.node import world
 from sparda.node.catalog import ANY, hook, is_function, option, snake
-from sparda.node.stores import filters, queries, tables
+from sparda.node.stores import columns, filters, queries, tables
 from sparda.node.stores.queries import COUNT, MANY, ONE, ONE_OR_FAIL, Query
 from sparda.node.stores.tables import Declared
 from sparda.resolver import calls, conditions, libraries, rows, terms
@@ -34,7 +34,7 @@ _OPERATIONS = {
 _BY_KEY = ("findUnique", "findUniqueOrThrow", "update", "delete", "upsert")
 _NESTED = {"create": "insert", "createMany": "insert", "connectOrCreate": "insert", "upsert": "update"}
 _NESTED |= {name + many: name for name in ("update", "delete") for many in ("", "Many")}
-_MAX_DEPTH = 3
+_MAX_DEPTH = 5
 
 
 def _declare(model: Declared, body: str, known: set[str]) -> None:
@@ -97,7 +97,7 @@ def _relations(m: Machine, model: Model, options: Term) -> Iterator[tuple[str, M
             yield snake(name), related, given
 
 
-def _shown(m: Machine, model: Model, options: Term, depth: int = 0) -> list[Term]:
+def _shown(m: Machine, model: Model, options: Term, path: columns.Path = ()) -> list[Term]:
     """The columns that a query gives, with those of the rows that it includes."""
     left = {snake(name) for name, each in terms.named(option(options, "omit")).items() if plain(each, True)}
     chosen = [snake(name) for name, each in terms.named(option(options, "select")).items() if plain(each, True)]
@@ -106,15 +106,15 @@ def _shown(m: Machine, model: Model, options: Term, depth: int = 0) -> list[Term
         for name in chosen or model.columns
         if name not in left and not getattr(model.columns.get(name), "related", None)
     ]
-    inner = _relations(m, model, options) if depth < _MAX_DEPTH else ()
-    included = [each for _, related, given in inner for each in _shown(m, related, given, depth + 1)]
-    return [*(conditions.attribute(terms.row(model), name) for name in own), *included]
+    inner = _relations(m, model, options) if len(path) < _MAX_DEPTH else ()
+    included = [each for name, related, given in inner for each in _shown(m, related, given, (*path, name))]
+    return [*columns.of(model, own, path), *included]
 
 
 def _query(m: Machine, model: Model, options: Term) -> Query:
     is_shaped = any(option(options, each) is not NONE for each in ("select", "include", "omit"))
-    columns = terms.listing(dict.fromkeys(_shown(m, model, options)) if is_shaped else ())
-    return Query(model, columns=columns).matching(option(options, "where"), is_loose=True)
+    shown = terms.listing(dict.fromkeys(_shown(m, model, options)) if is_shaped else ())
+    return Query(model, columns=shown).matching(option(options, "where"), is_loose=True)
 
 
 def _include(m: Machine, row: Term, options: Term) -> None:

@@ -1,14 +1,15 @@
 """A query on its way to being run, whichever library builds it."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from sparda import facts
 from sparda.logic import TRUE, Formula
 from sparda.node import builtins, web
-from sparda.node.catalog import is_function, methods, snake
-from sparda.node.stores import filters, tables
+from sparda.node.catalog import is_function, methods, option, snake
+from sparda.node.stores import columns, filters, relations, tables
+from sparda.node.stores.columns import names_in
 from sparda.resolver import calls, conditions, libraries, raw_sql, rows, terms
 from sparda.resolver.machine import Call, Machine
 from sparda.resolver.program import Model
@@ -41,11 +42,12 @@ class Query(NamedTuple):
     gives: str = MANY
     values: Term = NONE
     columns: Term = EMPTY
+    joins: Term = terms.NO_KEYWORDS  # the path of each alias
 
     def term(self) -> Term:
         # The formula is kept in a query, where digests and merges expect one.
         return terms.make(
-            "builder", terms.query(self.model, self.formula), self.op, self.gives, self.values, self.columns
+            "builder", terms.query(self.model, self.formula), self.op, self.gives, self.values, self.columns, self.joins
         )
 
     def where(self, formula: Formula) -> "Query":
@@ -55,13 +57,13 @@ class Query(NamedTuple):
         return self.where(filters.formula(given, terms.row(self.model), is_loose))
 
     def selecting(self, names: list[str]) -> "Query":
-        """`-name` leaves a column out, and `+name` adds one that is hidden."""
-        if names and all(each[:1] in "+-" for each in names):
-            hidden: set[str] = getattr(self.model, "hidden", set()) - {snake(each[1:]) for each in names}
-            left = hidden | {snake(each[1:]) for each in names if each[:1] == "-"}
-            names = [name for name, each in self.model.columns.items() if name not in left and not each.related]
-        shown = (conditions.attribute(terms.row(self.model), snake(each.rpartition(".")[2])) for each in names)
-        return self._replace(columns=terms.listing(shown)) if names and "*" not in "".join(names) else self
+        if not names or "*" in "".join(names):
+            return self
+        own = columns.of(self.model, columns.chosen(self.model, names))
+        return self._replace(columns=terms.listing(own))
+
+    def including(self, more: Iterable[Term]) -> "Query":
+        return self._replace(columns=columns.with_included(self.model, self.columns, list(more)))
 
 
 def of(term: Term) -> Query:
@@ -100,6 +102,9 @@ def run(m: Machine, query: Query) -> Term:
         rows.write(m, query.op, found, changes, commits=True) if query.op != "select" else rows.read(m, found)
         return found
     row = rows.first(m, found)
+    if model.library == "sequelize" and not query.columns.parts:
+        for each in (each for each in terms.present(row) if each.kind == "row"):
+            m.set_field(each, rows.SELECTED, EMPTY)  # it is whole, whatever another query included of it
     if _redeems(found):
         row = terms.choose(conditions.atom("the authorization code was issued", facts.CREDENTIAL), row, NONE)
     if query.gives == ONE_OR_FAIL:
@@ -146,9 +151,9 @@ def _of_text(model: Model, text: str, parameters: Term) -> Formula:
         return filters.compared(match[2], column(model, const(match[1])), value) or 0
 
     found = 0
-    for option in re.split(r"(?i)\s+or\s+", text):
+    for case in re.split(r"(?i)\s+or\s+", text):
         holds = TRUE
-        for part in re.split(r"(?i)\s+and\s+", option):
+        for part in re.split(r"(?i)\s+and\s+", case):
             holds = logic.both(holds, test(part))
         found = logic.either(found, holds)
     return found
@@ -175,22 +180,28 @@ def _test(m: Machine, query: Query, name: str, given: list[Term]) -> Formula:
     return conditions.atom(f"{column(model, first)} {operator} {last}") if found is None else found
 
 
-def names_in(given: list[Term]) -> list[str]:
-    found = list[str]()
-    for each in (one for value in given for one in terms.items(value) or [value]):
-        pairs = terms.named(each).items()
-        found += [
-            value.parts[1] if value.kind == "attr" else "-" * (not plain(value, True)) + name for name, value in pairs
-        ]
-        found += plain(each).split(" as ")[0].split() if type(plain(each)) is str else ()
-    return found
-
-
 def model_for(m: Machine, table: Term) -> Model:
     """From a name, or from what declares it."""
     if table.kind in ("model", "builder"):
         return table.parts[0] if table.kind == "model" else of(table).model
     return tables.by_name(m, (libraries.text_of(table) or "(unknown)").split(" ")[0])
+
+
+def _joining(m: Machine, query: Query, call: Call) -> Query:
+    """TypeORM's `leftJoinAndSelect("post.author", "a")`, and `addSelect("a.name")`."""
+    if call.name == "addSelect":
+        for alias, _, name in (each.partition(".") for each in names_in(call.arguments[:1])):
+            if path := plain(option(query.joins, alias)):
+                query = query.including(relations.joined(m, query.model, path, [name]))
+            elif snake(name) in query.model.columns.keys() - getattr(query.model, "unserialised", ()):
+                query = query.including(columns.of(query.model, [snake(name)]))
+        return query
+    alias, _, name = (libraries.text_of(call.get(0)) or "").partition(".")
+    if not name:
+        return query
+    path = (*(plain(option(query.joins, alias)) or ()), snake(name))
+    query = query._replace(joins=terms.table(terms.entries(query.joins) | {call.get(1): const(path)}))
+    return query.including(relations.joined(m, query.model, path, []) if call.name.endswith("Select") else ())
 
 
 @methods("builder")
@@ -213,7 +224,12 @@ def _built(m: Machine, call: Call) -> Term:
             .term()
         )
     if name in ("select", "returning", "columns", "column"):
-        return query.selecting(names_in(call.arguments)).term()
+        populated = filter(columns.path_of, query.columns.parts) if query.model.library == "mongoose" else ()
+        return query.selecting(names_in(call.arguments)).including(populated).term()
+    if name == "populate":
+        return query.including(relations.populated(m, query.model, call.get(0), call.get(1))).term()
+    if query.model.library == "typeorm" and re.fullmatch("(?:left|inner)Join(?:AndSelect)?|addSelect", name):
+        return _joining(m, query, call).term()
     if name in _WRITES or name == "values":
         values = (
             terms.table({call.get(0): call.get(1)}) if call.get(0).kind == "const" and call.arguments else call.get(0)

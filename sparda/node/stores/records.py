@@ -4,7 +4,7 @@ import re
 
 from sparda.node import classes
 from sparda.node.catalog import ANY, hook, is_function, methods, option
-from sparda.node.stores import declaring, filters, queries, tables
+from sparda.node.stores import columns, declaring, filters, queries, relations, tables
 from sparda.node.stores.queries import COUNT, MANY, ONE, ONE_OR_FAIL, Query
 from sparda.node.stores.tables import Declared
 from sparda.resolver import calls, libraries, objects, rows, terms
@@ -27,7 +27,7 @@ def _by_id(given: Term) -> Term:
     return given if given.kind == "dict" else terms.mapping({"id": given})
 
 
-def _found(model: Model, library: str, call: Call) -> Query:
+def _found(m: Machine, model: Model, library: str, call: Call) -> Query:
     name, first = call.name, call.get(0)
     is_by_id = bool(re.search("ById|ByPk", name))
     options = (
@@ -35,12 +35,34 @@ def _found(model: Model, library: str, call: Call) -> Query:
     )
     where = terms.mapping({"id": first}) if is_by_id else option(first, "where") if options is first else first
     query = Query(model).matching(where, is_loose=library == "typeorm")
-    shown = option(options, "select", option(options, "attributes")) if library != "mongoose" else call.get(1)
-    left = [f"-{each}" for each in queries.names_in([option(shown, "exclude")])]
     gives = ONE_OR_FAIL if "OrFail" in name else ONE if is_by_id or re.match("findOne|exists|findOr", name) else MANY
-    return query.selecting(left or queries.names_in([shown] * ("And" not in name)))._replace(
-        gives=COUNT if name.startswith("count") else gives
-    )
+    if name.startswith("count"):
+        return query._replace(gives=COUNT)
+    if library == "mongoose":
+        shown = columns.names_in([call.get(1)])
+        more = relations.populated(m, model, option(call.get(2), "populate"))
+    elif library == "typeorm":
+        shown, more = columns.names_in([option(options, "select")]), relations.loaded(m, model, options)
+    else:
+        shown = columns.attributes(option(options, "attributes"))
+        more = relations.included(m, model, option(options, "include"))
+    return query.selecting(shown).including(more)._replace(gives=gives)
+
+
+def _fill(m: Machine, given: Term, more: list[Term]) -> Term:
+    """Rows that have been read get those that they refer to."""
+
+    def one(each: Term) -> Term:
+        if not more or not (model := rows.model_of(each)):
+            return each
+        if each.kind == "query":
+            return terms.query(model, each.parts[1], rows.AS_TEXT, columns.with_included(model, each.parts[3], more))
+        m.set_field(
+            each, rows.SELECTED, columns.with_included(model, m.field(each, rows.SELECTED) or terms.EMPTY, more)
+        )
+        return each
+
+    return terms.spread(given, one)
 
 
 def _id_of(m: Machine, row: Term) -> Term:
@@ -109,8 +131,12 @@ def of_model(m: Machine, call: Call) -> Term | None:
                 [str(plain(each)) for each in terms.items(option(index, "on"))] * (option(index, "unique") is YES),
             )
         return call.receiver
-    if name == "belongsTo" and isinstance(model, Declared):
-        declaring.belongs(m, model, call)
+    if name in ("belongsTo", "belongsToMany", "hasOne", "hasMany") and isinstance(model, Declared):
+        return declaring.associated(m, model, call)
+    if name == "populate":
+        return _fill(m, first, list(relations.populated(m, model, call.get(1))))
+    if name in ("scope", "unscoped"):
+        return declaring.scoped(m, call.receiver, call.arguments)
     if name in ("new", "build", "") or (name == "create" and library == "typeorm"):
         return first if terms.is_new(first) else terms.new_row(model, filters.values(model, first))
     if name in ("create", "insert", "insertMany", "bulkCreate", "upsert"):
@@ -124,7 +150,7 @@ def of_model(m: Machine, call: Call) -> Term | None:
     if op := next((op for word, op in _CHANGES.items() if word in name.lower()), None):
         return _changed(m, model, library, call, op)
     if _FINDS.fullmatch(name):
-        query = _found(model, library, call)
+        query = _found(m, model, library, call)
         found = query.term() if library == "mongoose" else queries.run(m, query)
         counted = {
             "findAndCount": terms.listing([found, terms.UNKNOWN]),
@@ -133,13 +159,7 @@ def of_model(m: Machine, call: Call) -> Term | None:
         return terms.listing([found, terms.UNKNOWN]) if name == "findOrCreate" else counted.get(name, found)
     if name == "query":
         return queries.raw(m, first, call.get(1))
-    return (
-        Query(model).term()
-        if name in ("createQueryBuilder", "where")
-        else call.receiver
-        if name in ("scope", "unscoped")
-        else None
-    )
+    return Query(model).term() if name in ("createQueryBuilder", "where") else None
 
 
 @methods("row")
@@ -163,7 +183,11 @@ def _of_row(m: Machine, call: Call) -> Term | None:
     if model.library == "sequelize" and re.match("(?:add|remove|set|create)_(?!data_value)", call.name):
         rows.write(m, "update", row, commits=True)  # of one of its associations
         return terms.UNKNOWN
-    return row if call.name in ("populate", "reload") else None
+    if call.name == "reload":
+        return _fill(m, row, list(relations.included(m, model, option(call.get(0), "include"))))
+    if call.name in ("populate", "exec_populate"):
+        return _fill(m, row, list(relations.populated(m, model, call.get(0), call.get(1))))
+    return None
 
 
 @methods("class")

@@ -24,6 +24,12 @@ class Declared(Model):
     spelled: str = ""  # its name, as the app gave it
     invariants: list[Invariant] = field(default_factory=list)
     hidden: set[str] = field(default_factory=set)  # the columns that are read only if they are asked for
+    unserialised: set[str] = field(default_factory=set)  # those of them that it is a serializer which hides
+    unscoped: set[str] = field(default_factory=set)  # and those that Sequelize's scope leaves out
+    keeps_instances: bool = False  # whether its `toJSON` leaves included rows to theirs
+    scopes: Term = terms.NONE  # Sequelize's
+    links: dict[str, Term] = field(default_factory=dict)  # each relation's model, or its class or name
+    eager: set[str] = field(default_factory=set)  # the relations that come with every row
     schema: Term | None = None  # Mongoose's, which holds the methods that the app added
 
     def add(self, name: str, kind: str = "", *rules: str, parent: str = "", cascades: bool = False) -> None:
@@ -33,6 +39,10 @@ class Declared(Model):
         self.columns[name := snake(name)] = column
         self.invariants += (Invariant(each, (name,)) for each in rules if each)
         self.invariants += [Invariant("foreign_key", (name,), snake(parent), cascades)] * bool(parent)
+
+    def hide(self, names: set[str]) -> None:
+        self.hidden |= names
+        self.unserialised |= names
 
     def relate(self, name: str, table: str, is_many: bool) -> None:
         self.columns[snake(name)] = Column("", related=terms.const(snake(table)), is_many=is_many)
