@@ -105,6 +105,7 @@ def without(whole: Term, names: Iterable[str]) -> Term:
     if whole.kind == "choice":
         return terms.spread(whole, lambda each: without(each, left))
     is_open = whole.kind in ("row", "caller", "input", "attr") or (whole.kind == "op" and whole.parts[0] == WITHOUT)
+    is_open |= whole.kind == "op" and whole.parts[0] in ("each", "item") and bool(whole.taint & terms.ROW)
     return (
         terms.make("op", WITHOUT, whole, terms.listing(map(const, sorted(map(snake, left)))))
         if is_open and left

@@ -12,7 +12,7 @@ from sparda.node.frameworks import express, medusa, nest, workflows
 from sparda.node.frameworks import next as next_js
 from sparda.node.language import Node
 from sparda.node.modules import Modules, forced
-from sparda.node.stores import builders, declaring, prisma, records  # noqa: F401 (for their hooks)
+from sparda.node.stores import builders, declaring, prisma, records, relations  # noqa: F401 (for their hooks)
 from sparda.node.stores.tables import Declared
 from sparda.resolver import terms
 from sparda.resolver.jobs import Job, Jobs, Pieces, fresh
@@ -47,6 +47,8 @@ class _Frontend:
             return repr(folders.entries(self._packages.files, path))
         if kind == prisma.READ:
             return repr([(each, self._sources.digests[each]) for each in prisma.files(self._sources)])
+        if kind == relations.SEARCH:
+            return repr(relations.files(self._sources, path))
         if kind == workflows.MODULES:
             return repr(workflows.module_files(self._packages.files))
         return self._sources.digests.get(path, "")
