@@ -1,13 +1,14 @@
 """Next.js: route handlers, Pages API routes, server actions, and its middleware."""
 
+import functools
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from sparda import facts
 from sparda.facts import Route, Step
 from sparda.node import chain, validation, web, world
 from sparda.node.catalog import hook, is_function, methods, option, partial
-from sparda.node.frameworks import paths
+from sparda.node.frameworks import inline, paths
 from sparda.node.packages import join
 from sparda.resolver import calls, conditions, libraries, requests, terms
 from sparda.resolver.machine import Call, Keywords, Machine
@@ -15,7 +16,8 @@ from sparda.resolver.terms import NONE, UNKNOWN, Term, logic
 
 HANDLERS = re.compile(r"(?P<root>(?:.*?/)??)(?:src/)?app/(?P<path>(?:(?!_)[^/]+/)*)route\.[cm]?[jt]sx?")
 PAGES = re.compile(r"(?P<root>(?:.*?/)??)(?:src/)?pages/(?P<path>api(?:/[^/]+?)*?)(?:/index)?\.[cm]?[jt]sx?")
-ACTIONS = re.compile(rb"""\A(?:\xef\xbb\xbf)?(?:\s|//[^\n]*\n|/\*(?:[^*]|\*(?!/))*\*/)*["'](use server)["']""")
+ACTIONS = re.compile(rb"""(use server)["']""")
+_OF_A_FILE = re.compile(rb"""\A(?:\xef\xbb\xbf)?(?:\s|//[^\n]*\n|/\*(?:[^*]|\*(?!/))*\*/)*["'](use server)["']""")
 ACTION = "ACTION"
 _METHOD = re.compile(rb"""(?:===? ?|case )["'](POST|PUT|PATCH|DELETE)["']""")
 _MIDDLEWARE = ("middleware", "src/middleware", "proxy", "src/proxy")
@@ -54,12 +56,23 @@ def _middleware(m: Machine, root: str, path: str) -> None:
     m.fork(((applies, lambda: chain.contained(m, run)), (logic.negate(applies), lambda: None)))
 
 
-def _route(m: Machine, root: str, file: str, method: str, path: str, handler: Term, kind: str) -> list[Route]:
+def _route(
+    m: Machine,
+    root: str,
+    file: str,
+    method: str,
+    path: str,
+    handler: Term,
+    kind: str,
+    make: Callable[[], Term] | None = None,
+) -> list[Route]:
+    """`make` gives the handler anew within the request, with what it closes over."""
+
     def answered() -> None:
         given = [requests.request(), terms.mapping({"params": requests.known(m, "params") or NONE})]
         if kind == ACTION:
             given = [conditions.attribute(requests.part("body"), str(each)) for each in range(4)]
-        web.answer(m, calls.call(m, handler, given, {}))
+        web.answer(m, calls.call(m, make() if make else handler, given, {}))
 
     def run() -> None:
         found = web.begin(m, "POST" if kind == ACTION else method, path)
@@ -73,9 +86,24 @@ def _route(m: Machine, root: str, file: str, method: str, path: str, handler: Te
     return chain.routes(m, Route(method, path, join(root, "package.json"), "next", at), run)
 
 
+def _inline(m: Machine, file: str, is_exported: bool) -> Iterator[Route]:
+    """Their names are often alike, so each is listed under its file."""
+    modules = world.of(m).modules
+    if not modules.sources.found(file, inline.DIRECTIVE) or not (module := modules.module(m, file)).summary:
+        return
+    root = modules.packages.root_of(file.rpartition("/")[0])
+    start = paths.of_folders(re.sub(r"^/?(?:src/)?(?:app/)?|\.\w+$", "", file.removeprefix(root)))
+    for action in inline.actions(modules.sources.read(file), file):
+        if action.makers or not (is_exported and action.name in modules.names(m, file)):
+            bare = inline.closure(m, module, action._replace(makers=[]))
+            make = functools.partial(inline.closure, m, module, action)
+            yield from _route(m, root, file, ACTION, paths.joined(start, action.name), bare, ACTION, make)
+
+
 def routes(m: Machine, file: str) -> Iterator[Route]:
     modules = world.of(m).modules
-    names = modules.names(m, file)
+    names, is_exported = modules.names(m, file), bool(modules.sources.found(file, _OF_A_FILE))
+    yield from _inline(m, file, is_exported)
     if match := HANDLERS.fullmatch(file):
         for method in (each for each in (*paths.VERBS, "HEAD", "OPTIONS") if each in names):
             yield from _route(
@@ -91,7 +119,7 @@ def routes(m: Machine, file: str) -> Iterator[Route]:
         path, handler = paths.of_folders(match["path"]), modules.export(m, file, "default")
         for route in _route(m, match["root"].rstrip("/"), file, facts.ANY, path, handler, "pages"):
             yield route._replace(methods=modules.sources.found(file, _METHOD) * (route.method == facts.ANY))
-    elif not match:
+    elif not match and is_exported:
         root = modules.packages.root_of(file.rpartition("/")[0])
         for name in names:
             handler = modules.export(m, file, name)
