@@ -119,6 +119,21 @@ def _fits(m: Machine, pattern: Term, cls: Term, method: str, path: str) -> bool:
     )
 
 
+def _mounted(routes: Term, start: str = "") -> Iterator[tuple[Term, str]]:
+    """Each module of `RouterModule.register`, with its prefix. What is no class couldn't be read."""
+    for each in injection.listed(terms.mapping({"": routes}), "") if routes.kind == "list" else [routes]:
+        path = paths.joined(start, paths.stated(option(each, "path"))[0])
+        if (module := option(each, "module", NONE if each.kind == "dict" else each)) is not NONE:
+            yield module, path
+        if (children := option(each, "children")) is not NONE:
+            yield from _mounted(children, path)
+
+
+def _routing(options: Term) -> list[tuple[Term, str]]:
+    found = (each for each in injection.listed(options, "imports") if "RouterModule" in libraries.origin(each))
+    return [pair for each in found for pair in _mounted(libraries.made_with(each).get(0, default=UNKNOWN))]
+
+
 class _App:
     def __init__(self, m: Machine, app: Term, file: str) -> None:
         self._m, self._file, own = m, file, world.of(m)
@@ -254,7 +269,7 @@ class _App:
 
         chain.contained(m, run)
 
-    def routes(self, cls: Term) -> Iterator[Route]:
+    def routes(self, cls: Term, prefix: str) -> Iterator[Route]:
         m = self._m
         if not (controller := classes.decorator(m, cls, "Controller")):
             return
@@ -267,7 +282,9 @@ class _App:
                     option(controller.get(0), "path", controller.get(0) if controller.get(0).kind != "dict" else NONE)
                 )
                 for inner in (
-                    paths.template(paths.joined(one, other)) for one in starts for other in paths.stated(made.get(0))
+                    paths.template(paths.joined(prefix, one, other))
+                    for one in starts
+                    for other in paths.stated(made.get(0))
                 ):
                     for path in (paths.joined(each, inner) for each in self._prefixes(inner, version)):
                         route = Route(
@@ -300,16 +317,19 @@ def routes(m: Machine, file: str) -> Iterator[Route | BlindSpot]:
     for made in sorted(apps, key=lambda each: len(own.log.get(each, ())))[-1:]:
         app = m.derived(("nest", made), functools.partial(_App, m, made, file))
         for cls, options in app.modules:
-            if any("RouterModule" in libraries.origin(each) for each in injection.listed(options, "imports")):
+            if any(module.kind != "class" for module, _ in _routing(options)):
                 yield BlindSpot(
                     "unread-routes",
                     "RouterModule",
                     cls.parts[0].step.file,
                     cls.parts[0].step.line,
                     "",
-                    "the prefixes that it gives aren't followed",
+                    "some of the modules that it gives a prefix aren't known",
                 )
-        for cls in dict.fromkeys(
-            each for _, options in app.modules for each in injection.listed(options, "controllers")
+        prefixes = dict(pair for _, options in app.modules for pair in _routing(options))
+        for cls, prefix in dict.fromkeys(
+            (each, prefixes.get(module, ""))
+            for module, options in app.modules
+            for each in injection.listed(options, "controllers")
         ):
-            yield from app.routes(cls)
+            yield from app.routes(cls, prefix)
