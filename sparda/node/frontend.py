@@ -12,7 +12,7 @@ from sparda.node.frameworks import express, medusa, nest, workflows
 from sparda.node.frameworks import next as next_js
 from sparda.node.language import Node
 from sparda.node.modules import Modules, forced
-from sparda.node.stores import builders, declaring, prisma, records, relations  # noqa: F401 (for their hooks)
+from sparda.node.stores import builders, declaring, migrations, prisma, records, relations  # noqa: F401 (for their hooks)
 from sparda.node.stores.tables import Declared
 from sparda.resolver import terms
 from sparda.resolver.jobs import Job, Jobs, Pieces, fresh
@@ -125,6 +125,10 @@ class _Frontend:
         jobs += (
             self._job(f"tables {path}", path, functools.partial(self._tables, path=path))
             for path in self._having(_DECLARES)
+        )
+        jobs += (
+            self._job(f"migrations {paths}", paths[0], functools.partial(migrations.tables, paths=paths))
+            for paths in migrations.folders(self._sources, self._product)
         )
         jobs.append(
             Job(
