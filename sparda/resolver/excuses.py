@@ -149,9 +149,18 @@ class Excuses:
         return [each.subject for each in notes.within(self._frames, notes.HANDED) if each.name == "session"]
 
     def _grants(self, what: Happening) -> bool:
-        """Whether the request chooses a role or an owner."""
-        chosen = {each.name for each in self._stores if each.subject is what.row and _asked(each.value)}
-        return bool(what.grants) and any(name == "**" or name.removesuffix("_id") in what.grants for name in chosen)
+        """Whether it makes an admin, or the request chooses a role or what the account belongs to."""
+        chosen = list[str]()
+        for each in (each for each in self._stores if each.subject is what.row):
+            if rows.is_a_promotion(each.name, each.value):
+                return True
+            if each.name == "**" and _asked(each.value):
+                if each.value.taint & terms.RAW or not terms.is_settable(each.value):
+                    return True
+                chosen += map(terms.plain, each.value.parts[2].parts)
+            elif _asked(each.value):
+                chosen.append(each.name)
+        return any(name.endswith("_id") or rows.PRIVILEGE.search(name) for name in chosen)
 
     def _sets_up_an_account(self, what: Happening, row: Term) -> bool:
         """Middleware may make a guest's account on any route, so the request has no say in the other rows."""

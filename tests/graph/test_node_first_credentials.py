@@ -43,6 +43,7 @@ model Coupon {
 APP = """
 const { PrismaClient } = require('@prisma/client'), db = new PrismaClient();
 const crypto = require('crypto'), jwt = require('jsonwebtoken'), stripe = require('stripe')(process.env.STRIPE);
+const { z } = require('zod');
 const { generateAuthenticationOptions } = require('@simplewebauthn/server');
 const mailer = require('nodemailer').createTransport({}), app = require('express')();
 app.post('/it', async (req, res) => { BODY });
@@ -98,6 +99,7 @@ HARMLESS = [
     ("signed", "{ sub: user.id }", "{ sub: user.id, type: 'reset' }"),
     ("sign-up", ANSWER, "res.cookie('token', jwt.sign({ sub: user.id }, process.env.KEY)).json({})"),
     ("sign-up", ANSWER, "req.session.userId = user.id; res.json({})"),
+    ("sign-up", "name: req.body.name", "...z.object({ name: z.string() }).parse(req.body)"),
     ("passkey", "{ rpID: 'example.org' }", "{ rpID: 'example.org', timeout: 1000 }"),
     ("exchange", "findUnique", "findFirst"),
     ("checkout", "session.payment_status !== 'paid'", "!(session.payment_status === 'paid')"),
@@ -125,9 +127,11 @@ HARMFUL = [
     ("sign-up", ANSWER, "jwt.sign({ sub: user.id }, process.env.KEY); res.json({})", USER),
     ("sign-up", "sub: user.id", f"sub: ({VICTIM} || user).id", USER),
     ("sign-up", "name: req.body.name", "role: req.body.role", USER),
+    ("sign-up", "name: req.body.name", "role: 'admin'", USER),
+    ("sign-up", "name: req.body.name", "teamId: req.body.team", USER),
     ("sign-up", "name: req.body.name", "...req.body", USER),
     ("sign-up", "where: { id: user.id }", "where: { id: req.body.id }", "update user"),
-    ("sign-up", "apiKey: crypto.randomUUID()", "role: req.body.role", "update user"),
+    ("sign-up", "apiKey: crypto.randomUUID()", "role: req.body.role", USER),
     (
         "sign-up",
         "res.json",

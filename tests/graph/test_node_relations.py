@@ -148,6 +148,8 @@ CASES = [
         ("mongoose", body, "'tags'", {"'labels'": "", "'author'": "email"})
         for body in (
             "const post = await Post.findById(id); await post.populate(HOLE); res.json(post)",
+            "res.json(await Post.findByIdAndUpdate(id, {}).populate(HOLE))",
+            "res.json(await Post.find().populate(HOLE).sort('title').lean().exec())",
             "res.json(await Post.find({}, null, { populate: HOLE }))",
             "res.json(await Post.populate(await Post.find(), HOLE))",
             "res.json((await Post.find().populate(HOLE)).map(post => ({ by: post.author })))",
@@ -212,6 +214,27 @@ def test_an_edit_is_blocked_just_if_it_exposes_a_field(library, body, old, new, 
     verdict, reasons = judged(app(library, body.replace("HOLE", old)), app(library, body.replace("HOLE", new)))
     assert verdict == ("blocked" if exposed else "passed"), reasons
     assert sorted((each.rule, each.subject) for each in reasons) == [("FIELD_EXPOSED", n) for n in exposed.split()]
+
+
+@pytest.mark.parametrize(
+    ("imports", "user", "link", "query"),
+    [
+        ("@nestjs/mongoose", "@Schema() class User { @Prop() email: string }", link, "find().populate('author')")
+        for link in (f"@Schema() class Post {{ @Prop({{ ref: {each} }}) author }}" for each in ("'User'", "User.name"))
+    ]
+    + [
+        (
+            "sequelize-typescript",
+            "@Table({}) class User { @Column({}) email: string }",
+            "@Table({}) class Post { @BelongsTo(() => User) author: User }",
+            "findAll({ include: [User] })",
+        )
+    ],
+)
+def test_models_that_are_classes(imports, user, link, query):
+    start = f"import {{ BelongsTo, Column, Prop, Schema, Table }} from '{imports}';\n{user}\n{link}"
+    source = start + ROUTE.replace("BODY", f"res.json(await Post.{query})")
+    assert "user.email" in {each.target for each in graph({"app.ts": source}).routes[0].each_effect()}
 
 
 def test_an_edit_of_a_model_that_nothing_imports_is_seen():
