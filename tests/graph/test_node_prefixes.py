@@ -51,7 +51,7 @@ def test_a_prefix_is_of_a_modules_own_controllers_and_of_its_children():
     [
         ("path: 'admin'", "path: 'staff'", {"ENTRYPOINT_REMOVED"}),
         ("}, LogsModule]", "}]", {"ENTRYPOINT_REMOVED"}),
-        ("forRoutes('admin')", "forRoutes('users')", {"GUARD_REMOVED", "GUARD_WEAKENED"}),
+        ("forRoutes('admin')", "forRoutes('users')", {"GUARD_WEAKENED"}),
         ("forRoutes('admin')", "forRoutes(Users, Stats, Logs)", set()),
         ("path: 'admin'", "path: '/admin/'", set()),
         ("}, LogsModule]", "}, { path: '', module: LogsModule }]", set()),
