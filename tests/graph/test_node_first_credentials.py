@@ -174,6 +174,15 @@ def test_its_twin_is_one(way, old, new, written):
 
 
 @pytest.mark.parametrize(
+    ("table", "column", "written"),
+    [("users", "id", ""), ("players", "email", ""), ("credentials", "user_id", ""), ("links", "url", "insert links")],
+)
+def test_a_row_with_a_password_is_a_sign_up_only_if_it_is_an_account(table, column, written):
+    body = f"await require('knex')({{}})('{table}').insert({{ {column}: 1, password: req.body.password }}); res.end()"
+    assert open_writes({"app.js": APP.replace("BODY", body)}) == written
+
+
+@pytest.mark.parametrize(
     ("path", "workflow", "is_open"),
     [
         ("store", "createCartWorkflow", True),
