@@ -1,5 +1,7 @@
 """What the compiler knows of an app. The rules, the gate and `ubg.json` are all made from this."""
 
+import functools
+import hashlib
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -20,6 +22,24 @@ TLS = "the peer's certificate is verified"
 CSRF = "the CSRF token is checked"
 
 
+class Parts(tuple["Test", ...]):
+    """Large conditions share their parts, so comparing them as trees would take exponential time."""
+
+    @functools.cached_property
+    def digest(self) -> bytes:
+        told = [(*each[:-1], each.parts and each.parts.digest) for each in self]
+        return hashlib.sha256(ascii(told).encode()).digest()
+
+    def __hash__(self) -> int:
+        return hash(self.digest)
+
+    def __eq__(self, other: object) -> bool:
+        return self.digest == other.digest if isinstance(other, Parts) else super().__eq__(other)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+
 class Test(NamedTuple):
     """One variable of a route's conditions."""
 
@@ -30,7 +50,7 @@ class Test(NamedTuple):
     value: Any = None  # and the constant
     anonymous: bool | None = None  # its value for a caller with no credential, under the default settings
     definition: str = ""  # a condition over `parts`
-    parts: tuple["Test", ...] = ()
+    parts: Parts = Parts()
 
 
 def rank(text: str, kind: str) -> tuple[bool, bool, str]:

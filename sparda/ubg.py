@@ -243,7 +243,7 @@ def _read(given: Json) -> Graph:
     def test(stated: Json) -> Test:
         if (name := stated.get("defined")) and name not in defined:
             defined[name] = Test(
-                **meta["definitions"][name] | {"parts": tuple(map(test, meta["definitions"][name]["parts"]))}
+                **meta["definitions"][name] | {"parts": facts.Parts(map(test, meta["definitions"][name]["parts"]))}
             )
         return defined[name] if name else Test(**stated)
 

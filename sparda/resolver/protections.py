@@ -234,7 +234,7 @@ class Protections:
         key = (variable, *map(self.kind, sorted(folding.tests_in(formula))))
         if key not in self._definitions:
             order = self.in_order(logic.support(formula))
-            parts = tuple(map(self.test, order))
+            parts = facts.Parts(map(self.test, order))
             left = logic.given(
                 formula,
                 {at: part.anonymous for at, part in zip(order, parts, strict=True) if part.anonymous is not None},

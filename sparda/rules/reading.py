@@ -3,7 +3,7 @@
 import functools
 import itertools
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import reduce
 
@@ -163,8 +163,13 @@ def _clauses_of(test: Test, value: bool, path: str) -> list[str]:
     return found or [f"a condition on {', '.join(inner[:_MAX_SHOWN])}{', …' * (len(inner) > _MAX_SHOWN)}"] * bool(inner)
 
 
-def _leaves(test: Test) -> list[Test]:
-    return [leaf for part in test.parts for leaf in _leaves(part)] if test.parts else [test]
+def _leaves(test: Test) -> Iterator[Test]:
+    waiting, seen = [test], set[str]()
+    for each in waiting:
+        if each.text not in seen:
+            seen.add(each.text)
+            waiting += each.parts
+            yield from () if each.parts else [each]
 
 
 def is_open(route: Route, conditions: Iterable[str], unread_refuse: bool = False) -> dict[str, bool]:
