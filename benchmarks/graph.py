@@ -51,24 +51,40 @@ def caller(token: str = Header()): return jwt.decode(token, "key")["sub"]
 """
 
 
-def run(folder, *arguments):
-    """Its output, its seconds and its peak memory in MB."""
+def start(folder, *arguments):
     environment = {"PATH": os.environ["PATH"], "XDG_CACHE_HOME": str(folder.parent / "cache")}
+    return subprocess.Popen([SPARDA, *arguments], cwd=folder, env=environment, stdout=subprocess.PIPE)
+
+
+def run(folder, *arguments):
+    """Its output and its seconds."""
     began = time.perf_counter()
-    with subprocess.Popen([SPARDA, *arguments], cwd=folder, env=environment, stdout=subprocess.PIPE) as process:
+    with start(folder, *arguments) as process:
         output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
     assert process.returncode == 0 or (arguments, process.returncode) == (("gate",), 1), arguments  # it may not judge
-    return output, time.perf_counter() - began, usage.ru_maxrss / 1024
+    return output, time.perf_counter() - began
+
+
+def resident(pid):
+    """In MB, of a process and its children together. A page that they share counts once."""
+    try:
+        own = int(re.search(r"Pss: +(\d+)", Path(f"/proc/{pid}/smaps_rollup").read_text())[1]) / 1024
+        return own + sum(map(resident, Path(f"/proc/{pid}/task/{pid}/children").read_text().split()))
+    except (OSError, TypeError):  # it has just ended
+        return 0
 
 
 def cold(folder):
-    runs = []
-    for _ in range(3):
-        shutil.rmtree(folder.parent / "cache", ignore_errors=True)
-        runs.append(run(folder, "ubg")[1:])
-    return [statistics.median(each) for each in zip(*runs, strict=True)]
+    """Its seconds, and its peak memory, which has a run of its own since watching it takes time."""
+    times, peak = [], 0
+    for _ in range(5):
+        times.append(run(folder, "ubg")[1])
+        shutil.rmtree(folder.parent / "cache")
+    with start(folder, "ubg") as process:
+        while process.poll() is None:
+            peak = max(peak, resident(process.pid))
+            time.sleep(0.01)
+    return statistics.median(times), peak
 
 
 def gate(folder):

@@ -10,11 +10,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from sparda.facts import Pieces
 from sparda.summary import Block, Span, Summary
 from timeless import cachefiles
 
 _KEPT_GRAPHS = 3
 Bodies = dict[str, dict[Span, bytes]]  # by a file's digest
+Contents = tuple[dict[str, Any], ...]
 
 
 @functools.cache
@@ -38,14 +40,14 @@ class Cache:
         self.graphs: dict[str, Any] = {}  # by the hash of all sources
         # By language, of the latest compile: what each job read and gave, and the digest of each thing that was read.
         self.jobs: dict[str, tuple[dict[str, tuple[int, bytes]], list[tuple[Any, str]]]] = {}
-        self.sql: dict[str, bytes] = {}  # the tables and blind spots of the latest SQL files
+        self.parts: dict[str, tuple[str, Pieces]] = {}  # of the latest compile, each with the digest of its files
         self.is_changed = False
         self._summaries: dict[str, Summary] = {}
         with suppress(OSError, ValueError, EOFError, TypeError):
             stored = self._file.read_bytes() if self._file else b""
             # marshal trusts its input, so a damaged file must not reach it.
             if stored[:32] == _seal(memoryview(stored)[32:]):
-                self.bodies, self.searches, self.graphs, self.jobs, self.sql = marshal.loads(memoryview(stored)[32:])
+                self.bodies, self.searches, self.graphs, self.jobs, self.parts = marshal.loads(memoryview(stored)[32:])
 
     def summary(self, digest: str, parse: Callable[[], Callable[[Span], Block]]) -> Summary:
         if digest not in self._summaries:
@@ -60,6 +62,17 @@ class Cache:
         for digest, each in bodies.items():
             self.bodies.setdefault(digest, {}).update(each)
 
+    def contents(self) -> Contents:
+        return self.bodies, self.searches, self.jobs, self.parts
+
+    def merge(self, contents: Contents | None) -> None:
+        """With those of a second process, which compiled other parts."""
+        if contents:
+            bodies, searches, jobs, parts = contents
+            self.add(bodies)
+            self.searches |= {digest: each | self.searches.get(digest, {}) for digest, each in searches.items()}
+            self.jobs, self.parts = jobs | self.jobs, parts | self.parts
+
     def save(self, digests: Iterable[str]) -> None:
         """Keeps what concerns these files."""
         if not (self._file and self.is_changed):
@@ -69,5 +82,5 @@ class Cache:
             {key: value for key, value in each.items() if key in digests or key[0] == "<"}
             for each in (self.bodies, self.searches)
         )
-        data = marshal.dumps((bodies, searches, dict(list(self.graphs.items())[-_KEPT_GRAPHS:]), self.jobs, self.sql))
+        data = marshal.dumps((bodies, searches, dict(list(self.graphs.items())[-_KEPT_GRAPHS:]), self.jobs, self.parts))
         cachefiles.write(self._file, _seal(data) + data)

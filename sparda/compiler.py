@@ -4,17 +4,22 @@ import gc
 import hashlib
 import importlib
 import pickle
-import re
 import threading
 from typing import NamedTuple
 
-from sparda.facts import BlindSpot, Graph, Table
+from sparda import sharing
+from sparda.cache import Contents
+from sparda.facts import BlindSpot, Graph, Pieces, Table
 from sparda.sources import SCRIPTS, Sources
-from sparda.summary import Unreadable
 from timeless.cli import terminal
 
-_LANGUAGES = {"python": (".py",), "node": SCRIPTS}
-_NAMED_QUERY = re.compile(r"(?m)^(?:--|/\*) ?(?:name:|:name|@name) ")  # as aiosql, PugSQL and PgTyped mark one
+# The modules that compile, each with the endings of its own files and of the others that it reads.
+_PARTS: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
+    "python.frontend": ((".py",), ()),
+    "node.frontend": (SCRIPTS, (".json", ".prisma")),
+    "python.history": ((".py",), ()),
+    "sql_files": ((".sql",), ()),
+}
 _one_at_a_time = threading.Lock()  # terms and formulas are interned for the whole process
 
 
@@ -36,52 +41,43 @@ class Compiled(NamedTuple):
         return Graph(tuple(routes), tuple(tables), tuple(spots), self.source_hash)
 
 
-def _sql_files(sources: Sources) -> list[Table | BlindSpot]:
-    from sparda import sql
-    from sparda.schema import Schema
-
-    schema, spots = Schema("sql"), []
-    for path in _sql_paths(sources):
-        schema.file = path
-        try:
-            text = sql.upwards(sources.read(path).decode("utf-8-sig", "replace"))
-            if _NAMED_QUERY.search(text):
-                why = "a library runs these queries by name, and which route runs which isn't followed"
-                spots.append(
-                    BlindSpot(
-                        "sql", path, path, 1, hashlib.sha256(" ".join(text.split()).encode()).hexdigest()[:10], why
-                    )
-                )
-            spots += [
-                BlindSpot("sql", path, path, line, "", "a statement that declares a table doesn't parse")
-                for line in sql.declare(schema, text)[:1]
-            ]
-        except Unreadable as problem:
-            spots.append(sources.unreadable(path, problem))
-    return [*schema.tables(), *spots]
-
-
-def _sql_paths(sources: Sources) -> list[str]:
-    found = (path for path in sources.digests if path.lower().endswith(".sql") and sources.is_product(path))
-    return [path for path in found if not path.lower().endswith(("down.sql", "rollback.sql"))]
+def _keys(sources: Sources) -> dict[str, str]:
+    """Of each part that has files, a digest of all that it may read."""
+    found = {}
+    for part, (own, others) in _PARTS.items():
+        if any(path.lower().endswith(own) for path in sources.digests):
+            read = [each for each in sources.digests.items() if each[0].lower().endswith(own + others)]
+            found[part] = hashlib.sha256(ascii(read).encode()).hexdigest()
+    return found
 
 
 def _compile(sources: Sources, is_draft: bool) -> Compiled:
-    routes, tables, spots = list[bytes](), list[bytes](), list[BlindSpot]()
-    for language, endings in _LANGUAGES.items():
-        if any(path.endswith(endings) for path in sources.digests):
-            found = importlib.import_module(f"sparda.{language}.frontend").compiled(sources, is_draft)
-            routes, tables, spots = routes + found[0], tables + found[1], spots + found[2]
+    cache, keys = sources.cache, _keys(sources)
+
+    def pieces(part: str) -> Pieces:
+        key, found = cache.parts.get(part, ("", ([], [])))
+        if key != keys[part]:
+            found = importlib.import_module(f"sparda.{part}").compiled(sources, is_draft)
+            cache.parts |= {} if is_draft else {part: (keys[part], found)}
+        return found
+
+    def later() -> Contents:
+        for part in rest:
+            pieces(part)
+        return cache.contents()
+
+    first, rest = [*keys][:1], [*keys][1:]
+    with sharing.aside(later if rest and not cache.parts else None) as result:
+        found = list(map(pieces, first))
+        cache.merge(result())
+    found += map(pieces, rest)
+    routes, tables = ([each for part in found for each in part[at]] for at in (0, 1))
     if not routes:
         from sparda import openapi
 
         routes, unread = openapi.compile_specs(sources)
-        spots += unread
-    if paths := _sql_paths(sources):
-        key, known = repr([(path, sources.digests[path]) for path in paths]), sources.cache.sql
-        sources.cache.sql = {key: known.get(key) or pickle.dumps(_sql_files(sources))}
-        tables += sources.cache.sql.values()
-    return Compiled(routes, list(dict.fromkeys([*tables, pickle.dumps(spots)])), sources.hash)
+        tables.append(pickle.dumps(unread))
+    return Compiled(routes, list(dict.fromkeys(tables)), sources.hash)
 
 
 # CPython maps and unmaps 16 KB whenever calls nest across the end of its stack of frames, which the resolver's do all

@@ -20,6 +20,7 @@ ANY = "ANY"  # the method of a route that takes them all
 SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
 TLS = "the peer's certificate is verified"
 CSRF = "the CSRF token is checked"
+Pieces = tuple[list[bytes], list[bytes]]  # pickled lists of routes, and of tables or blind spots
 
 
 class Parts(tuple["Test", ...]):

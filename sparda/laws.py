@@ -52,6 +52,7 @@ def check(sources: Sources) -> dict[str, list[str]]:
     document, cold = ubg.document(graph), sources.uncached()
     again = {"a cold compile": compiler.compiled(cold)}
     cold.cache.graphs.clear()
+    cold.cache.parts.clear()
     again["a compile from cached parts"] = compiler.compiled(cold)
     determinism = [
         f"{name} gives other bytes" for name, each in again.items() if ubg.dumps(each.graph()) != ubg.encoded(document)

@@ -9,6 +9,7 @@ MAX_NODES = 300_000  # for one route, file or comparison
 _MAX_REMEMBERED = 100_000
 _LAST = 1 << 29  # the leaves come after every variable
 Cube = tuple[tuple[int, bool], ...]
+sys.setrecursionlimit(max(sys.getrecursionlimit(), 5000))  # diagrams and calls nest deep
 
 
 class TooComplex(Exception):
@@ -49,7 +50,6 @@ class Logic:
         self._negations = {FALSE: TRUE, TRUE: FALSE}
         self._supports: dict[Formula, frozenset[int]] = {FALSE: frozenset(), TRUE: frozenset()}
         self._forced: dict[Formula, frozenset[tuple[int, bool]]] = {FALSE: frozenset(), TRUE: frozenset()}
-        sys.setrecursionlimit(max(sys.getrecursionlimit(), 5000))
 
     def begin_job(self) -> None:
         """Gives it room for its nodes, and forgets worked-out results once they take much memory."""

@@ -58,7 +58,7 @@ def play(m: Machine, layers: Iterable[Term]) -> None:
             contained(m, lambda layer=layer: m.over(layer, lambda each: _enter(m, each)))  # type: ignore[misc]
             m.path = logic.both(m.path, conditions.truth(m.field(_STATE, "goes on") or NO))
             # A call is summarised without its path, so the next layer must not see what only a refused request held.
-            for name, value in m.heap.get(requests.request(), {}).items():
+            for name, value in m.fields_of(requests.request()).items():
                 if m.path and (left := m.narrowed(value)) is not value:
                     m.set_field(requests.request(), name, left)
 

@@ -6,7 +6,7 @@ import posixpath
 import re
 from collections.abc import Callable, Iterable, Iterator
 
-from sparda.facts import BlindSpot, Route, Table
+from sparda.facts import BlindSpot, Pieces, Route, Table
 from sparda.node import credentials, folders, standard, transforms  # noqa: F401 (for their hooks)
 from sparda.node.frameworks import express, medusa, nest, workflows
 from sparda.node.frameworks import next as next_js
@@ -15,7 +15,7 @@ from sparda.node.modules import Modules, forced
 from sparda.node.stores import builders, declaring, migrations, prisma, records, relations  # noqa: F401 (for their hooks)
 from sparda.node.stores.tables import Declared
 from sparda.resolver import terms
-from sparda.resolver.jobs import Job, Jobs, Pieces, fresh
+from sparda.resolver.jobs import Job, Jobs, fresh
 from sparda.resolver.machine import Frame, Machine
 from sparda.sources import Sources
 
@@ -121,7 +121,7 @@ class _Frontend:
 
     def compile(self, is_draft: bool) -> Pieces:
         if not (jobs := [*self._by_file(), *self._by_app()]):
-            return [], [], []
+            return [], []
         jobs += (
             self._job(f"tables {path}", path, functools.partial(self._tables, path=path))
             for path in self._having(_DECLARES)
@@ -143,7 +143,7 @@ class _Frontend:
             found = pickle.loads(result)
             own, other = found if type(found[0]) is bytes else (b"", result)
             routes, rest = routes + [own] * bool(own), rest + [other] * bool(other)
-        return routes, rest, []
+        return routes, rest
 
 
 def compiled(sources: Sources, is_draft: bool) -> Pieces:

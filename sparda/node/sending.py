@@ -45,7 +45,7 @@ class Sending:
         return term, ()
 
     def _removed(self, owner: Term, formula: Formula) -> set[str]:
-        own, sent = self._m.heap.get(owner, {}), logic.both(self._m.path, formula)
+        own, sent = self._m.fields_of(owner), logic.both(self._m.path, formula)
         return {
             name
             for name, value in own.items()

@@ -6,6 +6,7 @@ import re
 from typing import Any
 
 from sparda.summary import Span, Unreadable
+from sparda.trees import kept
 
 Tree = Any  # a node of tree-sitter's
 # What a span is the body of, in the first byte of its digest.
@@ -14,7 +15,6 @@ _WITHOUT_EFFECT = re.compile(r"^type_|_type$|^jsx_|^interface_|^ambient_|_signat
 _ESCAPE = re.compile(r"\\(?:u\{(\w{1,5})\}|u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(.))", re.S)
 _NOT_NULL = re.compile(r"!(?=[.\[(])(?<=[\w)\]]!)(?<!return!)")  # the grammar reads `a === b!.c` as `(a === b)!.c`
 _TYPED_TAG = re.compile(r"(?<=\w)<(?!/)(?:[^<>`=]|<[^<>`]*>)*>(?=`)")  # the grammar lacks sql<Row>`...`
-_KEPT_TREES = 48
 
 
 @functools.cache
@@ -34,9 +34,11 @@ def _fault(node: Tree) -> Tree:
     return next(filter(None, inner), None)
 
 
-@functools.lru_cache(_KEPT_TREES)
 def tree(data: bytes, has_markup: bool) -> Tree:
-    """A tree takes far more memory than what is lowered from it, so only the latest are kept."""
+    return kept.get(data, has_markup) or kept.add(data, _parsed(data, has_markup), has_markup)
+
+
+def _parsed(data: bytes, has_markup: bool) -> Tree:
     text = data.decode("utf-8-sig", "replace").replace("\r\n", "\n").replace("export type *", "export      *")
     text = _NOT_NULL.sub(" ", text)
     root = parser(has_markup).parse(text.encode()).root_node

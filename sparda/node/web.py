@@ -231,7 +231,7 @@ class _Walk(responses.Walk):
             self.add("field", name, logic.both(formula, inner.parts[1]) if inner.kind == "query" else formula)
         if level < 2 or not rows.model_of(inner):
             return super().visit(inner, formula, level)
-        for name, value in self._m.heap.get(inner, {}).items():
+        for name, value in self._m.fields_of(inner).items():
             if (name[0] != "?" and value.kind != "const") or value.kind == "dict":
                 self.visit(value, formula, level)
         return super().visit(inner, formula, 0)
@@ -241,7 +241,7 @@ class _Walk(responses.Walk):
             super()._field(snake(name) if isinstance(name, str) and name != "**" else name, value, formula, level)
 
     def _object(self, term: Term, formula: Formula, level: int) -> None:
-        if fields := {name: each for name, each in self._m.heap.get(term, {}).items() if name[0] != "%"}:
+        if fields := {name: each for name, each in self._m.fields_of(term).items() if name[0] != "%"}:
             cls = objects.class_of(term)
             shown = {
                 name.lstrip("?"): each
@@ -260,7 +260,7 @@ class _Walk(responses.Walk):
             whole, left_out = shaper.of(term.parts[1], depth), set(map(plain, term.parts[2].parts))
             kept = {name: each for name, each in whole.get("properties", {}).items() if snake(name) not in left_out}
             return {"type": "object", "properties": kept}
-        own = self._m.heap.get(term, {})
+        own = self._m.fields_of(term)
         if term.kind == "object":
             return shaper.record({name.lstrip("?"): each for name, each in own.items() if name[0] != "%"}, depth)
         if term.kind != "query" and (model := rows.model_of(term)):

@@ -32,7 +32,7 @@ class _Walk(responses.Walk):
             level = min(level, 1)
         for name in ("headers", "status", "status_code"):
             made.keywords.pop(name, None)
-        for value in (*made.values, *self._m.heap.get(term, {}).values()):
+        for value in (*made.values, *self._m.fields_of(term).values()):
             self.visit(value, formula, level)
 
     def shape(self, shaper: shapes.Shaper, term: Term, depth: int) -> shapes.Json | None:

@@ -1,18 +1,18 @@
 """Compiles the routes and tables of the Python apps among some sources."""
 
 import functools
-import posixpath
+import pickle
 import re
 from collections import Counter
 
-from sparda.facts import Route, Table
+from sparda.facts import SAFE_METHODS, Pieces, Route, Table
 from sparda.python import mentions, migrations, models
 from sparda.python.discovery import Discovery, Planned
 from sparda.python.language import Python
 from sparda.python.modules import Modules
 from sparda.python.settings import stated_for_flask
 from sparda.resolver import libraries, objects, terms, trace
-from sparda.resolver.jobs import Digests, Job, Jobs, Pieces, fresh
+from sparda.resolver.jobs import Digests, Job, Jobs, fresh
 from sparda.resolver.machine import PLACE, Machine
 from sparda.schema import Schema
 from sparda.sources import Sources
@@ -81,24 +81,12 @@ class _Frontend:
         key = f"{route[:4]} {route.handler[:2]} {self._ranks[place]} {parts}"
         return Job(key, route.handler.file, functools.partial(self._routes, planned, self._ranks[place] - 1))
 
-    def _migration_jobs(self, paths: list[str]) -> list[Job]:
-        folders: dict[str, list[str]] = {}
-        for path in paths:
-            folders.setdefault(posixpath.dirname(path), []).append(path)
-        return [
-            Job(
-                terms.checksum(repr([(path, self._sources.digests[path]) for path in each])),
-                each[0],
-                functools.partial(migrations.tables, self._m, each),
-                True,
-            )
-            for each in folders.values()
-        ]
-
     def compile(self, is_draft: bool) -> Pieces:
         m, sources, modules = self._m, self._sources, self._modules
         discovery = Discovery(m, self._python)
-        routes = list(map(self._route_job, discovery.plans()))
+        # Routes that write tend to share code, so the two processes, which start at either end, repeat less.
+        plans = [(each.plan.route.method in SAFE_METHODS, self._route_job(each)) for each in discovery.plans()]
+        routes = [job for _, job in sorted(plans, key=lambda pair: pair[0])]
         self._python.finish_set_up(m)
         declaring = sorted(
             path for path in modules.loaded if path in sources.digests and sources.found(path, _DECLARES)
@@ -106,16 +94,15 @@ class _Frontend:
         tables = [
             Job(f"{path} {sources.digests[path]}", path, functools.partial(self._tables, path)) for path in declaring
         ]
-        tables += self._migration_jobs(discovery.having(migrations.MARKER) if routes else [])
         # A file that nothing was seen to import may still be the app's.
         checks = [
             Job(f"check {path} {sources.digests[path]}", path, functools.partial(modules.check, path), True)
             for path in discovery.product
-            if path not in modules.loaded
+            if path not in modules.loaded and not sources.found(path, migrations.MARKER)
         ]
         spots = discovery.blind_spots + modules.blind_spots
         results = Jobs(m, sources.cache, "python", self._digest_of, is_draft).run([*routes, *tables, *checks])
-        return results[: len(routes)], results[len(routes) :], spots
+        return results[: len(routes)], [*results[len(routes) :], pickle.dumps(spots)]
 
 
 def compiled(sources: Sources, is_draft: bool) -> Pieces:

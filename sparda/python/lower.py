@@ -10,6 +10,7 @@ from collections.abc import Callable
 from typing import Any
 
 from sparda.summary import WHOLE, Block, Node, Span, Unreadable
+from sparda.trees import kept
 
 Tree = Any  # a node of tree-sitter's
 _NONE: Node = ("const", None)
@@ -58,14 +59,14 @@ def check(data: bytes) -> None:
 
 
 def parse(data: bytes) -> Callable[[Span], Block]:
-    """A body is parsed anew from its own span: a syntax tree takes far more memory than what is lowered from it."""
+    """A body whose file's tree is gone is parsed anew from its own span."""
     text = _text(data)
 
     def lower(span: Span) -> Block:
         if span == WHOLE:
-            return _block(_whole(text))
-        if (root := _tree(text, span)).has_error:  # a lambda over several lines needs the brackets around it
-            root = _whole(text)
+            return _block(kept.add(text, _whole(text)))
+        if not (root := kept.get(text)) and (root := _tree(text, span)).has_error:
+            root = _whole(text)  # a lambda over several lines needs the brackets around it
         node = root.descendant_for_byte_range(*span[:2])
         while node.type not in ("function_definition", "class_definition", "lambda"):
             node = node.parent

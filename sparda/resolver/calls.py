@@ -19,7 +19,7 @@ class _Summary(NamedTuple):
     returns: Formula
     value: Term
     raises: list[tuple[Formula, Term]]
-    before: Heap  # the fields that it looked at,
+    before: dict[object, object]  # the fields that it looked at,
     after: Heap  # and those that it changed
 
 
@@ -120,19 +120,36 @@ def _as_flow(m: Machine, function: Function, names: dict[str, Term]) -> _Summary
     return summary._replace(returns=returns, raises=raises)
 
 
+def _looked_at(heap: Heap, frame: Frame) -> dict[object, object]:
+    touched, found = frame.touched, dict[object, object]()
+    for owner, fields in heap.items():
+        if owner in touched:
+            found[owner] = fields
+        elif owner.kind != "object":
+            found.update([((owner, name), fields[name]) for name in fields if (owner, name) in touched])
+    return found
+
+
+def _changed(before: Heap, after: Heap) -> Heap:
+    """All the fields of an object, since it may be made anew."""
+    return {
+        owner: fields if owner.kind == "object" or not old else {k: v for k, v in fields.items() if old.get(k) is not v}
+        for owner, fields in after.items()
+        if (old := before.get(owner)) is not fields
+    }
+
+
 def _summary(m: Machine, function: Function, names: dict[str, Term], is_flow: bool) -> _Summary | None:
     """None for a call that is already running."""
     names, outer = {name: flows.widened(value) for name, value in names.items()} if is_flow else names, m.frame
     key = (function, (is_flow, m.is_deferred), *names.values())
     known: list[_Summary] = [] if m.is_setting_up else m.summaries.get(key, [])
     for summary in known:
-        if summary.before.items() <= m.heap.items() and len(m.heap.keys() & summary.frame.touched) == len(
-            summary.before
-        ):
+        if summary.before == _looked_at(m.heap, summary.frame):
             return summary
     place = (
         function.scope.module,
-        function.line,
+        function.body,
         function.scope.parent and function.scope,
         is_flow,
         *map(_identity, names.values()),
@@ -192,8 +209,7 @@ def _summarise(m: Machine, function: Function, names: dict[str, Term], is_flow: 
             left = logic.without(left, raised[error])
     if frame.scope.cell:
         m.heap = {owner: fields for owner, fields in m.heap.items() if owner is not frame.scope.cell}
-    before = {owner: fields for owner, fields in heap.items() if owner in frame.touched}
-    after = {} if m.heap is heap else {owner: new for owner, new in m.heap.items() if heap.get(owner) is not new}
+    before, after = _looked_at(heap, frame), {} if m.heap is heap else _changed(heap, m.heap)
     frame.scope.is_done, frame.returns, frame.raises = True, [], []
     m.frame, m.path, m.heap = outer, path, heap
     return _Summary(frame, returns, value, [(formula, error) for error, formula in raised.items()], before, after)
@@ -243,5 +259,8 @@ def _apply(m: Machine, summary: _Summary) -> Term:
             m.refuses(m.language.status(m, summary.raises[0][1]), frame.test, frame.test_line)
     m.path = logic.both(m.path, summary.returns)
     if summary.after:
-        m.heap = m.heap | summary.after
+        m.heap = m.heap | {
+            owner: fields if owner.kind == "object" else m.heap.get(owner, {}) | fields
+            for owner, fields in summary.after.items()
+        }
     return m.narrowed(summary.value)

@@ -19,7 +19,6 @@ from sparda.resolver.terms import Term, checksum, logic
 _OUTSIDE = 1 << 30
 _KEPT_NODES = 400_000
 Done = dict[str, tuple[int, bytes]]  # by a job's key: what it read, and its result
-Pieces = tuple[list[bytes], list[bytes], list[BlindSpot]]  # pickled lists of routes, and of tables or blind spots
 
 
 def _forget() -> None:

@@ -72,7 +72,7 @@ class Frame(Reading):
         self.test_line = 0  # and where
         self.risk: tuple[Formula, Term] | None = None  # the first call that could raise something unforeseen
         self.caught = UNKNOWN
-        self.touched: set[Term] = set()  # whose fields it read or wrote
+        self.touched: set[Term | tuple[Term, str]] = set()  # the fields that it read or wrote, or their owner for all
         self.inputs: dict[tuple[str, ...], str] = {}  # the request's fields that it read, each with its type if known
         self.is_guarded = False  # whether anything in it depends on who calls
         self.is_flow = False  # see `flows`
@@ -299,18 +299,23 @@ class Machine:
 
     def field(self, owner: Term, name: str) -> Term | None:
         """It is `ABSENT` on the paths that didn't set it."""
-        self.frame.touched.add(owner)
+        self.frame.touched.add(owner if owner.kind == "object" else (owner, name))
         if (found := self.heap.get(owner)) and name in found:
             return self.narrowed(found[name])
         found = self.fields.get(owner)
         return found.get(name) if found else None
+
+    def fields_of(self, owner: Term) -> dict[str, Term]:
+        """Those that the request has set."""
+        self.frame.touched.add(owner)
+        return self.heap.get(owner, {})
 
     def set_field(self, owner: Term, name: str, value: Term) -> None:
         if self.is_setting_up:
             fields = self.fields.setdefault(owner, {})
             fields[name] = terms.choose(self.path, value, fields[name]) if name in fields else value
         else:
-            self.frame.touched.add(owner)
+            self.frame.touched.add(owner if owner.kind == "object" else (owner, name))
             self.heap = {**self.heap, owner: {**self.heap.get(owner, {}), name: value}}
 
     def new(self, cls: Term, arguments: Iterable[Term] = (), keywords: Keywords | None = None) -> Term:

@@ -36,7 +36,7 @@ def given(row: Term) -> Keywords:
 
 def assigned(m: Machine, row: Term) -> Keywords:
     """What a row was made with, and what was set on it since."""
-    return given(row) | {name.lstrip(NOTED): value for name, value in m.heap.get(row, {}).items()}
+    return given(row) | {name.lstrip(NOTED): value for name, value in m.fields_of(row).items()}
 
 
 def settled(value: Term) -> Term:
@@ -297,7 +297,6 @@ def _written(m: Machine, op: str, target: Term, changes: Keywords, commits: bool
         if op != "insert" and names_one(target) and (found := _first(model, scope, [])) is not NONE:
             target, scope = terms.present(found)[0], logic.negate(conditions.equal(found, NONE))
     elif op == "save":
-        m.frame.touched.add(target)
         op, changes = "insert" if not model or terms.is_new(target) else "update", assigned(m, target) | changes
     if model and op == "insert":
         scope = logic.both(scope, _owned(model, changes))

@@ -116,7 +116,7 @@ class Shaper:
         return {"type": "object", "properties": rest | own}
 
     def row(self, term: Term, model: Model, hidden: Iterable[str] = ()) -> Json:
-        selected = terms.items(term.parts[3] if term.kind == "query" else self.m.heap.get(term, {}).get(rows.SELECTED))
+        selected = terms.items(term.parts[3] if term.kind == "query" else self.m.fields_of(term).get(rows.SELECTED))
         names = [each.parts[1] for each in selected if each.kind == "attr" and rows.model_of(each.parts[0]) is model]
         if len(names) == 1 and term.kind == "query" and not hasattr(model, "hidden"):  # Python's ORMs give bare values
             return column(model, names[0])

@@ -15,6 +15,7 @@ from sparda.resolver.protections import Protections, writer
 from sparda.resolver.terms import Term, logic
 
 _METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
+_WRITES = (facts.DB_WRITE, facts.FS_WRITE)
 _MAX_ENDS = 8  # commits after a write, of which one that can follow it is looked for
 Trail = tuple[Event, ...]
 
@@ -183,7 +184,7 @@ def _effects(walk: _Walk, protections: Protections, frames: list[Frame]) -> list
                 what.observable,
                 is_undone,
                 each.raw,
-                excuses.of(what, (event.condition for event in each.trail)),
+                excuses.of(what, (event.condition for event in each.trail)) if what.kind in _WRITES else "",
                 walk.apart(index),
                 what.grants,
             )
@@ -244,7 +245,7 @@ def _written(
     return route._replace(
         tests=tuple(map(protections.test, order)),
         guards=tuple(guards.values()),
-        effects=tuple(dict.fromkeys(Effect._make((*each[:3], written(held), *each[4:])) for held, each in effects)),
+        effects=tuple([Effect._make((*each[:3], written(held), *each[4:])) for held, each in effects]),
     )
 
 

@@ -122,3 +122,16 @@ def test_a_change_of_the_handlers_that_a_library_runs_cannot_be_judged():
     source = "import { serve } from 'uploads'; export const POST = serve({ check: user => user.isTeacher });"
     before, after = ({"app/files/route.ts": text} for text in (source, source.replace("user.isTeacher", "true")))
     assert judged(before, after)[0] == "undecided"
+
+
+def test_a_closure_that_calls_another_of_its_line_is_no_recursion():
+    app = """
+        const app = require('express')(), db = require('knex')({});
+        app.post('/wipe', async (req, res) => {
+          const wipe = () => db('note').del(), run = () => wipe();
+          await run();
+          res.json({});
+        });
+    """
+    (route,) = graph({"app.js": app}).routes
+    assert ("db_write", "delete", "note") in [each[:3] for each in route.effects]

@@ -4,9 +4,10 @@ import itertools
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sparda import sql, ubg
+from sparda import facts, sql, ubg
 from sparda.logic import FALSE, TRUE, Logic
 from sparda.python import lower
+from sparda.rules import reading
 from sparda.schema import Schema
 from sparda.summary import Summary
 from tests.graph.conftest import NOTES
@@ -107,3 +108,19 @@ def test_a_digest_follows_the_meaning_and_not_the_layout():
         == digest('if (a):  # why\n    b()\n\n    c(\n"x",\n)')
         != digest("if a:\n  b()\nc('x')")
     )
+
+
+def test_conditions_that_share_their_parts_are_compared_and_described_without_walking_every_path():
+    def nested(leaf):
+        tests = [facts.Test("signed in", facts.CREDENTIAL), facts.Test(leaf, facts.CALLER)]
+        for depth in range(60):
+            parts = facts.Parts(tests)
+            tests = [
+                facts.Test(f"condition #{depth}{side}", facts.DEFINED, definition="1,0,1;0,2,1", parts=parts)
+                for side in "ab"
+            ]
+        return facts.Route("GET", "/", "", "", facts.Step("", "", 0), tests=tuple(tests))
+
+    assert nested("is admin") == nested("is admin") != nested("is member")
+    own = reading.Reading(route := nested("is admin"))
+    assert own.describe(own.load(route, "0,0,1")) == "a condition on is admin, signed in"
