@@ -1,5 +1,7 @@
 """Classes that are only their fields, and their types: pydantic's models and settings, dataclasses and enums."""
 
+import re
+
 from sparda.python import builtins, world
 from sparda.resolver import calls, conditions, expressions, libraries, objects, terms
 from sparda.resolver.machine import Call, Keywords, Machine
@@ -88,8 +90,8 @@ def is_optional(kind: Term) -> bool:
 
 
 def classes_in(m: Machine, kind: Term) -> list[Term]:
-    if type(plain(kind)) is str:
-        kind = unwrapped(m, kind)[0]
+    if type(text := plain(kind)) is str:  # in quotes, as "list[Recipe]"
+        return [cls for name in re.findall(r"\w+", text) if (cls := m.language.builtin(m, name)).kind == "class"]
     if kind.kind == "class":
         return [kind]
     parts = (

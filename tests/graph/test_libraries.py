@@ -618,3 +618,23 @@ def test_each_app_in_a_repository_is_judged_on_its_own():
     for path in ("shop/app.py", "staff/app.py"):
         verdict, findings = judged(before, before | {path: guarded.replace("@login_required", "")}, CACHE)
         assert (verdict, {each.file for each in findings}) == ("blocked", {path})
+
+
+def test_a_generic_annotation_in_quotes_sends_the_fields_of_its_classes():
+    app = """
+        from fastapi import FastAPI
+        from pydantic import BaseModel
+
+        class Team(BaseModel):
+            members: "list[Member] | None" = None
+
+        class Member(BaseModel):
+            id: int
+
+        app = FastAPI()
+
+        @app.get("/team", response_model=Team)
+        def team(): ...
+    """
+    answer, (finding,) = judged({"main.py": app}, {"main.py": app.replace("id: int", "password: str")})
+    assert (answer, finding.rule) == ("blocked", "FIELD_EXPOSED")
