@@ -100,7 +100,7 @@ def _field(node: Tree, name: str) -> Any:
 def _value(node: Tree) -> Node:
     kind = node.type
     if kind == "identifier":
-        return ("name", _name(node))
+        return ("name", node.text.decode())
     if lower := _VALUES.get(kind):
         return lower(node)
     return _CONSTANTS.get(kind) or ("opaque", _values(node))

@@ -20,7 +20,7 @@ _INIT = "__init__.py"
 
 
 def _join(*parts: str) -> str:
-    return "/".join(part for part in parts if part)
+    return "/".join(filter(None, parts))
 
 
 @functools.lru_cache(maxsize=4096)
@@ -70,14 +70,17 @@ class Modules:
             roots = outside[:1] if self._is_package(folder) else around[-1:]
             is_hidden = roots and self._at(_join(roots[0], parts[0])) in self.files
             return self._at(_join(roots[0], *parts)) if is_hidden else None
-        elsewhere = sorted(
-            self._top_packages.get(parts[0], ()), key=lambda root: -len(posixpath.commonpath([root, folder]))
-        )
-        found = [self._at(_join(root, *parts)) for root in (*outside, *elsewhere, *around)]
-        return next((each for each in found if each in self.files), None) or next(filter(None, found), None)
+        elsewhere, folders = self._top_packages.get(parts[0], []), []
+        if len(elsewhere) > 1:
+            elsewhere = sorted(elsewhere, key=lambda root: -len(posixpath.commonpath([root, folder])))
+        for root in (*outside, *elsewhere, *around):
+            if (found := self._at(_join(root, *parts))) in self.files:
+                return found
+            folders.append(found)
+        return next(filter(None, folders), None)
 
     def find(self, importer: str, name: str) -> str | None:
-        found = self._find(posixpath.dirname(importer), name)
+        found = self._find(importer.rpartition("/")[0], name)
         return None if found == importer and "." not in name else found
 
     def is_own(self, importer: str, name: str) -> bool:

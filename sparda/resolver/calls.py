@@ -19,7 +19,7 @@ class _Summary(NamedTuple):
     returns: Formula
     value: Term
     raises: list[tuple[Formula, Term]]
-    before: dict[object, object]  # the fields that it looked at,
+    before: Heap  # the fields that it looked at,
     after: Heap  # and those that it changed
 
 
@@ -120,13 +120,13 @@ def _as_flow(m: Machine, function: Function, names: dict[str, Term]) -> _Summary
     return summary._replace(returns=returns, raises=raises)
 
 
-def _looked_at(heap: Heap, frame: Frame) -> dict[object, object]:
-    touched, found = frame.touched, dict[object, object]()
-    for owner, fields in heap.items():
-        if owner in touched:
+def _looked_at(heap: Heap, frame: Frame) -> Heap:
+    found, read = {}, frame.fields
+    for owner in frame.touched.intersection(heap):
+        if owner.kind == "object" or (owner, "") in read:
+            found[owner] = heap[owner]
+        elif fields := {name: value for name, value in heap[owner].items() if (owner, name) in read}:
             found[owner] = fields
-        elif owner.kind != "object":
-            found.update([((owner, name), fields[name]) for name in fields if (owner, name) in touched])
     return found
 
 
@@ -240,6 +240,7 @@ def _apply(m: Machine, summary: _Summary) -> Term:
     frame, inner = m.frame, summary.frame
     frame.reads.add(inner)
     frame.touched |= inner.touched
+    frame.fields |= inner.fields
     frame.inputs = inner.inputs | frame.inputs if inner.inputs else frame.inputs
     frame.weight += inner.weight
     frame.may_protect |= inner.may_protect

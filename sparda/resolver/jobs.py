@@ -171,11 +171,12 @@ class Jobs:
             self._ledger.append((start, self._digest_of(start)))
         else:
             # Class bodies and modules can read each other, so below one the search keeps no partial results.
-            is_shared = start.may_cycle
-            bits, waiting, seen = 0, [start], {start}
-            while waiting:
-                for each in list(waiting.pop().reads):
-                    if not isinstance(each, Reading) or each in self._bits or not is_shared:
+            bits, waiting, seen, known = 0, [start], {start}, self._bits
+            for reading in waiting:
+                for each in list(reading.reads):
+                    if each in known:
+                        bits |= known[each]
+                    elif not start.may_cycle or not isinstance(each, Reading):
                         bits |= self._read(each)
                     elif each not in seen:
                         seen.add(each)

@@ -72,7 +72,8 @@ class Frame(Reading):
         self.test_line = 0  # and where
         self.risk: tuple[Formula, Term] | None = None  # the first call that could raise something unforeseen
         self.caught = UNKNOWN
-        self.touched: set[Term | tuple[Term, str]] = set()  # the fields that it read or wrote, or their owner for all
+        self.touched: set[Term] = set()  # whose fields it read or wrote,
+        self.fields: set[tuple[Term, str]] = set()  # and which, where that is no object. No name stands for all
         self.inputs: dict[tuple[str, ...], str] = {}  # the request's fields that it read, each with its type if known
         self.is_guarded = False  # whether anything in it depends on who calls
         self.is_flow = False  # see `flows`
@@ -297,9 +298,14 @@ class Machine:
 
     # Fields
 
+    def _touch(self, owner: Term, name: str) -> None:
+        self.frame.touched.add(owner)
+        if owner.kind != "object":
+            self.frame.fields.add((owner, name))
+
     def field(self, owner: Term, name: str) -> Term | None:
         """It is `ABSENT` on the paths that didn't set it."""
-        self.frame.touched.add(owner if owner.kind == "object" else (owner, name))
+        self._touch(owner, name)
         if (found := self.heap.get(owner)) and name in found:
             return self.narrowed(found[name])
         found = self.fields.get(owner)
@@ -307,7 +313,7 @@ class Machine:
 
     def fields_of(self, owner: Term) -> dict[str, Term]:
         """Those that the request has set."""
-        self.frame.touched.add(owner)
+        self._touch(owner, "")
         return self.heap.get(owner, {})
 
     def set_field(self, owner: Term, name: str, value: Term) -> None:
@@ -315,7 +321,7 @@ class Machine:
             fields = self.fields.setdefault(owner, {})
             fields[name] = terms.choose(self.path, value, fields[name]) if name in fields else value
         else:
-            self.frame.touched.add(owner if owner.kind == "object" else (owner, name))
+            self._touch(owner, name)
             self.heap = {**self.heap, owner: {**self.heap.get(owner, {}), name: value}}
 
     def new(self, cls: Term, arguments: Iterable[Term] = (), keywords: Keywords | None = None) -> Term:

@@ -94,7 +94,7 @@ def listing(items: Iterable[Term]) -> Term:
 
 
 def mapping(items: Mapping[str, Term]) -> Term:
-    return make("dict", *chain.from_iterable(zip(map(const, items), items.values(), strict=True)))
+    return make("dict", *[part for name, value in items.items() for part in (const(name), value)])
 
 
 def table(items: Mapping[Term, Term]) -> Term:
@@ -112,7 +112,9 @@ def entry(table: Term, key: Term) -> Term | None:
 
 def named(term: Term) -> dict[str, Term]:
     """The entries of a dict whose keys are known."""
-    pairs = zip(term.parts[::2], term.parts[1::2], strict=True) if term.kind == "dict" else ()
+    if term.kind != "dict" or not term.parts:
+        return {}
+    pairs = zip(term.parts[::2], term.parts[1::2], strict=True)
     return {key.parts[0]: value for key, value in pairs if key.kind == "const" and type(key.parts[0]) is str}
 
 

@@ -16,6 +16,7 @@ from sparda.resolver.terms import Term, logic
 
 _METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
 _WRITES = (facts.DB_WRITE, facts.FS_WRITE)
+_CLOSES = {"end": "begin", "now": "later", "handled": "handler"}
 _MAX_ENDS = 8  # commits after a write, of which one that can follow it is looked for
 Trail = tuple[Event, ...]
 
@@ -41,10 +42,27 @@ class _Occurrence(NamedTuple):
 _meet = terms.memo(logic.meet)
 
 
+@terms.memo
+def _overlap(one: Formula, other: Formula) -> bool:
+    return not logic.support(one).isdisjoint(logic.support(other))
+
+
+@terms.memo
+def _checked(test: Formula) -> set[str]:
+    """The input that a test looks at, other than to see that a field is there."""
+    return {
+        repr(each)
+        for variable in logic.support(test)
+        if (atom := conditions.atoms[variable]).relation != "truth" or atom.operands[0].kind != "attr"
+        for operand in atom.operands
+        for each in terms.inside(operand, terms.INPUT)
+    }
+
+
 def _go_together(one: Trail, other: Trail) -> bool:
-    for a, b in zip(one, other, strict=False):
-        if a is not b:
-            return _meet(a.condition, b.condition)
+    for index, event in enumerate(one):
+        if index < len(other) and event is not other[index]:
+            return _meet(event.condition, other[index].condition)
     return True
 
 
@@ -57,59 +75,59 @@ class _Walk:
         self.settle = settling(route)
         self.found: list[_Occurrence] = []
         self.commits: list[tuple[int, Trail]] = []  # each with the transaction that it ends
-        self.blind_spots: set[BlindSpot] = set()
+        self._unread: set[tuple[BlindSpot, tuple[str, int]]] = set()
         self.is_exempt = False
         self._visited: dict[tuple[Frame, Formula], bool] = {}
         self._depths = dict.fromkeys(("begin", "later", "handler"), 0)
-        self._tested: set[int] = set()
+        self._tested: set[Formula] = set()
         self._writes: dict[bool, dict[str, list[_Occurrence]]] = {}  # by whether they are later, and by table
 
     def place(self, trail: Trail) -> Step:
         return next((event.at for event in reversed(trail) if event.at), self._handler)
 
     def visit(self, frame: Frame, holds: Formula, trail: Trail) -> None:
-        short = self._protections.short
         for event in frame.events:
-            if event.kind == GUARD:
-                self._tested |= logic.support(event.data[0])
-            elif event.kind == BLIND:
-                at = self.place((*trail, event))
-                place = (self._app, 1) if event.data.kind == facts.MIDDLEWARE else at[1:]
-                self.blind_spots.add(event.data._replace(file=place[0], line=place[1]))
-            elif event.kind == GAP:
-                # A path starts at the handler: what middleware did to get there is in the condition.
-                if condition := logic.both(holds, self.settle(event.condition)):
-                    self._call(self._gaps[id(event.data)], condition, ())
-            elif event.kind == MARK:
-                self._mark(event.data, (*trail, event))
-            elif event.kind in (CALL, EFFECT):
-                matters = frame.is_guarded or (
-                    event.condition > TRUE and not logic.support(holds).isdisjoint(logic.support(event.condition))
-                )
-                condition = logic.both(holds, self.settle(event.condition)) if matters else holds
-                if condition and event.kind == EFFECT:
-                    scoped = (
-                        logic.both(condition, event.data.scope)
-                        if event.data.scope != TRUE
-                        and (logic.marked[event.data.scope] or not event.data.scope or folding.links(event.data.scope))
-                        else condition
-                    )
-                    self._effect(event.data, short(scoped), (*trail, event))
+            kind, condition, _, data = event
+            if kind in (CALL, EFFECT):
+                if condition > TRUE and (frame.is_guarded or _overlap(holds, condition)):
+                    condition = logic.both(holds, self.settle(condition))
+                else:
+                    condition = holds
+                if condition and kind == CALL:
+                    condition = condition if data.is_guarded else self._protections.short(condition)
+                    self._call(data, condition, (*trail, event))
                 elif condition:
-                    self._call(event.data, condition if event.data.is_guarded else short(condition), (*trail, event))
+                    if data.scope != TRUE and (logic.marked[data.scope] or not data.scope or folding.links(data.scope)):
+                        condition = logic.both(condition, data.scope)
+                    self._effect(data, self._protections.short(condition), (*trail, event))
+            elif kind == GUARD:
+                self._tested.add(data[0])
+            elif kind == BLIND:
+                place = (self._app, 1) if data.kind == facts.MIDDLEWARE else self.place((*trail, event))[1:]
+                self._unread.add((data, place))
+            elif kind == GAP:
+                # A path starts at the handler: what middleware did to get there is in the condition.
+                if condition := logic.both(holds, self.settle(condition)):
+                    self._call(self._gaps[id(data)], condition, ())
+            elif kind == MARK:
+                self._mark(data, (*trail, event))
+
+    def blind_spots(self) -> set[BlindSpot]:
+        return {spot._replace(file=file, line=line) for spot, (file, line) in self._unread}
 
     def _call(self, frame: Frame, holds: Formula, trail: Trail) -> None:
-        if (frame, holds) not in self._visited:
+        if (commits := self._visited.get((frame, holds))) is None:
             before = len(self.commits)
             self.visit(frame, holds, trail)
             self._visited[frame, holds] = len(self.commits) > before
-        elif self._visited[frame, holds]:
+        elif commits:
             self._mark("commit", trail)
 
     def _mark(self, what: str, trail: Trail) -> None:
-        opens = {"end": "begin", "now": "later", "handled": "handler"}
-        if what in self._depths or what in opens:
-            self._depths[opens.get(what, what)] += -1 if what in opens else 1
+        if what in self._depths:
+            self._depths[what] += 1
+        elif what in _CLOSES:
+            self._depths[_CLOSES[what]] -= 1
         self.is_exempt |= what == "no csrf"
         if what in ("commit", "end") and not self._depths["begin"]:
             self.commits.append((len(self.commits), trail))
@@ -117,19 +135,11 @@ class _Walk:
     def _effect(self, what: Happening, condition: Formula, trail: Trail) -> None:
         if not condition:
             return
-        checked = (
-            {
-                repr(each)
-                for v in self._tested
-                if (atom := conditions.atoms[v]).relation != "truth" or atom.operands[0].kind != "attr"
-                for operand in atom.operands
-                for each in terms.inside(operand, terms.INPUT)
-            }
-            if what.raw
-            else set()
-        )
-        raw = tuple(sorted(name for name, value in what.raw if repr(value) not in checked))
-        later, handler = (self._depths[name] > 0 for name in ("later", "handler"))
+        raw: tuple[str, ...] = ()
+        if what.raw:
+            checked = set[str]().union(*map(_checked, self._tested))
+            raw = tuple(sorted(name for name, value in what.raw if repr(value) not in checked))
+        later, handler = self._depths["later"] > 0, self._depths["handler"] > 0
         self.found.append(found := _Occurrence(what, condition, trail, len(self.commits), later, handler, raw))
         if what.kind == facts.DB_WRITE and not handler:
             self._writes.setdefault(later, {}).setdefault(what.target, []).append(found)
@@ -294,7 +304,7 @@ def routes(m: Machine, plan: Plan) -> list[Route]:
         frame.is_guarded = True
         walk.visit(frame, TRUE, ())
         effects = _effects(walk, protections, [frame, *m.gaps.values()])
-        spots = walk.blind_spots | {
+        spots = walk.blind_spots() | {
             BlindSpot(
                 "unread-verifier", name, at.file, at.line, "", "the route refuses on its word, but it isn't modelled"
             )
