@@ -80,16 +80,25 @@ class _Level(NamedTuple):
     depth: int = 0
 
 
+_Placed = tuple[Term, _Level, Step]  # a view
+
+
 class Routes:
     def __init__(self, m: Machine) -> None:
         self._m = m
+        self._views: dict[tuple[Term, ...], Term] = {}
         self.reached: set[Term] = set()
         self.blind_spots: list[BlindSpot] = []
 
     def of_app(self, urls: Term, at: Step) -> Iterator[Plan]:
-        return self._patterns(urls, _Level(at.file), at)
+        """Where a setting adds a prefix that is empty by default, both ways lead to one route."""
+        found: dict[tuple[Term, str, Term, Step], _Level] = {}
+        for view, level, where in self._patterns(urls, _Level(at.file), at):
+            earlier = found.get(key := (view, level.prefix, level.keywords, where), level)
+            found[key] = level._replace(condition=logic.either(earlier.condition, level.condition))
+        return (plan for key, level in found.items() for plan in self._plans(key[0], level, key[3]))
 
-    def _patterns(self, given: Term, level: _Level, at: Step) -> Iterator[Plan]:
+    def _patterns(self, given: Term, level: _Level, at: Step) -> Iterator[_Placed]:
         m, level = self._m, level._replace(depth=level.depth + 1)
         if given.kind == "module":
             given = objects.defined(m, given.parts[0], "urlpatterns") or terms.UNKNOWN
@@ -120,7 +129,8 @@ class Routes:
                     or libraries.last_name(each) == "urls"
                     or (each.kind == "library" and not re.search(r"\.views?\b", each.parts[0]))
                 )
-                yield from (self._patterns if is_included else self._plans)(each, level, Step("urls", *where))
+                at = Step("urls", *where)
+                yield from self._patterns(each, level, at) if is_included else [(each, level, at)]
         elif given is not terms.ABSENT:
             name = f"{level.prefix} ({libraries.origin(given) or 'made at run time'})"
             self.blind_spots.append(
@@ -162,7 +172,7 @@ class Routes:
         )
         return start + f"{_readable(path_of(prefix))}/<{name}_{self._lookup(cls)}>/".lstrip("/"), end, depth + 1
 
-    def _router(self, router: Term, level: _Level) -> Iterator[Plan]:
+    def _router(self, router: Term, level: _Level) -> Iterator[_Placed]:
         m = self._m
         self.reached.add(router)
         nesting, end, _ = self._nesting(router)
@@ -172,7 +182,7 @@ class Routes:
             cls, start = call.get(1, "viewset"), nesting + _readable(path_of(call.get(0, "prefix")))
             inner = level._replace(condition=logic.both(level.condition, condition))
             if cls.kind != "class" or not objects.member(m, cls.parts[0], "as_view"):
-                yield from self._plans(cls, inner._replace(prefix=level.prefix + start + end), at)
+                yield cls, inner._replace(prefix=level.prefix + start + end), at
                 continue
             member = f"{start}/<{self._lookup(cls)}>"
             entries: list[tuple[str, dict[str, str], Keywords]] = [(start, _COLLECTION, {}), (member, _MEMBER, {})]
@@ -190,10 +200,10 @@ class Routes:
                 if own := {
                     method: const(name) for method, name in actions.items() if objects.member(m, cls.parts[0], name)
                 }:
-                    view = calls.method(
-                        m, cls, "as_view", [terms.mapping(own)], {"detail": const(rule.startswith(member)), **options}
-                    )
-                    yield from self._plans(view, inner._replace(prefix=level.prefix + (rule + end).lstrip("/")), at)
+                    given = {"detail": const(rule.startswith(member)), **options}
+                    if (key := (cls, terms.mapping(own), terms.mapping(given))) not in self._views:
+                        self._views[key] = calls.method(m, cls, "as_view", [key[1]], given)
+                    yield self._views[key], inner._replace(prefix=level.prefix + (rule + end).lstrip("/")), at
 
     def _plans(self, view: Term, level: _Level, at: Step) -> Iterator[Plan]:
         m, fields = self._m, self._m.fields.get(view, {})

@@ -323,3 +323,26 @@ def test_a_handler_that_is_never_reached_is_a_blind_spot():
     assert (route.blind_spots, route.effects[0].kind) == ((), "fs_write")
     (route,) = graph({"app.py": SUDO.replace("view() if", "'no' if")}).routes
     assert [spot.kind for spot in route.blind_spots] == ["no-answer"]
+
+
+def test_a_django_prefix_that_is_empty_by_default_lists_each_route_once():
+    files = {
+        "settings.py": "import os\nROOT_URLCONF = 'urls'\nPREFIX = os.getenv('PREFIX', '')",
+        "urls.py": """
+            from django.conf import settings
+            from django.urls import include, path
+            from rest_framework import routers, viewsets
+
+            class Notes(viewsets.ViewSet):
+                def list(self, request): ...
+
+            def home(request): ...
+
+            router = routers.SimpleRouter()
+            router.register("notes", Notes)
+            urlpatterns = [path("", home), path("", include(router.urls))]
+            if settings.PREFIX:
+                urlpatterns = [path(settings.PREFIX, include(urlpatterns))]
+        """,
+    }
+    assert [route.label for route in graph(files).routes] == ["ANY /", "GET /notes/"]
