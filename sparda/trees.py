@@ -2,26 +2,22 @@
 
 from typing import Any
 
-_ROOM = 2 << 20  # bytes of text
 
+class Kept:
+    def __init__(self, room: int) -> None:
+        """`room` is in bytes of text."""
+        self._trees: dict[bytes, Any] = {}
+        self._room = room
 
-class _Kept:
-    def __init__(self) -> None:
-        self._trees: dict[tuple[bytes, object], Any] = {}
-        self._size = 0
-
-    def get(self, text: bytes, grammar: object = None) -> Any:
-        if tree := self._trees.pop((text, grammar), None):
-            self._trees[text, grammar] = tree
+    def get(self, text: bytes) -> Any:
+        if tree := self._trees.pop(text, None):
+            self._trees[text] = tree
         return tree
 
-    def add(self, text: bytes, tree: Any, grammar: object = None) -> Any:
-        self._size += len(text) * ((text, grammar) not in self._trees)
-        self._trees[text, grammar] = tree
-        while self._size > _ROOM and len(self._trees) > 1:
+    def add(self, text: bytes, tree: Any) -> Any:
+        self._room -= len(text) * (text not in self._trees)
+        self._trees[text] = tree
+        while self._room < 0 and len(self._trees) > 1:
             del self._trees[oldest := next(iter(self._trees))]
-            self._size -= len(oldest[0])
+            self._room += len(oldest)
         return tree
-
-
-kept = _Kept()

@@ -19,9 +19,15 @@ from sparda.resolver.jobs import Job, Jobs, fresh
 from sparda.resolver.machine import Frame, Machine
 from sparda.sources import Sources
 
-_DECLARES = re.compile(
-    rb"(@Entity|@Schema|@Table|(?:pg|mysql|sqlite)Table|\bmodel(?:<[^(]*>)?|\.define|\.init)\(\s*[\"'{)]"
+# A search for each of these is far quicker than one for them all, since each starts with a fixed text.
+_DECLARING = (
+    rb"@(Entity|Schema|Table)",
+    rb"(Table)(?:(?<=pgTable)|(?<=mysqlTable)|(?<=sqliteTable))",
+    rb"(model)(?<!\wmodel)(?:<[^(]*>)?",
+    rb"(\.define)",
+    rb"(\.init)",
 )
+_DECLARES = [re.compile(each + rb"\(\s*[\"'{)]") for each in _DECLARING]
 _STARTS = re.compile(r"(?:^|/)(?:main|index|app|server|www|start)\.[cm]?[jt]s$")
 _BESIDE = re.compile(r"(?:^|/)(?:__\w+__|tests?|e2e|fixtures|integration-tests)/")
 Found = Iterable[Route | Table | BlindSpot]
@@ -53,8 +59,8 @@ class _Frontend:
             return repr(workflows.module_files(self._packages.files))
         return self._sources.digests.get(path, "")
 
-    def _having(self, pattern: re.Pattern[bytes]) -> list[str]:
-        return [path for path in self._product if self._sources.found(path, pattern)]
+    def _having(self, *patterns: re.Pattern[bytes]) -> list[str]:
+        return sorted({path for each in patterns for path in self._product if self._sources.found(path, each)})
 
     def _unread(self) -> list[BlindSpot]:
         """The files that the running job needed, and that can't be read."""
@@ -124,7 +130,7 @@ class _Frontend:
             return [], []
         jobs += (
             self._job(f"tables {path}", path, functools.partial(self._tables, path=path))
-            for path in self._having(_DECLARES)
+            for path in self._having(*_DECLARES)
         )
         jobs += (
             self._job(f"migrations {paths}", paths[0], functools.partial(migrations.tables, paths=paths))

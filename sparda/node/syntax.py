@@ -6,7 +6,7 @@ import re
 from typing import Any
 
 from sparda.summary import Span, Unreadable
-from sparda.trees import kept
+from sparda.trees import Kept
 
 Tree = Any  # a node of tree-sitter's
 # What a span is the body of, in the first byte of its digest.
@@ -15,6 +15,7 @@ _WITHOUT_EFFECT = re.compile(r"^type_|_type$|^jsx_|^interface_|^ambient_|_signat
 _ESCAPE = re.compile(r"\\(?:u\{(\w{1,5})\}|u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(.))", re.S)
 _NOT_NULL = re.compile(r"!(?=[.\[(])(?<=[\w)\]]!)(?<!return!)")  # the grammar reads `a === b!.c` as `(a === b)!.c`
 _TYPED_TAG = re.compile(r"(?<=\w)<(?!/)(?:[^<>`=]|<[^<>`]*>)*>(?=`)")  # the grammar lacks sql<Row>`...`
+_kept = Kept(1 << 18), Kept(1 << 16)  # without markup, and with it
 
 
 @functools.cache
@@ -35,7 +36,7 @@ def _fault(node: Tree) -> Tree:
 
 
 def tree(data: bytes, has_markup: bool) -> Tree:
-    return kept.get(data, has_markup) or kept.add(data, _parsed(data, has_markup), has_markup)
+    return _kept[has_markup].get(data) or _kept[has_markup].add(data, _parsed(data, has_markup))
 
 
 def _parsed(data: bytes, has_markup: bool) -> Tree:

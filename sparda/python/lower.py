@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import Any
 
 from sparda.summary import WHOLE, Block, Node, Span, Unreadable
-from sparda.trees import kept
+from sparda.trees import Kept
 
 Tree = Any  # a node of tree-sitter's
 _NONE: Node = ("const", None)
@@ -19,6 +19,7 @@ _LISTS = "list tuple set expression_list pattern_list tuple_pattern list_pattern
 _COMPREHENSIONS = "list_comprehension set_comprehension dictionary_comprehension generator_expression".split()
 _SPLATS = ("list_splat", "list_splat_pattern", "splat_type")
 _WRAPPERS = ("parenthesized_expression", "await", "type", "as_pattern_target")
+_kept = Kept(2 << 20)  # set-up reads all files before a request needs their bodies
 
 
 @functools.cache
@@ -64,8 +65,8 @@ def parse(data: bytes) -> Callable[[Span], Block]:
 
     def lower(span: Span) -> Block:
         if span == WHOLE:
-            return _block(kept.add(text, _whole(text)))
-        if not (root := kept.get(text)) and (root := _tree(text, span)).has_error:
+            return _block(_kept.add(text, _whole(text)))
+        if not (root := _kept.get(text)) and (root := _tree(text, span)).has_error:
             root = _whole(text)  # a lambda over several lines needs the brackets around it
         node = root.descendant_for_byte_range(*span[:2])
         while node.type not in ("function_definition", "class_definition", "lambda"):

@@ -17,7 +17,7 @@ from sparda.resolver.program import Class, Function, Model, Module, Reading, Sco
 from sparda.resolver.terms import Term, checksum, logic
 
 _OUTSIDE = 1 << 30
-_KEPT_NODES = 400_000
+_KEPT_NODES = 250_000
 Done = dict[str, tuple[int, bytes]]  # by a job's key: what it read, and its result
 
 

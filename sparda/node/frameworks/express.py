@@ -16,7 +16,7 @@ from sparda.resolver import calls, conditions, libraries, objects, terms
 from sparda.resolver.machine import Call, Machine
 from sparda.resolver.terms import ABSENT, Term, logic
 
-MAKES_AN_APP = re.compile(rb"""(?:\b(express)|require\(["']express["']\))\(\)""")
+MAKES_AN_APP = re.compile(rb"""(express)(?:(?<!\wexpress)|(?<=require\(["']express)["']\))\(\)""")
 DECLARES = re.compile(rb"""\b(Router)\(""")
 _VERBS = {each.lower(): each for each in (*paths.VERBS, "HEAD", "OPTIONS")} | {"all": facts.ANY}
 
