@@ -22,6 +22,7 @@ class Statement(NamedTuple):
     where: Filter | None = None
     values: tuple[tuple[str, str], ...] = ()  # each written column, with its parameter's name or position
     selected: tuple[tuple[str, str], ...] = ()  # each column with its table; `*` is all of them
+    computed: tuple[str, ...] = ()  # the other columns that an insert fills
 
 
 def _parse(text: str) -> list[Any] | None:
@@ -101,11 +102,9 @@ def statements(text: str) -> tuple[Statement, ...] | None:
                 )
                 for each in shown
             )
-            found.append(
-                Statement(
-                    _OPS.get(node.key, "select"), own, where and _filter(where.this, tables, own), values, selected
-                )
-            )
+            computed = tuple(name.lower() for name, value in pairs if node.key == "insert" and not _parameter(value))
+            op = _OPS.get(node.key, "select")
+            found.append(Statement(op, own, where and _filter(where.this, tables, own), values, selected, computed))
     return tuple(found)
 
 

@@ -6,8 +6,9 @@ from sparda import facts
 from sparda.logic import FALSE
 from sparda.python import catalog
 from sparda.python.catalog import hook
-from sparda.resolver import calls, conditions, effects, libraries, terms
+from sparda.resolver import accounts, calls, conditions, effects, libraries, terms
 from sparda.resolver.machine import EFFECT, Call, Happening, Machine
+from sparda.resolver.program import Model
 from sparda.resolver.terms import Term, logic, plain
 
 _CLIENTS = "requests httpx httpx2 aiohttp urllib3"
@@ -114,6 +115,15 @@ def _entropy(m: Machine, call: Call) -> Term:
     return drawn
 
 
+def _signs_up(call: Call) -> bool:
+    """The table of a store that isn't modelled is named somewhere in the receiver, and its columns in the arguments."""
+    classes = [each.parts[0] for each in terms.inside(call.receiver) if each.kind == "class"]
+    tables = [each.name for each in classes] + re.findall(r"\w+", repr(call.receiver))
+    columns = [*call.keywords, *(word for each in call.values for word in re.findall(r"\w+", repr(each)))]
+    columns += (name for each in call.arguments for name in terms.named(each))  # a long text is cut short
+    return any(accounts.is_a_sign_up(Model(each, ""), columns) for each in tables)
+
+
 def of_unknown(m: Machine, call: Call) -> Term | None:
     """What the name of a method tells, where its library isn't modelled."""
     package = call.origin.partition(".")[0]
@@ -127,8 +137,7 @@ def of_unknown(m: Machine, call: Call) -> Term | None:
                 call.name,
                 facts.UNKNOWN_TABLE,
                 commits=True,
-                signs_up=call.name.startswith(("create", "insert"))
-                and "passw" in repr(terms.listing([*call.arguments, terms.mapping(call.keywords)])),
+                signs_up=call.name.startswith(("create", "insert")) and _signs_up(call),
             ),
         )
     if call.name in ("write_text", "write_bytes", "unlink") or (

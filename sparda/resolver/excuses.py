@@ -57,20 +57,11 @@ def _asked(*values: Term) -> set[str]:
     return {repr(each) for value in values for each in _sources(value) if each.kind != "row"}
 
 
-def _adds_an_account(what: Happening) -> bool:
-    """A row with a password is one, unless its model knows better."""
-    if not what.signs_up or what.row is None:
-        return what.signs_up
-    holds_accounts = getattr(rows.model_of(what.row), "holds_accounts", None)
-    return not holds_accounts or bool(holds_accounts(rows.given(what.row)))
-
-
 class Excuses:
     def __init__(
         self, frames: list[Frame], effects: list[Happening], signing_in: frozenset[str], signs_up: bool
     ) -> None:
         self._frames, self._effects, self._signing_in = frames, effects, signing_in
-        signs_up = signs_up and any(map(_adds_an_account, effects))
         self._purpose = LOGIN if signing_in else SIGN_UP if signs_up else ""
         self._tallies = {each.target for each in effects if each.op == "insert" and not each.signs_up}
         self._random = {each.row for each in effects if each.kind == facts.ENTROPY and each.row}

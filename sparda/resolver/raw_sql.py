@@ -63,6 +63,7 @@ def _run(m: Machine, text: Term, parameters: Term, commits: bool) -> Term:
     result = NONE
     for statement in found:
         model, values = table(m, statement.table), {column: value(name) for column, name in statement.values}
+        values |= dict.fromkeys(statement.computed, terms.computed("what the statement computes"))
         query = terms.query(model, formula(statement.where))
         if statement.op == "select":
             selected = (conditions.attribute(terms.row(table(m, name)), column) for name, column in statement.selected)

@@ -5,7 +5,7 @@ from functools import partial, reduce
 
 from sparda import facts
 from sparda.logic import FALSE, TRUE, Formula
-from sparda.resolver import conditions, folding, notes, terms
+from sparda.resolver import accounts, conditions, folding, notes, terms
 from sparda.resolver.machine import EFFECT, NOTED, Happening, Keywords, Machine
 from sparda.resolver.program import Model
 from sparda.resolver.terms import CALLER, DERIVED, HEADER, INPUT, NONE, QUERY, RAW, Term, logic
@@ -18,11 +18,6 @@ PRIVILEGE = re.compile(
     r"(^|_)(roles?|admin|superuser|staff|permissions?|level)$"
     r"|^(owner|user|author|creator|created_by|seller|buyer|sender|tenant|account|org|organi[sz]ation)$"
 )
-_PASSWORD = re.compile("passw(or)?d|pwd?_?hash", re.I)
-
-
-def is_a_password(table: str, column: str) -> bool:
-    return bool(_PASSWORD.search(column) or (column == "hash" and terms.PEOPLE.search(table)))
 
 
 def given(row: Term) -> Keywords:
@@ -303,11 +298,7 @@ def _written(m: Machine, op: str, target: Term, changes: Keywords, commits: bool
     elif model and (target.kind == "caller" or (target.kind == "row" and target.parts[2])):
         scope = logic.both(scope, conditions.atom(f"the row of {model.table} is the caller's", facts.SCOPE))
     raw = tuple((name, value) for name, value in changes.items() if value.taint & RAW and not value.taint & DERIVED)
-    signs_up = (
-        op == "insert"
-        and model is not None
-        and any(is_a_password(model.table, each) for each in (*model.columns, *changes))
-    )
+    signs_up = op == "insert" and model is not None and accounts.is_a_sign_up(model, changes)
     table = model.table if model else facts.UNKNOWN_TABLE
     for name, value in changes.items():
         notes.add(m, notes.Note(notes.STORED, target, name, value))

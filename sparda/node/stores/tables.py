@@ -1,7 +1,6 @@
 """A table as a library declares it, for queries and for the graph."""
 
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from sparda.facts import Invariant, Table
@@ -16,8 +15,6 @@ _KINDS = {
     "string": "(?i)string|text|char|uuid|enum|id$",
     "number": "(?i)int|number|float|decimal|serial",
 }
-_OF_ACCOUNTS = re.compile("admin|auth|login|credential|password|identit")
-_LOGS_IN = re.compile("e?mail(_address)?|(user|nick|login)_?name|login|handle|phone(_number)?|mobile")
 
 
 @dataclass(eq=False)
@@ -42,12 +39,6 @@ class Declared(Model):
         self.columns[name := snake(name)] = column
         self.invariants += (Invariant(each, (name,)) for each in rules if each)
         self.invariants += [Invariant("foreign_key", (name,), snake(parent), cascades)] * bool(parent)
-
-    def holds_accounts(self, given: Iterable[str]) -> bool:
-        """A link or a room may have a password too. `given` are the columns of a new row."""
-        is_named = "name" in self.columns and self.columns["name"].is_unique
-        is_called = terms.PEOPLE.search(self.table) or _OF_ACCOUNTS.search(self.table)
-        return bool(is_named or is_called) or any(map(_LOGS_IN.fullmatch, (*self.columns, *given)))
 
     def hide(self, names: set[str]) -> None:
         self.hidden |= names

@@ -1,0 +1,36 @@
+"""A new row with a password is a sign-up only if it is an account."""
+
+import pytest
+
+from sparda.rules import obligations
+from tests.graph.projects import CACHE, app, cases
+from tests.graph.trials import graph
+
+SQL = 'db.execute(text("INSERT INTO {} VALUES ({}, :b)"), {{"a": other, "b": other}})'
+MONGO = "import pymongo\npymongo.MongoClient().main{}.insert_one({{'{}': other, 'password': other}})"
+ALCHEMY = [
+    ("db.add(Share(url=other, password=other))", ["share"]),
+    ("db.add(Share(url=other))\ndb.add(Task(done=True))", ["share", "task"]),
+    (SQL.format("links (url, password)", ":a"), ["links"]),
+    (MONGO.format(".links", "url"), ["(unknown)"]),
+    ("db.add(User(password=other))", []),
+    ("db.add(Player(email=other, password=other))\ndb.add(Share(url=other))", []),
+    (SQL.format("players (username, password)", ":a"), []),
+    (SQL.format("players (email, password)", "lower(:a)"), []),
+    (SQL.format("users (nick, password)", ":a"), []),
+    (MONGO.format("['users']", "nick"), []),
+    (MONGO.format(".players", "email"), []),
+]
+DJANGO = [
+    ("Share.objects.create(url=other, password=other)", ["work_share"]),
+    ("Share(url=other).save()", ["work_share"]),
+    ("User.objects.create_user(other, password=other)", []),
+    ("Player.objects.create(email=other, password=other)", []),
+]
+
+
+@pytest.mark.parametrize(("framework", "body", "tables"), cases(ALCHEMY, DJANGO))
+def test_an_open_insert_with_a_password_is_unguarded_unless_it_adds_an_account(framework, body, tables):
+    (route,) = graph(app(framework, body, is_open=True), CACHE).routes
+    assert any(each.kind == "db_write" for each in route.effects)
+    assert [each.target for each in obligations.open_writes(route)] == tables
