@@ -13,7 +13,9 @@ _DIALECTS = ("postgres", "mysql", "sqlite")
 _OPS = {"insert": "insert", "update": "update", "delete": "delete", "merge": "update", "truncatetable": "delete"}
 _OPS |= dict.fromkeys(("drop", "alter", "create"), "alter")
 LOOKS_LIKE = re.compile(r"\s*\(?\s*(select|insert|update|delete|with|replace|merge|truncate|drop|alter|create)\s", re.I)
-Filter = tuple[Any, ...]  # ("and" or "or", one, other), ("not", one), ("==", table, column, parameter), ("?", text)
+# ("and" or "or", one, other), ("not", one), ("==" or "in", table, column, parameter), ("is", table, column, constant),
+# ("true",) or ("?", text)
+Filter = tuple[Any, ...]
 
 
 class Statement(NamedTuple):
@@ -41,24 +43,66 @@ def _parameter(node: Any) -> str | None:
     return node.name[3:] if node.key == "column" and node.name.startswith("p__") else None
 
 
-def _filter(node: Any, tables: dict[str, str], own: str) -> Filter:
+def _constant(node: Any) -> bool | str | None:
+    """A database with no booleans has 0 and 1 for them."""
+    if node.key == "boolean":
+        return bool(node.this)
+    return (node.name if node.is_string else {"0": False, "1": True}.get(node.name)) if node.key == "literal" else None
+
+
+def _source(select: Any) -> Any:
+    return (found := select.args.get("from_") or select.args.get("from")) and found.this
+
+
+def _rows(node: Any, tables: dict[str, str], own: str, named: dict[str, Any]) -> Filter:
+    """All that holds of a statement's rows. `named` are the queries of its `WITH`."""
+    if node.key == "union":
+        return ("or", _inner(node.left, tables, own, named), _inner(node.right, tables, own, named))
+    joins = [each for each in node.args.get("joins") or () if not each.side]
+    tests = [(where := node.args.get("where")) and where.this, *(each.args.get("on") for each in joins)]
+    found = [_filter(each, tables, own, named) for each in tests if each]
+    for source in filter(None, (_source(node), *(each.this for each in joins))):
+        if inner := source if source.key == "subquery" else named.get(name := source.name.lower()):
+            rest = named if inner is source else {key: each for key, each in named.items() if key != name}
+            found.append(_inner(inner, tables, own, rest))
+    return functools.reduce(lambda one, other: ("and", one, other), found or [("true",)])
+
+
+def _inner(query: Any, tables: dict[str, str], own: str, named: dict[str, Any]) -> Filter:
+    source = _source(query := query.unnest())
+    return _rows(query, tables, tables.get(source.alias_or_name.lower(), own) if source else own, named)
+
+
+def _filter(node: Any, tables: dict[str, str], own: str, named: dict[str, Any]) -> Filter:
+    def about(relation: str, column: Any, value: Any) -> Filter:
+        return (relation, tables.get(column.table.lower(), own), column.name.lower(), value)
+
     node = node.unnest()
     if node.key in ("and", "or"):
-        return (node.key, _filter(node.left, tables, own), _filter(node.right, tables, own))
+        return (node.key, _filter(node.left, tables, own, named), _filter(node.right, tables, own, named))
     if node.key == "not":
-        return ("not", _filter(node.this, tables, own))
-    if node.key in ("eq", "neq"):
+        return ("not", _filter(node.this, tables, own, named))
+    if node.key == "column" and _parameter(node) is None:
+        return about("is", node, True)
+    if node.key in ("eq", "neq", "is"):
         for column, other in ((node.left, node.right), (node.right, node.left)):
-            if column.key == "column" and (name := _parameter(other)) is not None:
-                test = ("==", tables.get(column.table.lower(), own), column.name.lower(), name)
-                return test if node.key == "eq" else ("not", test)
+            if column.key != "column" or _parameter(column) is not None:
+                continue
+            if (name := _parameter(other.this.unnest() if other.key == "any" else other)) is not None:
+                test = about("in" if other.key == "any" else "==", column, name)
+            elif (value := _constant(other)) is not None:
+                test = about("is", column, value)
+            else:
+                continue
+            return ("not", test) if node.key == "neq" else test
         if node.key == "eq" and node.left == node.right:
             return ("true",)
-    if node.key == "in" and (inner := node.args.get("query")) and (where := inner.unnest().args.get("where")):
-        from sqlglot import exp
-
-        table = inner.find(exp.Table)
-        return _filter(where.this, tables, table.name.lower() if table else own)
+    if inner := node.this if node.key == "exists" else node.key == "in" and node.args.get("query"):
+        return ("and", ("?", "a subquery finds a row"), _inner(inner, tables, own, named))
+    if node.key == "in" and node.this.key == "column":
+        listed = node.expressions or [node.args.get("field")]
+        if len(listed) == 1 and listed[0] and (name := _parameter(listed[0])) is not None:
+            return about("in", node.this, name)
     return ("?", re.sub(r"p__\w+", "?", node.sql().lower()))
 
 
@@ -79,15 +123,17 @@ def statements(text: str) -> tuple[Statement, ...] | None:
         return None
     found = []
     for tree in trees:
-        temporary = {each.alias.lower() for each in tree.find_all(exp.CTE)}
+        temporary = {each.alias.lower(): each.this for each in tree.find_all(exp.CTE)}
         real = [each for each in tree.find_all(exp.Table) if each.name and each.name.lower() not in temporary]
         tables = {each.alias_or_name.lower(): each.name.lower() for each in real}
-        for node in [tree, *(each.this for each in tree.find_all(exp.CTE))]:
+        # The last gives the result, and that is the statement itself if it reads a table of its own.
+        is_own = _source(tree) in real
+        for node in [*temporary.values(), tree] if is_own else [tree, *temporary.values()]:
             if (table := next((each for each in node.find_all(exp.Table) if each in real), None)) is None:
                 continue
             if node.key in _OPS and node.this and (target := node.this.find(exp.Table)):
                 table = target
-            own, where = table.name.lower(), node.args.get("where")
+            own = (_source(tree) if node is tree and is_own and node.key == "select" else table).name.lower()
             pairs = [
                 (each.left.name, each.right) for each in node.expressions if node.key == "update" and each.key == "eq"
             ]
@@ -104,7 +150,7 @@ def statements(text: str) -> tuple[Statement, ...] | None:
             )
             computed = tuple(name.lower() for name, value in pairs if node.key == "insert" and not _parameter(value))
             op = _OPS.get(node.key, "select")
-            found.append(Statement(op, own, where and _filter(where.this, tables, own), values, selected, computed))
+            found.append(Statement(op, own, _rows(node, tables, own, temporary), values, selected, computed))
     return tuple(found)
 
 

@@ -70,7 +70,10 @@ def _cast(m: Machine, call: Call) -> Term:
 def _collect(m: Machine, call: Call) -> Term:
     value = call.get(0, default=terms.EMPTY)
     if value.kind == "dict":
-        return terms.listing(terms.entries(value))
+        return terms.listing(
+            terms.choose(there, key, ABSENT) if logic.marked[there := conditions.is_there(each)] else key
+            for key, each in terms.entries(value).items()
+        )
     if value.kind == "generator":
         return value.parts[0]  # type: ignore[no-any-return]
     return terms.listing(reversed(value.parts)) if call.name == "reversed" and value.kind == "list" else value
@@ -82,6 +85,10 @@ def _dict(m: Machine, call: Call) -> Term | None:
     pairs = terms.items(source)
     if source.kind == "list" and all(pair.kind == "list" and len(pair.parts) == 2 for pair in pairs):
         source = terms.table(dict(pair.parts for pair in pairs))
+    elif len(pairs) == 1 and rows.is_the_callers(source):
+        ((holds, pair), *_) = statements.elements(m, source) or [(FALSE, NONE)]
+        if pair.kind == "list" and len(pair.parts) == 2:  # one entry stands for all
+            source = terms.table({pair.parts[0]: terms.choose(holds, pair.parts[1], ABSENT)})
     if not call.keywords:
         return source
     start = terms.entries(source) if source.kind == "dict" else {const("**"): source}
@@ -324,6 +331,8 @@ def _of_constant(text: str, call: Call) -> Term | None:
         return expressions.text(
             [part for pair in zip(map(const, pieces[::2]), [*fields, const("")], strict=True) for part in pair]
         )
+    if call.name == "join" and rows.is_the_callers(call.get(0)):
+        return terms.computed("joined", call.get(0))
     if call.name == "join" and call.get(0).kind == "list":
         return expressions.text([part for item in terms.items(call.get(0)) for part in (const(text), item)][1:])
     if call.name in _OF_TEXT and None not in given and len(text) < 1000:
@@ -357,6 +366,8 @@ def method(m: Machine, call: Call) -> Term | None:
         found = terms.among([*cases, (TRUE, ABSENT)])
         m.require(conditions.is_there(found), libraries.library("builtins.ValueError"))
         return m.narrowed(found)
+    if owner.kind == "list" and name == "union":
+        return terms.listing(part for each in (owner, *call.arguments) for part in expressions.spilled(each))
     if name in ("issubset", "issuperset", "isdisjoint", "intersection") and call.arguments:
         return overlap(m, name, owner, call.get(0))
     if (

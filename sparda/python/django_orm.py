@@ -224,6 +224,11 @@ def _or_404(m: Machine, call: Call) -> Term:
     return m.over(call.get(0, "klass"), fetch)
 
 
+@hook("django", "Subquery")
+def _subquery(m: Machine, call: Call) -> Term:
+    return call.get(0, "queryset")
+
+
 @hook("django", "atomic")
 def _atomic(m: Machine, call: Call) -> Term:
     """A context manager, a decorator, and a decorator's factory."""

@@ -106,7 +106,9 @@ class Python(World):
         if kind == "query":
             if name in ("model", "items", "object_list"):
                 return owner.parts[0].cls if name == "model" else owner
-            return django_orm.own_method(m, owner, name) if owner.parts[0].library == models.DJANGO else None
+            if owner.parts[0].library == models.DJANGO:
+                return django_orm.own_method(m, owner, name)
+            return terms.make("op", sqlalchemy.COLUMNS, owner) if name in ("c", "columns") else None
         if name == "value" and (
             kind == "const"
             or (kind == "attr" and owner.taint & (terms.CALLER | terms.ROW) and not rows.model_of(owner))

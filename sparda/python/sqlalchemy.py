@@ -7,11 +7,12 @@ from sparda import facts
 from sparda.logic import FALSE, TRUE, Formula
 from sparda.python import models
 from sparda.python.catalog import hook
-from sparda.resolver import conditions, libraries, objects, raw_sql, rows, terms
+from sparda.resolver import conditions, libraries, objects, raw_sql, rows, statements, terms
 from sparda.resolver.machine import MARK, Call, Machine
 from sparda.resolver.program import Model
 from sparda.resolver.terms import EMPTY, NONE, Term, logic
 
+COLUMNS = "the columns of"
 _PACKAGES = "sqlalchemy sqlmodel flask_sqlalchemy"
 _DRIVERS = frozenset(
     {*_PACKAGES.split(), *"sqlite3 psycopg psycopg2 psycopg_pool asyncpg pymysql aiosqlite databases".split()}
@@ -54,6 +55,12 @@ def _all(values: list[Term]) -> Formula:
     return reduce(logic.both, map(_holds, values), TRUE)
 
 
+def _subquery(column: Term) -> Term | None:
+    """The query of `query.c.name`."""
+    columns = column.parts[0] if column.kind == "attr" and column.taint & terms.QUERY else NONE
+    return columns.parts[1] if columns.kind == "op" and columns.parts[0] == COLUMNS else None
+
+
 @hook(_PACKAGES, "select update delete insert exists")
 def _statement(m: Machine, call: Call) -> Term | None:
     if call.origin.endswith(("session." + call.name, "Session." + call.name)) or call.get(0).kind == "row":
@@ -62,6 +69,9 @@ def _statement(m: Machine, call: Call) -> Term | None:
     def about(first: Term) -> Term | None:
         if first.kind == "query":
             return first
+        if source := _subquery(first):
+            column = conditions.attribute(terms.row(source.parts[0]), first.parts[1])
+            return terms.query(source.parts[0], source.parts[1], "select", terms.listing([column, *call.arguments[1:]]))
         model = _model(m, terms.listing([first, *call.arguments[1:]])) or raw_sql.table(m, facts.UNKNOWN_TABLE)
         is_whole = first.kind in ("class", "object") or call.name != "select"
         action = "select" if call.name == "exists" else call.name
@@ -77,6 +87,19 @@ def _combine(m: Machine, call: Call) -> Term:
         return terms.boolean(reduce(logic.either, tests, FALSE) if call.arguments else TRUE)
     every = _all(call.arguments)
     return terms.boolean(logic.negate(every) if call.name in ("not_", "false") else every)
+
+
+@hook(_PACKAGES, "union union_all")
+def _union(m: Machine, call: Call) -> Term | None:
+    if not call.arguments or any(each.kind != "query" for each in call.arguments):
+        return None
+    first = call.get(0)
+    return terms.query(first.parts[0], reduce(logic.either, map(_holds, call.arguments)), *first.parts[2:])
+
+
+@hook(_PACKAGES, "any_")
+def _any_of(m: Machine, call: Call) -> Term:
+    return terms.among([*statements.elements(m, call.get(0)), (TRUE, terms.NOTHING)])
 
 
 @hook(_PACKAGES, "col text lower upper aliased")
@@ -141,6 +164,10 @@ def of_query(m: Machine, call: Call) -> Term | None:
     model, formula, action, columns = query.parts
     if name in ("where", "filter", "having"):
         return rows.narrow(query, _all(call.arguments))
+    if name == "join" and call.get(0).kind == "query" and call.get(0).parts[2] != "related" and not call.keywords:
+        return rows.narrow(query, _all(call.arguments))
+    if name in ("union", "union_all"):
+        return _union(m, call._replace(arguments=[query, *call.arguments])) or query
     if name in ("join", "any") and (tests := call.arguments[name == "join" :]):
         return rows.narrow(query, _all(tests))
     if name == "filter_by":

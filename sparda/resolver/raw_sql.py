@@ -26,6 +26,11 @@ def run(m: Machine, text: Term, parameters: Term, commits: bool = False) -> Term
     return m.over(m.narrowed(text), lambda each: _run(m, each, parameters, commits))
 
 
+def _among(listed: Term, column: Term) -> Formula:
+    """Ids come as one parameter, or the text is made from them: they are joined, or each gets a mark."""
+    return conditions.contains(next(filter(rows.is_the_callers, terms.inside(listed)), listed), column)
+
+
 def _run(m: Machine, text: Term, parameters: Term, commits: bool) -> Term:
     pieces = _pieces(text)
     source = "".join(str(plain(piece, f" :text{index} ")) for index, piece in enumerate(pieces))
@@ -51,7 +56,10 @@ def _run(m: Machine, text: Term, parameters: Term, commits: bool) -> Term:
             return logic.negate(formula(where[1]))
         if where[0] == "?":
             return conditions.atom(where[1])
-        return conditions.equal(conditions.attribute(terms.row(table(m, where[1])), where[2]), value(where[3]))
+        column = conditions.attribute(terms.row(table(m, where[1])), where[2])
+        if where[0] == "in":
+            return _among(value(where[3]), column)
+        return conditions.equal(column, const(where[3]) if where[0] == "is" else value(where[3]))
 
     if found is None:
         verb = sql.LOOKS_LIKE.match(source)

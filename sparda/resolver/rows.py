@@ -234,6 +234,16 @@ def element(m: Machine, query: Term) -> tuple[Formula, Term]:
     return holds, row if not columns else columns[0] if len(columns) == 1 else terms.listing(columns)
 
 
+def is_the_callers(collection: Term) -> bool:
+    """Whether it is a list that was made from the rows which a query found for the caller."""
+    return collection.kind == "list" and any(
+        logic.marked[holds] and item.kind == "splat" and item.taint & terms.ROW
+        for part in collection.parts
+        if part.kind == "choice"
+        for holds, item in terms.arms(part)
+    )
+
+
 def _owned(model: Model, values: Keywords) -> Formula:
     """A new row that is made the caller's stays the caller's."""
     anyone, tests = terms.row(model), []

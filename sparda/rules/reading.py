@@ -14,6 +14,8 @@ from sparda.logic import FALSE, TRUE, Formula, Logic, TooComplex
 _MAX_SHOWN = 6
 _ROLE = re.compile("role|admin|superuser|staff|perm|level|group")
 _LOOKUP = re.compile(r"(\w+)\[(\w+)=([^,]*)\] exists")
+_JOINED = re.compile(r"(\w+)\[id=\w+\.\w+_id\](\.\w+ == caller\.\w+)")
+_OWN_IDS = re.compile(r"\w+\.\w+ == (\w+)\[(\w+)=(caller\.\w+)\]\.\w+")
 PARAMETER = re.compile(r"\{(\w+)[^}]*\}|<(?:[^<>]*:)?(\w*)>")
 
 
@@ -77,6 +79,13 @@ class Reading:
                 listed := "{}.{} == {}".format(*match.groups())
             ) in variables:
                 yield logic.negate(logic.without(variables[listed], variables[test.text]))
+        for test in self.tests:  # a filter on a parent's owner is the same through a join and through the parents' ids
+            if (match := _JOINED.fullmatch(test.text)) and (plain := "".join(match.groups())) in variables:
+                yield logic.pick(variables[plain], variables[test.text], logic.negate(variables[test.text]))
+            if (match := _OWN_IDS.fullmatch(test.text)) and (
+                plain := "{}.{} == {}".format(*match.groups())
+            ) in variables:
+                yield logic.negate(logic.without(variables[plain], variables[test.text]))
         # Only someone who is signed in has a role.
         for test in compared if "authenticated" in variables else ():
             if test.kind == facts.CALLER and test.subject.startswith("caller.") and test.relation in ("", "=="):
