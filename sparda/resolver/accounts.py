@@ -11,14 +11,10 @@ _OF_ACCOUNTS = re.compile("admin|auth|login|credential|password|identit", re.I)
 _LOGS_IN = re.compile("e?_?mail(_?address)?|(user|nick|login)_?name|login|handle|phone(_?number)?|mobile", re.I)
 
 
-def is_a_password(table: str, column: str) -> bool:
-    return bool(_PASSWORD.search(column) or (column == "hash" and terms.PEOPLE.search(table)))
-
-
 def is_a_sign_up(model: Model, given: Collection[str]) -> bool:
     """A link or a room may have a password too. `given` are the columns of a new row."""
     columns = (*model.columns, *given)
-    if not any(is_a_password(model.table, each) for each in columns):
+    if not (_PASSWORD.search(" ".join(columns)) or ("hash" in columns and terms.PEOPLE.search(model.table))):
         return False
     is_named = "name" in model.columns and model.columns["name"].is_unique
     is_called = terms.PEOPLE.search(model.table) or _OF_ACCOUNTS.search(model.table)
