@@ -15,6 +15,7 @@ FOLDS = ("condition #", "choice #")  # how the text of a test that stands for ot
 DB_READ, DB_WRITE, HTTP_CALL, RESPONSE = "db_read", "db_write", "http_call", "response"
 FS_READ, FS_WRITE, ENTROPY = "fs_read", "fs_write", "entropy"
 UNKNOWN_TABLE = "(unknown)"
+ROWS = "*"  # an effect's own rows, in a list of its columns
 MIDDLEWARE = "middleware"  # the kind of a blind spot that all of an app's routes have
 ANY = "ANY"  # the method of a route that takes them all
 SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
@@ -88,6 +89,10 @@ class Effect(NamedTuple):
     excuse: str = ""  # why it may need no guard: login or sign-up
     apart: tuple[str, ...] = ()  # the tables whose writes can still fail once this stands
     grants: tuple[str, ...] = ()  # the columns that say who may do what, and that the request decides
+    checked: tuple[str, ...] = ()  # what keeps to a row that was checked against the caller: `ROWS`, or a foreign key
+    unchecked: tuple[str, ...] = ()  # and what is known not to
+    filters: tuple[str, ...] = ()  # of rows that anyone may be sent: `ROWS`, and all that they are tested by,
+    hides: tuple[str, ...] = ()  # and those of the columns that keep some from the public
 
 
 class BlindSpot(NamedTuple):

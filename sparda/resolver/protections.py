@@ -8,7 +8,7 @@ from typing import NamedTuple
 from sparda import facts
 from sparda.facts import Step, Test
 from sparda.logic import TRUE, Formula, Logic
-from sparda.resolver import conditions, folding, notes, terms
+from sparda.resolver import conditions, folding, notes, roles, terms
 from sparda.resolver.conditions import HINT, LINK, Atom
 from sparda.resolver.machine import CALL, DENIALS, GUARD, REDIRECT, Frame, Machine
 from sparda.resolver.terms import Term, logic, plain
@@ -109,7 +109,14 @@ def _protecting(test: Formula, codes: tuple[int, ...], signing_in: frozenset[str
 
 
 @terms.memo
-def _anchors(variable: int) -> frozenset[str]:
+def _of_roles(test: Formula, codes: tuple[int, ...]) -> frozenset[int]:
+    """The tests of others' roles in a refusal, or in the large conditions that it has."""
+    inner = [folding.definitions[each] for each in folding.tests_in(test) if each in folding.definitions and any(codes)]
+    return roles.refused_for(test, codes).union(*[roles.refused_for(each, codes) for each in inner])
+
+
+@terms.memo
+def anchors(variable: int) -> frozenset[str]:
     """Values are known by their texts: a test keeps the operands of whichever route first made it."""
     return frozenset(repr(each) for operand in conditions.atoms[variable].operands for each in terms.inside(operand))
 
@@ -165,7 +172,13 @@ class Protections:
         compared = notes.within([m.frame, *m.gaps.values()], notes.PASSWORD) if passwords else ()
         self.signing_in = frozenset(repr(note.subject) for note in compared if note.name in passwords)
         # What was checked against the caller.
-        self._anchors = set[str]().union(*(_anchors(at) for at, atom in tested.items() if atom.kind == facts.CALLER))
+        self._anchors = set[str]().union(*(anchors(at) for at, atom in tested.items() if atom.kind == facts.CALLER))
+        if of_roles := set[int]().union(*[_of_roles(test, codes) for test, codes, _ in self.refusals]):
+            # "They are an admin already" only spares a write that would change nothing.
+            stored = list(notes.within([m.frame, *m.gaps.values()], notes.STORED))
+            spared = {each for each in of_roles if any(roles.is_given(each, *note[1:]) for note in stored)}
+            unnamed = (each for each in of_roles - spared if conditions.atoms[each].kind != facts.CALLER)
+            self._kinds |= dict.fromkeys(unnamed, facts.CHECK)
         for test, codes, at in self.refusals:
             self._kinds |= (kinds := _protecting(test, codes, self.signing_in))
             for variable in (each for each, kind in kinds.items() if kind == facts.CREDENTIAL) if kinds else ():

@@ -1,0 +1,58 @@
+"""Finds the filters that keep rows from the public though they don't name the caller, such as `published=True`."""
+
+import re
+from collections.abc import Collection
+
+from sparda import facts
+from sparda.logic import Formula
+from sparda.resolver import conditions, terms
+from sparda.resolver.terms import Term, logic
+
+_SHOWN = re.compile("(is_?)?(published(_at|_on)?|public|visible|listed|approved)")
+_HIDDEN = re.compile("(is_?)?(unpublished|private|hidden|unlisted|draft|confidential)")
+_STATES = ("status", "state", "visibility", "privacy")
+
+
+def _column(term: Term) -> str:
+    is_column = term.kind == "attr" and term.parts[0].kind == "row" and not term.parts[0].parts[2]
+    return f"{term.parts[0].parts[0].table}.{term.parts[1]}" if is_column else ""
+
+
+def _hides(test: conditions.Atom, holds: bool) -> bool:
+    if test.relation not in ("truth", "==") or not (name := _column(test.operands[0]).partition(".")[2]):
+        return False
+    if test.relation == "==":
+        name = str(terms.plain(test.operands[1])).lower() if name in _STATES else ""
+    return bool((_SHOWN if holds else _HIDDEN).fullmatch(name))
+
+
+@terms.memo
+def _hiding(formula: Formula) -> frozenset[str]:
+    named = [each for each in logic.support(formula) if conditions.atoms[each].kind in (facts.CALLER, facts.CREDENTIAL)]
+    tests = [
+        (conditions.atoms[each], holds)
+        for each, holds in logic.forced(logic.given(formula, dict.fromkeys(named, False)))
+    ]
+    return frozenset(_column(test.operands[0]) for test, holds in tests if _hides(test, holds))
+
+
+@terms.memo
+def _subjects(variable: int, is_a_filter: bool) -> frozenset[str]:
+    """A test that can't be read may be of any column, and is known by its text."""
+    test = conditions.atoms[variable]
+    columns = {_column(each) for operand in test.operands for each in terms.inside(operand, terms.ROW)} - {""}
+    return frozenset(columns or [test.text] * (is_a_filter or test.relation == conditions.FOLDED))
+
+
+@terms.memo
+def _tested(formula: Formula, is_a_filter: bool) -> frozenset[str]:
+    return frozenset().union(*[_subjects(each, is_a_filter) for each in logic.support(formula)])
+
+
+def of(filters: Collection[Formula], passed: Collection[Formula]) -> tuple[list[str], list[str]]:
+    """The columns that hide rows from someone with no credential, and all that is tested.
+
+    `filters` are those of the queries, and `passed` are the other conditions on the way to the response.
+    """
+    tested = frozenset().union(*[_tested(each, True) for each in filters], *[_tested(each, False) for each in passed])
+    return [column for each in (*filters, *passed) for column in _hiding(each)], list(tested)

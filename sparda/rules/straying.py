@@ -1,0 +1,67 @@
+"""Compares the rows that one route's effects reach, before and after."""
+
+from collections.abc import Iterator
+
+from sparda import facts
+from sparda.facts import Effect, Route
+from sparda.rules.findings import Finding, about, words
+from sparda.rules.reading import takes_a_role
+
+Groups = dict[tuple[str, ...], list[Effect]]
+
+
+def _grouped(route: Route) -> Groups:
+    groups: Groups = {}
+    for effect in route.effects:
+        groups.setdefault(effect[:3], []).append(effect)
+    return groups
+
+
+def _earlier(effect: Effect, old: Groups, new: Groups) -> list[Effect]:
+    """A delete that became an update keeps to the same rows."""
+    gone = (each for key in old if key not in new for each in old[key] if each.op != "insert")
+    is_a_change = effect.kind == facts.DB_WRITE and effect.op != "insert"
+    return old.get(effect[:3]) or [
+        each for each in gone if is_a_change and (each.kind, each.target) == (effect.kind, effect.target)
+    ]
+
+
+def _has_strayed(name: str, effect: Effect, old: list[Effect], new: list[Effect]) -> bool:
+    if not any(name in each.checked for each in old) or any(name in each.unchecked for each in old):
+        return False
+    if name != facts.ROWS:
+        return True
+    # A further read, such as a count, leaves the checked one as it was.
+    return all(name in each.checked for each in old) and (
+        effect.kind == facts.DB_WRITE or all(name in each.unchecked for each in new)
+    )
+
+
+def unchecked(before: Route, after: Route) -> Iterator[Finding]:
+    """The effects that no longer keep to what the route checks against the caller."""
+    old, new = _grouped(before), _grouped(after)
+    for effect in after.effects:
+        for name in effect.unchecked:
+            if not _has_strayed(name, effect, earlier := _earlier(effect, old, new), new[effect[:3]]):
+                continue
+            # An admin's way round the check may get a branch of its own.
+            if takes_a_role(after, effect.condition) and any(name in each.checked for each in new[effect[:3]]):
+                if not all(takes_a_role(before, each.condition) for each in earlier):
+                    continue
+            what = words(effect) if name == facts.ROWS else f"the {name} in {words(effect)}"
+            message = f"{what[0].upper()}{what[1:]} kept to what was checked against the caller, and no longer does."
+            fix = "Use the row that was checked, or check the one that is used."
+            yield about(after, effect, "SCOPE_REMOVED", f"{effect.op} {effect.target}.{name}", message, fix)
+
+
+def unhidden(before: Route, after: Route) -> Iterator[Finding]:
+    """The filters that kept rows from the public, that are gone, and in whose place nothing else is tested."""
+    old = _grouped(before)
+    for key, effects in _grouped(after).items():
+        was, now = ({name for each in group for name in each.filters} for group in (old.get(key, []), effects))
+        opened = next((each for each in effects if each.filters), None)
+        for column in sorted({name for each in old.get(key, ()) for name in each.hides} - now):
+            if opened and now <= was:
+                message = f"Anyone now gets rows of {opened.target} whatever `{column}` says."
+                fix = "Restore the filter, or refuse callers who may not see those rows."
+                yield about(after, opened, "SCOPE_REMOVED", f"{opened.target} by {column}", message, fix)
