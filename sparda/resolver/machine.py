@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 from sparda import facts
 from sparda.facts import BlindSpot, Step
 from sparda.logic import FALSE, TRUE, Formula
-from sparda.resolver import conditions, flows, folding, terms
+from sparda.resolver import conditions, flows, folding, roles, terms
 from sparda.resolver.program import Class, Function, Module, Reading, Scope
 from sparda.resolver.terms import NONE, UNKNOWN, Term, logic
 
@@ -45,6 +45,7 @@ class Happening(NamedTuple):
     scope: Formula = TRUE  # what holds of its rows
     grants: tuple[str, ...] = ()
     answer: tuple[int, dict[str, Any]] | None = None  # of a success: its status, and a schema of its body
+    keys: tuple[tuple[str, Term], ...] = ()  # the foreign keys that it writes
 
 
 class Exit(NamedTuple):
@@ -189,7 +190,7 @@ class Machine:
     def refuses(self, status: Term, test: Formula, line: int = 0) -> None:
         """Notes that the running branch, which this test led to, turns the request down."""
         codes = tuple(terms.plain(code, 0) for code in terms.present(status))
-        is_denial = any(code in DENIALS for code in codes)
+        is_denial = any(code in DENIALS for code in codes) or bool(roles.refused_for(test, codes))
         if self.frame.is_flow:
             self.frame.may_protect |= not self.is_deferred and (is_denial or (404 in codes and folding.links(test)))
         elif test > TRUE:

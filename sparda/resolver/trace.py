@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sparda import facts
 from sparda.facts import BlindSpot, Effect, Guard, Route, Step
 from sparda.logic import FALSE, TRUE, Formula, TooComplex
-from sparda.resolver import conditions, folding, shapes, terms
+from sparda.resolver import conditions, folding, reach, shapes, terms
 from sparda.resolver.excuses import Excuses
 from sparda.resolver.machine import BLIND, CALL, EFFECT, GAP, GUARD, MARK, Event, Frame, Happening, Machine
 from sparda.resolver.paths import settling
@@ -180,6 +180,7 @@ def _effects(walk: _Walk, protections: Protections, frames: list[Frame]) -> list
     # A guard that adds the caller on first sight doesn't make every route a sign-up.
     signs_up = any(each.what.signs_up and protections.is_open(each.condition) for each in walk.found)
     excuses = Excuses(frames, [each.what for each in walk.found], protections.signing_in, signs_up)
+    reached = reach.Reach(protections, [each[:3] for each in walk.found if each.what.op in reach.OPS])
     last_remedy = max((at for at, each in enumerate(walk.found) if each.is_remedy and each.what.observable), default=-1)
     for index, each in enumerate(walk.found):
         what, path = each.what, _path(each.trail)
@@ -199,6 +200,8 @@ def _effects(walk: _Walk, protections: Protections, frames: list[Frame]) -> list
                 what.grants,
             )
             found[key] = each.condition, Effect(what.kind, what.op, what.target, "", at.file, at.line, path, *about)
+        if what.op in reach.OPS:
+            found[key] = found[key][0], reached.added(found[key][1], what, each.condition, each.trail)
     return list(found.values())
 
 
