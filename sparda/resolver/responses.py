@@ -13,6 +13,7 @@ class Walk:
     def __init__(self, m: Machine, is_filtered: bool) -> None:
         self._m, self._is_filtered = m, is_filtered
         self.parts: dict[tuple[str, str], Formula] = {}
+        self.rows: dict[str, dict[Term, None]] = {}  # those that it sends, by table
         self._seen: set[tuple[Term, Formula, int]] = set()
 
     def add(self, op: str, target: str, formula: Formula) -> None:
@@ -64,6 +65,7 @@ class Walk:
             formula = logic.both(formula, term.parts[1])
         if not term.taint & CALLER and not (terms.is_new(term)):
             self.add("rows", model.table, formula)
+            self.rows.setdefault(model.table, {})[term] = None
         for column in selected:
             self.visit(column, formula, level)
         if level == 2 and not selected and not self._is_filtered:
@@ -115,6 +117,7 @@ def send(m: Machine, walk: Walk, value: Term, fields: tuple[str, ...] | None = N
             shown.setdefault(formula, []).append(target)
         else:
             answer = (max(statuses), shape) if op == "success" else None
-            m.emit(EFFECT, Happening(facts.RESPONSE, op, target, answer=answer), formula)
+            sent = terms.listing(walk.rows[target]) if op == "rows" and target in walk.rows else None
+            m.emit(EFFECT, Happening(facts.RESPONSE, op, target, sent, answer=answer), formula)
     for formula, names in shown.items():
         m.emit(EFFECT, Happening(facts.RESPONSE, "fields", "\n".join(names)), formula if names else 0)

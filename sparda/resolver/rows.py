@@ -294,6 +294,18 @@ def _privileged(changes: Keywords) -> tuple[str, ...]:
     return tuple(sorted(filter(PRIVILEGE.search, {name.removesuffix("_id") for name in names})))
 
 
+def _keys(changes: Keywords) -> tuple[tuple[str, Term], ...]:
+    """The columns that point at other rows."""
+    if (rest := changes.get("**")) and (given := next(filter(terms.is_settable, terms.inside(rest, INPUT)), None)):
+        names = (terms.plain(each) for each in given.parts[2].parts)
+        changes = {name: conditions.attribute(given, name) for name in names if name[-3:] == "_id"} | changes
+    return tuple(
+        (name.removesuffix("_id"), value)
+        for name, value in changes.items()
+        if name[-3:] == "_id" or value.kind == "row" or (value.kind == "choice" and value.parts[1].kind == "row")
+    )
+
+
 def _written(m: Machine, op: str, target: Term, changes: Keywords, commits: bool) -> Happening:
     model, scope = model_of(target), TRUE
     if model and target.kind == "query":
@@ -312,7 +324,8 @@ def _written(m: Machine, op: str, target: Term, changes: Keywords, commits: bool
     table = model.table if model else facts.UNKNOWN_TABLE
     for name, value in changes.items():
         notes.add(m, notes.Note(notes.STORED, target, name, value))
-    return Happening(facts.DB_WRITE, op, table, target, raw, False, commits, signs_up, scope, _privileged(changes))
+    grants, keys = _privileged(changes), _keys(changes)
+    return Happening(facts.DB_WRITE, op, table, target, raw, False, commits, signs_up, scope, grants, keys=keys)
 
 
 def write(m: Machine, op: str, target: Term, values: Keywords | None = None, commits: bool = False) -> Term:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from sparda import facts
 from sparda.facts import BlindSpot, Effect, Graph, Route, Table
 from sparda.logic import TooComplex
-from sparda.rules import invariants, obligations, weakening
+from sparda.rules import invariants, obligations, straying, weakening
 from sparda.rules.aggregates import Aggregates
 from sparda.rules.findings import Doubt, Finding, about, in_order
 from sparda.rules.reading import is_answer, is_open, shape, spelling, takes_a_role
@@ -182,6 +182,7 @@ def between(before: Graph, after: Graph, public: Callable[[Route], object] = lam
             try:
                 weakened, unsure = weakening.compare(old, route, is_thorough=confirmed < _MAX_CONFIRMED)
                 confirmed += bool(weakened and any(test.parts for test in old.tests))
+                weakened = weakened or [*straying.unchecked(old, route), *straying.unhidden(old, route)]
                 findings += (*weakened, *_granted(old, route), *_grown(old, route))
                 unsure = [f"{route.label} no longer requires that {each}" for each in unsure]
             except TooComplex as problem:
