@@ -101,7 +101,8 @@ def _function(m: Machine, function: Function, arguments: list[Term], keywords: K
         summary = None if m.frame.may_protect else _summary(m, function, names, is_flow=True)
     else:
         summary = _as_flow(m, function, names) or _summary(m, function, names, is_flow=False)
-    return _apply(m, summary) if summary else terms.computed("recursion", *names.values())
+    given = tuple(names.values()) if summary and summary.frame.is_flow and not m.frame.is_flow else ()
+    return _apply(m, summary, given) if summary else terms.computed("recursion", *names.values())
 
 
 def _as_flow(m: Machine, function: Function, names: dict[str, Term]) -> _Summary | None:
@@ -236,7 +237,7 @@ def _alive(end: Exit, before: Heap, given: list[Term]) -> Heap:
     return {owner: fields for owner, fields in end.heap.items() if owner in seen or owner not in made}
 
 
-def _apply(m: Machine, summary: _Summary) -> Term:
+def _apply(m: Machine, summary: _Summary, given: tuple[Term, ...]) -> Term:
     frame, inner = m.frame, summary.frame
     frame.reads.add(inner)
     frame.touched |= inner.touched
@@ -246,7 +247,7 @@ def _apply(m: Machine, summary: _Summary) -> Term:
     frame.may_protect |= inner.may_protect
     frame.has_handler |= inner.has_handler
     if inner.events:
-        frame.events.append(Event(CALL, m.path, m.step, inner))
+        frame.events.append(Event(CALL, m.path, m.step, inner, given))
         frame.is_guarded |= inner.is_guarded or logic.marked[m.path]
     if inner.risk and not frame.risk:
         frame.risk = (logic.both(m.path, inner.risk[0]), inner.risk[1])

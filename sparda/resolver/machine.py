@@ -29,6 +29,7 @@ class Event(NamedTuple):
     condition: Formula  # from the start of its function
     at: Step | None  # None in a sketch, whose events belong to the line that called it
     data: Any
+    given: tuple[Term, ...] = ()  # the arguments of a flow, which its own events don't show
 
 
 class Happening(NamedTuple):
