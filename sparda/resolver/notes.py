@@ -33,12 +33,18 @@ def add(m: Machine, note: Note) -> None:
 
 
 def within(frames: list[Frame], kind: str) -> Iterator[Note]:
+    return (each.data for each in events(frames, NOTE) if each.data.kind == kind)
+
+
+def events(frames: list[Frame], kind: str) -> list[Event]:
     """Those of these calls, and of all that they made."""
     waiting, seen = list(frames), set(frames)
+    found: list[Event] = []
     while waiting:
         for event in waiting.pop().events:
-            if event.kind == NOTE and event.data.kind == kind:
-                yield event.data
+            if event.kind == kind:
+                found.append(event)
             elif event.kind == CALL and event.data not in seen:
                 seen.add(event.data)
                 waiting.append(event.data)
+    return found

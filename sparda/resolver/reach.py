@@ -1,47 +1,63 @@
 """Says which rows each of a route's effects reaches."""
 
-from collections.abc import Sequence
+import functools
+from collections.abc import Collection, Sequence
 
 from sparda import facts
 from sparda.facts import Effect
 from sparda.logic import Formula
-from sparda.resolver import visibility
-from sparda.resolver.machine import Event, Happening
+from sparda.resolver import notes, visibility
+from sparda.resolver.machine import GUARD, Event, Frame, Happening
 from sparda.resolver.protections import Protections
 from sparda.resolver.terms import logic
-from sparda.resolver.ties import Ties
+from sparda.resolver.ties import Occurrence, Ties, is_in_a_flow
 
-OPS = frozenset({"select", "rows", "insert", "update", "delete"})
+OPS = frozenset({"get", "select", "rows", "success", "insert", "update", "delete"})
 _IN_A_FLOW = "what a long function tests"
 
 
 class Reach:
-    def __init__(self, protections: Protections, found: list[tuple[Happening, Formula, Sequence[Event]]]) -> None:
-        self._protections, self._found = protections, found
-        self._refusals = {each.test for each in protections.refusals}
-        self._ties = Ties(self._refusals, [each[:2] for each in found])
-        self._is_open: dict[Formula, bool] = {}
+    def __init__(self, protections: Protections, frames: list[Frame], found: list[Occurrence]) -> None:
+        self._frames, self._found = frames, found
+        self._ties = Ties([each.test for each in protections.refusals], found)
+        self._protections, self._is_open = protections, dict[Formula, bool]()
 
     def added(self, effect: Effect, what: Happening, condition: Formula, trail: Sequence[Event]) -> Effect:
         """The effect, with what one more of its occurrences shows."""
-        if what.kind not in (facts.DB_READ, facts.DB_WRITE, facts.RESPONSE) or _is_in_a_flow(trail):
+        if what.op in ("get", "success") or what.kind not in (facts.DB_READ, facts.DB_WRITE, facts.RESPONSE):
             return effect
-        found = dict(zip(("checked", "unchecked"), self._ties.of(what, condition), strict=True))
+        checked, unchecked = self._ties.of(what, condition, trail)
+        if checked or unchecked:
+            effect = effect._replace(
+                checked=_with(effect.checked, checked), unchecked=_with(effect.unchecked, unchecked)
+            )
         if what.kind == facts.RESPONSE:
             if condition not in self._is_open:
                 self._is_open[condition] = self._protections.is_open(condition)
             if self._is_open[condition]:
-                found["hides"], found["filters"] = self._visible(what.target, trail)
-        more = {name: tuple(sorted({*getattr(effect, name), *each})) for name, each in found.items() if each}
-        return effect._replace(**more) if more else effect  # type: ignore[arg-type]
+                hides, filters = self._visible(what.target, trail)
+                effect = effect._replace(hides=_with(effect.hides, hides), filters=_with(effect.filters, filters))
+        return effect
 
-    def _visible(self, table: str, trail: Sequence[Event]) -> tuple[list[str], list[str]]:
+    @functools.cached_property
+    def _refusals(self) -> tuple[set[str], set[str]]:
+        """Those that protect nothing else count too."""
+        return visibility.of((), {logic.negate(each.data[0]) for each in notes.events(self._frames, GUARD)})
+
+    @functools.cached_property
+    def _folded_refusals(self) -> set[str]:
+        """What every answer must pass is known from the refusals themselves."""
+        passed = {event.condition for what, _, trail in self._found if what.op == "success" for event in trail}
+        return {each for each in visibility.of((), passed)[1] if each.startswith(facts.FOLDS)}
+
+    def _visible(self, table: str, trail: Sequence[Event]) -> tuple[set[str], set[str]]:
         reads = [each for each in self._found if each[0].kind == facts.DB_READ and each[0].target == table]
-        passed = {event.condition for event in trail} | set(map(logic.negate, self._refusals))
-        hides, filters = visibility.of({what.scope for what, _, _ in reads}, passed)
-        return hides, [facts.ROWS, *filters] + [_IN_A_FLOW] * any(_is_in_a_flow(each[2]) for each in reads)
+        hides, filters = visibility.of(
+            {what.row.parts[1] for what, _, _ in reads if what.row}, {event.condition for event in trail}
+        )
+        filters |= {facts.ROWS, *[_IN_A_FLOW for each in reads if is_in_a_flow(each[2])]}
+        return hides | self._refusals[0], (filters - self._folded_refusals) | self._refusals[1]
 
 
-def _is_in_a_flow(trail: Sequence[Event]) -> bool:
-    """There, it isn't known which values come from the request."""
-    return len(trail) > 1 and trail[-2].data.is_flow
+def _with(known: tuple[str, ...], more: Collection[str]) -> tuple[str, ...]:
+    return tuple(sorted({*known, *more})) if more else known

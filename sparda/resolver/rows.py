@@ -197,7 +197,7 @@ def _is_unique(model: Model, name: str) -> bool:
 
 def read(m: Machine, query: Term, op: str = "select") -> None:
     model, formula = query.parts[:2]
-    m.emit(EFFECT, Happening(facts.DB_READ, op, model.table, scope=formula if op == "select" else TRUE))
+    m.emit(EFFECT, Happening(facts.DB_READ, op, model.table, query, scope=formula if op == "select" else TRUE))
 
 
 def consume(m: Machine, values: list[Term]) -> None:
@@ -276,17 +276,23 @@ def is_a_promotion(name: str, value: Term) -> bool:
     return bool(is_flag) or (name == "role" and str(terms.plain(value)).lower() in ("admin", "superadmin"))
 
 
+@terms.memo
+def _settable(value: Term) -> frozenset[str] | None:
+    """The fields of the request that get through every schema on the way. None if there is no schema."""
+    if not (outermost := next(filter(terms.is_settable, terms.inside(value, INPUT)), None)):
+        return None
+    source, names = outermost.parts[1], frozenset(map(terms.plain, outermost.parts[2].parts))
+    stated = terms.named(source)
+    inner = _settable(stated.get("**", source)) if terms.is_settable(stated.get("**", source)) else None
+    return names if inner is None else names & (inner | stated.keys())
+
+
 def _privileged(changes: Keywords) -> tuple[str, ...]:
     """The columns that say who may do what, and that the request decides or raises."""
     names: list[str] = []
     for name, value in changes.items():
         if name == "**":
-            outermost = next(filter(terms.is_settable, terms.inside(value, INPUT)), None)
-            names += (
-                field
-                for item in (outermost.parts[2].parts if outermost else ())
-                if (field := terms.plain(item)) not in changes
-            )
+            names += (each for each in _settable(value) or () if each not in changes)
         elif any(is_a_promotion(name, each) for each in terms.present(value)) or any(
             each.taint & INPUT and not each.taint & (CALLER | DERIVED | terms.ROW) for each in terms.present(value)
         ):
@@ -296,9 +302,9 @@ def _privileged(changes: Keywords) -> tuple[str, ...]:
 
 def _keys(changes: Keywords) -> tuple[tuple[str, Term], ...]:
     """The columns that point at other rows."""
-    if (rest := changes.get("**")) and (given := next(filter(terms.is_settable, terms.inside(rest, INPUT)), None)):
-        names = (terms.plain(each) for each in given.parts[2].parts)
-        changes = {name: conditions.attribute(given, name) for name in names if name[-3:] == "_id"} | changes
+    if rest := changes.get("**"):
+        names = sorted(each for each in _settable(rest) or () if each[-3:] == "_id")
+        changes = {name: conditions.attribute(rest, name) for name in names} | changes
     return tuple(
         (name.removesuffix("_id"), value)
         for name, value in changes.items()

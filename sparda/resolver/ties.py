@@ -4,18 +4,19 @@ Its condition says only that a check was passed, and not that it was of the same
 """
 
 import functools
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from sparda import facts
-from sparda.logic import FALSE, Formula
-from sparda.resolver import conditions, folding, terms
+from sparda.logic import FALSE, TRUE, Formula
+from sparda.resolver import conditions, folding, rows, terms
 from sparda.resolver.conditions import HINT, LINK
-from sparda.resolver.machine import Happening
+from sparda.resolver.machine import Event, Happening
 from sparda.resolver.protections import anchors
 from sparda.resolver.terms import CALLER, DERIVED, INPUT, ROW, Term, logic
 
 Anchors = frozenset[str]  # the texts of what was checked
+Occurrence = tuple[Happening, Formula, Sequence[Event]]  # with its condition, and the calls that lead to it
 _OF_THE_CALLER = (facts.CALLER, facts.CREDENTIAL, HINT)
 
 
@@ -47,7 +48,7 @@ def _ties(value: Term) -> Anchors | None:
     """What ties a value, if any of it is checked. None if it is tied whatever is."""
     if value.taint & (CALLER | DERIVED) or terms.is_new(value):
         return None
-    if value.kind in ("const", "input") or _is_any_row(value):
+    if value.kind in ("const", "input") or value is terms.UNKNOWN or _is_any_row(value):
         return frozenset([repr(value)] * (value.kind == "row"))
     if value.kind == "attr" and value.parts[0].kind == "row" and not _identifies(*value.parts):
         return frozenset()
@@ -69,8 +70,9 @@ def _linked(checked: Anchors, links: frozenset[int]) -> Anchors:
     while found := {
         repr(row)
         for one, other in pairs
-        if (row := one.parts[0] if one.kind == "attr" else one).kind == "row" and not _is_any_row(row)
-        if repr(row) not in checked and _is_tied(other, checked)
+        if _is_tied(other, checked)
+        for row in terms.inside(one, ROW)
+        if row.kind == "row" and not _is_any_row(row) and repr(row) not in checked
     }:
         checked |= found
     return checked
@@ -101,7 +103,7 @@ def _is_chosen(value: Term) -> bool:
 class Ties:
     """An effect is checked if the tests that it must pass tie it, and unchecked if none of its route's do."""
 
-    def __init__(self, refusals: Iterable[Formula], effects: list[tuple[Happening, Formula]]) -> None:
+    def __init__(self, refusals: Iterable[Formula], effects: list[Occurrence]) -> None:
         self._refusals, self._effects = set(refusals), effects
 
     @functools.cached_property
@@ -110,12 +112,15 @@ class Ties:
 
     @functools.cached_property
     def _all(self) -> Anchors:
-        found = [_tests(each) for each in self._refusals | {condition for _, condition in self._effects}]
-        links = frozenset().union(*[each.links for each in found])
-        return _linked(frozenset().union(*[each.anchors for each in found]), links)
+        found = [_tests(each) for each in self._refusals | {each[1] for each in self._effects}]
+        return _linked(*(frozenset().union(*each) for each in zip(*found, strict=True)))
 
-    def of(self, what: Happening, condition: Formula) -> tuple[list[str], list[str]]:
+    def of(self, what: Happening, condition: Formula, trail: Sequence[Event]) -> tuple[list[str], list[str]]:
         """What of it is checked, and what is unchecked: its rows, or the columns by which it points at others."""
+        if is_in_a_flow(trail):
+            row = what.row if what.op in ("update", "delete") else None
+            is_tied = self._in_a_flow(row, _tests(condition).anchors, trail) if row else None
+            return [facts.ROWS] * bool(is_tied), [facts.ROWS] * (is_tied is False)
         own = _tests(condition)
         checked = _linked(own.anchors, own.links | self._links)
         found = {facts.ROWS: self._rows(what, checked)} if what.op != "insert" else {}
@@ -141,16 +146,84 @@ class Ties:
         if what.row is None:
             return None
         if what.kind == facts.RESPONSE:
-            sent = [_read(self._value(each, checked), repr(each) in checked) for each in what.row.parts]
+            sent = [self._sent(each, checked) for each in what.row.parts]
             return True if True in sent else _both(sent) if None not in sent else None
         if what.row.kind == "query":
             return self._query(what.row.parts[1], what.target, checked)
-        if not _is_any_row(what.row) or _is_tied(what.row, checked):
-            return self._value(what.row, checked)
-        # It is one of those that a loop goes through.
-        reads = {each.scope for each, _ in self._effects if each.op == "select" and each.target == what.target}
-        found = {self._query(each, what.target, checked) for each in reads}
-        return found.pop() if len(found) == 1 and not _is_tied(what.row, self._all) else None
+        return self._row(what.row, checked)
+
+    def _sent(self, row: Term, checked: Anchors) -> bool | None:
+        keys = terms.named(row.parts[1]) if row.kind == "row" else {}
+        is_its_child = any(name != "id" and _is_tied(key, checked) for name, key in keys.items())
+        return _read(self._row(row, checked), is_its_child or repr(row) in checked)
+
+    def _row(self, row: Term, checked: Anchors) -> bool | None:
+        if not _is_unnamed(row):
+            return self._value(row, checked)
+        if _is_tied(row, checked):
+            return True
+        if _is_tied(row, self._all):
+            return None
+        # It is whichever row a loop goes through, a long function finds, or a query without a key finds first.
+        found = set[bool | None]()
+        for what, _, trail in self._effects:
+            if what.kind == facts.DB_READ and what.target == row.parts[0].table and what.row:
+                if is_in_a_flow(trail):
+                    found.add(self._in_a_flow(what.row, checked, trail))
+                elif what.op == "select" or not _has_a_key(what.row):
+                    found.add(self._query(what.row.parts[1], what.target, checked))
+        return found.pop() if len(found) == 1 else None
+
+    def _in_a_flow(self, target: Term, checked: Anchors, trail: Sequence[Event]) -> bool | None:
+        """Inside a long function, only what that was given is known."""
+        if not (model := rows.model_of(target)) or not _has_a_row_of(model.table, checked):
+            return None
+        if target.kind == "query" and target.parts[1] == TRUE:
+            return False
+        given = [value for each in trail for value in each.given]
+        named = frozenset().union(*map(_named, given))
+        if not named.isdisjoint(checked):
+            return True
+        is_another = any(_picks_a_row(each, model.table) for value in given for each in terms.present(value))
+        return False if is_another and named.isdisjoint(self._all) else None
+
+
+def is_in_a_flow(trail: Sequence[Event]) -> bool:
+    """There, it isn't known which values come from the request."""
+    return len(trail) > 1 and trail[-2].data.is_flow
+
+
+@terms.memo
+def _is_unnamed(row: Term) -> bool:
+    return _is_any_row(row) or (row.kind == "row" and not terms.is_new(row) and terms.UNKNOWN in row.parts[1].parts)
+
+
+@terms.memo
+def _has_a_key(query: Term) -> bool:
+    return any(each.kind != "const" for each in rows.pinned(query).values())
+
+
+@terms.memo
+def _has_a_row_of(table: str, checked: Anchors) -> bool:
+    return any(each.startswith(f"{table}[") for each in checked)
+
+
+@terms.memo
+def _named(value: Term) -> Anchors:
+    """The rows and the fields of the request that it holds."""
+    found = terms.inside(value, ROW | INPUT) if value.taint & (ROW | INPUT) else ()
+    return frozenset(
+        repr(each)
+        for each in found
+        if not each.taint & (CALLER | terms.HEADER)
+        and (each.parts[1].parts if each.kind == "row" else each.kind == "attr" and each.taint & INPUT)
+    )
+
+
+def _picks_a_row(value: Term, table: str) -> bool:
+    if value.kind == "row":
+        return value.parts[0].table == table and _is_chosen(value)
+    return conditions.is_id(value) and bool(value.taint & INPUT)
 
 
 def _both(found: Iterable[bool | None]) -> bool | None:

@@ -49,10 +49,10 @@ def _tested(formula: Formula, is_a_filter: bool) -> frozenset[str]:
     return frozenset().union(*[_subjects(each, is_a_filter) for each in logic.support(formula)])
 
 
-def of(filters: Collection[Formula], passed: Collection[Formula]) -> tuple[list[str], list[str]]:
+def of(filters: Collection[Formula], passed: Collection[Formula]) -> tuple[set[str], set[str]]:
     """The columns that hide rows from someone with no credential, and all that is tested.
 
     `filters` are those of the queries, and `passed` are the other conditions on the way to the response.
     """
     tested = frozenset().union(*[_tested(each, True) for each in filters], *[_tested(each, False) for each in passed])
-    return [column for each in (*filters, *passed) for column in _hiding(each)], list(tested)
+    return {column for each in (*filters, *passed) for column in _hiding(each)}, set(tested)

@@ -86,6 +86,14 @@ class Reading:
                 plain := "{}.{} == {}".format(*match.groups())
             ) in variables:
                 yield logic.negate(logic.without(variables[plain], variables[test.text]))
+        for test in self.tests:  # an id that is found to be the caller's may stand for it in the other tests
+            given = test.text.removesuffix(" == caller.id")
+            for other in self.tests if given != test.text and given.startswith("request.") else ():
+                sides = other.text.split(" == ")
+                if len(sides) == 2 and given in sides and other is not test:
+                    if (same := variables.get(f"{sides[sides[0] == given]} == caller.id")) is not None:
+                        differ = logic.pick(same, logic.negate(variables[other.text]), variables[other.text])
+                        yield logic.negate(logic.both(variables[test.text], differ))
         # Only someone who is signed in has a role.
         for test in compared if "authenticated" in variables else ():
             if test.kind == facts.CALLER and test.subject.startswith("caller.") and test.relation in ("", "=="):

@@ -56,12 +56,13 @@ def unchecked(before: Route, after: Route) -> Iterator[Finding]:
 
 def unhidden(before: Route, after: Route) -> Iterator[Finding]:
     """The filters that kept rows from the public, that are gone, and in whose place nothing else is tested."""
-    old = _grouped(before)
+    old, reported = _grouped(before), set[str]()
     for key, effects in _grouped(after).items():
         was, now = ({name for each in group for name in each.filters} for group in (old.get(key, []), effects))
         opened = next((each for each in effects if each.filters), None)
         for column in sorted({name for each in old.get(key, ()) for name in each.hides} - now):
-            if opened and now <= was:
+            if opened and now <= was and column not in reported:
+                reported.add(column)
                 message = f"Anyone now gets rows of {opened.target} whatever `{column}` says."
                 fix = "Restore the filter, or refuse callers who may not see those rows."
-                yield about(after, opened, "SCOPE_REMOVED", f"{opened.target} by {column}", message, fix)
+                yield about(after, opened, "SCOPE_REMOVED", column, message, fix)

@@ -76,7 +76,8 @@ def signed_in(authorization: str = Header(), db: Session = Depends(Session)):
     return db.get(User, jwt.decode(authorization, os.environ["KEY"])["sub"]) or abort(401)
 
 @app.post("/it/{{key}}")
-def it(key: int, other: int, db: Session = Depends(Session), GUARD):
+def it(key: int, other_id: int, db: Session = Depends(Session), GUARD):
+    other = other_id
 """
 _FLASK = f"""
 from flask import Flask, abort, jsonify as answer, redirect, render_template, request
@@ -92,7 +93,7 @@ LoginManager(app).user_loader(lambda number: db.get(User, number))
 @app.post("/it/<int:key>")
 GUARD
 def it(key):
-    other = request.args["other"]
+    other = request.args["other_id"]
 """
 _DJANGO = {
     "manage.py": "import os\nos.environ.setdefault('DJANGO_SETTINGS_MODULE', 'work.settings')",

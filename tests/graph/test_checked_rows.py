@@ -13,8 +13,16 @@ FOUND = (
 )
 DELETE, RENAME, ADD = "db.delete(project)", "project.name = other", "db.add(Task(project_id=project.id))"
 SQL = 'db.execute(text("DELETE FROM project {}"), {{"key": key, "other": other}})'
+LONG = "def remove(number):\n" + "    print(1)\n" * 130 + "    db.query(Project).filter_by(id=number).delete()\n"
+FIND = LONG.replace("db.query", "return db.query").replace("delete()", "one()").replace("remove", "find")
+TASK = "return answer(db.query(Task){}.first())"
 HARMFUL = cases(
     [
+        (LONG + "remove(key)", LONG + "remove(other)"),
+        (FIND + "db.delete(find(key))", FIND + "db.delete(find(other))"),
+        (LONG + "remove(key)", LONG.replace(".filter_by(id=number)", "") + "remove(key)"),
+        (TASK.format(".filter_by(project_id=key)"), TASK.format("")),
+        (DELETE, "db.delete(db.query(Project).first())"),
         (DELETE, "db.delete(db.get(Project, other))"),
         (DELETE, "db.delete(db.get(Project, other or key))"),
         (DELETE, "db.query(Project).delete()"),
@@ -46,6 +54,16 @@ HARMFUL = cases(
 )
 HARMLESS = cases(
     [
+        (LONG + "remove(key)", LONG + "remove(project.id)"),
+        (LONG + "remove(key)", DELETE),
+        (DELETE, FIND + "db.delete(find(key))"),
+        ("return answer(project)", FIND + "return answer(find(key))"),
+        (
+            TASK.format(".filter_by(project_id=key)"),
+            FIND.replace("(Project)", "(Task)").replace("id=", "project=") + "return answer(find(project))",
+        ),
+        (TASK.format(".filter_by(project_id=key)"), TASK.format(".filter_by(project=project, done=False)")),
+        (TASK.format(".filter_by(project_id=key)"), TASK.format(".join(Project).filter(Project.id == key)")),
         (DELETE, "db.delete(db.get(Project, key))"),
         (DELETE, "db.query(Project).filter_by(id=project.id).delete()"),
         (DELETE, "db.execute(delete(Project).where(Project.id.in_([key])))"),
@@ -138,3 +156,10 @@ app.delete('/notes/:id', async (req, res) => {
 )
 def test_it_holds_for_node_too(where, expected):
     assert judged({"app.js": EXPRESS}, {"app.js": EXPRESS.replace("id: note.id", where)})[0] == expected
+
+
+def test_the_caller_may_stand_for_an_id_that_is_found_to_be_theirs():
+    body = "if key != me.id{}:\n    abort(403)\nreturn answer(db.query(Project).filter_by(owner_id={}).all())"
+    one, other = body.format("", "key"), body.format("", "me.id")
+    assert verdict("flask", one, other) == verdict("flask", other, one) == ("passed", [])
+    assert verdict("flask", other, body.format(" and not other", "key"))[0] == "blocked"

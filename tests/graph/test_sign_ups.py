@@ -4,7 +4,7 @@ import pytest
 
 from sparda.rules import obligations
 from tests.graph.projects import CACHE, app, cases
-from tests.graph.trials import graph
+from tests.graph.trials import graph, judged
 
 SQL = 'db.execute(text("INSERT INTO {} VALUES ({}, :b)"), {{"a": other, "b": other}})'
 MONGO = "import pymongo\npymongo.MongoClient().main{}.insert_one({{'{}': other, 'password': other}})"
@@ -34,3 +34,34 @@ def test_an_open_insert_with_a_password_is_unguarded_unless_it_adds_an_account(f
     (route,) = graph(app(framework, body, is_open=True), CACHE).routes
     assert any(each.kind == "db_write" for each in route.effects)
     assert [each.target for each in obligations.open_writes(route)] == tables
+
+
+SCHEMAS = """
+from fastapi import Depends, FastAPI
+from sqlmodel import Field, Session, SQLModel
+app = FastAPI()
+class Joining(SQLModel):
+    email: str
+    password: str
+class Whole(Joining):
+    is_superuser: bool = False
+class User(Whole, table=True):
+    id: int = Field(primary_key=True)
+@app.post("/join")
+def join(given: Joining, db: Session = Depends(Session)):
+    db.add(User.model_validate(Whole.model_validate(given)))
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        ("given: Joining", "given: Whole", "blocked"),
+        ("Whole.model_validate(given)", "Whole(**given.model_dump())", "passed"),
+        ("Whole.model_validate(given)", "Whole(email=given.email, password=given.password)", "passed"),
+        ("Whole.model_validate(given)", "Whole(**given.model_dump(), is_superuser=False)", "passed"),
+        ("Whole.model_validate(given)", "given", "passed"),
+    ],
+)
+def test_the_request_sets_only_what_gets_through_every_schema(old, new, expected):
+    assert judged({"main.py": SCHEMAS}, {"main.py": SCHEMAS.replace(old, new)})[0] == expected

@@ -9,6 +9,9 @@ SQL = 'return answer(db.execute(text("SELECT * FROM project {}")).all())'
 VALUES = "return answer(list(Project.objects.filter({}).values()))"
 PAGE = "return render(request, 'a.html', {{'it': get_object_or_404(Project, {})}})"
 FETCHED = "project = db.get(Project, key)\n{}\nreturn answer(project)"
+BUSY = FETCHED.format(
+    "if not project{}:\n    abort(404)\nif project.archived or project.name == other:\n    abort(410)"
+)
 SHOWN = "Project.published == True"
 HARMFUL = cases(
     [
@@ -19,6 +22,7 @@ HARMFUL = cases(
         (LIST, "Project.status != 'draft'", ""),
         (ONE, f"Project.id == key, {SHOWN}", "Project.id == key"),
         (FETCHED, "if not project.published:\n    abort(404)", ""),
+        (BUSY, " or not project.published", ""),
         (SQL, "WHERE published = 1", ""),
         (SQL, "WHERE NOT is_private AND archived", "WHERE archived"),
         ("return answer([each for each in db.query(Project) {}])", "if each.published", ""),
@@ -43,6 +47,7 @@ HARMLESS = cases(
         ("rows = db.query(Project)\n{}\nreturn answer(rows.all())", f"if other:\n    rows = rows.filter({SHOWN})", ""),
         ("return answer([each for each in db.query(Project){}])", f".filter({SHOWN})", " if each.published"),
         (f"return answer([db.query(Project).filter({SHOWN}).all(), {{}}])", "0", "db.query(Project).count()"),
+        (BUSY, " or not project.published", " or project.status != 'live'"),
         (SQL, "WHERE published = 1", "WHERE published IS TRUE"),
         (SQL, "WHERE published = 1", "WHERE coalesce(published, false)"),
     ],
