@@ -180,7 +180,7 @@ def _effects(walk: _Walk, protections: Protections, frames: list[Frame]) -> list
     # A guard that adds the caller on first sight doesn't make every route a sign-up.
     signs_up = any(each.what.signs_up and protections.is_open(each.condition) for each in walk.found)
     excuses = Excuses(frames, [each.what for each in walk.found], protections.signing_in, signs_up)
-    reached = reach.Reach(protections, [each[:3] for each in walk.found if each.what.op in reach.OPS])
+    reached = reach.Reach(protections, frames, [each[:3] for each in walk.found if each.what.op in reach.OPS])
     last_remedy = max((at for at, each in enumerate(walk.found) if each.is_remedy and each.what.observable), default=-1)
     for index, each in enumerate(walk.found):
         what, path = each.what, _path(each.trail)
