@@ -48,6 +48,8 @@ def _holds(value: Term) -> Formula:
         return _all(list(value.parts[0].parts)) if value.parts[0].kind == "list" else conditions.truth(value.parts[0])
     if value.kind == "choice":
         return conditions.over(value, _holds)
+    if type(text := terms.plain(value)) is str:
+        return conditions.atom(text)  # a filter that is written as text
     return TRUE if value is terms.ABSENT else value.parts[1] if value.kind == "query" else conditions.truth(value)
 
 

@@ -85,11 +85,29 @@ def _keeps_to(scope: Formula, table: str, checked: Anchors) -> bool:
     def is_a_tie(test: conditions.Atom) -> bool:
         if test.kind in (*_OF_THE_CALLER, facts.DEFINED):
             return True
+        if test.relation == "truth":  # an operator that isn't modelled, such as `like`
+            return test.operands[0].kind in ("call", "op") and _is_tied(test.operands[0], checked)
         own = [each for each in test.operands if repr(each).partition(".")[0] == table]
         return test.relation in ("==", "in") and any(_is_tied(each, checked) for each in {*test.operands} - {*own})
 
     return (
         logic.given(scope, {each: False for each in logic.support(scope) if is_a_tie(conditions.atoms[each])}) == FALSE
+    )
+
+
+@terms.memo
+def _is_unread(scope: Formula) -> bool:
+    """Whether a filter has a test that may be a tie, for all that is known of it."""
+    tests = [conditions.atoms[each] for each in logic.support(scope)]
+    return any(
+        each.relation in ("", conditions.FOLDED)
+        or terms.UNKNOWN in each.operands
+        or (
+            each.relation == "truth"
+            and each.operands[0].kind in ("call", "object", "op")
+            and not each.operands[0].taint & ROW
+        )
+        for each in tests
     )
 
 
@@ -137,8 +155,7 @@ class Ties:
     def _query(self, scope: Formula, table: str, checked: Anchors) -> bool | None:
         if _keeps_to(scope, table, checked):
             return True
-        is_unread = any(not conditions.atoms[each].relation for each in logic.support(scope))
-        return None if is_unread or _keeps_to(scope, table, self._all) else False
+        return None if _is_unread(scope) or _keeps_to(scope, table, self._all) else False
 
     def _rows(self, what: Happening, checked: Anchors) -> bool | None:
         if what.kind == facts.DB_READ:

@@ -56,6 +56,7 @@ HARMLESS = cases(
     [
         (LONG + "remove(key)", LONG + "remove(project.id)"),
         (LONG + "remove(key)", DELETE),
+        (DELETE, "db.query(Project).filter(text('id = :a')).params(a=key).delete()"),
         (DELETE, FIND + "db.delete(find(key))"),
         ("return answer(project)", FIND + "return answer(find(key))"),
         (
