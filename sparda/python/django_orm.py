@@ -158,7 +158,7 @@ def of_query(m: Machine, call: Call) -> Term:
     if name == "none":
         return rows.narrow(query, FALSE)
     if name == "union" and call.arguments:
-        return operate("|", query, call.get(0)) or query
+        return reduce(rows.union, (each for each in call.arguments if each.kind == "query"), query)
     if name == "contains":
         return terms.boolean(conditions.contains(query, call.get(0)))
     if name in ("values", "values_list"):

@@ -95,9 +95,8 @@ def _combine(m: Machine, call: Call) -> Term:
 def _union(m: Machine, call: Call) -> Term | None:
     if not call.arguments or any(each.kind != "query" for each in call.arguments):
         return None
-    first, *others = call.arguments
-    rows.consume(m, others)
-    return terms.query(first.parts[0], reduce(logic.either, map(_holds, call.arguments)), *first.parts[2:])
+    rows.consume(m, call.arguments[1:])
+    return reduce(rows.union, call.arguments)
 
 
 @hook(_PACKAGES, "any_")

@@ -63,6 +63,14 @@ def narrow(query: Term, formula: Formula) -> Term:
     return terms.query(query.parts[0], logic.both(query.parts[1], formula), *query.parts[2:])
 
 
+def union(one: Term, other: Term) -> Term:
+    """If each selects one column, the other's stands for the first's, as it would in a join."""
+    holds, columns = other.parts[1], (terms.items(one.parts[3]), terms.items(other.parts[3]))
+    if len(columns[0]) == len(columns[1]) == 1 and one.parts[0] is not other.parts[0]:
+        holds = logic.both(holds, conditions.equal(columns[0][0], columns[1][0]))
+    return terms.query(one.parts[0], logic.either(one.parts[1], holds), *one.parts[2:])
+
+
 def _stands_for(term: Term, anyone: Term) -> bool:
     """Classes that share a table share its tests, whose operands are of whichever class made them first."""
     return term.kind == "row" and term.parts[1:] == anyone.parts[1:] and term.parts[0].table == anyone.parts[0].table

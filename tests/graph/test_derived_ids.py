@@ -111,3 +111,12 @@ def test_a_statement_in_text_keeps_its_scope(statement, scope):
     scoped, unscoped, stricter = (SQL.format(statement.format(each)) for each in (scope, "done", f"done AND {scope}"))
     assert verdict("flask", scoped, unscoped)[0] == "blocked"
     assert verdict("flask", scoped, stricter) == ("passed", [])
+
+
+def test_a_union_of_ids_may_take_the_place_of_a_join():
+    start = "project = get_object_or_404(Project, pk=other, owner=me)\nmine = me.projects.values_list('id')\n"
+    body = start + "return answer(list(Project.objects.filter({}).values()))"
+    joined = body.format("Q(owner=me) | Q(member__user=me)")
+    united = body.format("id__in=mine.union(Member.objects.filter(user=me).values_list('project_id'))")
+    assert verdict("django", joined, united) == verdict("django", united, joined) == ("passed", [])
+    assert verdict("django", united, united.replace("user=me", ""))[0] == "blocked"
