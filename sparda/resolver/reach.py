@@ -12,7 +12,7 @@ from sparda.resolver.protections import Protections
 from sparda.resolver.terms import logic
 from sparda.resolver.ties import Occurrence, Ties, is_in_a_flow
 
-OPS = frozenset({"get", "select", "rows", "success", "insert", "update", "delete"})
+OPS = frozenset({"get", "select", "rows", "fields", "success", "insert", "update", "delete"})
 _IN_A_FLOW = "what a long function tests"
 
 
@@ -24,7 +24,7 @@ class Reach:
 
     def added(self, effect: Effect, what: Happening, condition: Formula, trail: Sequence[Event]) -> Effect:
         """The effect, with what one more of its occurrences shows."""
-        if what.op in ("get", "success") or what.kind not in (facts.DB_READ, facts.DB_WRITE, facts.RESPONSE):
+        if what.op in ("get", "fields", "success") or what.kind not in (facts.DB_READ, facts.DB_WRITE, facts.RESPONSE):
             return effect
         checked, unchecked = self._ties.of(what, condition, trail)
         if checked or unchecked:
@@ -50,12 +50,17 @@ class Reach:
         passed = {event.condition for what, _, trail in self._found if what.op == "success" for event in trail}
         return {each for each in visibility.of((), passed)[1] if each.startswith(facts.FOLDS)}
 
+    @functools.cached_property
+    def _of_fields(self) -> set[str]:
+        """A test that hid a whole row may come to hide some of its fields."""
+        return visibility.of((), {trail[-1].condition for what, _, trail in self._found if what.op == "fields"})[1]
+
     def _visible(self, table: str, trail: Sequence[Event]) -> tuple[set[str], set[str]]:
         reads = [each for each in self._found if each[0].kind == facts.DB_READ and each[0].target == table]
         hides, filters = visibility.of(
             {what.row.parts[1] for what, _, _ in reads if what.row}, {event.condition for event in trail}
         )
-        filters |= {facts.ROWS, *[_IN_A_FLOW for each in reads if is_in_a_flow(each[2])]}
+        filters |= self._of_fields | {facts.ROWS, *[_IN_A_FLOW for each in reads if is_in_a_flow(each[2])]}
         return hides | self._refusals[0], (filters - self._folded_refusals) | self._refusals[1]
 
 

@@ -12,6 +12,7 @@ FETCHED = "project = db.get(Project, key)\n{}\nreturn answer(project)"
 BUSY = FETCHED.format(
     "if not project{}:\n    abort(404)\nif project.archived or project.name == other:\n    abort(410)"
 )
+NAMED = "project = db.get(Project, key)\nreturn answer({{'name': project.name if project.published else None{}}})"
 SHOWN = "Project.published == True"
 HARMFUL = cases(
     [
@@ -47,6 +48,7 @@ HARMLESS = cases(
         ("rows = db.query(Project)\n{}\nreturn answer(rows.all())", f"if other:\n    rows = rows.filter({SHOWN})", ""),
         ("return answer([each for each in db.query(Project){}])", f".filter({SHOWN})", " if each.published"),
         (f"return answer([db.query(Project).filter({SHOWN}).all(), {{}}])", "0", "db.query(Project).count()"),
+        (NAMED, "", ", 'id': project.owner_id"),
         (BUSY, " or not project.published", " or project.status != 'live'"),
         (SQL, "WHERE published = 1", "WHERE published IS TRUE"),
         (SQL, "WHERE published = 1", "WHERE coalesce(published, false)"),
