@@ -5,7 +5,7 @@ from functools import reduce
 from sparda.logic import FALSE, TRUE, Formula
 from sparda.python import models, world
 from sparda.python.catalog import hook
-from sparda.resolver import calls, conditions, libraries, notes, objects, raw_sql, rows, terms
+from sparda.resolver import calls, conditions, libraries, notes, objects, raw_sql, rows, statements, terms
 from sparda.resolver.machine import Call, Keywords, Machine
 from sparda.resolver.program import Model
 from sparda.resolver.terms import NONE, Term, const, logic, plain
@@ -137,6 +137,16 @@ def _create(m: Machine, query: Term, values: Keywords) -> Term:
     return row
 
 
+def _write_each(m: Machine, op: str, query: Term, given: Term) -> Term:
+    found = statements.elements(m, given)
+    if not found or any(row.kind != "row" for _, row in found):
+        rows.write(m, op, rows.some_of(query), commits=True)
+        return given
+    for holds, row in found:
+        rows.write(m, op, terms.choose(holds, row, NONE), rows.assigned(m, row), commits=True)
+    return given
+
+
 def _get(m: Machine, query: Term, error: str) -> Term:
     found = rows.first(m, query)
     m.require(logic.negate(conditions.equal(found, NONE)), libraries.library(error))
@@ -177,8 +187,13 @@ def of_query(m: Machine, call: Call) -> Term:
         if name == "update_or_create":
             rows.write(m, "update", found, commits=True)
         return terms.listing([terms.present(found)[0], terms.computed("created", const(model.table))])
-    if name in ("update", "delete", "add", "remove", "set", "clear", "bulk_create", "bulk_update"):
-        op = "delete" if name == "delete" else "insert" if name == "bulk_create" else "update"
+    if name in ("bulk_create", "bulk_update"):
+        return _write_each(m, "insert" if name == "bulk_create" else "update", query, call.get(0, "objs"))
+    if name == "in_bulk" and call.arguments:
+        key = libraries.text_of(call.get(None, "field_name")) or "id"
+        return rows.narrow(query, _lookup(m, model, f"{key}__in", call.get(0)))
+    if name in ("update", "delete", "add", "remove", "set", "clear"):
+        op = "delete" if name == "delete" else "update"
         count = rows.write(m, op, query, call.keywords if name == "update" else {}, commits=True)
         return terms.listing([count, terms.UNKNOWN]) if name == "delete" else count if name == "update" else call.get(0)
     if name == "raw":

@@ -169,6 +169,7 @@ class Python(World):
             notes.add(m, notes.Note(notes.STORED, owner, name, value))
         # Only what a later test or write may depend on is worth remembering.
         is_chosen = value.taint & terms.INPUT and not value.taint & terms.CALLER
+        is_chosen = is_chosen or (is_new and value.kind == "row" and not value.taint & terms.CALLER)
         if (is_chosen or rows.is_a_promotion(name, value)) and (name in model.columns or name == "**"):
             m.set_field(owner, NOTED + name, value)
         return not value.taint & terms.CALLER and (name in model.columns or name == "**")

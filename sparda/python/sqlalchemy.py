@@ -236,6 +236,7 @@ def _run(m: Machine, call: Call, statement: Term) -> Term | None:
     if statement.kind == "query":
         action = statement.parts[2]
         if action in ("update", "delete", "insert"):
+            statement = rows.some_of(statement) if call.arguments[1:] else statement
             return rows.write(m, action, statement, terms.named(statement.parts[3]))
         result = statement
     else:
@@ -293,7 +294,7 @@ def of_session(m: Machine, call: Call) -> Term | None:
             rows.write(m, "delete" if name == "delete" else "save", first)
             return first
     if name in ("bulk_insert_mappings", "bulk_update_mappings") and (model := models.model(m, first)):
-        rows.write(m, name.split("_")[1], terms.query(model))
+        rows.write(m, name.split("_")[1], rows.some_of(terms.query(model)))
         return NONE
     if name == "commit" and not call.arguments:
         m.emit(MARK, "commit")

@@ -63,6 +63,11 @@ def narrow(query: Term, formula: Formula) -> Term:
     return terms.query(query.parts[0], logic.both(query.parts[1], formula), *query.parts[2:])
 
 
+def some_of(query: Term) -> Term:
+    """Of a bulk write, whose rows are named by the values that it is given."""
+    return narrow(query, conditions.atom("the row is among those that are given"))
+
+
 def union(one: Term, other: Term) -> Term:
     """If each selects one column, the other's stands for the first's, as it would in a join."""
     holds, columns = other.parts[1], (terms.items(one.parts[3]), terms.items(other.parts[3]))

@@ -37,6 +37,7 @@ HARMFUL = cases(
         (SQL.format("WHERE id = :key"), SQL.format("WHERE id = :other")),
         (SQL.format("WHERE id = :key"), SQL.format("")),
         (ADD, "db.add(Task(project_id=other))"),
+        ("new = Task()\nnew.project = project\ndb.add(new)", "new = Task()\nnew.project_id = other\ndb.add(new)"),
         (ADD, "db.add(Task(project=db.get(Project, other)))"),
         (
             "db.delete(db.query(Member).filter_by(project_id=key, user_id=other).one())",
@@ -49,6 +50,8 @@ HARMFUL = cases(
         ("Project.objects.filter(pk=key).delete()", "Project.objects.filter(pk=other).delete()"),
         ("Project.objects.filter(pk=key).update(name=other)", "Project.objects.update(name=other)"),
         ("project.delete()", "Project.objects.all().delete()"),
+        ("Task.objects.bulk_create([Task(project=project)])", "Task.objects.bulk_create([Task(project_id=other)])"),
+        ("project.save()", "Project.objects.bulk_update(Project.objects.all(), ['name'])"),
         ("Task.objects.create(project=project)", "Task.objects.create(project_id=other)"),
     ],
 )
@@ -75,6 +78,8 @@ HARMLESS = cases(
         (DELETE, "def remove(row):\n" + "    print(1)\n" * 130 + "    db.delete(row)\nremove(project)"),
         (RENAME, RENAME + "\ndb.query(Project).filter_by(owner_id=project.owner_id).update({'archived': False})"),
         (RENAME, "if db.query(Project).filter_by(name=other).count():\n    abort(409)\n" + RENAME),
+        (RENAME, "db.bulk_update_mappings(Project, [{'id': key, 'name': other}])"),
+        (RENAME, "db.execute(update(Project), [{'id': key, 'name': other}])"),
         (ADD, "db.add(Task(project_id=key))"),
         (ADD, "db.add(Task(project=project))"),
         (ADD, "project.tasks.append(Task())"),
@@ -84,6 +89,12 @@ HARMLESS = cases(
     ],
     [
         ("project.delete()", "Project.objects.filter(pk=key).delete()"),
+        ("project.delete()", "Project.objects.in_bulk([key])[key].delete()"),
+        ("project.save()", "Project.objects.bulk_update([project], ['name'])"),
+        (
+            "for each in project.tasks.all():\n    each.save()",
+            "Task.objects.bulk_update(project.tasks.all(), ['done'])",
+        ),
         ("project.name = other\nproject.save()", "Project.objects.filter(pk=project.pk).update(name=other)"),
         ("Task.objects.create(project=project)", "project.tasks.create()"),
         ("Task.objects.create(project=project)", "Task(project_id=key).save()"),
