@@ -3,7 +3,6 @@
 A test is shared by all routes that spell it alike, so what differs between them can't be kept in its operands.
 """
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from sparda.logic import TRUE
@@ -32,19 +31,16 @@ def add(m: Machine, note: Note) -> None:
         m.frame.events.append(Event(NOTE, TRUE, None, note))
 
 
-def within(frames: list[Frame], kind: str) -> Iterator[Note]:
-    return (each.data for each in events(frames, NOTE) if each.data.kind == kind)
+def within(frames: list[Frame], kind: str) -> list[Note]:
+    return [each.data for each in events(frames, NOTE) if each.data.kind == kind]
 
 
 def events(frames: list[Frame], kind: str) -> list[Event]:
     """Those of these calls, and of all that they made."""
-    waiting, seen = list(frames), set(frames)
-    found: list[Event] = []
-    while waiting:
-        for event in waiting.pop().events:
-            if event.kind == kind:
-                found.append(event)
-            elif event.kind == CALL and event.data not in seen:
+    found, seen = list(frames), set(frames)
+    for frame in found:
+        for event in frame.events:
+            if event.kind == CALL and event.data not in seen:
                 seen.add(event.data)
-                waiting.append(event.data)
-    return found
+                found.append(event.data)
+    return [event for frame in found for event in frame.events if event.kind == kind]

@@ -12,7 +12,8 @@ from sparda.resolver.protections import Protections
 from sparda.resolver.terms import logic
 from sparda.resolver.ties import Occurrence, Ties, is_in_a_flow
 
-OPS = frozenset({"get", "select", "rows", "fields", "success", "insert", "update", "delete"})
+JUDGED = frozenset({"select", "rows", "insert", "update", "delete"})
+OPS = JUDGED | {"get", "fields", "success"}  # the others only help to judge those
 _IN_A_FLOW = "what a long function tests"
 
 
@@ -24,7 +25,7 @@ class Reach:
 
     def added(self, effect: Effect, what: Happening, condition: Formula, trail: Sequence[Event]) -> Effect:
         """The effect, with what one more of its occurrences shows."""
-        if what.op in ("get", "fields", "success") or what.kind not in (facts.DB_READ, facts.DB_WRITE, facts.RESPONSE):
+        if what.kind not in (facts.DB_READ, facts.DB_WRITE, facts.RESPONSE):
             return effect
         checked, unchecked = self._ties.of(what, condition, trail)
         if checked or unchecked:
