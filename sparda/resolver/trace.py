@@ -200,7 +200,7 @@ def _effects(walk: _Walk, protections: Protections, frames: list[Frame]) -> list
                 what.grants,
             )
             found[key] = each.condition, Effect(what.kind, what.op, what.target, "", at.file, at.line, path, *about)
-        if what.op in reach.OPS:
+        if what.op in reach.JUDGED:
             found[key] = found[key][0], reached.added(found[key][1], what, each.condition, each.trail)
     return list(found.values())
 
