@@ -87,7 +87,8 @@ def _dict(m: Machine, call: Call) -> Term | None:
         source = terms.table(dict(pair.parts for pair in pairs))
     elif len(pairs) == 1 and rows.is_the_callers(source):
         ((holds, pair), *_) = statements.elements(m, source) or [(FALSE, NONE)]
-        if pair.kind == "list" and len(pair.parts) == 2:  # one entry stands for all
+        # One entry stands for all. Other keys may be the names of fields, which a later `**` would drop.
+        if pair.kind == "list" and len(pair.parts) == 2 and conditions.is_id(pair.parts[0]):
             source = terms.table({pair.parts[0]: terms.choose(holds, pair.parts[1], ABSENT)})
     if not call.keywords:
         return source
