@@ -87,7 +87,7 @@ class _Walk:
 
     def visit(self, frame: Frame, holds: Formula, trail: Trail) -> None:
         for event in frame.events:
-            kind, condition, _, data = event
+            kind, condition, _, data, _ = event
             if kind in (CALL, EFFECT):
                 if condition > TRUE and (frame.is_guarded or _overlap(holds, condition)):
                     condition = logic.both(holds, self.settle(condition))
