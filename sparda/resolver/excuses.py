@@ -70,7 +70,7 @@ class Excuses:
 
     def of(self, what: Happening, passed: Iterable[Formula]) -> str:
         """`passed` are the conditions on the way to it."""
-        if what.op == "insert" and what.row and self._fills_an_empty_table(what.row, passed):
+        if what.op == "insert" and what.row and self._fills_an_empty_table(what, what.row, passed):
             return DEFAULT_ROW
         if self._purpose and self._is_own(what):
             return self._purpose
@@ -83,14 +83,14 @@ class Excuses:
         is_mailed = self._recipients and (self._issues_a_token(what) or self._withdraws_a_token(what, what.row))
         return LOGIN if is_mailed else ""
 
-    def _fills_an_empty_table(self, row: Term, passed: Iterable[Formula]) -> bool:
+    def _fills_an_empty_table(self, what: Happening, row: Term, passed: Iterable[Formula]) -> bool:
         """As a table of settings gets its one row, in which the request has no say."""
+        if what.has_input or terms.mapping(rows.given(row)).taint & INPUT:
+            return False
         empty = f"{_table(row)} exists", False
         tests = ((conditions.atoms[each].text, holds) for formula in passed for each, holds in logic.forced(formula))
-        return (
-            empty in tests
-            and not terms.mapping(rows.given(row)).taint & INPUT
-            and not any(each.value.taint & INPUT for each in self._stores if each.subject is row)
+        return empty in tests and (
+            what.commits or not any(each.value.taint & INPUT for each in self._stores if each.subject is row)
         )
 
     def _is_own(self, what: Happening) -> bool:

@@ -31,7 +31,7 @@ def widened(value: Term) -> Term:
         return terms.listing(map(widened, value.parts))
     if kind == "dict":
         return terms.table({key: widened(each) for key, each in terms.entries(value).items()})
-    if kind == "row" and not value.parts[2]:
+    if kind == "row" and not value.taint & CALLER:
         return terms.new_row(value.parts[0], {}) if terms.is_new(value) else terms.row(value.parts[0])
     if kind in _KEPT or kind in terms.HANDLES or value.taint & (CALLER | HEADER | REQUEST):
         return value
@@ -91,6 +91,14 @@ def blend(one: Term, other: Term) -> Term:
     return (
         terms.choose(conditions.atom("a value is there"), best, NONE) if is_optional and best.kind != "choice" else best
     )
+
+
+def differ_in_scope(query: Term, other: Term) -> bool:
+    """Whether only some branches scope a query to the caller, which a blend of them would lose."""
+    if other is query or other.kind != "query" or other.parts[0] is not query.parts[0]:
+        return False
+    whose = {folding.for_whom(each.parts[1]) for each in (query, other)}
+    return len(whose) == 2 and all(whose)
 
 
 @terms.memo

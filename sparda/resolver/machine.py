@@ -47,6 +47,7 @@ class Happening(NamedTuple):
     grants: tuple[str, ...] = ()
     answer: tuple[int, dict[str, Any]] | None = None  # of a success: its status, and a schema of its body
     keys: tuple[tuple[str, Term], ...] = ()  # the foreign keys that it writes
+    has_input: bool = False
 
 
 class Exit(NamedTuple):
@@ -265,6 +266,11 @@ class Machine:
         if self.frame.is_flow:
             self.path, value, self.heap, names = ends[-1]
             for end in ends[:-1]:
+                if not self.is_deferred and not self.frame.may_protect:
+                    pairs = [(end.value, value), *((each, names.get(name, each)) for name, each in end.names.items())]
+                    self.frame.may_protect = any(
+                        flows.differ_in_scope(*pair) for pair in pairs if pair[0].kind == "query"
+                    )
                 value, names = flows.blend(end.value, value), _merged(TRUE, end.names, names, _blended)
                 self.heap = self.heap if end.heap is self.heap else _merged_heaps(TRUE, end.heap, self.heap, _blended)
             self.frame.scope.names = names

@@ -344,7 +344,8 @@ def _written(m: Machine, op: str, target: Term, changes: Keywords, commits: bool
     for name, value in changes.items():
         notes.add(m, notes.Note(notes.STORED, target, name, value))
     grants, keys = _privileged(changes), _keys(changes)
-    return Happening(facts.DB_WRITE, op, table, target, raw, False, commits, signs_up, scope, grants, keys=keys)
+    about = False, commits, signs_up, scope, grants, None, keys, any(each.taint & INPUT for each in changes.values())
+    return Happening(facts.DB_WRITE, op, table, target, raw, *about)
 
 
 def write(m: Machine, op: str, target: Term, values: Keywords | None = None, commits: bool = False) -> Term:

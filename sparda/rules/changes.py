@@ -1,5 +1,6 @@
 """Compares two graphs."""
 
+import re
 from collections.abc import Callable, Collection, Iterator
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from sparda.rules.reading import is_answer, is_open, shape, spelling, takes_a_ro
 from timeless.redaction import names
 
 _NOT_PERSONAL = (None, names.Kind.PLAIN, names.Kind.CODE, names.Kind.PROSE)
+_OF_ANYTHING = re.compile("(display|screen)_?name")  # a file or a team has one too
 _MAX_CONFIRMED = 3  # routes with large conditions: by then the change is blocked, whatever the others show
 _HOLD_NO_CODE = ("library", "dynamic-callee", "unread-guard", "unread-verifier", "sql", "spec", "flow")
 
@@ -37,8 +39,10 @@ def _successors(
 
 
 def _is_sensitive(field: str, only_secrets: bool) -> bool:
-    name = field.rpartition(".")[2]
+    table, _, name = field.rpartition(".")
     kind = names.kind_of("password" if name == "hash" and names.about_people(field.partition(".")[0]) else name)
+    if table and not names.about_people(table) and _OF_ANYTHING.fullmatch(name):
+        return False
     # A bare `owner` or `user` is a reference to a person, and what it holds has names of its own.
     return kind in names.SECRETS or not (
         only_secrets or kind in _NOT_PERSONAL or (kind is names.Kind.NAME and "name" not in name.lower())
@@ -169,6 +173,10 @@ def between(before: Graph, after: Graph, public: Callable[[Route], object] = lam
         earlier = forebears.get(id(route), [])
         if earlier == [route] and before.tables == after.tables:
             continue
+        if unread := [spot for old in earlier for spot in old.blind_spots if spot.kind == "too-complex"]:
+            if not any(spot.kind == "too-complex" for spot in route.blind_spots):  # all that it does would seem new
+                doubts.append(_doubt(unread[0], "can't be compared with what it was"))
+                continue
         failed = {(each.rule, each.subject) for old in earlier for each in obligations.discharge(old, old_aggregates)}
         failing = obligations.discharge(route, aggregates, bool(public(route)))
         findings += (each for each in failing if (each.rule, each.subject) not in failed)

@@ -10,6 +10,7 @@ from sparda.facts import Effect, Route
 from sparda.logic import Formula, TooComplex
 from sparda.rules.findings import Finding, about, words
 from sparda.rules.reading import Reading
+from sparda.rules.strictness import Strictness
 
 Placed = tuple[Formula, Effect]
 _FIRST = (facts.DB_WRITE, facts.HTTP_CALL, facts.FS_WRITE, facts.DB_READ, facts.RESPONSE, facts.FS_READ)
@@ -35,8 +36,8 @@ class _Comparison:
         self._reading = reading = Reading(before, after, is_expanded=is_expanded)
         self.can_expand = reading.can_expand
         self._logic = reading.logic
-        self._protective = reading.of_kind(*facts.PROTECTIVE)
-        self._others = set(range(len(reading.tests))) - self._protective
+        self._strictness = Strictness(reading, before, after)
+        self._protective = self._strictness.protective
         self._method = after.method if before.method == facts.ANY else before.method
         self.in_doubt: list[str] = []  # guards that weren't understood, and have changed
 
@@ -47,14 +48,6 @@ class _Comparison:
                 groups.setdefault(effect[:3], []).append((formula, effect))
         return groups
 
-    def _excess(self, old: Formula, new: Formula) -> Formula:
-        """The requests that now get through, and that were refused for who made them."""
-        logic, possible = self._logic, self._reading.possible
-        old = logic.both(old, possible)
-        # Where nobody got through before, it takes what it took elsewhere.
-        elsewhere = logic.without(logic.exists(old, self._others), logic.exists(old, self._protective))
-        return logic.without(logic.both(new, possible), logic.either(old, elsewhere))
-
     def _weakened(self, old: list[Placed], new: list[Placed]) -> Iterator[tuple[Formula, Placed]]:
         """Effects that didn't change pair off first, so that a loose one can't cover for a strict one beside it."""
         waiting, changed = [formula for formula, _ in old], []
@@ -62,16 +55,19 @@ class _Comparison:
             waiting.remove(formula) if formula in waiting else changed.append((formula, effect))
         unpaired = []
         for formula, effect in changed:
-            fitting = [each for each in waiting if not self._excess(each, formula)]
+            fitting = [each for each in waiting if not self._strictness.is_weaker(each, formula, effect)]
             # Of those that cover it, it takes the strictest.
             best = next(
-                (one for one in fitting if all(not self._excess(other, one) for other in fitting)),
+                (one for one in fitting if all(not self._strictness.excess(other, one) for other in fitting)),
                 next(iter(fitting), None),
             )
             waiting.remove(best) if best else unpaired.append((formula, effect))
         rest = reduce(self._logic.either, waiting or [formula for formula, _ in old])
         for formula, effect in unpaired:
-            if self._excess(rest, formula) and (waiting or all(self._excess(each, formula) for each, _ in old)):
+            if effect.kind == facts.DB_READ and not waiting:
+                continue  # a further read gives nothing away unless its rows are sent, which is another effect
+            earlier = [rest] if waiting else [rest, *(each for each, _ in old)]
+            if all(self._strictness.is_weaker(each, formula, effect) for each in earlier):
                 yield rest, (formula, effect)
 
     def findings(self) -> Iterator[Finding]:
@@ -98,7 +94,7 @@ class _Comparison:
     def _lost(self, before: Formula, after: Formula) -> frozenset[int]:
         """The tests that would have refused the first few of the requests that now get through."""
         logic, lost = self._logic, set()
-        excess = self._excess(before, after)
+        excess = self._strictness.excess(before, after)
         for variable in logic.support(before) & self._protective:
             low, high = (logic.given(before, {variable: value}) for value in (False, True))
             if logic.both(excess, logic.pick(logic.literal(variable), low, high)):
