@@ -98,6 +98,8 @@ class Reading:
         for test in compared if "authenticated" in variables else ():
             if test.kind == facts.CALLER and test.subject.startswith("caller.") and test.relation in ("", "=="):
                 yield logic.negate(logic.without(variables[test.text], variables["authenticated"]))
+            if test.text == "caller.id":  # which everyone has who is signed in
+                yield logic.negate(logic.without(variables["authenticated"], variables[test.text]))
 
     def load(self, route: Route, condition: str) -> Formula:
         if (key := (id(route), condition)) not in self._loaded:
