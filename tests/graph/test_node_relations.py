@@ -149,7 +149,7 @@ CASES = [
         for body in (
             "const post = await Post.findById(id); await post.populate(HOLE); res.json(post)",
             "res.json(await Post.findByIdAndUpdate(id, {}).populate(HOLE))",
-            "res.json(await Post.find().populate(HOLE).sort('title').lean().exec())",
+            "res.json(await Post.find().populate(HOLE).sort('title').exec())",
             "res.json(await Post.find({}, null, { populate: HOLE }))",
             "res.json(await Post.populate(await Post.find(), HOLE))",
             "res.json((await Post.find().populate(HOLE)).map(post => ({ by: post.author })))",

@@ -69,6 +69,7 @@ app.delete('/posts/:id', signedIn, async (req, res) => {
 """
 NEST = """
 import { Body, Controller, Get, Module, Patch, Req, UseGuards, ValidationPipe } from '@nestjs/common';
+import { ClassSerializerInterceptor, UseInterceptors } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import { AuthGuard } from '@nestjs/passport';
 import { InjectRepository } from '@nestjs/typeorm';
@@ -81,7 +82,7 @@ import { Column, Entity, ManyToOne, PrimaryColumn, Repository } from 'typeorm';
 class Change { @IsOptional() name: string; DTO }
 class Shown { id: number; HIDE password: string }
 
-@Controller('me') @UseGuards(AuthGuard('jwt'))
+@Controller('me') @UseGuards(AuthGuard('jwt')) @UseInterceptors(ClassSerializerInterceptor)
 class Me {
   constructor(@InjectRepository(User) private users: Repository<User>) {}
   @Patch() async change(@Req() req, @Body() given: Change) {
