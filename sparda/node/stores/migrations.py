@@ -1,4 +1,4 @@
-"""The tables that Knex's and Sequelize's migrations leave."""
+"""The tables that the migrations of Knex, Sequelize, TypeORM, Kysely and MikroORM leave."""
 
 import posixpath
 import re
@@ -6,21 +6,26 @@ from collections.abc import Iterable, Iterator
 
 from sparda import sql
 from sparda.facts import Invariant, Table
-from sparda.node import world
+from sparda.node import classes, world
 from sparda.node.catalog import is_function, methods, option, snake
-from sparda.resolver import calls, libraries, terms
+from sparda.node.stores import steps
+from sparda.node.stores.steps import names, text
+from sparda.resolver import calls, libraries, objects, terms
 from sparda.resolver.machine import Call, Machine
 from sparda.resolver.terms import NO, NONE, UNKNOWN, YES, Term, plain
 from sparda.schema import Schema
 from sparda.sources import Sources
 
 _FOLDER = re.compile(r"(?:^|/)migrat\w*/")
-_MARKER = re.compile(rb"(\.schema\b|\.raw\(|\.sequelize\b|\.(?:add|remove|change|rename|create|drop)[CIT][a-z]+\()")
+_MARKER = re.compile(
+    rb"(\.(?:schema|sequelize)\b|\.(?:raw|query|addSql|execute)\(|\.(?:add|remove|change|rename|create|drop)[A-Z]\w+\()"
+)
 _TYPES = re.compile(
     "(?i)(?:big|tiny|small|medium)?int(?:eger)?|(?:big)?increments|string|(?:medium|long)?text|float|double|decimal"
     "|boolean|date|datetime|time|timestamp|binary|enum?|jsonb?|uuid|specificType|geometry|geography|point"
 )
 _SUFFIXES = {"unique": "uk", "primary_key": "pk", "foreign_key": "fk", "check": "ck"}  # of Sequelize's usual names
+_STATEMENTS = ("createTable", "alterTable", "createIndex", "dropIndex")
 Chain = dict[str, Call]  # such as `table.text("a").notNullable()`, by the name of each call
 
 
@@ -31,24 +36,12 @@ def folders(sources: Sources, paths: Iterable[str]) -> list[list[str]]:
     return [sorted(each) for each in found.values()]
 
 
-def _text(given: Term) -> str:
-    """In lower case, as SQL's names are read."""
-    name = option(given, "tableName", option(given, "name", option(given, "attribute", given)))
-    return "" if name is NONE else (libraries.text_of(name) or repr(name)).lower()
-
-
-def _names(given: Term) -> list[str]:
-    return [_text(each) for each in terms.items(given) or [given] if each is not NONE]
-
-
-def _rule(kind: str, fields: list[str], detail: str = "", on_delete: Term = NONE) -> Invariant:
-    return Invariant(kind, tuple(sorted(fields)), detail, _text(on_delete) == "cascade")
-
-
 class _Replay:
     def __init__(self) -> None:
         self.schema = Schema("migration")
         self.chains: list[Chain] = []
+        self.statements: list[list[Call]] = []  # Kysely's, until they are executed
+        self.is_typeorm = False
 
     def handle(self, role: str, at: int = 0) -> Term:
         return terms.make("migrator", self, role, at)
@@ -60,43 +53,49 @@ class _Replay:
         for chain in self.chains[start:]:
             self._chain(table, chain)
 
+    def column_calls(self, m: Machine, build: Term) -> Chain:
+        self.chains.append(chain := dict[str, Call]())
+        if is_function(build):
+            calls.call(m, build, [self.handle("column", len(self.chains) - 1)], {})
+        return chain
+
     def _chain(self, table: str, chain: Chain) -> None:
         schema, first = self.schema, next(iter(chain.values()))
-        name, fields = first.name, _names(first.get(0))
+        name, fields = first.name, names(first.get(0))
 
         def called(kind: str, stated: Term) -> str:
             stated = option(stated, "indexName", option(stated, "constraintName", stated))
             usual = f"{table}_pkey" if kind == "primary" else "_".join((table, *fields, kind))
-            return _text(stated) if stated.kind == "const" and stated is not NONE else usual
+            return text(stated) if stated.kind == "const" and stated is not NONE else usual
 
         is_column = bool(_TYPES.fullmatch(name))
         if is_column:
             fields = fields or ["id"]
             self._column(table, fields[0], chain)
         if "unique" in chain:
-            schema.add(table, _rule("unique", fields), called("unique", chain["unique"].get(int(not is_column))))
+            schema.add(table, steps.rule("unique", fields), called("unique", chain["unique"].get(int(not is_column))))
         if "primary" in chain or (name.lower().endswith("increments") and option(first.get(1), "primaryKey") is not NO):
             stated = chain["primary"].get(int(not is_column)) if "primary" in chain else NONE
-            schema.add(table, _rule("primary_key", fields), called("primary", stated))
+            schema.add(table, steps.rule("primary_key", fields), called("primary", stated))
         if "references" in chain:
             target, on_delete, key = (
                 chain[each].get(0) if each in chain else NONE for each in ("inTable", "onDelete", "withKeyName")
             )
-            parent = _text(target) or _text(chain.get("on", chain["references"]).get(0)).partition(".")[0]
+            parent = text(target) or text(chain.get("on", chain["references"]).get(0)).partition(".")[0]
             stated = first.get(1) if name == "foreign" and key is NONE else key
-            schema.add(table, _rule("foreign_key", fields, parent, on_delete), called("foreign", stated))
+            schema.add(table, steps.rule("foreign_key", fields, parent, on_delete), called("foreign", stated))
         if name == "check":
-            schema.add(table, Invariant("check", (), sql.normal_check(fields[0])), _text(first.get(2)))
+            schema.add(table, Invariant("check", (), sql.normal_check(fields[0])), text(first.get(2)))
         elif name in ("dropUnique", "dropForeign", "dropPrimary"):
             schema.drop_named(table, called(name[4:].lower(), first.get(int(name != "dropPrimary"))))
         elif name in ("setNullable", "dropNullable"):
-            schema.set(table, _rule("not_null", fields), name == "dropNullable")
+            schema.set(table, steps.rule("not_null", fields), name == "dropNullable")
         elif name == "renameColumn":
-            schema.rename_column(table, fields[0], _text(first.get(1)))
+            schema.rename_column(table, fields[0], text(first.get(1)))
         elif name == "dropIndex":
             schema.drop_index(called("index", first.get(1)))
         elif name in ("dropColumn", "dropColumns", "dropChecks"):
-            for each in (one for given in first.arguments for one in _names(given)):
+            for each in (one for given in first.arguments for one in names(given)):
                 (schema.drop_named if name == "dropChecks" else schema.drop_column)(table, each)
 
     def _column(self, table: str, column: str, chain: Chain) -> None:
@@ -107,7 +106,7 @@ class _Replay:
         elif option(chain["alter"].get(0), "alterNullable") is NO:
             return
         if is_required or "alter" in chain:
-            self.schema.set(table, _rule("not_null", [column]), is_required)
+            self.schema.set(table, steps.rule("not_null", [column]), is_required)
 
     def _attribute(self, table: str, column: str, options: Term, is_new: bool) -> None:
         """Sequelize's. One that is changed loses an `allowNull: false` that isn't said again."""
@@ -115,36 +114,36 @@ class _Replay:
         if is_new:
             schema.add_column(table, column)
         if is_required or not is_new:
-            schema.set(table, _rule("not_null", [column]), is_required)
+            schema.set(table, steps.rule("not_null", [column]), is_required)
         if plain(option(options, "unique"), True):
-            schema.add(table, _rule("unique", [column]))
+            schema.add(table, steps.rule("unique", [column]))
         if option(options, "primaryKey") is YES:
-            schema.add(table, _rule("primary_key", [column]))
-        if parent := _text(option(option(options, "references"), "model")):
-            schema.add(table, _rule("foreign_key", [column], parent, option(options, "onDelete")))
+            schema.add(table, steps.rule("primary_key", [column]))
+        if parent := text(option(option(options, "references"), "model")):
+            schema.add(table, steps.rule("foreign_key", [column], parent, option(options, "onDelete")))
 
     def _constraint(self, table: str, call: Call) -> None:
         is_listed = call.get(1).kind == "list"
         options = call.get(1 + is_listed)
-        fields = _names(call.get(1) if is_listed else option(options, "fields"))
-        kind = "unique" if option(options, "unique") is YES else _text(option(options, "type")).replace(" ", "_")
-        parent = _text(option(option(options, "references"), "table"))
+        fields = names(call.get(1) if is_listed else option(options, "fields"))
+        kind = "unique" if option(options, "unique") is YES else text(option(options, "type")).replace(" ", "_")
+        parent = text(option(option(options, "references"), "table"))
         if kind in _SUFFIXES:
             is_index = call.name == "addIndex"
             usual = _index_name(call, is_listed) if is_index else "_".join((table, *fields, *[parent] * bool(parent)))
-            name = _text(option(options, "name", option(options, "indexName")))
-            rule = _rule(kind, fields, parent, option(options, "onDelete"))
+            name = text(option(options, "name", option(options, "indexName")))
+            rule = steps.rule(kind, fields, parent, option(options, "onDelete"))
             rule = rule._replace(detail=repr(option(options, "where"))) if kind == "check" else rule
             self.schema.add(table, rule, name or usual + f"_{_SUFFIXES[kind]}" * (not is_index))
 
     def asked(self, call: Call) -> None:
         """Of Sequelize's query interface. Knex's schema drops and renames tables by the same calls."""
-        schema, name, table, second = self.schema, call.name, _text(call.get(0)), _text(call.get(1))
+        schema, name, table, second = self.schema, call.name, text(call.get(0)), text(call.get(1))
         if name == "createTable":
             for column, options in terms.named(call.get(1)).items():
-                self._attribute(table, _text(option(options, "field")) or column.lower(), options, True)
+                self._attribute(table, text(option(options, "field")) or column.lower(), options, True)
             for key, options in terms.named(option(call.get(2), "uniqueKeys")).items():
-                schema.add(table, _rule("unique", _names(option(options, "fields"))), key)
+                schema.add(table, steps.rule("unique", names(option(options, "fields"))), key)
         elif name in ("addColumn", "changeColumn"):
             self._attribute(table, second, call.get(2), name == "addColumn")
         elif name in ("addConstraint", "addIndex"):
@@ -153,11 +152,11 @@ class _Replay:
             schema.drop_named(table, second)
         elif name == "removeIndex":
             schema.drop_index(_index_name(call, True) if call.get(1).kind == "list" else second)
-            schema.drop_where(table, ("unique",), tuple(_names(call.get(1))))  # MySQL names a column's after it
+            schema.drop_where(table, ("unique",), tuple(names(call.get(1))))  # MySQL names a column's after it
         elif name == "removeColumn":
             schema.drop_column(table, second)
         elif name == "renameColumn":
-            schema.rename_column(table, second, _text(call.get(2)))
+            schema.rename_column(table, second, text(call.get(2)))
         elif name == "renameTable":
             schema.rename_table(table, second)
         elif name in ("dropTable", "dropTableIfExists"):
@@ -166,7 +165,7 @@ class _Replay:
 
 def _index_name(call: Call, is_listed: bool) -> str:
     given = [call.get(0), *terms.items(call.get(1) if is_listed else option(call.get(1), "fields"))]
-    return "_".join(snake(libraries.text_of(each) or _text(each)) for each in given)
+    return "_".join(snake(libraries.text_of(each) or text(each)) for each in given)
 
 
 @world.reader("migrator")
@@ -187,28 +186,52 @@ def _step(m: Machine, call: Call) -> Term:
         return replay.handle("column", len(replay.chains) - 1)
     if role == "column":
         replay.chains[at][call.name] = call
-    elif call.name in ("raw", "query"):
+    elif role == "statement":
+        replay.statements[at].append(call)
+        if call.name == "execute":
+            steps.of_kysely(replay.schema, replay.statements[at], lambda build: replay.column_calls(m, build))
+    elif role == "schema" and call.name in _STATEMENTS and len(call.arguments) == 1:
+        replay.statements.append([call])
+        return replay.handle("statement", len(replay.statements) - 1)
+    elif call.name in ("raw", "query", "addSql", "execute") and call.arguments:
         sql.declare(replay.schema, libraries.text_of(call.get(0)) or "")
     elif call.name == "transaction" and is_function(last):
         calls.call(m, last, [call.receiver], {})
     elif call.name in ("createTable", "createTableIfNotExists", "alterTable", "table") and is_function(last):
-        replay.altered(m, _text(call.get(0)), last)
-    elif not call.name or call.name.startswith(("has", "describe", "show", "select")):
+        replay.altered(m, text(call.get(0)), last)
+    elif not call.name or call.name.startswith(("has", "describe", "show", "select", "get")):
         return UNKNOWN
+    elif replay.is_typeorm and steps.of_typeorm(replay.schema, call):
+        return NONE
     elif role != "schema" or "Table" in call.name:
         replay.asked(call)
     return call.receiver
 
 
+def _up(m: Machine, replay: _Replay, path: str) -> Term:
+    """An export, or the method of an exported class. MikroORM's calls its own `addSql`."""
+    modules = world.of(m).modules
+    exported = modules.names(m, path)
+    replay.is_typeorm = False
+    if "up" in exported:
+        return modules.export(m, path, "up")
+    for each in (modules.export(m, path, name) for name in (*exported, "default")):
+        if each.kind == "class" and objects.member(m, each.parts[0], "up"):
+            replay.is_typeorm, made = True, classes.instance(m, each, [])
+            for name in ("addSql", "execute"):
+                m.set_field(made, name, objects.attribute(m, replay.handle("client"), name))
+            return objects.attribute(m, made, "up")
+    return option(modules.export(m, path, "default"), "up")
+
+
 def tables(m: Machine, paths: list[str]) -> Iterator[Table]:
-    """Both run a folder's files in the order of their names."""
+    """A folder's files are run in the order of their names."""
 
     def replayed() -> list[Table]:
-        replay, modules = _Replay(), world.of(m).modules
+        replay = _Replay()
         for path in paths:
-            replay.schema.file, names = path, modules.names(m, path)
-            up = modules.export(m, path, "up") if "up" in names else option(modules.export(m, path, "default"), "up")
-            if is_function(up):
+            replay.schema.file = path
+            if is_function(up := _up(m, replay, path)):
                 given = [replay.handle("client"), libraries.library("sequelize")]
                 m.derived((replay, path), lambda up=up, given=given: calls.call(m, up, given, {}))  # type: ignore[misc]
         return replay.schema.tables()
