@@ -2,11 +2,11 @@
 
 import functools
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from functools import reduce
 
 from sparda.logic import FALSE, TRUE, Formula
-from sparda.node import catalog
+from sparda.node import catalog, promises
 from sparda.node.catalog import snake
 from sparda.resolver import calls, conditions, expressions, libraries, objects, rows, statements, terms
 from sparda.resolver.machine import Call, Machine
@@ -47,16 +47,6 @@ def awaited(m: Machine, value: Term = NONE, *_: Term) -> Term:
     if any(each.kind == "builder" for each in terms.present(value)):
         return m.over(value, lambda each: calls.method(m, each, "execute", [], {}) if each.kind == "builder" else each)
     return value
-
-
-def is_promise(callee: Term, arguments: Sequence[Term]) -> bool:
-    """Of the checks and lookups of libraries, which pass for true unless they are awaited."""
-    origin = libraries.origin(callee)
-    if callee.kind == "attr" and callee.parts[0].kind == "model":
-        origin = f"sequelize.{callee.parts[1]}"
-    if re.fullmatch(r"(?:@prisma/client|sequelize|typeorm)\.(?:.*\.)?(?:find\w*|count\w*|exists?)", origin):
-        return True
-    return origin in ("bcrypt.compare", "bcryptjs.compare", "argon2.verify") and len(arguments) < 3
 
 
 def of_object(m: Machine, owner: Term, name: str) -> Term | None:
@@ -136,9 +126,23 @@ def _spread(first: Term, second: Term) -> Term:
     return terms.table(pairs)
 
 
+def _if_true(part: Term) -> Term:
+    """`...(name && {name})` spreads nothing where it gives `name`."""
+    if part.kind != "choice" or not any(each.kind == "dict" for each in terms.present(part)):
+        return part
+    return terms.among(
+        [
+            (held, each if each.kind == "dict" or logic.meet(held, conditions.truth(each)) else NONE)
+            for held, each in terms.arms(part)
+        ]
+    )
+
+
 def merged(m: Machine, *parts: Term) -> Term:
     return reduce(
-        lambda first, second: terms.spread(second, lambda each: _spread(first, each)), parts, terms.NO_KEYWORDS
+        lambda first, second: terms.spread(_if_true(second), lambda each: _spread(first, each)),
+        parts,
+        terms.NO_KEYWORDS,
     )
 
 
@@ -167,15 +171,29 @@ def mutate(m: Machine, owner: Term, call: Call) -> tuple[Term, Term] | None:
     return None
 
 
+def _sought(is_there: Formula, item: Term, result: Term) -> Term | None:
+    """`some(each => each === x)` is `includes(x)`."""
+    holds = logic.given(conditions.truth(result), dict(logic.forced(is_there)))
+    tests = [conditions.atoms[at] for at in logic.support(holds) if holds == logic.literal(at)]
+    operands = tests[0].operands if tests and tests[0].relation == "==" else ()
+    return next((each for each in operands if each is not item), None) if item in operands else None
+
+
 def _walk(m: Machine, call: Call) -> Term:
     owner, name, function = call.receiver, call.name, call.get(0)
     is_many = owner.kind != "list" or any(each.kind == "splat" for each in terms.items(owner))
     total, found = call.get(1, default=UNKNOWN), list[tuple[Formula, Term, Term]]()
+    is_unawaited = name not in ("map", "flatMap", "reduce") and promises.is_async(m, function)
     for formula, each in statements.elements(m, owner):
         given = [total, each] if name == "reduce" else [each, UNKNOWN]
+        run = (
+            functools.partial(promises.unawaited, m, function, given)
+            if is_unawaited
+            else functools.partial(calls.call, m, function, given, {})
+        )
         result = m.fork(
             (
-                (formula, functools.partial(calls.call, m, function, given, {})),
+                (formula, run),
                 (logic.negate(formula), functools.partial(_unchanged, total)),
             )
         )
@@ -185,6 +203,8 @@ def _walk(m: Machine, call: Call) -> Term:
         return (
             NONE if name == "forEach" else terms.computed("sum", total) if is_many and total.kind != "dict" else total
         )
+    if name == "some" and owner.kind == "attr" and len(found) == 1 and (sought := _sought(*found[0])):
+        return terms.boolean(conditions.contains(owner, sought))
     if name in ("map", "flatMap"):
         held = [(formula, awaited(m, result)) for formula, _, result in found]
     else:

@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterable
 from sparda.facts import Route, Step
 from sparda.logic import Formula
 from sparda.node import web
-from sparda.resolver import calls, conditions, libraries, requests, terms, trace
+from sparda.resolver import calls, conditions, folding, libraries, requests, terms, trace
 from sparda.resolver.machine import Frame, Keywords, Machine
 from sparda.resolver.terms import NO, NONE, YES, Term, const, logic, plain
 
 _STATE = terms.lasting(terms.make("op", "the chain"))
 _MAX_WRAPPERS = 12
+_MAX_UNFOLDED = 14  # variables
 
 
 def _next(m: Machine, arguments: list[Term], keywords: Keywords) -> Term:
@@ -50,6 +51,16 @@ def contained(m: Machine, run: Callable[[], object]) -> None:
     m.path = path
 
 
+def _unfolded(path: Formula) -> Formula:
+    """That a middleware returned and that it called `next` rest on the same tests, which say more side by side."""
+    for variable in sorted(logic.support(path) & folding.definitions.keys()):
+        meaning, own = folding.definitions[variable], logic.support(path)
+        tests = logic.support(meaning)
+        if not tests.isdisjoint(own) and len(tests | own) <= _MAX_UNFOLDED:
+            path = logic.pick(meaning, logic.given(path, {variable: True}), logic.given(path, {variable: False}))
+    return path
+
+
 def play(m: Machine, layers: Iterable[Term]) -> None:
     """Afterwards, the path is that of the requests that the last one passed on."""
     for layer in layers:
@@ -61,6 +72,7 @@ def play(m: Machine, layers: Iterable[Term]) -> None:
             for name, value in m.fields_of(requests.request()).items():
                 if m.path and (left := m.narrowed(value)) is not value:
                     m.set_field(requests.request(), name, left)
+            m.path = _unfolded(m.path)
 
 
 def _enter(m: Machine, layer: Term) -> None:

@@ -62,5 +62,10 @@ def members_with(m: Machine, cls: Term, prefix: str) -> list[str]:
     return [name[1:] for name in objects.all_members(m, cls.parts[0].lineage) if name[0] == prefix and name[1:]]
 
 
+def marked(m: Machine, cls: Term, name: str) -> list[str]:
+    """The members that have this decorator."""
+    return [each for each in members_with(m, cls, "@") if any(made.name == name for made in decorators(m, cls, each))]
+
+
 def type_of(m: Machine, cls: Term, field: str) -> Term:
     return (*stated(m, cls, f":{field}"), NONE)[0]

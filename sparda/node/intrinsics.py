@@ -2,13 +2,11 @@
 
 from collections.abc import Callable
 
-from sparda.node import builtins, catalog, chain, classes, folders, syntax, world
+from sparda.node import aliases, builtins, catalog, chain, classes, folders, promises, world
 from sparda.node.catalog import HOOKS, METHODS
-from sparda.node.stores import declaring
-from sparda.node.stores.tables import Declared
 from sparda.resolver import calls, conditions, libraries, objects, terms
 from sparda.resolver.machine import Call, Keywords, Machine
-from sparda.resolver.terms import NONE, UNKNOWN, YES, Term, const, logic, plain
+from sparda.resolver.terms import NONE, UNKNOWN, Term, const, logic, plain
 
 NAMED: dict[str, Term] = {}
 _MAX_ERRORS = 3
@@ -29,6 +27,15 @@ _intrinsic("%await")(builtins.awaited)
 _intrinsic("%merge")(builtins.merged)
 _intrinsic("%keys")(builtins.keys)
 _intrinsic("%item")(builtins.item)
+_intrinsic("%tested")(promises.as_test)
+_intrinsic("%unawaited")(lambda m, callee, *arguments: promises.unawaited(m, callee, arguments))
+_intrinsic("%moment")(promises.moment)
+_intrinsic("%beside")(promises.beside)
+_intrinsic("%held")(aliases.held)
+_intrinsic("%changed")(aliases.changed)
+_intrinsic("%built")(aliases.built)
+_intrinsic("%handed")(aliases.handed)
+_intrinsic("%returned")(aliases.returned)
 _intrinsic("%regex")(lambda m, source: terms.computed("regex", source))
 _intrinsic("%property")(lambda m, function: terms.make("property", function))
 _intrinsic("%classmethod")(lambda m, function: terms.make("classmethod", function))
@@ -41,38 +48,6 @@ def _then(m: Machine, value: Term, then: Term) -> Term:
         holds = conditions.truth(value.parts[0])
         return m.fork(((holds, lambda: calls.call(m, then, [], {})), (logic.negate(holds), lambda: NONE)))
     return builtins.awaited(m, calls.call(m, then, [builtins.awaited(m, value)], {}))
-
-
-def _is_async(m: Machine, function: Term) -> bool:
-    if function.kind == "choice":
-        return any(_is_async(m, each) for each in terms.present(function))
-    if function.kind == "attr" and (owner := function.parts[0]).kind in ("row", "model"):
-        group, model = "methods" if owner.kind == "row" else "statics", owner.parts[0]
-        function = (isinstance(model, Declared) and declaring.own_member(m, model, group, function.parts[1])) or NONE
-    while function.kind in ("bound", "partial"):
-        function = function.parts[0]
-    return function.kind == "function" and bool(function.parts[0].body[2].startswith(syntax.ASYNC))
-
-
-@_intrinsic("%tested")
-def _tested(m: Machine, value: Term, callee: Term = NONE) -> Term:
-    """A promise is true, and so is an empty array. `callee` gave the value, with no `await`."""
-    if _is_async(m, callee) or builtins.is_promise(callee, ()):
-        return YES
-    return terms.spread(value, lambda each: YES if each.kind in ("list", "query") else each)
-
-
-@_intrinsic("%unawaited")
-def _unawaited(m: Machine, callee: Term, *arguments: Term) -> Term:
-    if not _is_async(m, callee):
-        found = calls.call(m, callee, list(arguments), {})
-        return YES if callee.kind != "native" and builtins.is_promise(callee, arguments) else found
-    path, raised = m.path, len(m.frame.raises)
-    calls.call(m, callee, list(arguments), {})
-    m.join([*m.frame.raises[raised:], *[m.exit()] * bool(m.path)] or [m.exit()])
-    del m.frame.raises[raised:]
-    m.path = path
-    return YES
 
 
 def _required(m: Machine, name: Term = NONE, *_: Term) -> Term:

@@ -5,7 +5,7 @@ from typing import Any
 
 from sparda.facts import Step
 from sparda.logic import Formula, TooComplex
-from sparda.node import builtins, catalog, classes, folders, intrinsics, modules, outside, web
+from sparda.node import builtins, catalog, classes, folders, intrinsics, modules, outside, sending, web
 from sparda.node.catalog import ANY, GLOBAL, HOOKS, METHODS, snake
 from sparda.node.world import Logged, World
 from sparda.resolver import calls, conditions, libraries, objects, rows, statements, terms
@@ -61,6 +61,8 @@ class Node(World):
                 return found
         if kind == "row" and (link := owner.parts[0].columns.get(snake(name))) and link.related and link.key:
             return terms.row(link.related.parts[0], terms.mapping({"id": conditions.attribute(owner, link.key)}))
+        if kind == "row" and name in ("dataValues", "_doc"):
+            return sending.as_plain(m, owner)
         if name in ("length", "size") and kind != "object":
             return builtins.length(m, owner)
         if terms.is_settable(owner) and name not in builtins.METHODS and const(snake(name)) not in owner.parts[2].parts:
@@ -82,6 +84,9 @@ class Node(World):
         return web.of_error(m, owner, name) if owner.kind == "object" else None
 
     def stored(self, m: Machine, owner: Term, name: str, value: Term) -> bool:
+        if sending.is_plain(owner):
+            objects.store(m, owner.parts[1], name, value)
+            return True
         if owner is web.SESSION:
             web.keep_in_session(m, name, value)
         if owner.kind == "library" or owner is web.SESSION:

@@ -37,6 +37,18 @@ def _boolean(m: Machine, call: Call) -> Term:
     return terms.boolean(conditions.truth(call.get(0)))
 
 
+@hook("assert", "assert strict ok equal strictEqual notEqual notStrictEqual")
+@hook("invariant tiny-invariant http-assert", "invariant tiny-invariant http-assert")
+def _asserted(m: Machine, call: Call) -> Term:
+    is_pair = call.name.lower().endswith("equal")
+    holds = conditions.equal(call.get(0), call.get(1)) if is_pair else conditions.truth(call.get(0))
+    if not m.is_setting_up:
+        code = call.arguments[1:2] if call.name == "http-assert" else []
+        error = m.new(libraries.library("AssertionError"), code)
+        m.require(terms.logic.negate(holds) if call.name.startswith("not") else holds, error)
+    return NONE
+
+
 @hook(GLOBAL, "isArray")
 def _is_array(m: Machine, call: Call) -> Term:
     def test(each: Term) -> Formula:

@@ -13,10 +13,6 @@ def _transformed(m: Machine, call: Call) -> Term | None:
     if cls.kind != "class" or not given.taint & (terms.ROW | terms.CALLER):
         return None
 
-    def marked(decorator: str) -> list[str]:
-        names = classes.members_with(m, cls, "@")
-        return [name for name in names if any(each.name == decorator for each in classes.decorators(m, cls, name))]
-
     is_strict = option(call.get(2), "excludeExtraneousValues") is YES or classes.decorator(m, cls, "Exclude")
 
     def one(each: Term) -> Term:
@@ -24,7 +20,7 @@ def _transformed(m: Machine, call: Call) -> Term | None:
             items = ((held, terms.make("many", m.over(item, one))) for held, item in statements.elements(m, each))
             return terms.listing(terms.choose(held, terms.make("splat", item), terms.ABSENT) for held, item in items)
         if is_strict and each.kind != "const":
-            return terms.mapping({name: objects.attribute(m, each, name) for name in marked("Expose")})
-        return builtins.without(each, marked("Exclude"))
+            return terms.mapping({name: objects.attribute(m, each, name) for name in classes.marked(m, cls, "Expose")})
+        return builtins.without(each, classes.marked(m, cls, "Exclude"))
 
     return m.over(given, one)

@@ -18,7 +18,10 @@ _CONSTANTS = {"true": ("const", True), "false": ("const", False), "null": NONE, 
 _WRAPPERS = ("parenthesized_expression", "as_expression", "satisfies_expression", "non_null_expression")
 _RELATIONS = {"===": "==", "!==": "!=", **{each: each for each in ("==", "!=", "<", "<=", ">", ">=")}}
 _MAX_LOOK_BACK = 60
-_MUTATORS = ("push", "unshift", "add", "set", "delete")
+_RUNS = re.compile(r"\)\s*\.(?:getOne|getCount|getExists|executeTakeFirst)$|\.find\w*\(.*\)\s*\.exec$", re.S)
+_ALL: Node = ("attr", ("name", "Promise"), "all")
+UNUSED: Node = ("name", "%unused")  # true while a write runs whose row nothing takes
+MUTATORS = ("push", "unshift", "add", "set", "delete")
 
 
 def intrinsic(name: str, node: Tree, *arguments: Node) -> Node:
@@ -50,7 +53,7 @@ def field(node: Tree, name: str) -> Node:
 
 
 def _made_by(name: Tree) -> Node | None:
-    """The function whose call, with no `await`, a nearby constant of this name holds."""
+    """The function whose call, with no `await`, a nearby constant of this name holds. True for a query's promise."""
     at = name
     for _ in range(_MAX_LOOK_BACK):
         if not (at := at.prev_named_sibling or at.parent) or at.type in FUNCTIONS:
@@ -58,7 +61,11 @@ def _made_by(name: Tree) -> Node | None:
         for each in parts(at) if at.type == "lexical_declaration" else ():
             if each.type == "variable_declarator" and each.child_by_field_name("name").text == name.text:
                 given = each.child_by_field_name("value")
-                called = given and bare(given).type == "call_expression" and bare(given).child_by_field_name("function")
+                while given and (given := bare(given)).type == "binary_expression" and syntax.has(given, "||"):
+                    given = given.child_by_field_name("right")
+                called = given and given.type == "call_expression" and given.child_by_field_name("function")
+                if called and _RUNS.search(text(called)) and syntax.has(at, "const"):
+                    return ("const", True)
                 is_plain = called and syntax.has(at, "const") and re.fullmatch(r"[\w$.]+", text(called))
                 return value(called) if is_plain else None
     return None
@@ -77,9 +84,14 @@ def unawaited(node: Tree) -> Node:
     lowered = value(inner)
     if inner.type == "identifier":
         return intrinsic("tested", inner, lowered, *filter(None, [_made_by(inner)]))
-    if lowered[0] != "call" or lowered[1][-1] in _MUTATORS or (lowered[1][0] == "name" and lowered[1][1][0] == "%"):
+    if lowered[0] != "call" or lowered[1][-1] in MUTATORS or (lowered[1][0] == "name" and lowered[1][1][0] == "%"):
         return lowered
     return intrinsic("unawaited", inner, lowered[1], *lowered[2])
+
+
+def _operand(node: Tree) -> Node:
+    """Where only the truth of a call's result counts."""
+    return unawaited(node) if bare(node).type == "call_expression" else value(node)
 
 
 def _parameters(node: Tree) -> list[Tree]:
@@ -162,6 +174,16 @@ def _caught(node: Tree, attempt: Node, handler: Node) -> Node:
     return ("block", (("try", at, (first,), (((), error, (second,)),), (), ()),), result)
 
 
+def _together(node: Tree, items: Block) -> Node:
+    start, now = ("name", f"%start{node.end_byte - node.start_byte}"), intrinsic("moment", node)
+    later = (each if each[0] == "splat" else intrinsic("beside", node, start, now, each) for each in items[1:])
+    return (
+        "block",
+        (("assign", line(node), (start,), now, None),),
+        ("call", _ALL, (("list", (items[0], *later)),), (), line(node)),
+    )
+
+
 def _call(node: Tree) -> Node:
     called, given = node.child_by_field_name("function"), node.child_by_field_name("arguments")
     if given.type == "template_string":
@@ -174,6 +196,8 @@ def _call(node: Tree) -> Node:
     if called.type == "await_expression":  # the grammar binds it too tightly before type arguments
         return intrinsic("await", node, ("call", value(parts(called)[0]), arguments, (), line(node)))
     callee = value(called)
+    if callee == _ALL and arguments and arguments[0][0] == "list" and len(arguments[0][1]) > 1:
+        return _together(node, arguments[0][1])
     if callee[0] == "attr" and callee[2] in ("then", "catch", "finally") and arguments:
         if callee[2] == "catch":
             return _caught(node, callee[1], arguments[0])
@@ -212,11 +236,16 @@ def _unary(node: Tree) -> Node:
     name, operand = node.children[0].type, node.child_by_field_name("argument")
     if name == "delete":
         return ("block", assignment(operand, NONE), NONE)
-    inner = value(operand)
+    inner = _operand(operand) if name in ("!", "void") else value(operand)
     if name == "-" and inner[0] == "const" and type(inner[1]) is int:
         return ("const", -inner[1])
     simple = {"!": ("not", inner), "+": inner, "typeof": intrinsic("typeof", node, inner)}
     return simple.get(name) or ("opaque", (inner,))
+
+
+def _binary(node: Tree) -> Node:
+    name, left = node.child_by_field_name("operator").type, node.child_by_field_name("left")
+    return combined(node, name, _operand(left) if name == "&&" else value(left), field(node, "right"))
 
 
 def _number(node: Tree) -> Node:
@@ -306,12 +335,11 @@ _VALUES: dict[str, Callable[[Tree], Node]] = {
     "yield_expression": lambda node: ("yield", (*values(node), NONE)[0]),
     "unary_expression": _unary,
     "update_expression": _update,
-    "binary_expression": lambda node: combined(
-        node, node.child_by_field_name("operator").type, field(node, "left"), field(node, "right")
-    ),
+    "binary_expression": _binary,
     "ternary_expression": lambda node: (
         "pick",
-        *(field(node, each) for each in ("condition", "consequence", "alternative")),
+        _operand(node.child_by_field_name("condition")),
+        *(field(node, each) for each in ("consequence", "alternative")),
     ),
     "assignment_expression": _assignment,
     "augmented_assignment_expression": _assignment,

@@ -213,9 +213,9 @@ def _less_replaced(whole: Term) -> Term:
 
 
 class _Walk(responses.Walk):
-    def __init__(self, m: Machine) -> None:
+    def __init__(self, m: Machine, is_transformed: bool) -> None:
         super().__init__(m, False)
-        self._sending = sending.Sending(m)
+        self._sending, self._is_transformed = sending.Sending(m, is_transformed), is_transformed
 
     def visit(self, term: Term, formula: Formula, level: int) -> None:
         hidden, inner = set[str](), term
@@ -227,7 +227,7 @@ class _Walk(responses.Walk):
             return super().visit(inner, formula, level)
         if inner.kind == "dict":
             return super().visit(_less_replaced(inner), formula, level)
-        for name in self._sending.fields(inner, hidden, formula, level == 2):
+        for name in self._sending.fields(inner, hidden, formula, level == 2, inner is not term):
             self.add("field", name, logic.both(formula, inner.parts[1]) if inner.kind == "query" else formula)
         if level < 2 or not rows.model_of(inner):
             return super().visit(inner, formula, level)
@@ -237,18 +237,21 @@ class _Walk(responses.Walk):
         return super().visit(inner, formula, 0)
 
     def _field(self, name: object, value: Term, formula: Formula, level: int) -> None:
+        if name == "**" and value.taint & terms.ROW:
+            value = builtins.without(value, [name])  # it is a copy
         if value is not NONE:
             super()._field(snake(name) if isinstance(name, str) and name != "**" else name, value, formula, level)
 
     def _object(self, term: Term, formula: Formula, level: int) -> None:
         if fields := {name: each for name, each in self._m.fields_of(term).items() if name[0] != "%"}:
             cls = objects.class_of(term)
-            shown = {
-                name.lstrip("?"): each
-                for name, each in fields.items()
-                if not (cls and any(made.name == "Exclude" for made in classes.decorators(self._m, cls, name)))
-            }
-            self.visit(terms.mapping(shown), formula, level)
+            is_shaped = cls and (self._is_transformed or objects.member(self._m, cls.parts[0], "toJSON"))
+            left = classes.marked(self._m, cls, "Exclude") if cls and is_shaped else []
+            self.visit(
+                builtins.without(terms.mapping({name.lstrip("?"): each for name, each in fields.items()}), left),
+                formula,
+                level,
+            )
         else:
             self.visit(term.parts[2], formula, min(level, 1))
 
@@ -268,12 +271,12 @@ class _Walk(responses.Walk):
         return None
 
 
-def answer(m: Machine, value: Term) -> None:
+def answer(m: Machine, value: Term, is_transformed: bool = True) -> None:
     value, frame = builtins.awaited(m, m.narrowed(value)), m.frame
     code = status(m, value)
     if frame.test > TRUE and all(plain(each) >= 400 or plain(each) == REDIRECT for each in terms.present(code)):
         m.refuses(code, frame.test, frame.test_line)
-    responses.send(m, _Walk(m), value)
+    responses.send(m, _Walk(m, is_transformed), value)
 
 
 def failure(m: Machine, error: Term) -> Term:

@@ -8,12 +8,13 @@ from typing import NamedTuple
 from sparda import facts
 from sparda.facts import BlindSpot, Route, Step
 from sparda.node import builtins, chain, classes, credentials, outside, validation, web, world
-from sparda.node.catalog import hook, is_function, methods, option, partial
+from sparda.node.catalog import hook, is_function, is_known, methods, option, partial
 from sparda.node.frameworks import express, injection, paths
 from sparda.node.frameworks.express import Layer
 from sparda.node.stores import tables
 from sparda.resolver import calls, conditions, libraries, objects, requests, terms
 from sparda.resolver.machine import Call, Keywords, Machine
+from sparda.resolver.program import Module
 from sparda.resolver.terms import ABSENT, NONE, UNKNOWN, YES, Term, const, plain
 
 STARTS = re.compile(rb"(NestFactory)\s*\.create\b")
@@ -101,6 +102,24 @@ def _given(decorators: list[Call], name: str) -> list[Term]:
 
 def _metadata(decorators: list[Call]) -> Term:
     return terms.table({each.get(0): each.get(1) for each in decorators if each.name == "SetMetadata"})
+
+
+def _imports(m: Machine, module: Module) -> list[Term]:
+    m.frame.reads.add(("name", module.path, ""))
+    return [each.parts[0] for each in module.scope.names.values() if each.kind == "member"]
+
+
+def _transforms(m: Machine, interceptor: Term) -> bool:
+    """Whether it may pass the answer through class-transformer, by itself or by a helper."""
+    for made in terms.present(injection.instance(m, interceptor)):
+        cls, package = objects.class_of(made), libraries.package(made)
+        if libraries.last_name(made) == "ClassSerializerInterceptor" or not (cls or is_known(package)):
+            return True
+        near = [one for each in (cls.parts[0].lineage if cls else ()) for one in _imports(m, each.scope.module)]
+        files = [world.of(m).modules.module(m, each.parts[0]) for each in dict.fromkeys(near) if each.kind == "file"]
+        if libraries.library("class-transformer") in (*near, *(one for each in files for one in _imports(m, each))):
+            return True
+    return False
 
 
 class _Middleware(NamedTuple):
@@ -259,7 +278,11 @@ class _App:
             given = [self._argument(each, stated["Pipes"], context) for each in classes.stated(m, cls, f"({name}")]
             value = calls.method(m, injection.instance(m, cls), name, given, {})
             if web.RESPONSE not in given or "passthrough" in repr(classes.stated(m, cls, f"({name}")):
-                web.answer(m, value)
+                known = (
+                    m.derived(("transforms", each), functools.partial(_transforms, m, each))
+                    for each in stated["Interceptors"]
+                )
+                web.answer(m, value, any(known))
             return NONE
 
         def run() -> None:

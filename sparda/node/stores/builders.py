@@ -1,11 +1,10 @@
 """Libraries that build SQL: Drizzle, Kysely and Knex. And the drivers, which take it as text."""
 
-from sparda.node import world
+from sparda.node import builtins, world
 from sparda.node.catalog import ANY, hook, is_function, methods, option, snake
-from sparda.node.stores import filters, queries, tables
-from sparda.node.stores.columns import names_in
-from sparda.node.stores.queries import MANY, ONE, Query
-from sparda.resolver import calls, conditions, libraries, raw_sql, rows, terms
+from sparda.node.stores import chains, clauses, filters, queries, relational, selections, tables, texts  # noqa: F401 (for the methods of `chains`)
+from sparda.node.stores.queries import Query
+from sparda.resolver import calls, conditions, expressions, libraries, raw_sql, rows, terms
 from sparda.resolver.machine import Call, Machine
 from sparda.resolver.terms import NONE, UNKNOWN, Term, logic, plain
 
@@ -35,6 +34,7 @@ def _table(m: Machine, call: Call) -> Term:
         model.add(
             name, ["", *steps][-1], *rules, parent=parent, cascades=plain(option(options, "onDelete")) == "cascade"
         )
+        model.defaults(name, (*steps.get("default", []), NONE)[0])
     own = tables.handle(model, "drizzle")
     more = calls.call(m, call.get(2), [own], {}) if is_function(call.get(2)) else NONE
     for steps in map(tables.steps, terms.items(more) or terms.named(more).values()):
@@ -56,29 +56,17 @@ def _column(m: Machine, owner: Term, name: str) -> Term | None:
 
 
 def _of_operator(m: Machine, call: Call) -> Term | None:
+    first = call.get(0)
     if call.name in ("and", "or"):
-        return terms.boolean(
-            queries.junction(
-                call.name, [one for each in call.arguments for one in ([each] if each.kind != "splat" else [])]
-            )
-        )
-    if call.name == "not":
-        return terms.boolean(logic.negate(conditions.truth(call.get(0))))
-    found = filters.compared(call.name, call.get(0), call.get(1)) if call.get(0).kind == "attr" else None
+        return terms.boolean(clauses.junction(call.name, [each for each in call.arguments if each.kind != "splat"]))
+    if call.name in ("not", "exists", "notExists"):
+        holds = clauses.holds(first)
+        return terms.boolean(holds if call.name == "exists" else logic.negate(holds))
+    if call.name in ("getTableColumns", "getColumns") and first.kind == "model":
+        own = first.parts[0].columns.items()
+        return terms.mapping({each.spelled or name: _column(m, first, name) or NONE for name, each in own})
+    found = filters.compared(call.name, first, call.get(1)) if first.kind == "attr" else None
     return None if found is None else terms.boolean(found)
-
-
-def _relational(m: Machine, call: Call) -> Term:
-    """`db.query.posts.findMany(…)`, whose filter knows its table better than that name does."""
-    where, model = option(call.get(0), "where"), tables.by_name(m, libraries.last_name(call.receiver))
-    if is_function(where):
-        where = calls.call(m, where, [tables.handle(model, "drizzle"), libraries.library("drizzle-orm")], {})
-    formula = queries.junction("and", [where])
-    operands = (each for at in sorted(logic.support(formula)) for each in conditions.atoms[at].operands)
-    known = (each.parts[0].parts[0] for each in operands if each.kind == "attr" and each.parts[0].kind == "row")
-    query = Query(next((each for each in known if each.table == model.table), model), formula)
-    chosen = names_in([option(call.get(0), "columns")])
-    return query.selecting(chosen)._replace(gives=ONE if call.name == "findFirst" else MANY).term()
 
 
 @hook("drizzle-orm kysely knex", ANY)
@@ -91,13 +79,17 @@ def _client(m: Machine, call: Call) -> Term | None:
     ):
         return queries.raw(m, first, call.get(1))
     if call.name in ("findFirst", "findMany"):
-        return _relational(m, call)
+        return relational.query(m, call).term()
+    start = Query(queries.NO_TABLE, library=package.removesuffix("-orm"))
     if call.name in ("select", "selectDistinct"):
-        return Query(tables.by_name(m, "(unknown)")).selecting(names_in(call.arguments)).term()
+        return (selections.selected(m, start, call) or start).term()
     is_knex = package == "knex" and call.callee.kind != "attr" and type(plain(first)) is str
     if (call.name in _STARTS and first.kind in ("model", "const") and first is not NONE) or is_knex:
-        return Query(queries.model_for(m, first), op=_STARTS.get(call.name, "select")).term()
-    return first if call.name == "sql" else _of_operator(m, call) if package == "drizzle-orm" else None
+        return start._replace(model=queries.model_for(m, first), op=_STARTS.get(call.name, "select")).term()
+    if call.name == "sql":
+        is_whole = package == "kysely" and texts.is_template(first) and raw_sql.is_statement((*first.parts, NONE)[1])
+        return terms.make("statement", first) if is_whole else first
+    return _of_operator(m, call) if package == "drizzle-orm" else None
 
 
 @hook(
@@ -115,6 +107,13 @@ def _driver(m: Machine, call: Call) -> Term | None:
     if found.kind == "query" and rows.names_one(found):
         row = rows.first(m, found)
         found = terms.listing([terms.choose(conditions.truth(row), row, terms.ABSENT)])
+    is_bare = call.origin.startswith(("postgres", "@neon", "mysql", "sqlite3"))
+    if is_function(callback := call.arguments[-1]):
+        if call.name == "get" and found.kind != "const":
+            found = builtins.item(m, found, terms.const(0))
+        return calls.call(
+            m, callback, [NONE, found if is_bare else terms.mapping({"rows": found, "rowCount": found})], {}
+        )
     if call.origin.startswith("mysql"):
         return terms.listing([found, UNKNOWN])
     return found if call.origin.startswith(("postgres", "@neon")) else terms.mapping({"rows": found, "rowCount": found})
@@ -122,6 +121,10 @@ def _driver(m: Machine, call: Call) -> Term | None:
 
 @methods("statement")
 def _prepared(m: Machine, call: Call) -> Term:
+    if call.get(0).kind == "migrator":
+        return calls.method(m, call.get(0), "raw", [expressions.text(list(call.receiver.parts[0].parts[1:]))], {})
     given = call.get(0) if call.get(0).kind in ("dict", "list") else terms.listing(call.arguments)
     found = queries.raw(m, call.receiver.parts[0], given)
+    if call.name == "execute":  # Kysely's
+        return terms.mapping({"rows": found})
     return rows.first(m, found) if call.name == "get" and found.kind == "query" else found

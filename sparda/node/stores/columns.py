@@ -8,7 +8,7 @@ from sparda.resolver.program import Model
 from sparda.resolver.terms import NONE, Term, const, plain
 
 Path = tuple[str, ...]  # of relations, from a query's own row
-_VIA = "(via)"
+_VIA, _VEILED = "(via)", "veiled"
 
 
 def names_in(given: list[Term]) -> list[str]:
@@ -45,7 +45,33 @@ def of(model: Model, names: Iterable[str], path: Path = ()) -> list[Term]:
     return [conditions.attribute(row, name) for name in names]
 
 
+def veiled(model: Model) -> set[str]:
+    """The columns that are read, and that only a serializer keeps from being sent."""
+    return set[str](getattr(model, "unserialised", ())).difference(getattr(model, "unread", ()))
+
+
+def listed(model: Model, names: Iterable[str] = (), path: Path = ()) -> list[Term]:
+    """A column that the model's serializer hides comes along under a veil."""
+    names, hiding = list(names), getattr(model, "unserialised", ())
+    is_exact = any(each[:1] not in "+-" for each in names)
+    found = chosen(model, names if is_exact else [*names, *(f"+{each}" for each in veiled(model))])
+    return [
+        terms.make("op", _VEILED, each) if name in hiding else each
+        for name, each in zip(found, of(model, found, path), strict=True)
+    ]
+
+
+def is_veiled(column: Term) -> bool:
+    return column.kind == "op" and column.parts[0] == _VEILED
+
+
+def unveiled(model: Model, selected: Term) -> Term:
+    whole = selected.parts or (listed(model) if veiled(model) else ())
+    return terms.listing(each.parts[1] if is_veiled(each) else each for each in whole)
+
+
 def path_of(column: Term) -> Path:
+    column = column.parts[1] if is_veiled(column) else column
     row = column.parts[0] if column.kind == "attr" else NONE
     key = row.parts[1].parts if row.kind == "row" else ()
     path: Path = plain(key[1]) if key and plain(key[0]) == _VIA else ()
@@ -54,4 +80,4 @@ def path_of(column: Term) -> Path:
 
 def with_included(model: Model, selected: Term, more: list[Term]) -> Term:
     """`selected` is empty if the query names none."""
-    return terms.listing(dict.fromkeys([*(selected.parts or of(model, chosen(model))), *more])) if more else selected
+    return terms.listing(dict.fromkeys([*(selected.parts or listed(model)), *more])) if more else selected

@@ -38,6 +38,7 @@ def _add(model: Declared, name: str, options: Term, *rules: str, kind: str = "")
     _refer(model, snake(name), options)
     if option(options, "select") is NO:
         model.hidden.add(snake(name))
+        model.unread.add(snake(name))
     is_required = _is_on(options, "required") or option(options, "allowNull") is NO
     has_default = any(option(options, each) is not NONE for each in ("default", "defaultValue"))
     own = {"unique": _is_on(options, "unique"), "not_null": is_required, "primary_key": _is_on(options, "primaryKey")}
@@ -48,6 +49,7 @@ def _add(model: Declared, name: str, options: Term, *rules: str, kind: str = "")
         *(*rules, *(rule for rule, holds in own.items() if holds), "default" * has_default),
         parent=parent,
     )
+    model.defaults(name, option(options, "default", option(options, "defaultValue")))
     stated = option(options, "enum")
     if rows.PRIVILEGE.search(snake(name)) and (values := terms.items(option(stated, "values", stated))):
         listed = ", ".join(sorted(map(repr, values)))  # it may be all that keeps a sign-up from choosing `admin`
@@ -66,16 +68,18 @@ def _logged(m: Machine, owner: Term, name: str) -> list[Call]:
     return [each.call for each in world.of(m).log.get(owner, ()) if each.call.name == name]
 
 
+def _settings(m: Machine, schema: Term, name: str) -> list[Term]:
+    later = (each.get(1) for each in _logged(m, schema, "set") if plain(each.get(0)) == name)
+    return [option(libraries.made_with(schema).get(1), name), *later]
+
+
 def _unserialised(m: Machine, model: Declared, schema: Term) -> set[str]:
     """The fields that the schema's `toJSON` takes out, or that are marked for a plugin to."""
-    fields, options = terms.named(libraries.made_with(schema).get(0)), libraries.made_with(schema).get(1)
+    fields = terms.named(libraries.made_with(schema).get(0))
     marked = {name for name, each in fields.items() if _is_on(each, "private") or _is_on(each, "hide")}
     left = marked if _logged(m, schema, "plugin") else set()
     whole = terms.mapping({name: terms.computed("field", terms.const(name)) for name in fields})
-    stated = [
-        option(options, "toJSON"),
-        *(each.get(1) for each in _logged(m, schema, "set") if plain(each.get(0)) == "toJSON"),
-    ]
+    stated = _settings(m, schema, "toJSON")
     results = [
         calls.call(m, each, [whole, whole], {}) for one in stated if is_function(each := option(one, "transform"))
     ]
@@ -99,6 +103,7 @@ def _mongoose(m: Machine, call: Call) -> Term:
     model = _of_fields(m, call.get(0), libraries.made_with(schema).get(0), "mongoose")
     model.schema = schema
     model.hide(_unserialised(m, model, schema))
+    model.shapes_objects = any(option(each, "transform") is not NONE for each in _settings(m, schema, "toObject"))
     for virtual in _logged(m, schema, "virtual"):
         _refer(model, snake(str(plain(virtual.get(0)))), virtual.get(1))
     for index in _logged(m, schema, "index"):
@@ -117,27 +122,52 @@ def _with_indexes(model: Declared, options: Term) -> Declared:
         model.constrain(
             "unique", [str(plain(each)) for each in terms.items(option(index, "fields"))] * _is_on(index, "unique")
         )
-    model.unscoped = {
+    model.unread = {
         snake(str(plain(each)))
         for each in terms.items(option(option(option(options, "defaultScope"), "attributes"), "exclude"))
     }
-    model.hidden |= model.unscoped
-    model.scopes = option(options, "scopes")
+    model.hidden |= model.unread
+    model.scopes, model.applied = option(options, "scopes"), terms.listing([option(options, "defaultScope")])
     return model
+
+
+def _scope(m: Machine, model: Declared, given: Term) -> Term:
+    """By its name, or as `{method: [name, ...arguments]}`."""
+    name, *arguments = option(given, "method").parts if option(given, "method").kind == "list" else [given]
+    if plain(name) == "defaultScope":
+        return (*model.applied.parts, NONE)[0]
+    found = option(model.scopes, str(plain(name))) if name.kind == "const" else name
+    return calls.call(m, found, arguments, {}) if is_function(found) else found
 
 
 def scoped(m: Machine, handle: Term, given: list[Term]) -> Term:
     """Sequelize's scopes take the place of the default one, which may be all that hides a column."""
-    model, names = handle.parts[0], columns.names_in(given)
-    if not isinstance(model, Declared) or "defaultScope" in names:
+    if not isinstance(model := handle.parts[0], Declared):
         return handle
-    shown = [each for name in names for each in columns.attributes(option(option(model.scopes, name), "attributes"))]
+    applied = terms.listing(_scope(m, model, one) for each in given for one in terms.items(each) or [each])
+    shown = [name for each in applied.parts for name in columns.attributes(option(each, "attributes"))]
     kept = columns.chosen(dataclasses.replace(model, hidden=set()), shown)
     left = {name for name, each in model.columns.items() if name not in kept and not each.related}
-    if left == model.unscoped:
+    if left == model.unread and not any(_narrows(each) for each in (*applied.parts, *model.applied.parts)):
         return handle
-    own = dataclasses.replace(model, hidden=model.unserialised | left, unscoped=left)
-    return tables.handle(m.derived(("scoped", model, *sorted(left)), lambda: own), handle.parts[1])
+    own = dataclasses.replace(model, hidden=model.unserialised | left, unread=left, applied=applied)
+    return tables.handle(m.derived(("scoped", model, applied), lambda: own), handle.parts[1])
+
+
+def _narrows(scope: Term) -> bool:
+    return any(option(scope, each) is not NONE for each in ("where", "include"))
+
+
+def before(m: Machine, model: Declared, name: str) -> list[Term]:
+    """The functions that Mongoose runs ahead of a query of this name."""
+
+    def fits(given: Term) -> bool:
+        is_pattern = given.kind == "op" and given.parts[0] == "regex"
+        pattern = plain(given.parts[1])[1:].rpartition("/")[0] if is_pattern else ""
+        return name.startswith(pattern[1:]) if pattern.startswith("^") else plain(given) == name
+
+    hooks = _logged(m, model.schema, "pre") if model.schema else []
+    return [each.arguments[-1] for each in hooks if any(map(fits, terms.items(each.get(0)) or [each.get(0)]))]
 
 
 def initialised(m: Machine, cls: Term, call: Call) -> None:

@@ -53,6 +53,10 @@ def _each(given: Term, subject: Term, is_loose: bool) -> list[tuple[Formula, For
 def compared(operator: str, subject: Term, value: Term, is_loose: bool = False) -> Formula | None:
     """None if it is no operator."""
     name = re.sub("[$_]", "", operator.lower())
+    if value.kind == "builder" and name in ("=", "eq", "in", "inarray", "notin", "notinarray"):
+        inner = value.parts[0]  # a subquery, whose own filter holds of what it finds
+        found = logic.both(conditions.atom(f"{subject} in {inner}"), inner.parts[1])
+        return logic.negate(found) if name.startswith("not") else found
     if name in ("equals", "eq", "equal", "=", "in", "inarray"):
         return conditions.contains(value, subject) if name.startswith("in") else conditions.equal(subject, value)
     if name in ("not", "ne", "!=", "<>", "isnot", "none", "nor"):
@@ -105,10 +109,31 @@ def _unread(value: Term, subject: Term) -> Formula:
     return conditions.atom(f"{subject} fits {value}", "caller" if is_callers else facts.ORDINARY)
 
 
+def _replaces(chosen: Term, is_there: Formula, key: Term) -> Formula:
+    """Not where the app has found the key to be another one."""
+    tests = {at: conditions.atoms[at] for at in logic.support(is_there)}
+    is_same = {
+        at: each.operands[1] is key
+        for at, each in tests.items()
+        if each.relation == "==" and each.operands[0] is chosen and each.operands[1].kind == "const"
+    }
+    return logic.both(logic.given(is_there, is_same), conditions.equal(chosen, key))
+
+
+def _all(given: Term, subject: Term, is_loose: bool) -> Formula:
+    """A key that the request chooses may take the place of an earlier one."""
+    found, chosen = TRUE, list[tuple[Term, Term]]()
+    for key, value in reversed(terms.entries(given).items()):
+        replaced = _any([_replaces(at, conditions.is_there(each), key) for at, each in chosen])
+        found = logic.both(found, logic.either(replaced, _pair(key, value, subject, is_loose)))
+        chosen += [(key, value)] * bool(key.taint & INPUT and not key.taint & terms.ROW)
+    return found
+
+
 def formula(given: Term, subject: Term, is_loose: bool) -> Formula:
     def one(each: Term) -> Formula:
         if each.kind == "dict":
-            return reduce(logic.both, (_pair(*pair, subject, is_loose) for pair in terms.entries(each).items()), TRUE)
+            return _all(each, subject, is_loose)
         if subject.kind == "row":
             if each.kind == "list":
                 return _any([logic.both(*pair) for pair in _each(each, subject, is_loose)]) or int(not each.parts)

@@ -50,6 +50,8 @@ def _declare(model: Declared, body: str, known: set[str]) -> None:
             rules = (rule for rule, each in marks.items() if re.search(rf"{each}\b", rest))
             parent, cascades = keys.get(name, ("", False))
             model.add(name, kind, *rules, "not_null" * (not mark), parent=parent, cascades=cascades)
+            if usual := re.search(r'@default\(\s*"?(\w+)', rest):
+                model.defaults(name, terms.YES if usual[1] == "true" else terms.const(usual[1]))
     for rule, names in re.findall(r"@@(unique|id)\([^\[\n]*\[([^\]]*)\]", body):
         model.constrain("unique" if rule == "unique" else "primary_key", re.findall(r"(?:^|,)\s*(\w+)", names))
 

@@ -1,10 +1,11 @@
 """The methods of models, repositories and rows in Mongoose, Sequelize and TypeORM."""
 
+import functools
 import re
 
-from sparda.node import classes
+from sparda.node import aliases, classes, sending
 from sparda.node.catalog import ANY, hook, is_function, methods, option
-from sparda.node.stores import columns, declaring, filters, queries, relations, tables
+from sparda.node.stores import columns, declaring, filters, queries, relations, selections, tables
 from sparda.node.stores.queries import COUNT, MANY, ONE, ONE_OR_FAIL, Query
 from sparda.node.stores.tables import Declared
 from sparda.resolver import calls, libraries, objects, rows, terms
@@ -13,6 +14,8 @@ from sparda.resolver.program import Model
 from sparda.resolver.terms import NONE, YES, Term, plain
 
 _FINDS = re.compile(r"(find|count|exists|aggregate|distinct|sum|max|min)\w*")
+_GOES_ON = terms.lasting(calls.native(lambda m, arguments, keywords: NONE))
+_RESHAPES = ("$group", "$count", "$replaceRoot", "$replaceWith", "$facet", "$bucket", "$sortByCount")
 _CHANGES = {
     "update": "update",
     "replace": "update",
@@ -34,7 +37,13 @@ def _found(m: Machine, model: Model, library: str, call: Call) -> Query:
         call.get(1) if is_by_id else first if library != "mongoose" and not re.search("By(OrFail)?$", name) else NONE
     )
     where = terms.mapping({"id": first}) if is_by_id else option(first, "where") if options is first else first
-    query = Query(model).matching(where, is_loose=library == "typeorm")
+    query = Query(model, library=library).matching(where, is_loose=library == "typeorm")
+    scopes = getattr(model, "applied", terms.EMPTY).parts
+    for each in (*scopes, options) if library == "sequelize" else ():
+        query = query.where(relations.required(m, model, option(each, "include")))
+    query = _scoped(query)
+    is_raw = option(call.get(2), "lean") if library == "mongoose" else option(options, "raw")
+    query = query._replace(is_raw=is_raw is YES)
     gives = ONE_OR_FAIL if "OrFail" in name else ONE if is_by_id or re.match("findOne|exists|findOr", name) else MANY
     if name.startswith("count"):
         return query._replace(gives=COUNT)
@@ -45,8 +54,40 @@ def _found(m: Machine, model: Model, library: str, call: Call) -> Query:
         shown, more = columns.names_in([option(options, "select")]), relations.loaded(m, model, options)
     else:
         shown = columns.attributes(option(options, "attributes"))
-        more = relations.included(m, model, option(options, "include"))
+        more = (one for each in (*scopes, options) for one in relations.included(m, model, option(each, "include")))
     return query.selecting(shown).including(more)._replace(gives=gives)
+
+
+def _scoped(query: Query) -> Query:
+    """By those of Sequelize's scopes that name the caller."""
+    for each in getattr(query.model, "applied", terms.EMPTY).parts:
+        holds = filters.formula(option(each, "where"), terms.row(query.model), False)
+        query = query.where(holds) if terms.logic.marked[holds] else query
+    return query
+
+
+def _hooked(m: Machine, query: Query, name: str) -> Term:
+    """With what Mongoose's `pre` hooks make of it."""
+    found, model = query.term(), query.model
+    for each in declaring.before(m, model, name.replace("ById", "One")) if isinstance(model, Declared) else ():
+        run = functools.partial(calls.call, m, each, [_GOES_ON], {"this": found})
+        found = aliases.after_call(m, found, run)[1]
+    return found
+
+
+def _aggregated(model: Model, pipeline: Term) -> Query:
+    """Mongoose's, which gives plain objects with every field, even those that the schema doesn't select."""
+    query = Query(model, library="mongoose", is_raw=True)
+    names, is_own = [f"+{each}" for each in sorted(getattr(model, "hidden", ()))], True
+    for stage in pipeline.parts if pipeline.kind == "list" else ():
+        query = query.matching(option(stage, "$match"))
+        for name, given in (pair for each in terms.present(stage) for pair in terms.named(each).items()):
+            if name in ("$project", "$unset"):
+                listed = ["-" * (name == "$unset") + each for each in columns.names_in([given])]
+                names = listed if any(each[0] != "-" for each in listed) else [*names, *listed]
+            is_own &= name not in _RESHAPES
+    left = {each[1:] for each in names if each[0] == "-"}
+    return query.selecting([each for each in names if each not in left] if is_own else [selections.COMPUTED])
 
 
 def _fill(m: Machine, given: Term, more: list[Term]) -> Term:
@@ -93,6 +134,7 @@ def _saved(m: Machine, model: Model, given: Term) -> Term:
             each = terms.new_row(model, values)
         spread = m.field(each, f"{NOTED}**")
         values = _links(m, each) | (filters.values(model, spread) if spread else {})
+        values = queries.promoted(model, rows.assigned(m, each)) | values if terms.is_new(each) else values
         if model.library == "typeorm" and terms.is_new(each) and (key := _id_of(m, each)).taint & ~terms.SECRET:
             # An entity that is given the id of a stored one overwrites it.
             for one in (one for one in terms.present(key) if one.taint):
@@ -116,6 +158,11 @@ def _changed(m: Machine, model: Model, library: str, call: Call, op: str) -> Ter
     if any(each.kind == "row" for each in (*terms.present(first), *terms.items(first))):
         return rows.write(m, op, first, commits=True)
     query = Query(model, op=op, values=values if op == "update" else NONE).matching(where, library == "typeorm")
+    query = _scoped(query)
+    if library == "mongoose" and call.name.startswith("find"):
+        options = call.get(1 + (op == "update"))
+        shown = columns.names_in([option(options, "select", option(options, "projection", option(options, "fields")))])
+        query = query.selecting(shown)._replace(is_raw=option(options, "lean") is YES)
     return queries.run(m, query._replace(gives=ONE if call.name.startswith("find") else COUNT))
 
 
@@ -149,9 +196,11 @@ def of_model(m: Machine, call: Call) -> Term | None:
         )
     if op := next((op for word, op in _CHANGES.items() if word in name.lower()), None):
         return _changed(m, model, library, call, op)
+    if name == "aggregate" and library == "mongoose":
+        return _aggregated(model, first).term()
     if _FINDS.fullmatch(name):
         query = _found(m, model, library, call)
-        found = query.term() if library == "mongoose" else queries.run(m, query)
+        found = _hooked(m, query, name) if library == "mongoose" else queries.run(m, query)
         counted = {
             "findAndCount": terms.listing([found, terms.UNKNOWN]),
             "findAndCountAll": terms.mapping({"rows": found}),
@@ -159,7 +208,10 @@ def of_model(m: Machine, call: Call) -> Term | None:
         return terms.listing([found, terms.UNKNOWN]) if name == "findOrCreate" else counted.get(name, found)
     if name == "query":
         return queries.raw(m, first, call.get(1))
-    return Query(model).term() if name in ("createQueryBuilder", "where") else None
+    start = Query(model, library=library).term()
+    if name == "where":
+        return calls.method(m, start, name, call.arguments, {})
+    return start if name == "createQueryBuilder" else None
 
 
 @methods("row")
@@ -183,6 +235,12 @@ def _of_row(m: Machine, call: Call) -> Term | None:
     if model.library == "sequelize" and re.match("(?:add|remove|set|create)_(?!data_value)", call.name):
         rows.write(m, "update", row, commits=True)  # of one of its associations
         return terms.UNKNOWN
+    is_whole = call.name == "get" and (not call.arguments or call.get(0).kind == "dict")
+    if is_whole or call.name == "lean" or (call.name == "toObject" and not getattr(model, "shapes_objects", False)):
+        return sending.as_plain(m, row)
+    if call.name == "select" and model.library == "mongoose":  # after `findOneAndUpdate`
+        m.set_field(row, rows.SELECTED, terms.listing(columns.listed(model, columns.names_in(call.arguments))))
+        return row
     if call.name == "reload":
         return _fill(m, row, list(relations.included(m, model, option(call.get(0), "include"))))
     if call.name in ("populate", "exec_populate"):

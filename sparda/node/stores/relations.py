@@ -3,21 +3,25 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from functools import reduce
 
+from sparda.logic import TRUE, Formula
 from sparda.node import world
 from sparda.node.catalog import option, snake
 from sparda.node.modules import forced
-from sparda.node.stores import columns, declaring, tables
+from sparda.node.stores import columns, declaring, filters, tables
 from sparda.node.stores.columns import Path
 from sparda.node.stores.tables import Declared
-from sparda.resolver import libraries, terms
+from sparda.resolver import conditions, libraries, terms
 from sparda.resolver.machine import Machine
 from sparda.resolver.program import Model
-from sparda.resolver.terms import NONE, YES, Term, plain
+from sparda.resolver.terms import NONE, YES, Term, logic, plain
 from sparda.sources import Sources
 
 SEARCH = "search"  # the kind of a job's read of which files declare a model, or associate some
 _NAMES = re.compile(rb"""(?:model(?:<[^(]*>)?\(\s*["']|class\s+)(\w+)""")
+TABLES = re.compile(rb"const\s+(\w+)\s*=\s*(?:[\w.]*[tT]able|relations)\(")
+OF_DRIZZLE = "(drizzle)"
 _ASSOCIATES = re.compile(rb"\.(belongsTo|belongsToMany|hasOne|hasMany|associate)\(")
 _MAX_DEPTH = 5
 
@@ -25,6 +29,8 @@ _MAX_DEPTH = 5
 def files(sources: Sources, name: str) -> list[str]:
     """Those that may declare the model of this name. With no name, those that may associate models."""
     scripts = (path for path in sources.digests if path.endswith(("js", "ts")) and sources.is_product(path))
+    if name == OF_DRIZZLE:
+        return [path for path in scripts if sources.found(path, TABLES)]
     if name:
         return [path for path in scripts if name in sources.found(path, _NAMES)]
     return [path for path in scripts if sources.found(path, _ASSOCIATES)]
@@ -79,11 +85,8 @@ def _along(m: Machine, model: Model, path: Path) -> Model:
 
 def _shown(model: Model, names: list[str], path: Path, is_serialised: bool = True) -> list[Term]:
     """Of a model that isn't known, any column may be sent."""
-    left = model.unserialised if isinstance(model, Declared) else set()
-    if isinstance(model, Declared) and not is_serialised:
-        is_listed = any(each[:1] not in "+-" for each in names)
-        left, names = set(), names if is_listed else [*names, *(f"+{each}" for each in sorted(left - model.unscoped))]
-    return columns.of(model, (each for each in columns.chosen(model, names) or ["*"] if each not in left), path)
+    found = columns.listed(model, names, path) or columns.of(model, ["*"], path)
+    return found if is_serialised else list(columns.unveiled(model, terms.listing(found)).parts)
 
 
 def _each(given: Term) -> list[Term]:
@@ -129,6 +132,23 @@ def included(m: Machine, model: Model, given: Term, start: Path = (), is_plain: 
             if (shown := option(each, "attributes")) is not terms.EMPTY:
                 yield from _shown(related, columns.attributes(shown), (*start, name), not is_plain)
             yield from included(m, related, option(each, "include"), (*start, name), is_plain)
+
+
+def required(m: Machine, model: Model, given: Term, depth: int = 0) -> Formula:
+    """An `include` with a `where` is an inner join, unless it says otherwise. Only one that names the caller counts."""
+
+    def one(each: Term) -> Formula:
+        where, stated = option(each, "where"), option(each, "required")
+        if each.kind != "dict" or stated is terms.NO or (where is NONE and stated is not YES):
+            return TRUE
+        alias = snake(libraries.text_of(option(each, "association", option(each, "as"))) or "(unknown)")
+        related = _model(m, model, option(each, "model", _associated(m, model).get(alias, NONE)), alias)
+        found = filters.formula(where, terms.row(related), False)
+        inner = required(m, related, option(each, "include"), depth + 1)
+        return logic.both(found if logic.marked[found] else TRUE, inner)
+
+    listed = given.parts if given.kind == "list" else [given]
+    return reduce(logic.both, (conditions.over(each, one) for each in listed if depth < _MAX_DEPTH), TRUE)
 
 
 def _asked(given: Term, start: Path = ()) -> Iterator[Path]:

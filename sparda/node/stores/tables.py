@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from sparda.facts import Invariant, Table
 from sparda.node.catalog import snake
-from sparda.resolver import libraries, terms
+from sparda.resolver import libraries, rows, terms
 from sparda.resolver.machine import Machine
 from sparda.resolver.program import Column, Model
 from sparda.resolver.terms import Term
@@ -25,9 +25,12 @@ class Declared(Model):
     invariants: list[Invariant] = field(default_factory=list)
     hidden: set[str] = field(default_factory=set)  # the columns that are read only if they are asked for
     unserialised: set[str] = field(default_factory=set)  # those of them that it is a serializer which hides
-    unscoped: set[str] = field(default_factory=set)  # and those that Sequelize's scope leaves out
+    unread: set[str] = field(default_factory=set)  # and those that `select: false` or Sequelize's scope leaves out
     keeps_instances: bool = False  # whether its `toJSON` leaves included rows to theirs
-    scopes: Term = terms.NONE  # Sequelize's
+    shapes_objects: bool = False  # whether Mongoose's `toObject` has a transform too
+    scopes: Term = terms.NONE  # Sequelize's,
+    applied: Term = terms.EMPTY  # and the options of those that hold
+    promotions: dict[str, Term] = field(default_factory=dict)  # the defaults that make a new row an admin
     links: dict[str, Term] = field(default_factory=dict)  # each relation's model, or its class or name
     eager: set[str] = field(default_factory=set)  # the relations that come with every row
     schema: Term | None = None  # Mongoose's, which holds the methods that the app added
@@ -39,6 +42,10 @@ class Declared(Model):
         self.columns[name := snake(name)] = column
         self.invariants += (Invariant(each, (name,)) for each in rules if each)
         self.invariants += [Invariant("foreign_key", (name,), snake(parent), cascades)] * bool(parent)
+
+    def defaults(self, name: str, value: Term) -> None:
+        if rows.is_a_promotion(snake(name), value):
+            self.promotions[snake(name)] = value
 
     def hide(self, names: set[str]) -> None:
         self.hidden |= names
