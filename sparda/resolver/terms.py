@@ -34,6 +34,7 @@ from sparda.logic import FALSE, TRUE, Formula, Logic
 INPUT, RAW, HEADER, CONFIG, CALLER, DERIVED, QUERY, ROW, SECRET, REQUEST, PATH = (1 << bit for bit in range(11))
 NEW = "(new)"  # in the key of a row that isn't stored yet
 HANDLES: set[str] = set()  # the further kinds that a language's adapters make, such as a query builder
+MERGES: dict[str, Callable[[Formula, "Term", "Term"], "Term | None"]] = {}  # of two values of such a kind
 MAX_ARMS = 24
 _MAX_TEXT = 160
 PEOPLE = re.compile("(user|member|account|customer|person|people|staff|employee|patient)s?$", re.I)
@@ -193,7 +194,7 @@ def _merged(test: Formula, one: Term, other: Term) -> Term | None:
         return table({key: choose(test, a.get(key, ABSENT), b.get(key, ABSENT)) for key in a | b})
     if one.kind == "query" and one.parts[0] is other.parts[0] and one.parts[2:] == other.parts[2:]:
         return query(one.parts[0], logic.pick(test, one.parts[1], other.parts[1]), *one.parts[2:])
-    return None
+    return MERGES[one.kind](test, one, other) if one.kind in MERGES else None
 
 
 def row(model: Any, key: Term = NO_KEYWORDS, is_principal: bool = False) -> Term:
