@@ -40,7 +40,8 @@ def built(m: Machine, name: Term, before: Term, after: Term) -> Term:
     """`query.where(…)` as a statement."""
     is_same = [each.kind == "builder" for each in (*terms.present(before), *terms.present(after))]
     if all(is_same) and not any(_KEEPS_ITSELF in each.parts for each in terms.present(after)):
-        statements.bind(m, plain(name), after, is_change=True)
+        m.frame.outer += (plain(name),) * (plain(name) not in m.frame.scope.names)  # as in a callback of `forEach`
+        statements.bind(m, plain(name), after)
     return NONE
 
 

@@ -16,9 +16,10 @@ _DONE = terms.lasting(terms.make("op", "a strategy's answer"))
 def token(key: Term, options: Term) -> tuple[Formula, Term]:
     """What it takes for a token to be taken, and its claims."""
     algorithms = option(options, "algorithms")
-    is_forgeable = (
+    is_forgeable = bool(
         "none" in [str(plain(each)).lower() for each in terms.items(algorithms)] or algorithms.taint & terms.INPUT
     )
+    is_forgeable |= any(each.kind == "attr" and each.parts[0].kind == "input" for each in terms.present(key))
     tests = [TRUE if is_forgeable else verifying.verified("token's signature", key)]
     tests.append(
         verifying.checked(

@@ -103,7 +103,7 @@ class _Statements:
         pattern, given = (node.child_by_field_name(each) for each in ("name", "value"))
         if given and pattern.type == "identifier" and self._is_top:
             return (_set(line(node), text(pattern), _deferred(given, text(pattern))),)
-        return assignment(pattern, values.named(given, text(pattern)) if given else NONE)
+        return assignment(pattern, values.declared(node, pattern, given) if given else NONE)
 
     def _changing(self, node: Tree, target: Tree, block: Block) -> Block:
         """A change of a parameter's object is one for the caller too."""
@@ -124,7 +124,7 @@ class _Statements:
         while root.type in ("member_expression", "call_expression"):
             names += [text(root.child_by_field_name("property"))] if root.type == "member_expression" else []
             root = root.child_by_field_name("object") or root.child_by_field_name("function")
-        if root.type in ("identifier", "this") and _NARROWS.fullmatch(names[-1]):
+        if root.type in ("identifier", "this") and any(map(_NARROWS.fullmatch, names)):
             built = intrinsic("built", node, ("const", text(root)), value(root), values.unawaited(node))
             return self._changing(node, root, (("do", line(node), built),))
         if names[0] in values.MUTATORS and root.type == "identifier":

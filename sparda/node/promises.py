@@ -14,6 +14,9 @@ from sparda.resolver.terms import NONE, YES, Term, logic
 
 _LOOKUPS = re.compile(r"(?:@prisma/client|sequelize|typeorm)\.(?:.*\.)?(?:find\w*|count\w*|exists?)")
 _CLAUSES = re.compile(r"drizzle-orm\.(?:eq|ne|[gl]te?|(?:in|notIn)Array|is(?:Not)?Null|i?like|exists|not)")
+_REJECTS = re.compile(
+    r"jose\.jwtVerify|@nestjs/jwt\..*verifyAsync|@nestjs/passport\..*canActivate|(?:typeorm|@prisma/client)\..*Or(?:Fail|Throw)"
+)
 _MAX_DEPTH = 3
 
 
@@ -55,12 +58,14 @@ def is_async(m: Machine, function: Term, depth: int = 0) -> bool:
         return any(is_async(m, each, depth) for each in terms.present(function))
     if function.kind == "attr" and (owner := function.parts[0]).kind in ("row", "model"):
         group, model = "methods" if owner.kind == "row" else "statics", owner.parts[0]
-        function = (isinstance(model, Declared) and declaring.own_member(m, model, group, function.parts[1])) or NONE
+        own = isinstance(model, Declared) and declaring.own_member(m, model, group, function.parts[1])
+        function = own or function
     this = function.parts[1] if function.kind == "bound" else None
     while function.kind in ("bound", "partial"):
         function = function.parts[0]
     if function.kind != "function":
-        return False
+        is_of_a_model = function.kind == "attr" and function.parts[0].kind == "model"
+        return bool(_REJECTS.fullmatch(f"typeorm.{function.parts[1]}" if is_of_a_model else libraries.origin(function)))
     if function.parts[0].body[2].startswith(syntax.ASYNC):
         return True
     return depth < _MAX_DEPTH and not m.is_setting_up and _passes_one_on(m, function.parts[0], this, depth)
@@ -73,18 +78,18 @@ def as_test(m: Machine, value: Term, callee: Term = NONE) -> Term:
     return terms.spread(value, lambda each: YES if each.kind in ("list", "query") else each)
 
 
-def unawaited(m: Machine, callee: Term, arguments: Sequence[Term]) -> Term:
+def unawaited(m: Machine, callee: Term, arguments: Sequence[Term], is_test: bool = True) -> Term:
     if not is_async(m, callee):
         if callee.kind == "attr" and callee.taint & terms.INPUT:
             shapes.note_call(m, callee.parts[0], callee.parts[1], list(arguments))
         found = calls.call(m, callee, list(arguments), {})
-        return YES if callee.kind != "native" and _is_always_true(callee, len(arguments)) else found
+        return YES if is_test and callee.kind != "native" and _is_always_true(callee, len(arguments)) else found
     path, raised = m.path, len(m.frame.raises)
-    calls.call(m, callee, list(arguments), {})
+    found = calls.call(m, callee, list(arguments), {})
     m.join([*m.frame.raises[raised:], *[m.exit()] * bool(m.path)] or [m.exit()])
     del m.frame.raises[raised:]
     m.path = path
-    return YES
+    return YES if is_test else found
 
 
 def moment(m: Machine) -> Term:

@@ -1,6 +1,7 @@
 """JavaScript's global functions, such as `Object.assign` and `Promise.all`, and their likes in libraries."""
 
 from sparda.logic import Formula
+from sparda.node import promises
 from sparda.node.builtins import awaited, keys, merged, setting, without
 from sparda.node.catalog import GLOBAL, hook
 from sparda.resolver import calls, conditions, libraries, objects, terms
@@ -34,7 +35,7 @@ def _same(m: Machine, call: Call) -> Term | None:
 
 @hook(GLOBAL, "Boolean")
 def _boolean(m: Machine, call: Call) -> Term:
-    return terms.boolean(conditions.truth(call.get(0)))
+    return terms.boolean(conditions.truth(promises.as_test(m, call.get(0))))
 
 
 @hook("assert", "assert strict ok equal strictEqual notEqual notStrictEqual")

@@ -1,5 +1,6 @@
 """Lowers expressions. What the summary form lacks is a call of an intrinsic, whose name begins with `%`."""
 
+import itertools
 import re
 from collections.abc import Callable
 from contextlib import suppress
@@ -18,6 +19,7 @@ _CONSTANTS = {"true": ("const", True), "false": ("const", False), "null": NONE, 
 _WRAPPERS = ("parenthesized_expression", "as_expression", "satisfies_expression", "non_null_expression")
 _RELATIONS = {"===": "==", "!==": "!=", **{each: each for each in ("==", "!=", "<", "<=", ">", ">=")}}
 _MAX_LOOK_BACK = 60
+_READS = re.compile(rb"\w|\??\.(?!then|catch|finally)")  # after a name: more of a longer one, or a field
 _RUNS = re.compile(r"\)\s*\.(?:getOne|getCount|getExists|executeTakeFirst)$|\.find\w*\(.*\)\s*\.exec$", re.S)
 _ALL: Node = ("attr", ("name", "Promise"), "all")
 UNUSED: Node = ("name", "%unused")  # true while a write runs whose row nothing takes
@@ -84,9 +86,26 @@ def unawaited(node: Tree) -> Node:
     lowered = value(inner)
     if inner.type == "identifier":
         return intrinsic("tested", inner, lowered, *filter(None, [_made_by(inner)]))
+    return _call_through("unawaited", inner, lowered)
+
+
+def _call_through(name: str, node: Tree, lowered: Node) -> Node:
     if lowered[0] != "call" or lowered[1][-1] in MUTATORS or (lowered[1][0] == "name" and lowered[1][1][0] == "%"):
         return lowered
-    return intrinsic("unawaited", inner, lowered[1], *lowered[2])
+    return intrinsic(name, node, lowered[1], *lowered[2])
+
+
+def declared(declarator: Tree, name: Tree, given: Tree) -> Node:
+    """The result of a call is never awaited if the code that follows only reads its fields."""
+    lowered, block = named(given, text(name)), declarator.parent.parent
+    if given.type != "call_expression" or block.type != "statement_block" or not syntax.has(declarator.parent, "const"):
+        return lowered
+    if name.type == "identifier":
+        pieces = block.text[declarator.end_byte - block.start_byte :].split(name.text)
+        for before, after in itertools.pairwise(pieces):
+            if not (before[-1:].isalnum() or before[-1:] == b"." != before[-2:-1] or _READS.match(after)):
+                return lowered
+    return _call_through("kept", given, lowered)
 
 
 def _operand(node: Tree) -> Node:

@@ -14,6 +14,8 @@ FOUND = "const doc = await Doc.findById(id);"
 SCOPE = "const by = {}, scope = it => { it.owner = me };"
 HARMFUL = {
     "mongoose": [
+        f"{CHECK} const checked = «await ¦»check(id); {DELETE}",
+        f"{FOUND} if (!Boolean(doc.members.«some¦filter»(each => each === me))) {REFUSE} {DELETE}",
         f"{CHECK} «await¦void» check(id); {DELETE}",
         f"{CHECK} const outer = key => check(key); «await ¦»outer(id); {DELETE}",
         CHECK + "«for (const key of [id]) await check(key)¦[id].forEach(async key => { await check(key) })»;" + DELETE,
@@ -48,6 +50,9 @@ HARMLESS = {
         + "«await check(id); const all = await Doc.find()¦const [, all] = await Promise.all([check(id), Doc.find()])»;"
         "res.json(all)",
         f"{FOUND} «if (doc.owner !== me) {REFUSE}¦require('assert').strictEqual(doc.owner, me);» res.json(doc)",
+        f"{CHECK} «await check(id)¦const checked = check(id); await checked»; {DELETE}",
+        "const mine = () => Doc.find({ owner: me }); const it = «Doc.find({ owner: me })¦mine()»;"
+        "res.json(await it.exec())",
         f"{SCOPE} «by.owner = me¦scope(by)»; res.json(await Doc.find(by))",
         "const by = { owner: me }, page = it => { if (q) it.title = q }; «¦page(by);» res.json(await Doc.find(by))",
     ],

@@ -6,6 +6,10 @@ from tests.graph.node_routes import cases, verdict
 
 DOCS = "db.selectFrom('docs').selectAll()"
 MINE = "docs().where('d.ownerId = :me', { me })"
+OPTIONAL = "".join(
+    f"if (req.query.f{n}) it.leftJoin('d.f{n}', 'f{n}').andWhere('f{n}.a = :q', {{ q }});" for n in range(9)
+)
+SENT = "res.json(await it.getMany())"
 HARMFUL = {
     "knex": [
         "db('docs')«.whereRaw('owner_id = ?', [me])¦»",
@@ -39,6 +43,8 @@ HARMFUL = {
     ],
     "mongoose": [
         "Doc.find()«.where('owner').equals(me)¦»",
+        "Doc.find(«{ owner: me }¦{}»).exec((error, all) => res.json(all))",
+        "Doc.find(«{ owner: me }¦{}», (error, all) => res.json(all))",
         "Doc.where(«{ owner: me }¦{}»)",
         "Doc.aggregate([«{ $match: { owner: me } }, ¦»{ $sort: { a: 1 } }])",
         "Doc.find()«.find({ owner: me })¦»",
@@ -55,6 +61,10 @@ HARMFUL = {
     "typeorm": [
         MINE + ".«andWhere¦where»('d.title = :q', { q }).getMany()",
         MINE + ".andWhere('«(d.title = :q OR d.body = :q)¦d.title = :q OR d.body = :q»', { q }).getMany()",
+        f"const it = docs().where('d.ownerId = :me', {{ me: «me¦q» }}); {OPTIONAL} {SENT}",
+        f"const it = {MINE}; ['a', 'b'].forEach(name => {{ it.«andWhere¦orWhere»(`d.${{name}} = 1`) }}); {SENT}",
+        f"const it = {MINE}; it.orderBy('d.id').«andWhere¦orWhere»('d.a = 1'); {SENT}",
+        f"res.json(await require('nestjs-typeorm-paginate').paginate(«{MINE}¦docs()»))",
         "docs().innerJoin('d.members', 'm'«, 'm.userId = :me', { me }¦»).getMany()",
         "docs().where('d.ownerId = :me').setParameter('me', «me¦q»).getMany()",
         "docs().where(new Brackets(it => { it.where('d.ownerId = :me', { me: «me¦q» }).orWhere('d.open') })).getMany()",
@@ -95,6 +105,8 @@ HARMLESS = {
     ],
     "sequelize": ["Doc.«findAll({ where: { ownerId: me } })¦scope({ method: ['of', me] }).findAll()»"],
     "typeorm": [
+        f"const it = {MINE}; «¦{OPTIONAL}» {SENT}",
+        f"const it = {MINE}; «{SENT}¦const [all, count] = await it.getManyAndCount(); res.json({{ all, count }})»",
         "docs().where('d.ownerId = :me'«, ¦).setParameters(»{ me }).getMany()",
         "docs().where('d.ownerId = :me«¦ AND (d.title = :q OR d.body = :q)»', { me, q }).getMany()",
         MINE + "«¦.andWhere(new Brackets(it => { it.where('d.a = :q', { q }).orWhere('d.b = :q') }))».getMany()",

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from sparda import facts
 from sparda.facts import BlindSpot, Route, Step
-from sparda.node import builtins, chain, classes, credentials, outside, validation, web, world
+from sparda.node import builtins, chain, classes, credentials, outside, promises, validation, web, world
 from sparda.node.catalog import hook, is_function, is_known, methods, option, partial
 from sparda.node.frameworks import express, injection, paths
 from sparda.node.frameworks.express import Layer
@@ -208,7 +208,9 @@ class _App:
         m, made = self._m, injection.instance(self._m, guard)
         if objects.class_of(made) or libraries.package(made) == "@nestjs/passport":
             m.require(
-                conditions.truth(builtins.awaited(m, calls.method(m, made, "canActivate", [context], {}))),
+                conditions.truth(
+                    promises.as_test(m, builtins.awaited(m, calls.method(m, made, "canActivate", [context], {})))
+                ),
                 web.denied(m, 403),
             )
         else:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 
 from sparda import facts
 from sparda.facts import Route, Step
+from sparda.logic import Formula
 from sparda.node import chain, validation, web, world
 from sparda.node.catalog import hook, is_function, methods, option, partial
 from sparda.node.frameworks import inline, paths
@@ -23,6 +24,16 @@ _METHOD = re.compile(rb"""(?:===? ?|case )["'](POST|PUT|PATCH|DELETE)["']""")
 _MIDDLEWARE = ("middleware", "src/middleware", "proxy", "src/proxy")
 
 
+def _matches(entry: Term, path: str) -> Formula:
+    """A caller can skip an entry that asks for a header, a cookie or a query to be there or missing."""
+    answer = paths.covers(paths.stated(option(entry, "source", entry))[0], path)
+    fits = conditions.atom("the path fits the middleware's matcher") if answer is None else int(answer)
+    asked = [each for key in ("has", "missing") for each in terms.items(option(entry, key))]
+    if any(terms.plain(option(each, "type")) != "host" for each in asked):
+        return terms.logic.both(fits, conditions.atom("the request has what the middleware's matcher asks for"))
+    return fits
+
+
 def _middleware(m: Machine, root: str, path: str) -> None:
     modules = world.of(m).modules
     m.frame.reads.update(("import", root, f"./{each}") for each in _MIDDLEWARE)
@@ -31,11 +42,8 @@ def _middleware(m: Machine, root: str, path: str) -> None:
         return
     names = modules.names(m, file)
     matcher = option(modules.export(m, file, "config"), "matcher") if "config" in names else NONE
-    patterns = [
-        paths.stated(option(each, "source", each))[0] for each in terms.items(matcher) or [matcher] if each is not NONE
-    ]
-    answers = [paths.covers(each, path) for each in patterns] or [True]
-    applies = 1 if any(answers) else conditions.atom("the path fits the middleware's matcher") if None in answers else 0
+    entries = [each for each in terms.items(matcher) or [matcher] if each is not NONE]
+    applies = functools.reduce(terms.logic.either, (_matches(each, path) for each in entries), int(not entries))
     name = next((each for each in ("middleware", "proxy") if each in names), "default")
 
     def passed(value: Term) -> None:

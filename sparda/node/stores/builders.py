@@ -52,6 +52,8 @@ def _column(m: Machine, owner: Term, name: str) -> Term | None:
     model, library = owner.parts
     if library == "drizzle":
         return conditions.attribute(terms.row(model), snake(name))
+    if (library, name) in (("typeorm", "manager"), ("mongoose", "collection")):
+        return owner if name == "collection" else libraries.library("typeorm.manager")
     return terms.const(getattr(model, "spelled", "") or model.table) if name in ("name", "modelName") else None
 
 
@@ -78,6 +80,8 @@ def _client(m: Machine, call: Call) -> Term | None:
         first if first.kind != "list" else (*first.parts[1:], NONE)[0]
     ):
         return queries.raw(m, first, call.get(1))
+    if call.name == "batch" and first.kind == "list":
+        return queries.in_transaction(m, lambda: terms.listing([builtins.awaited(m, each) for each in first.parts]))
     if call.name in ("findFirst", "findMany"):
         return relational.query(m, call).term()
     start = Query(queries.NO_TABLE, library=package.removesuffix("-orm"))

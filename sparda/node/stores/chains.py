@@ -2,11 +2,11 @@
 
 import re
 
-from sparda.node.catalog import methods, option, snake
+from sparda.node.catalog import is_function, methods, option, snake
 from sparda.node.stores import clauses, columns, queries, relations, selections
 from sparda.node.stores.columns import names_in
 from sparda.node.stores.queries import COUNT, MANY, ONE, ONE_OR_FAIL, Query
-from sparda.resolver import libraries, terms
+from sparda.resolver import calls, libraries, terms
 from sparda.resolver.machine import Call, Machine
 from sparda.resolver.terms import NO, Term, const, plain
 
@@ -18,8 +18,8 @@ _ENDS = {
 }
 _WRITES = {
     **dict.fromkeys(("insert", "values"), "insert"),
-    **dict.fromkeys(("update", "set", "softDelete"), "update"),
-    **dict.fromkeys(("del", "delete"), "delete"),
+    **dict.fromkeys(("update", "set", "softDelete", "increment", "decrement", "restore"), "update"),
+    **dict.fromkeys(("del", "delete", "truncate"), "delete"),
 }
 _OF_MONGOOSE = re.compile(r"(?i)(?:findOneAnd)?(update|delete)(?:One|Many)?")
 _JOINS = re.compile(r"join|(?:inner|left|right|full|cross)(?:Outer)?Join(?:AndSelect)?")
@@ -85,5 +85,8 @@ def _built(m: Machine, call: Call) -> Term:
         query = query._replace(gives=_ENDS[name], is_raw=query.is_raw or name == "getRawOne")
     if name in _RUNS or name.startswith(("get", "execute")):
         is_raw = query.is_raw or name == "getRawMany"
-        return queries.run(m, query._replace(is_raw=is_raw, columns=selections.settled(query)))
+        found = queries.run(m, query._replace(is_raw=is_raw, columns=selections.settled(query)))
+        if name == "exec" and is_function(call.get(0)):
+            return calls.call(m, call.get(0), [terms.NONE, found], {})
+        return terms.listing([found, terms.UNKNOWN]) if name == "getManyAndCount" else found
     return query.term()

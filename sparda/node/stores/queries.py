@@ -39,9 +39,9 @@ class Query(NamedTuple):
         return logic.both(self.joined, logic.either(self.earlier, self.formula))
 
     def term(self) -> Term:
-        # Formulas are kept in queries, where digests and merges expect them.
-        held = (terms.query(self.model, each) for each in (self.whole, self.formula, self.earlier, self.joined))
-        return terms.make("builder", *held, *self[2:-2])
+        # The whole formula is kept in a query, where digests and responses expect one.
+        parts = map(terms.boolean, (self.formula, self.earlier, self.joined))
+        return terms.make("builder", terms.query(self.model, self.whole), *parts, *self[2:-2])
 
     def where(self, formula: Formula) -> "Query":
         return self._replace(formula=logic.both(self.formula, formula))
@@ -60,8 +60,35 @@ class Query(NamedTuple):
 
 def of(term: Term) -> Query:
     whole, formula, earlier, joined, *rest = term.parts
-    found = Query(whole.parts[0], formula.parts[1], *rest)
-    return found._replace(earlier=earlier.parts[1], joined=joined.parts[1])
+    found = Query(whole.parts[0], conditions.truth(formula), *rest)
+    return found._replace(earlier=conditions.truth(earlier), joined=conditions.truth(joined))
+
+
+def _merged(test: Formula, first: Term, second: Term) -> Term | None:
+    """Or each optional clause would double the number of builders. Columns that only some callers get stay apart."""
+    one, other = of(first), of(second)
+    if any(
+        getattr(one, each) != getattr(other, each) for each in ("model", "op", "gives", "values", "library", "is_raw")
+    ):
+        return None
+    shown = one.columns
+    if shown is not other.columns:
+        if logic.marked[test]:
+            return None
+        whole = [const("*")] if one.library in BY_NAME else columns.listed(one.model)
+        shown = terms.listing(dict.fromkeys([*(shown.parts or whole), *(other.columns.parts or whole)]))
+    one = one._replace(
+        formula=logic.pick(test, one.formula, other.formula),
+        earlier=logic.pick(test, one.earlier, other.earlier),
+        joined=logic.pick(test, one.joined, other.joined),
+    )
+    known = terms.entries(one.parameters), terms.entries(other.parameters)
+    parameters = {key: terms.choose(test, known[0].get(key, each), each) for key, each in (known[0] | known[1]).items()}
+    joins = terms.table(terms.entries(one.joins) | terms.entries(other.joins))
+    return one._replace(columns=shown, joins=joins, parameters=terms.table(parameters)).term()
+
+
+terms.MERGES["builder"] = _merged
 
 
 def _redeems(query: Term) -> bool:

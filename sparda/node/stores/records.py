@@ -3,18 +3,19 @@
 import functools
 import re
 
-from sparda.node import aliases, classes, sending
+from sparda.node import aliases, builtins, classes, sending
 from sparda.node.catalog import ANY, hook, is_function, methods, option
 from sparda.node.stores import columns, declaring, filters, queries, relations, selections, tables
 from sparda.node.stores.queries import COUNT, MANY, ONE, ONE_OR_FAIL, Query
 from sparda.node.stores.tables import Declared
-from sparda.resolver import calls, libraries, objects, rows, terms
+from sparda.resolver import calls, conditions, libraries, objects, rows, terms
 from sparda.resolver.machine import NOTED, Call, Keywords, Machine
 from sparda.resolver.program import Model
 from sparda.resolver.terms import NONE, YES, Term, plain
 
 _FINDS = re.compile(r"(find|count|exists|aggregate|distinct|sum|max|min)\w*")
 _GOES_ON = terms.lasting(calls.native(lambda m, arguments, keywords: NONE))
+_TAKES_A_CALLBACK = re.compile("find|count|exists|aggregate|create$|insert|update|delete|remove")
 _RESHAPES = ("$group", "$count", "$replaceRoot", "$replaceWith", "$facet", "$bucket", "$sortByCount")
 _CHANGES = {
     "update": "update",
@@ -22,8 +23,11 @@ _CHANGES = {
     "increment": "update",
     "decrement": "update",
     "softdelete": "update",
+    "bulkwrite": "update",
+    "restore": "update",
+    "recover": "update",
 }
-_CHANGES |= dict.fromkeys(("delete", "remove", "destroy"), "delete")
+_CHANGES |= dict.fromkeys(("delete", "remove", "destroy", "truncate", "clear"), "delete")
 
 
 def _by_id(given: Term) -> Term:
@@ -166,11 +170,19 @@ def _changed(m: Machine, model: Model, library: str, call: Call, op: str) -> Ter
     return queries.run(m, query._replace(gives=ONE if call.name.startswith("find") else COUNT))
 
 
+def _calling_back(m: Machine, call: Call) -> Term:
+    """Mongoose takes a callback up to its version 6."""
+    found = builtins.awaited(m, calls.method(m, call.receiver, call.name, call.arguments[:-1], {}))
+    return calls.call(m, call.arguments[-1], [NONE, found], {})
+
+
 @methods("model")
 def of_model(m: Machine, call: Call) -> Term | None:
     (model, library), name, first = call.receiver.parts, call.name, call.get(0)
     if isinstance(model, Declared) and (own := declaring.own_member(m, model, "statics", name)):
         return calls.call(m, own, call.arguments, {"this": call.receiver})
+    if library == "mongoose" and _TAKES_A_CALLBACK.match(name) and is_function((NONE, *call.arguments)[-1]):
+        return _calling_back(m, call)
     if library == "medusa":
         for index in terms.items(first) if name == "indexes" else ():
             model.constrain(
@@ -205,7 +217,12 @@ def of_model(m: Machine, call: Call) -> Term | None:
             "findAndCount": terms.listing([found, terms.UNKNOWN]),
             "findAndCountAll": terms.mapping({"rows": found}),
         }
-        return terms.listing([found, terms.UNKNOWN]) if name == "findOrCreate" else counted.get(name, found)
+        if name == "findOrCreate":
+            values = builtins.merged(m, option(first, "where"), option(first, "defaults"))
+            adds, is_there = Query(model, op="insert", gives=ONE, values=values), conditions.truth(found)
+            m.fork(((is_there, lambda: NONE), (terms.logic.negate(is_there), lambda: queries.run(m, adds))))
+            return terms.listing([found, terms.UNKNOWN])
+        return counted.get(name, found)
     if name == "query":
         return queries.raw(m, first, call.get(1))
     start = Query(model, library=library).term()
@@ -219,6 +236,8 @@ def _of_row(m: Machine, call: Call) -> Term | None:
     row, model = call.receiver, call.receiver.parts[0]
     if isinstance(model, Declared) and (own := declaring.own_member(m, model, "methods", call.name)):
         return calls.call(m, own, call.arguments, {"this": row})
+    if model.library == "mongoose" and call.name in ("save", "remove") and is_function(call.get(0)):
+        return _calling_back(m, call)
     if call.name == "set":
         return calls.method(
             m,
