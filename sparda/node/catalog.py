@@ -20,7 +20,7 @@ _OF_NODE = (
 _INERT = """
 cors helmet morgan compression body-parser cookie-parser cookie-session express-session multer method-override hpp
 express-rate-limit express-validator express-async-errors express-mongo-sanitize xss-clean connect-flash serve-static
-swagger-ui-express pino pino-http winston debug dotenv lodash lodash-es ramda date-fns dayjs moment luxon uuid nanoid
+swagger-ui-express pino pino-http winston debug dotenv envalid lodash lodash-es ramda date-fns dayjs moment luxon uuid nanoid
 ulid ms slugify validator class-validator class-transformer reflect-metadata rxjs react react-dom server-only big.js
 bignumber.js decimal.js papaparse qs http-status http-status-codes http-errors celebrate joi yup next-axiom
 @nestjs/swagger @nestjs/throttler @nestjs/schedule @nestjs/terminus @nestjs/platform-express @nestjs/serve-static

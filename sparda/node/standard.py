@@ -3,7 +3,7 @@
 from sparda.logic import Formula
 from sparda.node import promises
 from sparda.node.builtins import awaited, keys, merged, setting, without
-from sparda.node.catalog import GLOBAL, hook
+from sparda.node.catalog import GLOBAL, hook, option
 from sparda.resolver import calls, conditions, libraries, objects, terms
 from sparda.resolver.machine import Call, Machine
 from sparda.resolver.terms import NONE, UNKNOWN, Term, plain
@@ -92,6 +92,22 @@ def _picked(m: Machine, call: Call) -> Term | None:
     return terms.mapping({name: objects.attribute(m, call.get(0), name) for name in names})
 
 
+@hook("lodash lodash-es", "without difference")
+def _less(m: Machine, call: Call) -> Term:
+    lists = call.arguments[1:] if call.name == "difference" else [terms.listing(call.arguments[1:])]
+
+    def kept(item: Term) -> Term:
+        for each in lists if item is not terms.ABSENT else ():
+            item = terms.choose(conditions.contains(each, item), terms.ABSENT, item)
+        return item
+
+    def one(whole: Term) -> Term:
+        is_known = whole.kind == "list" and not any(each.kind == "splat" for each in terms.items(whole))
+        return terms.listing(terms.spread(each, kept) for each in whole.parts) if is_known else libraries.opaque(call)
+
+    return terms.spread(call.get(0), one)
+
+
 @hook(GLOBAL, "all allSettled race any")
 def _all(m: Machine, call: Call) -> Term:
     given = call.get(0)
@@ -154,3 +170,14 @@ def _has(m: Machine, call: Call) -> Term | None:
 @hook("@t3-oss/env-nextjs @t3-oss/env-core", "createEnv")
 def _environment(m: Machine, call: Call) -> Term:
     return libraries.library(f"{GLOBAL}.process.env")
+
+
+@hook("envalid", "cleanEnv")
+def _cleaned(m: Machine, call: Call) -> Term:
+    defaults = {
+        name: option(libraries.made_with(each).get(0), "default") for name, each in terms.named(call.get(1)).items()
+    }
+    found = {
+        name: setting(terms.const(name), each if each.kind == "const" else NONE) for name, each in defaults.items()
+    }
+    return terms.mapping(found | {"**": call.get(0)})

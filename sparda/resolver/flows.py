@@ -31,7 +31,7 @@ def widened(value: Term) -> Term:
         return terms.listing(map(widened, value.parts))
     if kind == "dict":
         return terms.table({key: widened(each) for key, each in terms.entries(value).items()})
-    if kind == "row" and not value.taint & CALLER:
+    if kind == "row" and (not value.taint & CALLER or UNKNOWN in terms.inside(value)):
         return terms.new_row(value.parts[0], {}) if terms.is_new(value) else terms.row(value.parts[0])
     if kind in _KEPT or kind in terms.HANDLES or value.taint & (CALLER | HEADER | REQUEST):
         return value
