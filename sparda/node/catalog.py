@@ -20,9 +20,9 @@ _OF_NODE = (
 _INERT = """
 cors helmet morgan compression body-parser cookie-parser cookie-session express-session multer method-override hpp
 express-rate-limit express-validator express-async-errors express-mongo-sanitize xss-clean connect-flash serve-static
-swagger-ui-express pino pino-http winston debug dotenv envalid lodash lodash-es ramda date-fns dayjs moment luxon uuid nanoid
+swagger-ui-express pino pino-http winston debug dotenv lodash lodash-es ramda date-fns dayjs moment luxon uuid nanoid
 ulid ms slugify validator class-validator class-transformer reflect-metadata rxjs react react-dom server-only big.js
-bignumber.js decimal.js papaparse qs http-status http-status-codes http-errors celebrate joi yup next-axiom
+bignumber.js decimal.js papaparse qs http-status http-status-codes http-errors celebrate joi yup next-axiom envalid
 @nestjs/swagger @nestjs/throttler @nestjs/schedule @nestjs/terminus @nestjs/platform-express @nestjs/serve-static
 @nestjs/cache-manager @nestjs/mapped-types @upstash/ratelimit @date-fns/utc @date-fns/tz zod-error base-x punycode
 @sindresorhus/slugify lru-cache express-fileupload formidable busboy serve-favicon response-time connect-timeout

@@ -3,7 +3,7 @@
 import functools
 import itertools
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from functools import reduce
 
@@ -36,8 +36,8 @@ def shape(path: str) -> str:
 class Reading:
     """One test of several routes is one variable, and the first route says what kind it is."""
 
-    def __init__(self, *routes: Route, is_expanded: bool = False) -> None:
-        """Unless it is expanded, a test that stands for a large condition is read as if nothing were known of it."""
+    def __init__(self, *routes: Route, opened: Collection[str] = ()) -> None:
+        """Unless it is opened, a test that stands for a large condition is read as if nothing were known of it."""
         self.logic = Logic()
         self._path = routes[-1].path
         self._names = parameters(self._path)
@@ -47,12 +47,11 @@ class Reading:
             for test in waiting:
                 if test.text not in known:
                     known[test.text] = test
-                    waiting += test.parts if is_expanded else ()
-        kept = (test for test in known.values() if not (is_expanded and test.parts))
+                    waiting += test.parts if test.text in opened else ()
+        kept = (test for test in known.values() if not (test.parts and test.text in opened))
         self.tests = sorted(kept, key=lambda test: facts.rank(test.text, test.kind))
         self._variables = {test.text: self.logic.variable() for test in self.tests}
         self._loaded: dict[tuple[int, str], Formula] = {}
-        self.can_expand = not is_expanded and any(test.parts for test in self.tests)
 
     def _variable(self, test: Test) -> Formula:
         if test.text not in self._variables:
@@ -177,27 +176,32 @@ def _clauses_of(test: Test, value: bool, path: str) -> list[str]:
     formula = reading.logic.exists(
         formula if value else reading.logic.negate(formula), reading.of_kind(facts.ORDINARY, facts.CONFIG)
     )
-    inner = sorted({each.text for each in _leaves(test) if each.kind in (facts.CREDENTIAL, facts.CALLER)})
+    inner = sorted({each.text for each in _inside(test.parts) if each.kind in (facts.CREDENTIAL, facts.CALLER)})
     found = [each for each in reading.clauses(formula) if "condition #" not in each and each != "…"]
     return found or [f"a condition on {', '.join(inner[:_MAX_SHOWN])}{', …' * (len(inner) > _MAX_SHOWN)}"] * bool(inner)
 
 
-def _leaves(test: Test) -> Iterator[Test]:
-    waiting, seen = [test], set[str]()
+def _inside(tests: Iterable[Test]) -> Collection[Test]:
+    """With all their parts, at any depth."""
+    waiting, found = list(tests), dict[str, Test]()
     for each in waiting:
-        if each.text not in seen:
-            seen.add(each.text)
+        if each.text not in found:
+            found[each.text] = each
             waiting += each.parts
-            yield from () if each.parts else [each]
+    return found.values()
+
+
+def large_conditions(route: Route) -> set[str]:
+    return {each.text for each in _inside(route.tests) if each.parts}
 
 
 def is_open(route: Route, conditions: Iterable[str], unread_refuse: bool = False) -> dict[str, bool]:
     """For each condition, whether someone with no credential gets through."""
     reading = Reading(route)
     found = {each: reading.is_open(reading.load(route, each), unread_refuse) for each in set(conditions)}
-    if reading.can_expand and any(found.values()):
+    if any(found.values()) and (large := large_conditions(route)):
         with suppress(TooComplex):
-            reading = Reading(route, is_expanded=True)
+            reading = Reading(route, opened=large)
             found = {
                 each: was and reading.is_open(reading.load(route, each), unread_refuse) for each, was in found.items()
             }

@@ -8,7 +8,7 @@ from sparda.facts import Effect, Route
 from sparda.logic import Formula
 from sparda.rules.reading import Reading
 
-_UNREAD = re.compile(r"^(condition|choice) #| raises | fails in way ")
+_UNREAD = re.compile(r"^(condition|choice) #| raises | fails in way |\w\(")
 _SIGNED_IN = ("authenticated", "caller exists")
 
 
@@ -48,7 +48,7 @@ class Strictness:
 
     @functools.cached_property
     def _incidental(self) -> set[int]:
-        """Tests that aren't read, such as a long validation or a library's error, and on which no guard turns."""
+        """Tests that aren't read, such as a long validation, a library's answer or its error, and on which no guard turns."""
         reading = self._reading
         guards = self._guards(self._before) + self._guards(self._after)
         unread = {at for at in reading.of_kind(facts.ORDINARY) if _UNREAD.search(reading.tests[at].text)}
@@ -57,10 +57,12 @@ class Strictness:
     def _of_its_row(self, old: Formula, new: Formula, effect: Effect) -> Formula:
         """The old tests, of the row that an effect now keeps to, which may be found by another id."""
         logic, tests = self._logic, self._reading.tests
-        if facts.ROWS not in effect.checked or facts.ROWS in effect.unchecked:
+        if facts.ROWS in effect.unchecked:
             return old
         plain = functools.partial(re.compile(rf"\b{re.escape(effect.target)}\[id=[^][]*\]").sub, effect.target)
         added = {plain(tests[at].text): at for at in sorted(logic.support(new) - logic.support(old))}
+        if facts.ROWS not in effect.checked:  # then only its own filter counts
+            added = {text: at for text, at in added.items() if text == tests[at].text}
         return logic.fold(
             old, lambda at, low, high: logic.pick(logic.literal(added.get(plain(tests[at].text), at)), high, low)
         )

@@ -1,7 +1,7 @@
 """Compares one route's protections, before and after."""
 
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from functools import reduce
 
@@ -9,7 +9,7 @@ from sparda import facts
 from sparda.facts import Effect, Route
 from sparda.logic import Formula, TooComplex
 from sparda.rules.findings import Finding, about, words
-from sparda.rules.reading import Reading
+from sparda.rules.reading import Reading, large_conditions
 from sparda.rules.strictness import Strictness
 
 Placed = tuple[Formula, Effect]
@@ -31,10 +31,9 @@ def _listed(clauses: list[str]) -> str:
 
 
 class _Comparison:
-    def __init__(self, before: Route, after: Route, is_expanded: bool) -> None:
+    def __init__(self, before: Route, after: Route, opened: Collection[str]) -> None:
         self._before, self._after = before, after
-        self._reading = reading = Reading(before, after, is_expanded=is_expanded)
-        self.can_expand = reading.can_expand
+        self._reading = reading = Reading(before, after, opened=opened)
         self._logic = reading.logic
         self._strictness = Strictness(reading, before, after)
         self._protective = self._strictness.protective
@@ -133,11 +132,14 @@ def compare(before: Route, after: Route, is_thorough: bool) -> tuple[list[Findin
 
     A thorough comparison opens large conditions up before it reports one as weaker, which can take seconds.
     """
-    comparison = _Comparison(before, after, is_expanded=False)
-    found = list(comparison.findings())
-    if (found or comparison.in_doubt) and comparison.can_expand and is_thorough:
-        # If the large conditions can't be opened up, the protections can't be shown to be as strict.
+    comparison = _Comparison(before, after, ())
+    found, in_doubt = list(comparison.findings()), comparison.in_doubt
+    old, new = map(large_conditions, (before, after)) if is_thorough and (found or in_doubt) else (set(), set())
+    # Those that have changed come first, since all together may be too many.
+    for opened in filter(None, dict.fromkeys(map(frozenset, (old ^ new, old | new)))):
+        # If they can't be opened up, the protections can't be shown to be as strict.
         with suppress(TooComplex):
-            expanded = _Comparison(before, after, is_expanded=True)
-            return list(expanded.findings()), expanded.in_doubt
-    return found, comparison.in_doubt
+            if found or in_doubt:
+                comparison = _Comparison(before, after, opened)
+                found, in_doubt = list(comparison.findings()), comparison.in_doubt
+    return found, in_doubt

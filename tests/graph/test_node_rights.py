@@ -9,7 +9,8 @@ from tests.graph.trials import judged
 APP = """
 const app = require('express')(), jwt = require('jsonwebtoken'), db = require('knex')({});
 const { without } = require('lodash'), { cleanEnv, bool, str } = require('envalid'), { z } = require('zod');
-const env = cleanEnv(process.env, { KEY: str(), OPEN: bool({ default: «open by default|false|true» })«+setting||, URL: str()» });
+const env = cleanEnv(process.env,
+  { KEY: str(), OPEN: bool({ default: «open by default|false|true» })«+setting||, URL: str()» });
 const parsed = z.object({ DEMO: z.string()«+parsed setting||, PORT: z.string()» }).parse(process.env);
 
 function rights(user) {
