@@ -10,7 +10,8 @@ CREDENTIAL, CALLER, SCOPE, CHECK, UNREAD = "credential", "caller", "scope", "che
 METHOD, CONFIG, ORDINARY = "method", "config", "ordinary"
 DEFINED = "defined"  # it stands for a large condition over other tests
 PROTECTIVE = frozenset({CREDENTIAL, CALLER, SCOPE, CHECK, UNREAD, DEFINED})
-FOLDS = ("condition #", "choice #")  # how the text of a test that stands for others begins
+FOLDS = ("condition #", "choice #")  # how the text of a test that stands for others begins,
+ON_ROWS = " on related rows"  # and how it may end
 
 DB_READ, DB_WRITE, HTTP_CALL, RESPONSE = "db_read", "db_write", "http_call", "response"
 FS_READ, FS_WRITE, ENTROPY = "fs_read", "fs_write", "entropy"

@@ -65,6 +65,12 @@ def outcome(formula: Formula, is_guarded: bool) -> Formula:
     return logic.both(folded(who), folded(rest)) if logic.both(who, rest) == formula else folded(formula, most_marked=4)
 
 
+def _about(formulas: Iterable[Formula]) -> str:
+    """A fold that forgets its tests still says if they tie one row to another, which may be a scope."""
+    tests = [atoms[each] for formula in formulas for each in logic.support(formula)]
+    return facts.ON_ROWS * any(each.kind == LINK or each.text.endswith(facts.ON_ROWS) for each in tests)
+
+
 @terms.memo
 def folded(formula: Formula, most: int = _MAX_ORDINARY, most_marked: int = _MAX_MARKED) -> Formula:
     """A large formula becomes one variable, which keeps the rest small. If it may protect, its meaning is kept."""
@@ -78,7 +84,8 @@ def folded(formula: Formula, most: int = _MAX_ORDINARY, most_marked: int = _MAX_
             return logic.both(folded(who), folded(rest))
     own = signature(formula)
     opposite = (1 - own) % _PRIME
-    variable = atom(f"condition #{min(own, opposite):x}", facts.DEFINED if is_marked else facts.ORDINARY, FOLDED)
+    text = f"condition #{min(own, opposite):x}{'' if is_marked else _about([formula])}"
+    variable = atom(text, facts.DEFINED if is_marked else facts.ORDINARY, FOLDED)
     if not is_marked and (usual := by_default(formula)) <= TRUE:
         _by_default[atoms[logic.nodes[variable][0]].text] = bool(usual) == (own < opposite)
     if is_marked:
@@ -147,13 +154,13 @@ def bounded(term: Term) -> Term:
         groups.setdefault(
             "data" if is_data else value.parts[0] if value.kind == "row" and not value.taint & CALLER else value, []
         ).append(value)
-    name = terms.checksum(repr([signature(each) for each in formulas]))
+    name, about = terms.checksum(repr([signature(each) for each in formulas])), _about(formulas)
     merged = [
         each[0] if len(each) == 1 or each[0].kind == "row" else terms.computed("one of", *sorted(each, key=repr))
         for each in groups.values()
     ]
     return terms.among(
-        [(atom(f"choice #{name}.{index}", facts.ORDINARY, FOLDED), value) for index, value in enumerate(merged)]
+        [(atom(f"choice #{name}.{index}{about}", facts.ORDINARY, FOLDED), value) for index, value in enumerate(merged)]
     )
 
 

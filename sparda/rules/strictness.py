@@ -51,7 +51,8 @@ class Strictness:
         """Tests that aren't read, such as a long validation, a library's answer or its error, and on which no guard turns."""
         reading = self._reading
         guards = self._guards(self._before) + self._guards(self._after)
-        unread = {at for at in reading.of_kind(facts.ORDINARY) if _UNREAD.search(reading.tests[at].text)}
+        texts = {at: reading.tests[at].text for at in reading.of_kind(facts.ORDINARY)}
+        unread = {at for at, text in texts.items() if _UNREAD.search(text) and not text.endswith(facts.ON_ROWS)}
         return unread.difference(*map(self._logic.support, guards))
 
     def _of_its_row(self, old: Formula, new: Formula, effect: Effect) -> Formula:

@@ -91,6 +91,9 @@ def note(key):
         abort(403)
     return {"id": found.id}
 """,
+    "a long test no longer ties one row to the checked one": NEXT.replace(
+        '"«next|back»"]', '"next"]\n    note = db.session.get(Note, given)\n    team = db.session.get(Team, given.team)'
+    ).replace("not is_local(given.before)", "not (is_local(given.before)« and note.team_id == team.id|»)"),
     "a second way to delete has no check": TWO_WAYS.replace("SECOND", 'db.session.get(Note, request.form["second"])'),
     "a further read is sent": LISTING.replace("SENT", "found + others"),
     "a user's display name is sent": HARMLESS["a note's display name is sent"].replace("Note", "User"),
