@@ -17,6 +17,7 @@ DB_READ, DB_WRITE, HTTP_CALL, RESPONSE = "db_read", "db_write", "http_call", "re
 FS_READ, FS_WRITE, ENTROPY = "fs_read", "fs_write", "entropy"
 UNKNOWN_TABLE = "(unknown)"
 ROWS = "*"  # an effect's own rows, in a list of its columns
+ASKED = "?"  # before a column that a filter compares with the request
 MIDDLEWARE = "middleware"  # the kind of a blind spot that all of an app's routes have
 ANY = "ANY"  # the method of a route that takes them all
 SAFE_METHODS = ("GET", "HEAD", "OPTIONS")

@@ -181,9 +181,31 @@ def _or_default(found: Term, default: Term) -> Term:
     return terms.choose(conditions.atom(f"{found} is missing"), default, found)
 
 
+def _may_be(m: Machine, key: Term, name: str) -> bool:
+    """Whether the tests on the way here, such as a list of allowed names, let the key be this name."""
+    answers = {}
+    for variable in logic.support(m.path):
+        test = conditions.atoms[variable]
+        if test.text.startswith(f"{key} == "):
+            answers[variable] = plain(test.operands[1]) == name
+        elif test.text.startswith(f"{key} in ") and not (test.operands and test.operands[1].taint & terms.INPUT):
+            return False  # the list isn't known
+    return bool(logic.given(m.path, answers))
+
+
 @hook("builtins", "setattr")
 def _setattr(m: Machine, call: Call) -> Term:
-    objects.store(m, call.get(0), libraries.text_of(call.get(1)) or "**", call.get(2))
+    def one(owner: Term) -> None:
+        key, value = call.get(1), call.get(2)
+        if (
+            (model := rows.model_of(owner))
+            and key.taint & terms.RAW
+            and not any(map(terms.is_settable, terms.inside(key)))
+        ):
+            value = terms.settable(value, (name for name in model.columns if _may_be(m, key, name)))
+        objects.store(m, owner, libraries.text_of(key) or "**", value)
+
+    m.over(call.get(0), one)
     return NONE
 
 
@@ -198,6 +220,8 @@ def _isinstance(m: Machine, call: Call) -> Term:
         name = libraries.last_name(kind) if kind.kind == "library" else ""
         if value.kind in ("const", "list", "dict", "function"):
             return int(name in _TYPES.get(value.kind, (type(plain(value)).__name__,)))
+        if name in ("dict", "list") and value.taint & terms.CALLER and conditions.is_id(value):
+            return FALSE
         cls = value if value.kind == "class" else objects.class_of(value)
         if cls and (kind.kind == "class" or libraries.package(kind) == "builtins" or name in libraries.bases(cls)):
             return int(kind.parts[0] in cls.parts[0].lineage or name in libraries.bases(cls) - {""})

@@ -91,6 +91,9 @@ class Python(World):
             return owner if kind == "const" else m.field(owner, "the last result")
         if kind == "attr" and owner.parts[0].kind == "request" and (found := web.of_state(m, owner, name)):
             return found
+        if name in ("items", "keys") and terms.is_settable(owner):  # a loop then sets each field by its name
+            fields = {plain(each): conditions.attribute(owner, plain(each)) for each in owner.parts[2].parts}
+            return terms.make("attr", terms.mapping(fields), name)
         if kind == "library":
             return self._of_library(m, owner.parts[0], name)
         if kind in ("request", "caller") and (found := web.attribute(m, owner, name)):

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from sparda import facts
 from sparda.logic import FALSE, TRUE, Formula
 from sparda.resolver import terms
-from sparda.resolver.terms import CALLER, CONFIG, DERIVED, HEADER, INPUT, NONE, ROW, SECRET, Term, logic, plain
+from sparda.resolver.terms import CALLER, CONFIG, DERIVED, HEADER, INPUT, NONE, RAW, ROW, SECRET, Term, logic, plain
 
 HINT, LINK = "hint", "link"  # these protect only in some routes: see `protections`
 OF_PATH = "path"  # each route has its own answer
@@ -190,12 +190,27 @@ def _masked(term: Term) -> str:
     return f"a literal #{terms.checksum(repr(term))[:4]}" if term.kind == "const" else repr(term)
 
 
+def _is_a_digest(term: Term) -> bool:
+    return term.kind == "op" and term.parts[0] == "digest"
+
+
+def _as_compared(term: Term, other: Term) -> Term:
+    """A signature is the same check with or without a prefix such as `sha256=`."""
+    if term.kind == "op" and term.parts[0] == "text" and len(term.parts) == 3 and term.parts[1].kind == "const":
+        return term.parts[2] if _is_a_digest(term.parts[2]) else term
+    if term.taint & ~(RAW | HEADER) == INPUT and any(map(_is_a_digest, terms.inside(other))):
+        fields = [each for each in terms.inside(term) if each.kind == "attr" and each.parts[0].kind == "input"]
+        return fields[0] if len(fields) == 1 and not any(map(_is_a_digest, terms.inside(term))) else term
+    return term
+
+
 def matches_secret(one: Term, other: Term) -> Formula:
     """A comparison that the code itself treats as one of credentials."""
 
     def test(a: Term, b: Term) -> Formula:
         if a is b or a.kind == b.kind == "const" or terms.NOTHING in (a, b) or not (plain(a, True) and plain(b, True)):
             return int(a is b)
+        a, b = _as_compared(a, b), _as_compared(b, a)
         # Two values that both come from the request alone prove nothing.
         has_secret = any(each.taint & (CONFIG | ROW | CALLER | DERIVED) or not each.taint & INPUT for each in (a, b))
         text = " matches ".join(sorted(map(_masked, (a, b))))

@@ -46,12 +46,22 @@ def widened(value: Term) -> Term:
     if kind == "object":
         return (
             value
-            if not value.taint
+            if not value.taint or _holds_the_caller(value)
             else terms.make("object", *value.parts[:2], terms.EMPTY, terms.mapping({"**": UNKNOWN}))
         )
     if kind == "call" and not value.taint:
         return value  # a session or a client
     return value if value is ABSENT or kind == "splat" else UNKNOWN
+
+
+@terms.memo
+def _holds_the_caller(value: Term) -> bool:
+    """A service that is made for the caller, or a record that is made of the caller's row."""
+    given = (one for each in (*value.parts[2].parts, *value.parts[3].parts) for one in terms.present(each))
+    return any(
+        _holds_the_caller(each) if each.kind == "object" else each.kind in ("row", "caller") and each.taint & CALLER
+        for each in given
+    )
 
 
 def _is_a_test(value: Term) -> bool:
@@ -103,8 +113,15 @@ def differ_in_scope(query: Term, other: Term) -> bool:
 
 @terms.memo
 def may_protect(formula: Formula) -> bool:
+    tests = (conditions.atoms[each] for each in folding.tests_in(formula)) if logic.marked[formula] else ()
+    return any(each.kind in facts.PROTECTIVE - {facts.DEFINED} and not _looks_up(each) for each in tests)
+
+
+@terms.memo
+def names_the_caller(formula: Formula) -> bool:
+    """Whether it compares something with the caller, as an owner check does."""
     tests = (conditions.atoms[each] for each in logic.support(formula)) if logic.marked[formula] else ()
-    return any(each.kind in facts.PROTECTIVE and not _looks_up(each) for each in tests)
+    return any(each.relation == "==" and _looks_up(each) for each in tests)
 
 
 def _looks_up(test: conditions.Atom) -> bool:

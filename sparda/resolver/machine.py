@@ -194,7 +194,8 @@ class Machine:
         codes = tuple(terms.plain(code, 0) for code in terms.present(status))
         is_denial = any(code in DENIALS for code in codes) or bool(roles.refused_for(test, codes))
         if self.frame.is_flow:
-            self.frame.may_protect |= not self.is_deferred and (is_denial or (404 in codes and folding.links(test)))
+            is_denial |= flows.names_the_caller(test) or (404 in codes and folding.links(test))
+            self.frame.may_protect |= is_denial and not self.is_deferred
         elif test > TRUE:
             step = self.step
             self.frame.events.append(
@@ -220,7 +221,7 @@ class Machine:
 
     def _passed_over(self, formula: Formula) -> None:
         """A flow takes every branch."""
-        tests = [conditions.atoms[each] for each in logic.support(formula)]
+        tests = [conditions.atoms[each] for each in folding.tests_in(formula)]
         if flows.may_protect(formula) and not self.is_deferred:
             self.frame.may_protect = True
         elif names := [each.text for each in tests if each.kind in (facts.CALLER, facts.CREDENTIAL)]:

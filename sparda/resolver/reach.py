@@ -6,10 +6,10 @@ from collections.abc import Collection, Sequence
 from sparda import facts
 from sparda.facts import Effect
 from sparda.logic import Formula
-from sparda.resolver import notes, visibility
+from sparda.resolver import conditions, folding, notes, terms, visibility
 from sparda.resolver.machine import GUARD, Event, Frame, Happening
 from sparda.resolver.protections import Protections
-from sparda.resolver.terms import logic
+from sparda.resolver.terms import Term, logic
 from sparda.resolver.ties import Occurrence, Ties, is_in_a_flow
 
 JUDGED = frozenset({"select", "rows", "insert", "update", "delete"})
@@ -32,6 +32,11 @@ class Reach:
             effect = effect._replace(
                 checked=_with(effect.checked, checked), unchecked=_with(effect.unchecked, unchecked)
             )
+        if what.op == "update" and (owners := [name for name, value in what.keys if _is_given(value)]):
+            texts = [conditions.atoms[each].text for each in folding.tests_in(condition)]
+            tested = [each for each in texts if each.startswith((f"{what.target}[", f"{what.target}."))]
+            owners = [name for name in owners if any(each.endswith(f".{name}_id == caller.id") for each in tested)]
+            effect = effect._replace(grants=_with(effect.grants, owners))
         if what.kind == facts.RESPONSE:
             if condition not in self._is_open:
                 self._is_open[condition] = self._protections.is_open(condition)
@@ -63,6 +68,11 @@ class Reach:
         )
         filters |= self._of_fields | {facts.ROWS, *[_IN_A_FLOW for each in reads if is_in_a_flow(each[2])]}
         return hides | self._refusals[0], (filters - self._folded_refusals) | self._refusals[1]
+
+
+def _is_given(value: Term) -> bool:
+    """By the request. A column that the route's own check reads names an owner, whatever it is called."""
+    return value.taint & (terms.INPUT | terms.CALLER | terms.DERIVED | terms.ROW) == terms.INPUT
 
 
 def _with(known: tuple[str, ...], more: Collection[str]) -> tuple[str, ...]:

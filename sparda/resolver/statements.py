@@ -5,7 +5,7 @@ from functools import reduce
 
 from sparda import facts
 from sparda.logic import TRUE, Formula, TooComplex
-from sparda.resolver import conditions, expressions, folding, objects, rows, terms
+from sparda.resolver import conditions, expressions, flows, folding, objects, rows, terms
 from sparda.resolver.machine import MARK, REDIRECT, Event, Exit, Machine
 from sparda.resolver.terms import ABSENT, UNKNOWN, Term, logic
 from sparda.summary import Block, Node
@@ -13,6 +13,7 @@ from sparda.summary import Block, Node
 MAX_STEPS = 300_000  # statements, for one route or one module
 _MAX_TEST = 24  # variables
 _MAX_UNROLLED = 40  # in a request; set-up unrolls all
+_MAX_STORED = 20  # where the items are stored data
 
 
 def run(m: Machine, block: Block) -> None:
@@ -147,7 +148,7 @@ def elements(m: Machine, collection: Term) -> list[tuple[Formula, Term]]:
             )
         if each.kind != "list":
             parts = [] if each.kind == "const" and not terms.plain(each) else [terms.make("splat", each)]
-        elif len(each.parts) > _MAX_UNROLLED and not m.is_setting_up:
+        elif len(each.parts) > (_MAX_STORED if each.taint & terms.ROW else _MAX_UNROLLED) and not m.is_setting_up:
             parts = [terms.make("splat", terms.computed("all of", each))]
         else:
             parts = list(each.parts)
@@ -296,6 +297,8 @@ def _return(m: Machine, node: Node) -> None:
     value, frame = expressions.value(m, node[2]), m.frame
     if m.path:
         if frame.test > TRUE:
+            if frame.is_flow and value in (terms.YES, terms.NO) and not m.is_deferred:  # a verdict on the caller
+                frame.may_protect |= flows.names_the_caller(frame.test)
             status = m.language.status(m, value)
             if all(terms.plain(code, 0) >= 400 or terms.plain(code) == REDIRECT for code in terms.present(status)):
                 m.refuses(status, frame.test, frame.test_line)

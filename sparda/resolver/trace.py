@@ -187,7 +187,13 @@ def _effects(walk: _Walk, protections: Protections, frames: list[Frame]) -> list
         at = path[-1] if path else walk.place(())
         # Middleware may reach the handler in several ways, and that makes no effect another one.
         if (key := (what[:3], path)) in found:
-            found[key] = logic.either(found[key][0], each.condition), found[key][1]
+            condition, effect = found[key]
+            if what.grants or each.raw:  # a loop writes one column in each round
+                raw, grants = (
+                    tuple(sorted(names)) for names in ({*effect.raw, *each.raw}, {*effect.grants, *what.grants})
+                )
+                effect = effect._replace(raw=raw, grants=grants)
+            found[key] = logic.either(condition, each.condition), effect
         else:
             is_undone = what.observable and (each.is_remedy or index < last_remedy)
             about = (

@@ -41,6 +41,8 @@ def _subjects(variable: int, is_a_filter: bool) -> frozenset[str]:
     """A test that can't be read may be of any column, and is known by its text."""
     test = conditions.atoms[variable]
     columns = {_column(each) for operand in test.operands for each in terms.inside(operand, terms.ROW)} - {""}
+    if is_a_filter and test.relation == "==" and any(each.taint & ~terms.RAW == terms.INPUT for each in test.operands):
+        columns |= {facts.ASKED + each for each in map(_column, test.operands) if each}
     return frozenset(columns or [test.text] * (is_a_filter or test.relation == conditions.FOLDED))
 
 

@@ -55,13 +55,15 @@ def unchecked(before: Route, after: Route) -> Iterator[Finding]:
 
 
 def unhidden(before: Route, after: Route) -> Iterator[Finding]:
-    """The filters that kept rows from the public, that are gone, and in whose place nothing else is tested."""
+    """The filters that kept rows from the public, and that the request now decides or that are gone without a successor."""
     old, reported = _grouped(before), set[str]()
     for key, effects in _grouped(after).items():
         was, now = ({name for each in group for name in each.filters} for group in (old.get(key, []), effects))
         opened = next((each for each in effects if each.filters), None)
-        for column in sorted({name for each in old.get(key, ()) for name in each.hides} - now):
-            if opened and now <= was and column not in reported:
+        hidden, still = ({name for each in group for name in each.hides} for group in (old.get(key, []), effects))
+        for column in sorted(hidden - still):
+            is_gone = column not in now and now <= was
+            if opened and (is_gone or facts.ASKED + column in now - was) and column not in reported:
                 reported.add(column)
                 message = f"Anyone now gets rows of {opened.target} whatever `{column}` says."
                 fix = "Restore the filter, or refuse callers who may not see those rows."

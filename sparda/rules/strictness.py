@@ -48,7 +48,7 @@ class Strictness:
 
     @functools.cached_property
     def _incidental(self) -> set[int]:
-        """Tests that aren't read, such as a long validation, a library's answer or its error, and on which no guard turns."""
+        """Tests that aren't read, such as a long validation or a library's answer, and on which no guard turns."""
         reading = self._reading
         guards = self._guards(self._before) + self._guards(self._after)
         texts = {at: reading.tests[at].text for at in reading.of_kind(facts.ORDINARY)}

@@ -27,6 +27,8 @@ class User(db.Model):
 class Note(db.Model):
     id = db.Column(db.Integer, primary_key=True)
     owner_id = db.Column(db.ForeignKey("user.id"))
+    host_id = db.Column(db.ForeignKey("user.id"))
+    state = db.Column(db.String)
     team_id = db.Column(db.ForeignKey("team.id"))
     display_name = db.Column(db.String)
 
@@ -71,7 +73,46 @@ def notes():
     «|others = Note.query.all()»
     return [each.id for each in «found|SENT»]
 """
+EDIT = """
+@app.patch("/notes/<key>")
+def edit(key):
+    note = Note.query.filter_by(id=key, host_id=me().id).first_or_404()
+    BODY
+    return "ok"
+"""
+SCHEMA = """
+from pydantic import BaseModel
+
+class Changes(BaseModel):
+    display_name: str
+    «|owner_id: int»
+""" + EDIT.replace(
+    "BODY",
+    """for name, value in Changes(**request.json).model_dump(exclude_unset=True).items():
+        if name != SKIPPED:
+            setattr(note, name, value)""",
+)
+HOOK = """
+import hashlib, hmac, os
+
+@app.post("/hook")
+def hook():
+    wanted = hmac.new(os.environ["KEY"], request.data, hashlib.sha256).hexdigest()
+    if not hmac.compare_digest(COMPARED):
+        abort(401)
+    Note.query.delete()
+    return "ok"
+"""
 HARMLESS = {
+    "a schema gains an owner that the loop skips": SCHEMA.replace("SKIPPED", '"owner_id"'),
+    "a loop sets the fields that it allows": EDIT.replace(
+        "BODY",
+        """«note.display_name = request.json["display_name"]|for name in request.json:
+        if name in ("display_name", "colour"):
+            setattr(note, name, request.json[name])»""",
+    ),
+    "a signature loses its prefix": HOOK.replace("COMPARED", 'wanted, request.headers["X-Sig"]«|.split("=")[1]»'),
+    "a signature gains a prefix": HOOK.replace("COMPARED", '«|"sha256=" + »wanted, request.headers["X-Sig"]'),
     "a long test that guards nothing is changed": NEXT,
     "a second way to delete has the same check": TWO_WAYS.replace("SECOND", 'own(request.form["second"])'),
     "a further read isn't sent": LISTING.replace("SENT", "found"),
@@ -83,6 +124,61 @@ def note(key):
 """,
 }
 HARMFUL = {
+    "a schema gains an owner that a loop sets": SCHEMA.replace("SKIPPED", '"id"'),
+    "a list of fields gains the owner": EDIT.replace(
+        "BODY", 'for name in ["display_name"«|, "owner_id"»]:\n        setattr(note, name, request.json[name])'
+    ),
+    "a list of fields is dropped": EDIT.replace(
+        "BODY", 'for name in «["display_name"]|request.json»:\n        setattr(note, name, request.json[name])'
+    ),
+    "the request sets the column that the check reads": EDIT.replace(
+        "BODY", 'note.«display_name|host_id» = request.json["value"]'
+    ),
+    "a list of fields that must be in the request is dropped": EDIT.replace(
+        "BODY",
+        """for name in «["display_name"]|request.json»:
+        if name in request.json:
+            setattr(note, name, request.json[name])""",
+    ),
+    "the request picks which state is listed": """
+@app.get("/notes")
+def notes():
+    return [each.id for each in Note.query.filter_by(state=«"public"|request.args.get("state", "public")»)]
+""",
+    "only a part of a signature is compared": HOOK.replace("COMPARED", 'wanted«|[:2]», request.headers["X-Sig"]'),
+    "a long method of a service that holds the caller loses its check": f"""
+class Notes:
+    def __init__(self, user):
+        self.user = user
+
+    def remove(self, note):
+{LONG.replace("    ", " " * 8)}        if «note.owner_id != self.user.id|False»:
+            raise ValueError("not yours")
+        db.session.delete(note)
+
+@app.delete("/notes/<key>")
+def delete(key):
+    Notes(me()).remove(db.session.get(Note, key))
+    return "ok"
+""",
+    "a long function no longer asks for a verdict": f"""
+class NotYours(Exception): ...
+
+def may_change(user, note):
+    if note.owner_id == user.id:
+        return True
+    return False
+
+def remove(user, note):
+{LONG}    if «not may_change(user, note)|False»:
+        raise NotYours()
+    db.session.delete(note)
+
+@app.delete("/notes/<key>")
+def delete(key):
+    remove(me(), db.session.get(Note, key))
+    return "ok"
+""",
     "a long test that a guard turns on is changed": """
 @app.get("/notes/<key>")
 def note(key):
