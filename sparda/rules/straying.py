@@ -55,7 +55,7 @@ def unchecked(before: Route, after: Route) -> Iterator[Finding]:
 
 
 def unhidden(before: Route, after: Route) -> Iterator[Finding]:
-    """The filters that kept rows from the public, and that the request now decides or that are gone without a successor."""
+    """The filters that kept rows from the public, and that the request now decides or that nothing replaces."""
     old, reported = _grouped(before), set[str]()
     for key, effects in _grouped(after).items():
         was, now = ({name for each in group for name in each.filters} for group in (old.get(key, []), effects))
