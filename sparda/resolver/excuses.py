@@ -100,9 +100,14 @@ class Excuses:
         return what.kind == facts.DB_WRITE and (
             what.op == "insert"
             or what.signs_up
-            or (what.row is not None and (_is_added(what.row) or repr(what.row) in self._signing_in))
+            or (what.row is not None and (_is_added(what.row) or self._may_sign_in(what.row)))
             or (what.op == "update" and what.target in self._tallies)
         )
+
+    def _may_sign_in(self, row: Term) -> bool:
+        """A long function forgets which row it is given, and what it finds one by."""
+        unknown = re.compile(rf"{re.escape(repr(row))}\[\w+={terms.UNKNOWN!r}\]")
+        return repr(row) in self._signing_in or (row.kind == "row" and any(map(unknown.fullmatch, self._signing_in)))
 
     @functools.cached_property
     def _stores(self) -> list[notes.Note]:

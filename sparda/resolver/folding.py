@@ -14,12 +14,13 @@ _MAX_INSIDE, _MAX_JOINED, _MAX_TEXTS = 20, 32, 6
 _PRIME = 2**61 - 1
 
 definitions: dict[int, Formula] = {}
+_forgotten: dict[int, Formula] = {}  # the meanings of the folds that protect nothing
 _by_default: dict[str, bool] = {}  # of the folded tests that settings decide
 _signatures: dict[Formula, int] = {}
 
 
 def forget() -> None:
-    for known in (definitions, _by_default, _signatures):
+    for known in (definitions, _forgotten, _by_default, _signatures):
         known.clear()
 
 
@@ -88,9 +89,26 @@ def folded(formula: Formula, most: int = _MAX_ORDINARY, most_marked: int = _MAX_
     variable = atom(text, facts.DEFINED if is_marked else facts.ORDINARY, FOLDED)
     if not is_marked and (usual := by_default(formula)) <= TRUE:
         _by_default[atoms[logic.nodes[variable][0]].text] = bool(usual) == (own < opposite)
-    if is_marked:
-        definitions[logic.nodes[variable][0]] = formula if own < opposite else logic.negate(formula)
+    meanings = definitions if is_marked else _forgotten
+    meanings[logic.nodes[variable][0]] = formula if own < opposite else logic.negate(formula)
     return variable if own < opposite else logic.negate(variable)
+
+
+@terms.memo
+def implied(formula: Formula) -> frozenset[tuple[int, bool]]:
+    """What its folds say of the request. What they say of a row may no longer hold after a write."""
+    found = frozenset[tuple[int, bool]]()
+    for variable, holds in logic.forced(formula):
+        if meaning := _forgotten.get(variable):
+            meaning = meaning if holds else logic.negate(meaning)
+            found |= implied(meaning) | {each for each in logic.forced(meaning) if _is_of_the_request(each[0])}
+    return found
+
+
+@terms.memo
+def _is_of_the_request(variable: int) -> bool:
+    operands = [each for each in atoms[variable].operands if each.kind != "const"]
+    return bool(operands) and all(each.taint & terms.INPUT and not each.taint & terms.ROW for each in operands)
 
 
 def any_of(formulas: Iterable[Formula]) -> Formula:

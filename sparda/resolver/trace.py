@@ -47,6 +47,12 @@ def _overlap(one: Formula, other: Formula) -> bool:
     return not logic.support(one).isdisjoint(logic.support(other))
 
 
+def _rules_out(holds: Formula, condition: Formula) -> bool:
+    """Whether a branch is one that its caller never takes, which a fold of its long condition hides."""
+    answers = folding.implied(condition)
+    return bool(answers) and any((variable, not value) in answers for variable, value in logic.forced(holds))
+
+
 @terms.memo
 def _checked(test: Formula) -> set[str]:
     """The input that a test looks at, other than to see that a field is there."""
@@ -89,6 +95,8 @@ class _Walk:
         for event in frame.events:
             kind, condition, _, data, _ = event
             if kind in (CALL, EFFECT):
+                if condition > TRUE and holds > TRUE and _rules_out(holds, condition):
+                    continue
                 if condition > TRUE and (frame.is_guarded or _overlap(holds, condition)):
                     condition = logic.both(holds, self.settle(condition))
                 else:

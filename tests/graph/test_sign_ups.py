@@ -65,3 +65,24 @@ def join(given: Joining, db: Session = Depends(Session)):
 )
 def test_the_request_sets_only_what_gets_through_every_schema(old, new, expected):
     assert judged({"main.py": SCHEMAS}, {"main.py": SCHEMAS.replace(old, new)})[0] == expected
+
+
+JOINING = """
+def join():
+    if other:
+        if not db.query(Player).filter_by(api_token=other).first():
+            abort(401)
+        db.add(Share())
+    if not other:
+        TESTS
+        db.add(Task())
+""".replace("TESTS", "\n        ".join(f"db.get(Project, key + {number}) or abort(409)" for number in range(30)))
+
+
+@pytest.mark.parametrize(
+    ("start", "tables"), [("if not other:\n    abort(403)\n", []), ("", ["task"])], ids=["invited", "open"]
+)
+def test_a_branch_that_the_handler_rules_out_writes_nothing_however_long_its_condition(start, tables):
+    (route,) = graph(app("fastapi", JOINING + start + "join()", is_open=True), CACHE).routes
+    assert "share" in {each.target for each in route.effects}
+    assert [each.target for each in obligations.open_writes(route)] == tables
