@@ -142,7 +142,7 @@ def _changed(before: Heap, after: Heap) -> Heap:
 
 def _summary(m: Machine, function: Function, names: dict[str, Term], is_flow: bool) -> _Summary | None:
     """None for a call that is already running."""
-    names, outer = flows.arguments(names) if is_flow else names, m.frame
+    names, outer = {name: flows.argument(value) for name, value in names.items()} if is_flow else names, m.frame
     key = (function, (is_flow, m.is_deferred), *names.values())
     known: list[_Summary] = [] if m.is_setting_up else m.summaries.get(key, [])
     for summary in known:

@@ -54,23 +54,12 @@ def widened(value: Term) -> Term:
     return value if value is ABSENT or kind == "splat" else UNKNOWN
 
 
-def arguments(names: dict[str, Term]) -> dict[str, Term]:
-    """Widened, but for a name that comes with a class: a generic repository is told its model and its key."""
-    is_generic = any(map(_has_a_class, names.values()))
-    return {name: value if is_generic and _is_a_name(value) else widened(value) for name, value in names.items()}
-
-
 @terms.memo
-def _has_a_class(value: Term) -> bool:
-    given = (*value.parts[2].parts, *value.parts[3].parts) if value.kind == "object" else (value,)
-    return any(each.kind == "class" for each in given)
-
-
-@terms.memo
-def _is_a_name(value: Term) -> bool:
-    if value.kind == "attr":  # a model's column
-        return value.parts[0].kind == "row" and value.parts[0] is terms.row(value.parts[0].parts[0])
-    return type(text := terms.plain(value)) is str and text.isidentifier()
+def argument(value: Term) -> Term:
+    """Widened, unless it is a column or may name one, as a generic repository is told its key."""
+    if value.kind == "attr" and (row := value.parts[0]).kind == "row" and row is terms.row(row.parts[0]):
+        return value
+    return value if type(text := terms.plain(value)) is str and text.isidentifier() else widened(value)
 
 
 @terms.memo

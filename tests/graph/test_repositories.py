@@ -23,6 +23,10 @@ class Repository:
     def where(self, value):
         return db.query(self.model).filter(self.key == value).first()
 
+class Invites(Repository):
+    model, key = Invite, "id"
+    def __init__(self): ...
+
 def find_by(model, key, value):
     return db.query(model).filter(getattr(model, key) == value).first()
 """
@@ -40,6 +44,8 @@ def service(length, *lines):
         ("Repository(Invite, 'token').find(value)", []),
         ("Repository(Invite, 'id').find(value, 'token')", []),
         ("Repository(Invite, Invite.token).where(value)", []),
+        ("Invites().find(value, 'token')", []),
+        ("Invites().find(value, 'label')", ["task"]),
         ("find_by(Invite, 'token', value)", []),
         ("find_by(Invite, 'label', value)", ["task"]),
         ("Repository(Invite, Invite.label).where(value)", ["task"]),
