@@ -14,7 +14,6 @@ METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
 UNKNOWN = "{?}"
 _PART = re.compile(r"\{([^{}:/]+)(?::([^{}]*))?\}|<(?:([^<>]*):)?(\w*)>|(\*)\w*")
 _KINDS = {"int": "[0-9]+", "float": "[0-9.]+", "uuid": "[0-9a-fA-F-]{32,36}", "path": ".*"}
-_UNREAD = ("too-complex", "no-answer", "too-deep", "unreadable-file")
 # The graph doesn't see a change of what the app keeps in memory.
 _VERBS = re.compile(r"(?i)(?:^|/)(reset|delete|remove|purge|clear|wipe|flush|log-?out|sign-?out|shutdown)(?:/?$|/[{<])")
 _PICK_THE_CLOSEST = ("flask", "next", "medusa", "openapi")  # the others take the first route that fits
@@ -69,7 +68,7 @@ class Endpoint:
     def writes(self) -> str:
         """Why a call may change something. It is empty for a read."""
         done = dict.fromkeys(filter(None, map(_change, self.route.effects)))
-        if any(spot.kind in _UNREAD or spot[:2] == ("sql", "a statement") for spot in self.route.blind_spots):
+        if any(spot.kind in facts.UNFINISHED or spot[:2] == ("sql", "a statement") for spot in self.route.blind_spots):
             done["does what the graph couldn't follow"] = None
         if not done and self.method == "GET" and (verb := _VERBS.search(self.path)):
             done[f"is named {verb[1]}"] = None

@@ -21,6 +21,7 @@ ASKED = "?"  # before a column that a filter compares with the request
 MIDDLEWARE = "middleware"  # the kind of a blind spot that all of an app's routes have
 ANY = "ANY"  # the method of a route that takes them all
 SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
+UNFINISHED = ("too-complex", "no-answer", "too-deep", "unreadable-file")  # blind spots that cut a route short
 TLS = "the peer's certificate is verified"
 CSRF = "the CSRF token is checked"
 Pieces = tuple[list[bytes], list[bytes]]  # pickled lists of routes, and of tables or blind spots

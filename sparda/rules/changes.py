@@ -155,6 +155,15 @@ def _lineage(before: Graph, after: Graph) -> tuple[dict[int, list[Route]], list[
     return forebears, gone
 
 
+def _shut(before: Route, after: Route) -> Iterator[Finding]:
+    """As when the guard that told the handler the caller is gone. It would seem only stricter."""
+    is_read = not any(spot.kind in facts.UNFINISHED for spot in after.blind_spots)
+    if is_read and any(map(is_answer, before.effects)) and not any(map(is_answer, after.effects)):
+        fix = "Restore the guard that tells the handler who is calling, or whatever else let a request through."
+        message = "The route now refuses every request."
+        yield Finding("ENTRYPOINT_REMOVED", after.label, "refuses", message, fix, *after.handler[1:])
+
+
 def _unmounted(before: Graph, after: Graph) -> Iterator[Finding]:
     """A library's routes are known only by where they are mounted."""
     left = {spot[:2] for spot in after.blind_spots}
@@ -191,7 +200,7 @@ def between(before: Graph, after: Graph, public: Callable[[Route], object] = lam
                 weakened, unsure = weakening.compare(old, route, is_thorough=confirmed < _MAX_CONFIRMED)
                 confirmed += bool(weakened and any(test.parts for test in old.tests))
                 weakened = weakened or [*straying.unchecked(old, route), *straying.unhidden(old, route)]
-                findings += (*weakened, *_granted(old, route), *_grown(old, route))
+                findings += (*weakened, *_granted(old, route), *_grown(old, route), *_shut(old, route))
                 unsure = [f"{route.label} no longer requires that {each}" for each in unsure]
             except TooComplex as problem:
                 unsure = [f"{route.label} can't be compared: {problem}"]

@@ -62,11 +62,12 @@ def test_a_formula_means_what_python_makes_of_it(text):
 
 @settings(max_examples=80)
 @given(formulas, formulas)
-def test_the_gate_blocks_just_when_someone_new_gets_through(before, after):
+def test_the_gate_blocks_just_when_someone_new_or_nobody_gets_through(before, after):
     if any(eval(before, {}, row) for row in ROWS):
         is_weaker = any(eval(after, {}, row) and not eval(before, {}, row) for row in ROWS)
+        is_shut = not any(eval(after, {}, row) for row in ROWS)
         assert judged({"app.py": GUARDED.format(before)}, {"app.py": GUARDED.format(after)})[0] == (
-            "blocked" if is_weaker else "passed"
+            "blocked" if is_weaker or is_shut else "passed"
         )
 
 
