@@ -8,6 +8,7 @@ from sparda.logic import FALSE, TRUE
 from sparda.python.catalog import hook
 from sparda.resolver import calls, conditions, expressions, libraries, objects, rows, statements, terms
 from sparda.resolver.machine import Call, Machine
+from sparda.resolver.program import Class, Scope
 from sparda.resolver.terms import ABSENT, NONE, Term, const, logic, plain
 
 # A value means the same after these.
@@ -237,7 +238,13 @@ def _isinstance(m: Machine, call: Call) -> Term:
 
 @hook("builtins", "type")
 def _type(m: Machine, call: Call) -> Term | None:
-    return objects.class_of(call.get(0))
+    if call.get(2).kind != "dict":
+        return objects.class_of(call.get(0))
+    scope = m.frame.scope
+    node = ("class", libraries.text_of(call.get(0)), (), (), (), m.frame.line)
+    made = Class(node, scope, [terms.present(each)[0] for each in terms.items(call.get(1))], {})
+    made.members = Scope(scope.module, scope, terms.named(call.get(2)))
+    return made.term
 
 
 @hook("builtins", "callable")

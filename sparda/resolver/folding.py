@@ -14,13 +14,13 @@ _MAX_INSIDE, _MAX_JOINED, _MAX_TEXTS = 20, 32, 6
 _PRIME = 2**61 - 1
 
 definitions: dict[int, Formula] = {}
-_forgotten: dict[int, Formula] = {}  # the meanings of the folds that protect nothing
+forgotten: dict[int, Formula] = {}  # the meanings of the folds that don't name the caller
 _by_default: dict[str, bool] = {}  # of the folded tests that settings decide
 _signatures: dict[Formula, int] = {}
 
 
 def forget() -> None:
-    for known in (definitions, _forgotten, _by_default, _signatures):
+    for known in (definitions, forgotten, _by_default, _signatures):
         known.clear()
 
 
@@ -89,7 +89,7 @@ def folded(formula: Formula, most: int = _MAX_ORDINARY, most_marked: int = _MAX_
     variable = atom(text, facts.DEFINED if is_marked else facts.ORDINARY, FOLDED)
     if not is_marked and (usual := by_default(formula)) <= TRUE:
         _by_default[atoms[logic.nodes[variable][0]].text] = bool(usual) == (own < opposite)
-    meanings = definitions if is_marked else _forgotten
+    meanings = definitions if is_marked else forgotten
     meanings[logic.nodes[variable][0]] = formula if own < opposite else logic.negate(formula)
     return variable if own < opposite else logic.negate(variable)
 
@@ -99,7 +99,7 @@ def implied(formula: Formula) -> frozenset[tuple[int, bool]]:
     """What its folds say of the request. What they say of a row may no longer hold after a write."""
     found = frozenset[tuple[int, bool]]()
     for variable, holds in logic.forced(formula):
-        if meaning := _forgotten.get(variable):
+        if meaning := forgotten.get(variable):
             meaning = meaning if holds else logic.negate(meaning)
             found |= implied(meaning) | {each for each in logic.forced(meaning) if _is_of_the_request(each[0])}
     return found
@@ -187,6 +187,25 @@ def tests_in(formula: Formula) -> frozenset[int]:
     """Its variables, with those of their definitions."""
     own = logic.support(formula)
     return own.union(*(tests_in(definitions[each]) for each in own if each in definitions))
+
+
+@terms.memo
+def buried(formula: Formula) -> tuple[Formula, ...]:
+    """What the ordinary folds mean that its definitions force."""
+    found = list[Formula]()
+    for variable, holds in logic.forced(formula):
+        if definition := definitions.get(variable):
+            definition = definition if holds else logic.negate(definition)
+            meanings = ((forgotten[at], value) for at, value in logic.forced(definition) if at in forgotten)
+            found += (*(each if value else logic.negate(each) for each, value in meanings), *buried(definition))
+    return tuple(dict.fromkeys(found))
+
+
+@terms.memo
+def forgotten_in(formula: Formula) -> frozenset[int]:
+    """The tests that its ordinary folds stand for."""
+    meanings = [forgotten[each] for each in logic.support(formula) if each in forgotten]
+    return frozenset().union(*map(logic.support, meanings), *map(forgotten_in, meanings))
 
 
 @terms.memo

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from sparda import facts
 from sparda.facts import Step, Test
 from sparda.logic import TRUE, Formula, Logic
-from sparda.resolver import conditions, folding, notes, roles, terms
+from sparda.resolver import conditions, folding, notes, roles, shortening, terms
 from sparda.resolver.conditions import HINT, LINK, Atom
 from sparda.resolver.machine import CALL, DENIALS, GUARD, REDIRECT, Frame, Machine
 from sparda.resolver.terms import Term, logic, plain
@@ -122,25 +122,6 @@ def anchors(variable: int) -> frozenset[str]:
 
 
 @terms.memo
-def _shortened(formula: Formula, kept: frozenset[int], entangled: frozenset[int]) -> tuple[Formula, tuple[int, ...]]:
-    """With the further tests that turned out to decide which protection applies, as `item.is_public` may."""
-    others, whether = logic.support(formula) - kept, logic.exists(formula, kept)
-    for hidden in dict.fromkeys((others, others - entangled)):
-        if logic.both(short := logic.exists(formula, hidden), whether) == formula:
-            return short, ()
-    waiting, found = [sorted(others - entangled, key=lambda each: conditions.atoms[each].text)], list[int]()
-    while waiting:  # halving finds them
-        group = waiting.pop()
-        if logic.both(short := logic.exists(formula, set(group)), whether) == formula:
-            formula, whether = short, logic.exists(whether, set(group))
-        elif len(group) > 1:
-            waiting += (group[: len(group) // 2], group[len(group) // 2 :])
-        else:
-            found += group
-    return formula, tuple(found)
-
-
-@terms.memo
 def _test(variable: int, kind: str, verdict: bool | None) -> Test:
     """`verdict` is a library's on someone with no credential."""
     atom = conditions.atoms[variable]
@@ -184,6 +165,21 @@ class Protections:
             for variable in (each for each, kind in kinds.items() if kind == facts.CREDENTIAL) if kinds else ():
                 self.trusted[variable] = (_library_call(tested[variable]), not logic.given(test, {variable: False}), at)
 
+    @functools.cached_property
+    def _checks(self) -> frozenset[int]:
+        """The tests that protect only by how they refuse, which wasn't known when they were folded."""
+        return frozenset(
+            each
+            for refusal in self.refusals
+            if any(code in DENIALS for code in refusal.codes)
+            for each in _protecting(refusal.test, refusal.codes, self.signing_in)
+            if not logic.is_marked(each)
+        )
+
+    def recalled(self, formula: Formula) -> Formula:
+        """With what its folds say of those."""
+        return shortening.recalled(formula, self._checks) if self._checks and formula > TRUE else formula
+
     def kind(self, variable: int) -> str:
         if variable not in self._kinds:
             atom = conditions.atoms[variable]
@@ -219,7 +215,7 @@ class Protections:
         if (found := self._short.get(formula)) is None:
             found = int(formula > 0)
             if kept := self._kept_in(formula):
-                found, entangled = _shortened(formula, kept, logic.support(formula) & self._entangled)
+                found, entangled = shortening.shortened(formula, kept, logic.support(formula) & self._entangled)
                 self._entangled.update(entangled)
             self._short[formula] = found
         return found

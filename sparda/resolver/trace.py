@@ -98,7 +98,7 @@ class _Walk:
                 if condition > TRUE and holds > TRUE and _rules_out(holds, condition):
                     continue
                 if condition > TRUE and (frame.is_guarded or _overlap(holds, condition)):
-                    condition = logic.both(holds, self.settle(condition))
+                    condition = logic.both(holds, self._protections.recalled(self.settle(condition)))
                 else:
                     condition = holds
                 if condition and kind == CALL:
@@ -115,7 +115,7 @@ class _Walk:
                 self._unread.add((data, place))
             elif kind == GAP:
                 # A path starts at the handler: what middleware did to get there is in the condition.
-                if condition := logic.both(holds, self.settle(condition)):
+                if condition := logic.both(holds, self._protections.recalled(self.settle(condition))):
                     self._call(self._gaps[id(data)], condition, ())
             elif kind == MARK:
                 self._mark(data, (*trail, event))

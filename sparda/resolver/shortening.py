@@ -1,0 +1,63 @@
+"""Cuts a condition down to the tests that protect, and brings back those that were folded away."""
+
+import functools
+
+from sparda.logic import TRUE, Formula
+from sparda.resolver import conditions, folding, terms
+from sparda.resolver.terms import logic
+
+_MAX_RECALLED = 4  # variables, for one fold
+
+
+@terms.memo
+def shortened(formula: Formula, kept: frozenset[int], entangled: frozenset[int]) -> tuple[Formula, tuple[int, ...]]:
+    """With the further tests that turned out to decide which protection applies, as `item.is_public` may."""
+    others, whether = logic.support(formula) - kept, logic.exists(formula, kept)
+    for hidden in dict.fromkeys((others, others - entangled)):
+        if logic.both(short := logic.exists(formula, hidden), whether) == formula:
+            return short, ()
+    waiting, found = [sorted(others - entangled, key=lambda each: conditions.atoms[each].text)], list[int]()
+    while waiting:  # halving finds them
+        group = waiting.pop()
+        if logic.both(short := logic.exists(formula, set(group)), whether) == formula:
+            formula, whether = short, logic.exists(whether, set(group))
+        elif len(group) > 1:
+            waiting += (group[: len(group) // 2], group[len(group) // 2 :])
+        else:
+            found += group
+    return formula, tuple(found)
+
+
+@terms.memo
+def _said(meaning: Formula, checks: frozenset[int]) -> Formula:
+    """What follows for these tests, as exactly as a short formula can say."""
+    formula = _unfolded(meaning, checks & folding.forgotten_in(meaning))
+    if not (kept := logic.support(formula) & checks):
+        return TRUE
+    if len(logic.support(short := shortened(formula, kept, frozenset())[0])) > _MAX_RECALLED:
+        short = logic.exists(formula, logic.support(formula) - kept)
+    if len(logic.support(short)) > _MAX_RECALLED:
+        literals = (
+            logic.literal(at) if holds else logic.negate(logic.literal(at)) for at, holds in logic.forced(short)
+        )
+        return functools.reduce(logic.both, literals, TRUE)
+    return short
+
+
+@terms.memo
+def _unfolded(formula: Formula, checks: frozenset[int]) -> Formula:
+    for variable in logic.support(formula) - checks if checks else ():
+        if meaning := folding.forgotten.get(variable):
+            if own := checks & folding.forgotten_in(literal := logic.literal(variable)):
+                said = (_said(each, own) for each in (meaning, logic.negate(meaning)))
+                formula = logic.both(formula, logic.pick(literal, *said))
+    return formula
+
+
+def recalled(formula: Formula, checks: frozenset[int]) -> Formula:
+    """The same condition, in which these tests show again."""
+    found = _unfolded(formula, checks & folding.forgotten_in(formula))
+    for meaning in folding.buried(formula):
+        if own := checks & (logic.support(meaning) | folding.forgotten_in(meaning)):
+            found = logic.both(found, _said(meaning, own))
+    return found
