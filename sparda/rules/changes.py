@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sparda import facts
 from sparda.facts import BlindSpot, Effect, Graph, Route, Table
 from sparda.logic import TooComplex
-from sparda.rules import invariants, obligations, straying, weakening
+from sparda.rules import failing, invariants, obligations, straying, weakening
 from sparda.rules.aggregates import Aggregates
 from sparda.rules.findings import Doubt, Finding, about, in_order
 from sparda.rules.reading import is_answer, is_open, shape, spelling, takes_a_role
@@ -155,15 +155,6 @@ def _lineage(before: Graph, after: Graph) -> tuple[dict[int, list[Route]], list[
     return forebears, gone
 
 
-def _shut(before: Route, after: Route) -> Iterator[Finding]:
-    """As when the guard that told the handler the caller is gone. It would seem only stricter."""
-    is_read = not any(spot.kind in facts.UNFINISHED for spot in after.blind_spots)
-    if is_read and any(map(is_answer, before.effects)) and not any(map(is_answer, after.effects)):
-        fix = "Restore the guard that tells the handler who is calling, or whatever else let a request through."
-        message = "The route now refuses every request."
-        yield Finding("ENTRYPOINT_REMOVED", after.label, "refuses", message, fix, *after.handler[1:])
-
-
 def _unmounted(before: Graph, after: Graph) -> Iterator[Finding]:
     """A library's routes are known only by where they are mounted."""
     left = {spot[:2] for spot in after.blind_spots}
@@ -187,8 +178,8 @@ def between(before: Graph, after: Graph, public: Callable[[Route], object] = lam
                 doubts.append(_doubt(unread[0], "can't be compared with what it was"))
                 continue
         failed = {(each.rule, each.subject) for old in earlier for each in obligations.discharge(old, old_aggregates)}
-        failing = obligations.discharge(route, aggregates, bool(public(route)))
-        findings += (each for each in failing if (each.rule, each.subject) not in failed)
+        unmet = obligations.discharge(route, aggregates, bool(public(route)))
+        findings += (each for each in unmet if (each.rule, each.subject) not in failed)
         spots = [spot for old in earlier for spot in old.blind_spots]
         spots += (spot for spot in route.blind_spots if spot.kind == facts.MIDDLEWARE and not earlier)
         if set(route.blind_spots) != set(spots):
@@ -200,7 +191,8 @@ def between(before: Graph, after: Graph, public: Callable[[Route], object] = lam
                 weakened, unsure = weakening.compare(old, route, is_thorough=confirmed < _MAX_CONFIRMED)
                 confirmed += bool(weakened and any(test.parts for test in old.tests))
                 weakened = weakened or [*straying.unchecked(old, route), *straying.unhidden(old, route)]
-                findings += (*weakened, *_granted(old, route), *_grown(old, route), *_shut(old, route))
+                weakened = weakened or [*failing.by_accident(old, route)]
+                findings += (*weakened, *_granted(old, route), *_grown(old, route))
                 unsure = [f"{route.label} no longer requires that {each}" for each in unsure]
             except TooComplex as problem:
                 unsure = [f"{route.label} can't be compared: {problem}"]

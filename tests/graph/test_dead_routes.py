@@ -42,6 +42,17 @@ def show(id: str, request: Request):
         raise HTTPException(403)
     return open("shown").read()
 """
+LOGIN = """
+from flask import Flask, redirect
+from flask_login import LoginManager, current_user, login_required
+app = Flask(__name__)
+LoginManager(app)
+@app.post("/")
+@login_required
+def export():
+    open("exported", "w").write(current_user.everything())
+    return redirect("/")
+"""
 EXPRESS = """
 const express = require("express"), jwt = require("jsonwebtoken"), fs = require("fs");
 const app = express();
@@ -60,9 +71,10 @@ app.listen(3000);
         ("app.py", HTTP_AUTH, "@auth.login_required\n"),
         ("app.py", TOKENS, "@jwt_required()\n"),
         ("app.py", STATE, ", dependencies=[Depends(signed_in)]"),
+        ("app.py", LOGIN, "@login_required\n"),
         ("app.js", EXPRESS, " signedIn,"),
     ],
-    ids=["httpauth", "jwt", "state", "express"],
+    ids=["httpauth", "jwt", "state", "login", "express"],
 )
 def test_the_removal_of_the_guard_that_names_the_caller_is_blocked(name, text, guard):
     assert judged({name: text}, {name: text.replace(guard, "")})[0] == "blocked"
@@ -79,3 +91,9 @@ def test_a_route_that_comes_to_refuse_everyone_is_gone(framework):
 )
 def test_a_route_may_go_on_refusing_begin_to_answer_or_redirect(before, after):
     assert verdict("flask", before, after, is_open=True) == ("passed", [])
+
+
+def test_a_guard_may_go_together_with_its_branch():
+    branch = "if other:\n    if not me.is_authenticated:\n        abort(401)\n    db.add(Task())"
+    end = "\nreturn redirect('/')"
+    assert verdict("flask", branch + end, end, is_open=True) == ("passed", [])
