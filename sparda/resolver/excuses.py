@@ -106,8 +106,10 @@ class Excuses:
 
     def _may_sign_in(self, row: Term) -> bool:
         """A long function forgets which row it is given, and what it finds one by."""
-        unknown = re.compile(rf"{re.escape(repr(row))}\[\w+={terms.UNKNOWN!r}\]")
-        return repr(row) in self._signing_in or (row.kind == "row" and any(map(unknown.fullmatch, self._signing_in)))
+        if (text := repr(row)) in self._signing_in:
+            return True
+        unknown = rf"{re.escape(text)}\[\w+={terms.UNKNOWN!r}\]"
+        return row.kind == "row" and any(re.fullmatch(unknown, each) for each in self._signing_in)
 
     @functools.cached_property
     def _stores(self) -> list[notes.Note]:

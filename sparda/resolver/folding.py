@@ -1,7 +1,7 @@
 """Keeps formulas small, by letting one variable stand for a large one. And answers them under the default settings."""
 
 import functools
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 
 from sparda import facts
 from sparda.logic import FALSE, TRUE, Formula
@@ -94,14 +94,19 @@ def folded(formula: Formula, most: int = _MAX_ORDINARY, most_marked: int = _MAX_
     return variable if own < opposite else logic.negate(variable)
 
 
+def _forced(formula: Formula, meanings: dict[int, Formula]) -> Iterator[Formula]:
+    """What must hold, for each of these folds that has one value wherever the formula holds."""
+    for variable, holds in logic.forced(formula):
+        if meaning := meanings.get(variable):
+            yield meaning if holds else logic.negate(meaning)
+
+
 @terms.memo
 def implied(formula: Formula) -> frozenset[tuple[int, bool]]:
     """What its folds say of the request. What they say of a row may no longer hold after a write."""
     found = frozenset[tuple[int, bool]]()
-    for variable, holds in logic.forced(formula):
-        if meaning := forgotten.get(variable):
-            meaning = meaning if holds else logic.negate(meaning)
-            found |= implied(meaning) | {each for each in logic.forced(meaning) if _is_of_the_request(each[0])}
+    for meaning in _forced(formula, forgotten):
+        found |= implied(meaning) | {each for each in logic.forced(meaning) if _is_of_the_request(each[0])}
     return found
 
 
@@ -193,11 +198,8 @@ def tests_in(formula: Formula) -> frozenset[int]:
 def buried(formula: Formula) -> tuple[Formula, ...]:
     """What the ordinary folds mean that its definitions force."""
     found = list[Formula]()
-    for variable, holds in logic.forced(formula):
-        if definition := definitions.get(variable):
-            definition = definition if holds else logic.negate(definition)
-            meanings = ((forgotten[at], value) for at, value in logic.forced(definition) if at in forgotten)
-            found += (*(each if value else logic.negate(each) for each, value in meanings), *buried(definition))
+    for definition in _forced(formula, definitions):
+        found += (*_forced(definition, forgotten), *buried(definition))
     return tuple(dict.fromkeys(found))
 
 

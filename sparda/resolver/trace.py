@@ -91,6 +91,9 @@ class _Walk:
     def place(self, trail: Trail) -> Step:
         return next((event.at for event in reversed(trail) if event.at), self._handler)
 
+    def _narrowed(self, holds: Formula, condition: Formula) -> Formula:
+        return logic.both(holds, self._protections.recalled(self.settle(condition)))
+
     def visit(self, frame: Frame, holds: Formula, trail: Trail) -> None:
         for event in frame.events:
             kind, condition, _, data, _ = event
@@ -98,7 +101,7 @@ class _Walk:
                 if condition > TRUE and holds > TRUE and _rules_out(holds, condition):
                     continue
                 if condition > TRUE and (frame.is_guarded or _overlap(holds, condition)):
-                    condition = logic.both(holds, self._protections.recalled(self.settle(condition)))
+                    condition = self._narrowed(holds, condition)
                 else:
                     condition = holds
                 if condition and kind == CALL:
@@ -115,7 +118,7 @@ class _Walk:
                 self._unread.add((data, place))
             elif kind == GAP:
                 # A path starts at the handler: what middleware did to get there is in the condition.
-                if condition := logic.both(holds, self._protections.recalled(self.settle(condition))):
+                if condition := self._narrowed(holds, condition):
                     self._call(self._gaps[id(data)], condition, ())
             elif kind == MARK:
                 self._mark(data, (*trail, event))
