@@ -1,0 +1,3 @@
+from courses import create_app
+
+app = create_app()
