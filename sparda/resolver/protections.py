@@ -217,6 +217,7 @@ class Protections:
             if kept := self._kept_in(formula):
                 found, entangled = shortening.shortened(formula, kept, logic.support(formula) & self._entangled)
                 self._entangled.update(entangled)
+                found = shortening.in_context(found, formula)
             self._short[formula] = found
         return found
 

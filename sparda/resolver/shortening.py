@@ -29,6 +29,16 @@ def shortened(formula: Formula, kept: frozenset[int], entangled: frozenset[int])
 
 
 @terms.memo
+def in_context(short: Formula, whole: Formula) -> Formula:
+    """With what the whole settles of the tests inside its large conditions, which rules some of their cases out."""
+    inside = folding.tests_in(short) - logic.support(short)
+    for variable, holds in logic.forced(whole) if inside else ():
+        if variable in inside:
+            short = (logic.both if holds else logic.without)(short, logic.literal(variable))
+    return short
+
+
+@terms.memo
 def _said(meaning: Formula, checks: frozenset[int]) -> Formula:
     """What follows for these tests, as exactly as a short formula can say."""
     formula = _unfolded(meaning, checks & folding.forgotten_in(meaning))
