@@ -17,6 +17,7 @@ Statements, each with its line after its kind:
     ("try", body, ((types, name, body), ...), otherwise, finally)  ("with", value, target, body)
     ("return", value)  ("raise", value)  ("break",)  ("continue",)  ("outer", names)
     ("import", module, member or None, name)
+    ("change", target, operator or None, value), which is in place if it can be
 
 The body of a function or class is a span of its file, lowered when it is first needed. Most never are.
 """
@@ -30,7 +31,9 @@ Node = tuple[Any, ...]
 Block = tuple[Node, ...]
 Span = tuple[int, int, bytes]  # start, end, and a digest of what is between
 WHOLE: Span = (-1, -1, b"")
-_STATEMENTS = frozenset("do assign define if for while try with return raise break continue outer import".split())
+_STATEMENTS = frozenset(
+    "do assign change define if for while try with return raise break continue outer import".split()
+)
 
 
 class Unreadable(Exception):
@@ -64,7 +67,7 @@ class Summary:
                     yield node[3]
                     if node[3][0] == "class":
                         yield from self.definitions(self.body(node[3][4]))
-                elif node[0] not in ("do", "assign", "import"):
+                elif node[0] not in ("do", "assign", "change", "import"):
                     yield from self.definitions(node)
 
     def _bare(self, node: Any) -> Any:

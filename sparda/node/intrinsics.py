@@ -2,14 +2,15 @@
 
 from collections.abc import Callable
 
-from sparda.node import aliases, builtins, catalog, chain, classes, folders, promises, world
+from sparda.node import builtins, catalog, chain, classes, folders, promises, world
 from sparda.node.catalog import HOOKS, METHODS
-from sparda.resolver import calls, conditions, libraries, objects, terms
+from sparda.resolver import aliases, calls, conditions, libraries, objects, terms
 from sparda.resolver.machine import Call, Keywords, Machine
 from sparda.resolver.terms import NONE, UNKNOWN, Term, const, logic, plain
 
 NAMED: dict[str, Term] = {}
 _MAX_ERRORS = 3
+_KEEPS_ITSELF = "kysely"  # whose builders never change
 _TYPES = {str: "string", int: "number", bool: "boolean", type(None): "undefined"}
 
 
@@ -32,15 +33,19 @@ _intrinsic("%unawaited")(lambda m, callee, *arguments: promises.unawaited(m, cal
 _intrinsic("%kept")(lambda m, callee, *arguments: promises.unawaited(m, callee, arguments, is_test=False))
 _intrinsic("%moment")(promises.moment)
 _intrinsic("%beside")(promises.beside)
-_intrinsic("%held")(aliases.held)
-_intrinsic("%changed")(aliases.changed)
-_intrinsic("%built")(aliases.built)
-_intrinsic("%handed")(aliases.handed)
-_intrinsic("%returned")(aliases.returned)
 _intrinsic("%regex")(lambda m, source: terms.computed("regex", source))
 _intrinsic("%property")(lambda m, function: terms.make("property", function))
 _intrinsic("%classmethod")(lambda m, function: terms.make("classmethod", function))
 _intrinsic("%finally")(lambda m, value, then: (builtins.awaited(m, value), calls.call(m, then, [], {}))[0])
+
+
+@_intrinsic("%built")
+def _built(m: Machine, name: Term, before: Term, after: Term) -> Term:
+    """`query.where(…)` as a statement."""
+    is_same = [each.kind == "builder" for each in (*terms.present(before), *terms.present(after))]
+    if all(is_same) and not any(_KEEPS_ITSELF in each.parts for each in terms.present(after)):
+        aliases.change(m, ("name", plain(name)), before, after)
+    return NONE
 
 
 @_intrinsic("%then")

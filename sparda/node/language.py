@@ -19,6 +19,8 @@ _STATUSES = re.compile(r"(?:HttpStatus|StatusCodes|http-status)(?:\.status)?$")
 
 
 class Node(World):
+    follows_every_callback = False
+
     def load(self, m: Machine, importer: Module, name: str) -> Term:
         found = self.modules.reference(m, importer.path, name)
         return found if found.kind != "op" else terms.make("unresolved", name)

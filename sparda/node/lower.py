@@ -53,9 +53,9 @@ def _deferred(node: Tree, name: str) -> Node:
 class _Statements:
     """Of one function. The summary form has no blocks, so a name that a block declares anew is put back after it."""
 
-    def __init__(self, known: set[str], is_lazy: bool = False, has_this: bool = False) -> None:
+    def __init__(self, known: set[str], is_lazy: bool = False) -> None:
         self._known, self._is_lazy, self._depth = known, is_lazy, 0
-        self.own, self.changed, self._parameters = set(known), set[str](), known | {"this"} if has_this else known
+        self.own, self.changed = set(known), set[str]()
 
     def block(self, statements: list[Tree]) -> Block:
         declared, outer = _declared(statements), self._known
@@ -105,52 +105,28 @@ class _Statements:
             return (_set(line(node), text(pattern), _deferred(given, text(pattern))),)
         return assignment(pattern, values.declared(node, pattern, given) if given else NONE)
 
-    def _changing(self, node: Tree, target: Tree, block: Block) -> Block:
-        """A change of a parameter's object is one for the caller too."""
-        while target.type in ("member_expression", "subscript_expression"):
-            target = values.bare(target.child_by_field_name("object"))
-        if (name := text(target)) not in self._parameters or name in self.changed:
-            return block
-        own = ("const", name)
-        return (
-            ("do", line(node), intrinsic("changed", node, own, intrinsic("held", node, own), ("block", block, NONE))),
-        )
-
     def _of_method(self, node: Tree, called: Tree) -> Block | None:
-        """A call that changes an object, an array or a query builder."""
+        """A call that changes an object or a query builder."""
         if text(called) == "Object.assign" and (merged := parts(node.child_by_field_name("arguments"))):
-            return self._changing(node, merged[0], assignment(merged[0], value(node)))
+            return (("change", line(node), values.target(value(merged[0])), None, value(node)),)
         root, names = called, list[str]()
         while root.type in ("member_expression", "call_expression"):
             names += [text(root.child_by_field_name("property"))] if root.type == "member_expression" else []
             root = root.child_by_field_name("object") or root.child_by_field_name("function")
         if root.type in ("identifier", "this") and any(map(_NARROWS.fullmatch, names)):
             built = intrinsic("built", node, ("const", text(root)), value(root), values.unawaited(node))
-            return self._changing(node, root, (("do", line(node), built),))
-        if names[0] in values.MUTATORS and root.type == "identifier":
-            return self._changing(node, root, (("do", line(node), values.unawaited(node)),))
+            return (("do", line(node), built),)
         return None
-
-    def _handing(self, node: Tree, lowered: Node) -> Node:
-        """A call that stands as a statement may be there to change its arguments."""
-        given = node.child_by_field_name("arguments")
-        names = [text(each) if each.type == "identifier" else "" for each in parts(given)]
-        names = [each if each in self.own and each not in self.changed & self._parameters else "" for each in names]
-        if not any(names):
-            return lowered
-        first = (intrinsic("handed", node, intrinsic("held", node, ("const", each))) for each in names if each)
-        return intrinsic("returned", node, ("list", (*first, lowered)), *(("const", each) for each in names))
 
     def _expression(self, node: Tree) -> Block:
         inner = values.bare(parts(node)[0])
         if inner.type in ("assignment_expression", "augmented_assignment_expression"):
             left, given = values.assigned(inner)
-            if left.type in ("member_expression", "subscript_expression"):
-                return self._changing(node, left, assignment(left, given))
-            self.changed.update(_bound(left))
+            if left.type not in ("member_expression", "subscript_expression"):
+                self.changed.update(_bound(left))
             return assignment(left, given)
         if inner.type == "unary_expression" and inner.children[0].type == "delete":
-            return self._changing(node, inner.child_by_field_name("argument"), (("do", line(node), value(inner)),))
+            return (("do", line(node), value(inner)),)
         call = values.bare(parts(inner)[0]) if inner.type == "await_expression" else inner
         called = call.child_by_field_name("function") if call.type == "call_expression" else None
         method = called.child_by_field_name("property") if called else None
@@ -159,8 +135,6 @@ class _Statements:
         lowered = values.unawaited(inner)
         if method and _UPDATES.fullmatch(text(method)):
             lowered = ("list", (("bind", values.UNUSED, ("const", True)), lowered, ("bind", values.UNUSED, NONE)))
-        elif called and not self._is_lazy:
-            lowered = self._handing(call, lowered)
         return (("do", line(node), lowered),) if inner.type != "string" else ()
 
     def _if(self, node: Tree) -> Block:
@@ -296,7 +270,7 @@ def _function(node: Tree) -> Block:
             start.append(("assign", line(declared), (("attr", THIS, name),), ("name", name), None))
     body, lowering = (
         node.child_by_field_name("body"),
-        _Statements({name for each in listed for name in _bound(each[2])}, has_this=node.type == "function_expression"),
+        _Statements({name for each in listed for name in _bound(each[2])}),
     )
     block = lowering.block(parts(body)) if body.type == "statement_block" else (("return", line(body), value(body)),)
     outer = tuple(sorted(lowering.changed - lowering.own))

@@ -273,11 +273,11 @@ def _number(node: Tree) -> Node:
     return ("const", text(node))
 
 
-def _target(node: Node) -> Node:
+def target(node: Node) -> Node:
     """As an item, a field of a plain object is changed in the variable that holds the object."""
     if node[0] == "call" and node[1] == ("name", "%item"):
-        return ("item", _target(node[2][0]), node[2][1])
-    return ("item", _target(node[1]), ("const", node[2])) if node[0] == "attr" else node
+        return ("item", target(node[2][0]), node[2][1])
+    return ("item", target(node[1]), ("const", node[2])) if node[0] == "attr" else node
 
 
 def defaulted(given: Node, default: Tree) -> Node:
@@ -290,8 +290,8 @@ def assignment(pattern: Tree, given: Node, depth: int = 0) -> Block:
         left, right = (pattern.child_by_field_name(each) for each in ("left", "right"))
         return assignment(left, defaulted(given, right), depth)
     if pattern.type not in ("object_pattern", "array_pattern"):
-        target = ("name", text(pattern)) if pattern.type.startswith("shorthand") else _target(value(pattern))
-        return (("assign", at, (target,), given, None),)
+        place = ("name", text(pattern)) if pattern.type.startswith("shorthand") else target(value(pattern))
+        return (("assign", at, (place,), given, None),)
     whole = given if given[0] == "name" and given[1][0] == "%" else ("name", f"%whole{depth}")
     block, taken, position = [("assign", at, (whole,), given, None)] * (whole != given), list[Node](), 0
     for each in pattern.children:

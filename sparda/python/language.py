@@ -49,6 +49,8 @@ _WEB = frozenset(
 
 
 class Python(World):
+    follows_every_callback = True
+
     def load(self, m: Machine, importer: Module, name: str) -> Term:
         if importer.is_sketch:
             return libraries.library(name)

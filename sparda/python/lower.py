@@ -293,7 +293,7 @@ def _expression(node: Tree, line: int) -> Block:
     node = node.named_child(0) if node.named_child_count == 1 else node
     if node.type == "augmented_assignment":
         target, operator = _field(node, "left"), node.child_by_field_name("operator").type[:-1]
-        return (("assign", line, (target,), ("op", operator, target, _field(node, "right")), None),)
+        return (("change", line, target, operator, _field(node, "right")),)
     if node.type != "assignment":
         return () if node.type == "string" else (("do", line, _value(node)),)
     targets, annotation = [], _field(node, "type")

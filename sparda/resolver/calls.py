@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable
 from typing import NamedTuple
 
 from sparda.logic import FALSE, TRUE, Formula
-from sparda.resolver import conditions, expressions, flows, folding, objects, rows, shapes, statements, terms
+from sparda.resolver import aliases, conditions, expressions, flows, folding, objects, rows, shapes, statements, terms
 from sparda.resolver.machine import CALL, Event, Exit, Frame, Heap, Keywords, Machine, is_of_the_request
 from sparda.resolver.program import Function, Scope
 from sparda.resolver.terms import ABSENT, NONE, UNKNOWN, Term, logic
@@ -21,6 +21,7 @@ class _Summary(NamedTuple):
     raises: list[tuple[Formula, Term]]
     before: Heap  # the fields that it looked at,
     after: Heap  # and those that it changed
+    changed: dict[str, tuple[Term, Term]]  # its arguments, before and after
 
 
 def native(run: Native) -> Term:
@@ -102,7 +103,10 @@ def _function(m: Machine, function: Function, arguments: list[Term], keywords: K
     else:
         summary = _as_flow(m, function, names) or _summary(m, function, names, is_flow=False)
     given = tuple(names.values()) if summary and summary.frame.is_flow and not m.frame.is_flow else ()
-    return _apply(m, summary, given) if summary else terms.computed("recursion", *names.values())
+    value = _apply(m, summary, given) if summary else terms.computed("recursion", *names.values())
+    if summary and summary.changed:
+        aliases.note(m, function, names, summary.changed, (arguments, keywords))
+    return value
 
 
 def _as_flow(m: Machine, function: Function, names: dict[str, Term]) -> _Summary | None:
@@ -176,7 +180,8 @@ def _summary(m: Machine, function: Function, names: dict[str, Term], is_flow: bo
 
 def _summarise(m: Machine, function: Function, names: dict[str, Term], is_flow: bool) -> _Summary:
     module, outer, path, heap = function.scope.module, m.frame, m.path, m.heap
-    frame = m.frame = Frame(Scope(module, function.scope, names), function)
+    watched = aliases.watched(names)
+    frame = m.frame = Frame(Scope(module, function.scope, names | watched), function)
     frame.line, m.path, given = function.line, TRUE, list(names.values())
     frame.is_flow, frame.has_handler = is_flow, (module.path, function.line) in m.handlers
     if m.is_setting_up:
@@ -186,7 +191,10 @@ def _summarise(m: Machine, function: Function, names: dict[str, Term], is_flow: 
     m.unfinished.pop()
     ends = [*frame.returns, m.exit()] if m.path else frame.returns
     # Only a closure needs the names from here on.
-    value = m.join([end._replace(names=ends[-1].names, heap=_alive(end, heap, given + frame.yields)) for end in ends])
+    value = m.join(
+        [Exit(*end[:2], _alive(end, heap, given + frame.yields), _with(ends[-1].names, end, watched)) for end in ends]
+    )
+    changed = {name: (old, new) for name, old in watched.items() if (new := frame.scope.names.pop(name)) is not old}
     if frame.yields:
         value = terms.make("generator", terms.listing(frame.yields))
     elif function.returns:
@@ -213,7 +221,12 @@ def _summarise(m: Machine, function: Function, names: dict[str, Term], is_flow: 
     before, after = _looked_at(heap, frame), {} if m.heap is heap else _changed(heap, m.heap)
     frame.scope.is_done, frame.returns, frame.raises = True, [], []
     m.frame, m.path, m.heap = outer, path, heap
-    return _Summary(frame, returns, value, [(formula, error) for error, formula in raised.items()], before, after)
+    raises = [(formula, error) for error, formula in raised.items()]
+    return _Summary(frame, returns, value, raises, before, after, changed)
+
+
+def _with(names: dict[str, Term], end: Exit, own: dict[str, Term]) -> dict[str, Term]:
+    return names | {name: end.names[name] for name in own} if own and names is not end.names else names
 
 
 def _alive(end: Exit, before: Heap, given: list[Term]) -> Heap:

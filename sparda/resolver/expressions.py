@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from sparda.logic import FALSE, TRUE, Formula
-from sparda.resolver import calls, conditions, folding, objects, statements, terms
+from sparda.resolver import aliases, calls, conditions, folding, objects, statements, terms
 from sparda.resolver.machine import Call, Frame, Keywords, Machine
 from sparda.resolver.program import Class, Deferred, Function, Scope
 from sparda.resolver.terms import ABSENT, NONE, Term, const, logic, plain
@@ -87,6 +87,15 @@ def _name(m: Machine, node: Node) -> Term:
     return objects.global_name(m, scope.module, name) or m.language.builtin(m, name)
 
 
+def local(m: Machine, name: str) -> Term | None:
+    """The value of a function's own name, or of an enclosing function's."""
+    scope = m.frame.scope
+    while scope.parent and name not in scope.names:
+        scope = scope.parent
+    is_plain = scope.parent and scope.names[name].kind not in ("member", "live")
+    return _name(m, ("name", name)) if is_plain else None
+
+
 def values(m: Machine, nodes: Block) -> list[Term]:
     found: list[Term] = []
     for node in nodes:
@@ -121,14 +130,19 @@ def _call(m: Machine, node: Node) -> Term:
     arguments, keywords = values(m, given), _keywords(m, named) if named else {}
     m.frame.line = line
     if owner is None:
-        return calls.call(m, callee or NONE, arguments, keywords)
-    if owner.kind in ("list", "dict"):
-        if changed := m.language.mutate(m, owner, Call(owner, arguments, keywords, name=called[2])):
-            statements.assign(m, called[1], changed[0], is_change=True)
-            return changed[1]
-    if owner.kind != "choice":
-        return calls.method(m, owner, called[2], arguments, keywords)
-    return m.over(owner, lambda each: calls.method(m, each, called[2], arguments, keywords))
+        found = calls.call(m, callee or NONE, arguments, keywords)
+    elif owner.kind in ("list", "dict") and (
+        changed := m.language.mutate(m, owner, Call(owner, arguments, keywords, name=called[2]))
+    ):
+        aliases.change(m, called[1], owner, changed[0])
+        return changed[1]
+    elif owner.kind != "choice":
+        found = calls.method(m, owner, called[2], arguments, keywords)
+    else:
+        found = m.over(owner, lambda each: calls.method(m, each, called[2], arguments, keywords))
+    if m.frame.changes:
+        aliases.returned(m, node)
+    return found
 
 
 def _dict(m: Machine, node: Node) -> Term:

@@ -72,6 +72,17 @@ def _holds_the_caller(value: Term) -> bool:
     )
 
 
+def _is_structured(value: Term) -> bool:
+    """Or a stored secret, which a response may give away."""
+    return (
+        value.kind in _STRUCTURED or value.kind in terms.HANDLES or (value.kind == "attr" and _is_stored_secret(value))
+    )
+
+
+def _is_stored_secret(value: Term) -> bool:
+    return value.parts[0].kind == "row" and conditions.is_secret_name(value.parts[1])
+
+
 def _is_a_test(value: Term) -> bool:
     return value.kind == "choice" and set(value.parts[1::2]) <= {YES, NO}
 
@@ -96,10 +107,7 @@ def blend(one: Term, other: Term) -> Term:
         # As a filter or as a flag, it names the caller only as far as both do.
         whose = [folding.for_whom(each) for each in tests if logic.marked[each]]
         return terms.boolean(logic.either(whose[0], whose[1] if whose[1:] else conditions.atom("another test holds")))
-    ranked = [
-        (bool(each.taint & CALLER), each.kind in _STRUCTURED or each.kind in terms.HANDLES, each.kind == "choice")
-        for each in (one, other)
-    ]
+    ranked = [(bool(each.taint & CALLER), _is_structured(each), each.kind == "choice") for each in (one, other)]
     if not any(ranked[0] + ranked[1]):
         return one if one.kind == "call" else other if other.kind == "call" else UNKNOWN
     best, rest = (one, other) if ranked[0] >= ranked[1] else (other, one)

@@ -57,6 +57,15 @@ class Exit(NamedTuple):
     names: dict[str, Term]
 
 
+class Change(NamedTuple):
+    """What a call did to a list or dict that it was given."""
+
+    path: Formula
+    slot: int | str  # the argument's position, counted from the end, or its keyword
+    old: Term
+    new: Term
+
+
 class Frame(Reading):
     """A call in progress. Once it has ended, it is the summary of that call."""
 
@@ -70,6 +79,7 @@ class Frame(Reading):
         self.breaks: list[Exit] = []
         self.continues: list[Exit] = []
         self.yields: list[Term] = []
+        self.changes: list[Change] = []  # by the call that it has just made
         self.outer: tuple[str, ...] = ()
         self.test: Formula = TRUE  # what decided that the running branch is taken,
         self.test_line = 0  # and where
@@ -111,6 +121,8 @@ class Call(NamedTuple):
 
 class Language(Protocol):
     """What the resolver asks of a language and its libraries. None means that the general rule applies."""
+
+    follows_every_callback: bool  # in what it adds to a collection. Where they are everywhere, that costs too much
 
     def load(self, m: "Machine", importer: Module, name: str) -> Term: ...
     def builtin(self, m: "Machine", name: str) -> Term: ...

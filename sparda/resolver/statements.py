@@ -5,7 +5,7 @@ from functools import reduce
 
 from sparda import facts
 from sparda.logic import TRUE, Formula, TooComplex
-from sparda.resolver import conditions, expressions, flows, folding, objects, rows, terms
+from sparda.resolver import aliases, conditions, expressions, flows, folding, objects, rows, terms
 from sparda.resolver.machine import MARK, REDIRECT, Event, Exit, Machine
 from sparda.resolver.terms import ABSENT, UNKNOWN, Term, logic
 from sparda.summary import Block, Node
@@ -44,10 +44,10 @@ def bind(m: Machine, name: str, value: Term, is_change: bool = False) -> None:
     if name in m.frame.outer or (is_change and name not in scope.names):
         while scope.parent and (scope is m.frame.scope or name not in scope.names):
             scope = scope.parent
-        # To follow what callbacks add to a collection too would multiply the conditions of a large app.
-        if not m.is_setting_up and not is_change and scope.parent and not scope.is_done:
-            scope.cell = scope.cell or terms.make("cell", scope)
-            return m.set_field(scope.cell, name, value)
+        if not m.is_setting_up and scope.parent and not scope.is_done:
+            if followed := aliases.as_followed(m, name, value) if is_change else value:
+                scope.cell = scope.cell or terms.make("cell", scope)
+                return m.set_field(scope.cell, name, followed)
         if not m.is_setting_up:
             scope = m.frame.scope  # one request must not change what the next one sees
     if scope.cell and name in m.heap.get(scope.cell, ()):
@@ -65,7 +65,7 @@ def assign(m: Machine, target: Node, value: Term, is_change: bool = False) -> No
     elif kind == "item":
         owner, key = expressions.value(m, target[1]), expressions.value(m, target[2])
         if owner.kind == "dict":
-            assign(m, target[1], terms.table({**terms.entries(owner), key: value}), is_change=True)
+            aliases.change(m, target[1], owner, terms.table({**terms.entries(owner), key: value}))
         elif type(name := terms.plain(key)) is str:
             objects.store(m, owner, name, value)
     elif kind == "list":
@@ -88,6 +88,13 @@ def _assign(m: Machine, node: Node) -> None:
             value = objects.cast(m, value, annotation, m.frame.scope)
         for target in targets:
             assign(m, target, value)
+
+
+def _change(m: Machine, node: Node) -> None:
+    _, _, target, operator, given = node
+    old, new = expressions.value(m, target), expressions.value(m, given)
+    new = expressions.operate(m, operator, old, new) if operator else new
+    aliases.change(m, target, old, new) if old.kind == new.kind in aliases.CHANGEABLE else assign(m, target, new)
 
 
 def _define(m: Machine, node: Node) -> None:
@@ -334,6 +341,7 @@ def _outer(m: Machine, node: Node) -> None:
 _STATEMENTS: dict[str, Callable[[Machine, Node], None]] = {
     "do": _do,
     "assign": _assign,
+    "change": _change,
     "define": _define,
     "if": _if,
     "for": _for,

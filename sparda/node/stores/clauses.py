@@ -4,11 +4,10 @@ import re
 from functools import reduce
 
 from sparda.logic import FALSE, TRUE, Formula
-from sparda.node import aliases
 from sparda.node.catalog import is_function, option
 from sparda.node.stores import filters, queries, texts
 from sparda.node.stores.queries import Query
-from sparda.resolver import calls, conditions, libraries, terms
+from sparda.resolver import aliases, calls, conditions, libraries, terms
 from sparda.resolver.machine import Call, Machine
 from sparda.resolver.terms import ABSENT, NONE, Term, logic, plain
 

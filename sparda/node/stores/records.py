@@ -3,12 +3,12 @@
 import functools
 import re
 
-from sparda.node import aliases, builtins, classes, sending
+from sparda.node import builtins, classes, sending
 from sparda.node.catalog import ANY, hook, is_function, methods, option
 from sparda.node.stores import columns, declaring, filters, queries, relations, selections, tables
 from sparda.node.stores.queries import COUNT, MANY, ONE, ONE_OR_FAIL, Query
 from sparda.node.stores.tables import Declared
-from sparda.resolver import calls, conditions, libraries, objects, rows, terms
+from sparda.resolver import aliases, calls, conditions, libraries, objects, rows, terms
 from sparda.resolver.machine import NOTED, Call, Keywords, Machine
 from sparda.resolver.program import Model
 from sparda.resolver.terms import NONE, YES, Term, plain
