@@ -15,6 +15,7 @@ ON_ROWS = " on related rows"  # and how it may end
 
 DB_READ, DB_WRITE, HTTP_CALL, RESPONSE = "db_read", "db_write", "http_call", "response"
 FS_READ, FS_WRITE, ENTROPY = "fs_read", "fs_write", "entropy"
+CACHED = "cached"  # the op of a response that is made for the caller, and kept under a key that others have too
 UNKNOWN_TABLE = "(unknown)"
 ROWS = "*"  # an effect's own rows, in a list of its columns
 ASKED = "?"  # before a column that a filter compares with the request
@@ -89,7 +90,7 @@ class Effect(NamedTuple):
     observable: bool = False
     compensable: bool = False
     raw: tuple[str, ...] = ()  # the columns that get unvalidated input
-    excuse: str = ""  # why it may need no guard: login or sign-up
+    excuse: str = ""  # why it may need no guard: such as login or sign-up
     apart: tuple[str, ...] = ()  # the tables whose writes can still fail once this stands
     grants: tuple[str, ...] = ()  # the columns that say who may do what, and that the request decides
     checked: tuple[str, ...] = ()  # what keeps to a row that was checked against the caller: `ROWS`, or a foreign key

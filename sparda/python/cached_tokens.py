@@ -6,13 +6,12 @@ from sparda import facts
 from sparda.logic import TooComplex
 from sparda.python import catalog, mentions, world
 from sparda.python.catalog import hook
-from sparda.resolver import calls, conditions, libraries, notes, objects, rows, terms
+from sparda.resolver import caching, calls, conditions, libraries, notes, objects, rows, terms
 from sparda.resolver.machine import CALL, Call, Frame, Machine
 from sparda.resolver.program import Module
 from sparda.resolver.terms import INPUT, UNKNOWN, Term
 
-_CACHES = "flask_caching django redis aioredis flask_redis aiocache"
-_SETTERS = "set aset add aadd setex psetex setnx"
+CACHES = "flask_caching cachelib django redis aioredis flask_redis aiocache"
 
 
 def _key(call: Call) -> tuple[str, Term] | None:
@@ -31,8 +30,7 @@ def _key(call: Call) -> tuple[str, Term] | None:
     return (prefix, terms.listing(key.parts[start:])) if prefix else None
 
 
-@hook(_CACHES, _SETTERS)
-def _set(m: Machine, call: Call) -> None:
+def note_key(m: Machine, call: Call) -> None:
     if world.of(m).is_surveying and (key := _key(call)):
         notes.add(m, notes.Note(notes.CACHED, key[1], key[0]))
 
@@ -52,7 +50,7 @@ def _candidates(m: Machine, module: Module) -> list[Term]:
             each = inner
         if each.kind == "function" and (summary := each.parts[0].scope.module.summary):
             bodies[each] = repr(summary.body(each.parts[0].body))
-    filing = [each for each, body in bodies.items() if any(f"'{name}'" in body for name in _SETTERS.split())]
+    filing = [each for each, body in bodies.items() if any(f"'{name}'" in body for name in caching.SETS)]
     names = [f"'{each.parts[0].name.rpartition('.')[2]}'" for each in filing]
     return [each for each, body in bodies.items() if each in filing or any(name in body for name in names)]
 
@@ -109,7 +107,7 @@ def _is_token(m: Machine, call: Call) -> bool:
     return m.derived(("random keys", prefix, module.path), lambda: _survey(m, prefix, module.path))
 
 
-@hook(_CACHES, "get aget getdel")
+@hook(CACHES, "get aget getdel")
 def _get(m: Machine, call: Call) -> Term | None:
     """A hit alone is no credential, since anyone can get a captcha's key. The row that its value names is one."""
     if not _is_token(m, call):
@@ -119,7 +117,7 @@ def _get(m: Machine, call: Call) -> Term | None:
     return terms.choose(found, rows.redeemed(), call.get(1, "default"))
 
 
-@hook(_CACHES, "delete")
+@hook(CACHES, "delete")
 def _spend(m: Machine, call: Call) -> Term | None:
     """Only whoever holds a token can delete it, so that is no write to guard."""
     return libraries.opaque(call) if _is_token(m, call) else None

@@ -8,7 +8,7 @@ from sparda.facts import Step
 from sparda.logic import TRUE, Formula
 from sparda.python import (
     builtins,
-    cached_tokens,  # noqa: F401 (for its hooks)
+    caches,
     catalog,
     credentials,  # noqa: F401 (for its hooks)
     django_orm,
@@ -18,6 +18,7 @@ from sparda.python import (
     oauth,  # noqa: F401 (for its hooks)
     outside,
     records,
+    reflection,
     settings,
     sqlalchemy,
     web,
@@ -99,6 +100,8 @@ class Python(World):
         if kind == "library":
             return self._of_library(m, owner.parts[0], name)
         if kind in ("request", "caller") and (found := web.attribute(m, owner, name)):
+            return found
+        if name in reflection.NAMES and (found := reflection.attribute(m, owner, name)):
             return found
         if kind in ("row", "caller"):
             return models.attribute(m, owner, model, name) if (model := rows.model_of(owner)) else None
@@ -310,6 +313,8 @@ class Python(World):
             return hook(m, Call(decorator, [target], {}, origin, name)) or target
         if package in marshalling.RESTFUL and name in ("marshal_with", "marshal_list_with"):
             return marshalling.decorated(m, decorator, target)
+        if package == "flask_caching" and name in ("cached", "memoize"):
+            return caches.decorated(m, libraries.made_with(decorator), target)
         if name in ("lru_cache", "cache") and target.kind == "function" and not target.parts[0].parameters:
             return terms.make("once", target)
         callee = decorator.parts[0] if decorator.kind == "call" else decorator

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator
 
 from sparda import facts
 from sparda.logic import Formula
-from sparda.resolver import conditions, notes, rows, terms
+from sparda.resolver import caching, conditions, notes, rows, terms
 from sparda.resolver.machine import Frame, Happening
 from sparda.resolver.terms import INPUT, Term, logic
 
-LOGIN, SIGN_UP, DEFAULT_ROW = "login", "sign-up", "default row"
+LOGIN, SIGN_UP, DEFAULT_ROW, CACHE = "login", "sign-up", "default row", "cache"
 # Of columns and tables. A standing credential is none of these: replacing it locks its holder out.
 _ONE_TIME = re.compile(r"token|otp|nonce|(login|reset|verif|confirm|activation|magic)\w*_(code|key|hash|link)", re.I)
 _STANDING = re.compile("api|access|refresh|auth_token|session|totp|secret", re.I)
@@ -72,6 +72,8 @@ class Excuses:
         """`passed` are the conditions on the way to it."""
         if what.op == "insert" and what.row and self._fills_an_empty_table(what, what.row, passed):
             return DEFAULT_ROW
+        if what.target == facts.UNKNOWN_TABLE and what.row and what.op in caching.SETS:
+            return CACHE * (not what.has_input and repr(what.row) in caching.served(self._frames))
         if self._purpose and self._is_own(what):
             return self._purpose
         if what.kind != facts.DB_WRITE or what.row is None:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from sparda import facts
 from sparda.logic import FALSE, TRUE, Formula
 from sparda.resolver import terms
-from sparda.resolver.conditions import FOLDED, LINK, OF_PATH, Atom, atom, atoms, is_some_text
+from sparda.resolver.conditions import FOLDED, LINK, Atom, atom, atoms, is_some_text
 from sparda.resolver.terms import CALLER, NONE, Term, logic, plain
 
 _MAX_ORDINARY, _MAX_MARKED = 5, 9  # variables in a formula
@@ -208,12 +208,6 @@ def forgotten_in(formula: Formula) -> frozenset[int]:
     """The tests that its ordinary folds stand for."""
     meanings = [forgotten[each] for each in logic.support(formula) if each in forgotten]
     return frozenset().union(*map(logic.support, meanings), *map(forgotten_in, meanings))
-
-
-@terms.memo
-def asked_of_the_route(formula: Formula) -> tuple[int, ...]:
-    """Its tests of the request's method and path."""
-    return tuple(each for each in sorted(tests_in(formula)) if atoms[each].kind in (facts.METHOD, OF_PATH))
 
 
 def default_of(term: Term) -> Term:

@@ -16,6 +16,7 @@ SENT = "sent"  # this is the response
 SIGNED = "signed"  # this token is signed with the app's key
 HANDED = "handed"  # the caller gets this in a cookie, or in the session
 MAILED = "mailed"  # this address gets a mail
+FILED = "filed"  # a cache gets an entry with this key
 CACHED = "cached"  # a cache's key is this, after the prefix that is named
 
 

@@ -1,4 +1,4 @@
-"""Answers, for one route, the tests that shared code makes of a request's path and method."""
+"""Answers, for one route, the tests that shared code makes of a request's path and method, and those of its caches."""
 
 import functools
 import re
@@ -8,7 +8,7 @@ from typing import Any
 from sparda import facts
 from sparda.facts import Route
 from sparda.logic import Formula
-from sparda.resolver import conditions, folding, terms
+from sparda.resolver import caching, conditions, folding, terms
 from sparda.resolver.terms import Term, logic
 
 _OF_TEXT = frozenset(
@@ -61,6 +61,15 @@ def _can_hold(test: conditions.Atom, route: Route) -> bool:
 
 
 @terms.memo
+def _asked(formula: Formula) -> tuple[int, ...]:
+    return tuple(
+        each
+        for each in sorted(folding.tests_in(formula))
+        if conditions.atoms[each].kind in (facts.METHOD, conditions.OF_PATH) or caching.sought(each)
+    )
+
+
+@terms.memo
 def _settled(formula: Formula, answers: tuple[tuple[int, bool], ...]) -> Formula:
     known = dict(answers)
 
@@ -68,7 +77,7 @@ def _settled(formula: Formula, answers: tuple[tuple[int, bool], ...]) -> Formula
         if variable in known:
             return high if known[variable] else low
         if definition := folding.definitions.get(variable):
-            own = tuple((each, known[each]) for each in folding.asked_of_the_route(definition) if each in known)
+            own = tuple((each, known[each]) for each in _asked(definition) if each in known)
             if own and (settled := _settled(definition, own)) != definition:
                 return logic.pick(folding.folded(settled), high, low)
         return logic.pick(logic.literal(variable), high, low)
@@ -76,12 +85,16 @@ def _settled(formula: Formula, answers: tuple[tuple[int, bool], ...]) -> Formula
     return logic.fold(formula, join)
 
 
-def settling(route: Route) -> Callable[[Formula], Formula]:
-    answer = functools.cache(lambda variable: _answer(conditions.atoms[variable], route))
+def settling(route: Route, is_remembered: Callable[[int], bool]) -> Callable[[Formula], Formula]:
+    @functools.cache
+    def answer(variable: int) -> bool | None:
+        if caching.sought(variable):
+            return False if is_remembered(variable) else None
+        return _answer(conditions.atoms[variable], route)
 
     @functools.cache
     def settle(formula: Formula) -> Formula:
-        asked = folding.asked_of_the_route(formula) if logic.marked[formula] else ()
+        asked = _asked(formula) if logic.marked[formula] else ()
         answers = tuple((each, given) for each in asked if (given := answer(each)) is not None)
         return _settled(formula, answers) if answers else formula
 

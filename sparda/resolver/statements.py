@@ -5,7 +5,7 @@ from functools import reduce
 
 from sparda import facts
 from sparda.logic import TRUE, Formula, TooComplex
-from sparda.resolver import aliases, conditions, expressions, flows, folding, objects, rows, terms
+from sparda.resolver import aliases, caching, conditions, expressions, flows, folding, libraries, objects, rows, terms
 from sparda.resolver.machine import MARK, REDIRECT, Event, Exit, Machine
 from sparda.resolver.terms import ABSENT, UNKNOWN, Term, logic
 from sparda.summary import Block, Node
@@ -66,7 +66,10 @@ def assign(m: Machine, target: Node, value: Term, is_change: bool = False) -> No
         owner, key = expressions.value(m, target[1]), expressions.value(m, target[2])
         if owner.kind == "dict":
             aliases.change(m, target[1], owner, terms.table({**terms.entries(owner), key: value}))
-        elif type(name := terms.plain(key)) is str:
+            return
+        if owner.kind == "config" or libraries.package(owner) == "cachetools":  # it outlives the request
+            caching.file(m, key, value)
+        if type(name := terms.plain(key)) is str:
             objects.store(m, owner, name, value)
     elif kind == "list":
         stars = [index for index, part in enumerate(target[1]) if part[0] == "splat"]

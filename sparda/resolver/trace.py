@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sparda import facts
 from sparda.facts import BlindSpot, Effect, Guard, Route, Step
 from sparda.logic import FALSE, TRUE, Formula, TooComplex
-from sparda.resolver import conditions, folding, reach, shapes, terms
+from sparda.resolver import caching, conditions, folding, reach, shapes, terms
 from sparda.resolver.excuses import Excuses
 from sparda.resolver.machine import BLIND, CALL, EFFECT, GAP, GUARD, MARK, Event, Frame, Happening, Machine
 from sparda.resolver.paths import settling
@@ -75,10 +75,11 @@ def _go_together(one: Trail, other: Trail) -> bool:
 class _Walk:
     """Lays a run's calls out in order. A call that protects nothing is visited once for each way of being protected."""
 
-    def __init__(self, protections: Protections, route: Route, gaps: dict[int, Frame]) -> None:
-        self._protections, self._handler, self._gaps = protections, route.handler, gaps
+    def __init__(self, protections: Protections, route: Route, m: Machine) -> None:
+        self._protections, self._handler, self._gaps = protections, route.handler, m.gaps
         self._app = route.app
-        self.settle = settling(route)
+        refusals = [each.test for each in protections.refusals]
+        self.settle = settling(route, caching.remembered([m.frame, *m.gaps.values()], refusals))
         self.found: list[_Occurrence] = []
         self.commits: list[tuple[int, Trail]] = []  # each with the transaction that it ends
         self._unread: set[tuple[BlindSpot, tuple[str, int]]] = set()
@@ -195,6 +196,8 @@ def _effects(walk: _Walk, protections: Protections, frames: list[Frame]) -> list
     last_remedy = max((at for at, each in enumerate(walk.found) if each.is_remedy and each.what.observable), default=-1)
     for index, each in enumerate(walk.found):
         what, path = each.what, _path(each.trail)
+        if what.op == facts.CACHED and what.row and repr(what.row) not in caching.served(frames):
+            continue
         at = path[-1] if path else walk.place(())
         # Middleware may reach the handler in several ways, and that makes no effect another one.
         if (key := (what[:3], path)) in found:
@@ -320,7 +323,7 @@ def routes(m: Machine, plan: Plan) -> list[Route]:
     try:
         route = plan.run(m)
         protections = Protections(m, route.handler)
-        walk = _Walk(protections, route, m.gaps)
+        walk = _Walk(protections, route, m)
         frame.is_guarded = True
         walk.visit(frame, TRUE, ())
         effects = _effects(walk, protections, [frame, *m.gaps.values()])

@@ -185,7 +185,7 @@ def between(before: Graph, after: Graph, public: Callable[[Route], object] = lam
         if set(route.blind_spots) != set(spots):
             doubts += _changed_spots(spots, route.blind_spots, not public(route) and _is_open(route))
         shown = [each for old in earlier for each in _fields(old, before.tables)] if earlier else None
-        findings += _exposed(shown, route, after.tables)
+        findings += (*_exposed(shown, route, after.tables), *straying.shared(earlier, route))
         for old in earlier:
             try:
                 weakened, unsure = weakening.compare(old, route, is_thorough=confirmed < _MAX_CONFIRMED)

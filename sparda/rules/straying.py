@@ -54,6 +54,16 @@ def unchecked(before: Route, after: Route) -> Iterator[Finding]:
             yield about(after, effect, "SCOPE_REMOVED", f"{effect.op} {effect.target}.{name}", message, fix)
 
 
+def shared(earlier: list[Route], after: Route) -> Iterator[Finding]:
+    """What is found for one caller, and is now cached for others too."""
+    if not any(each.op == facts.CACHED for old in earlier for each in old.effects):
+        for effect in (each for each in after.effects if each.op == facts.CACHED):
+            message = "What is made for the caller is cached under a key that other callers have too."
+            yield about(
+                after, effect, "SCOPE_REMOVED", f"cached {effect.target}", message, "Put the caller's id in the key."
+            )
+
+
 def unhidden(before: Route, after: Route) -> Iterator[Finding]:
     """The filters that kept rows from the public, and that the request now decides or that nothing replaces."""
     old, reported = _grouped(before), set[str]()
