@@ -1,5 +1,6 @@
 """Libraries that verify: tokens, signatures and passwords."""
 
+import re
 from functools import reduce
 
 from sparda import facts
@@ -51,6 +52,15 @@ def _decode(m: Machine, call: Call) -> Term | None:
     if call.name == "decode_complete":
         return terms.mapping({"payload": found, "header": libraries.opaque(call), "signature": libraries.opaque(call)})
     return found
+
+
+@hook("jwt jose", "encode")
+@hook("itsdangerous django", "dumps sign sign_object make_token")
+@hook("flask_jwt_extended", "create_access_token create_refresh_token")
+def _sign(m: Machine, call: Call) -> Term | None:
+    if call.origin.startswith("django") and not re.search("signing|tokens", call.origin):
+        return None
+    return verifying.signed(call) if call.values else None
 
 
 @hook("jose", "get_unverified_claims")

@@ -1,12 +1,25 @@
 """What a response gives away: each part of it is an effect, under the condition on which it is sent."""
 
+import re
 from typing import Any
 
 from sparda import facts
 from sparda.logic import Formula
-from sparda.resolver import notes, rows, shapes, terms
+from sparda.resolver import notes, rows, shapes, terms, verifying
 from sparda.resolver.machine import EFFECT, Happening, Machine
 from sparda.resolver.terms import ABSENT, CALLER, ROW, Term, logic, plain
+
+_LINKS = re.compile(
+    r"url_(path_)?for|reverse(_lazy)?|build_absolute_uri|url(encode|join|unparse)|quote(_plus)?|include_query_params"
+    r"|(urlsafe_)?b(ase)?64_?encode|format|encodeURI(Component)?"
+)
+
+
+def _shows_its_parts(term: Term) -> bool:
+    """A text does, and so does a link."""
+    if term.kind == "call":
+        return type(name := term.parts[0].parts[-1]) is str and bool(_LINKS.fullmatch(name.rpartition(".")[2]))
+    return term.kind == "op" and term.parts[0] in ("text", "+")
 
 
 class Walk:
@@ -41,14 +54,13 @@ class Walk:
             self._object(term, formula, level)
         elif kind == "config" and level and term.taint & terms.SECRET and not self._is_filtered:
             self.add("field", term.parts[0], formula)
+        elif kind == "op" and term.parts[0] == verifying.TOKEN:
+            self.add("field", verifying.TOKEN, formula) if level else None
+            self.visit(term.parts[1], formula, 0)
         else:
             if kind == "attr" and level and not self._is_filtered and (model := rows.model_of(term.parts[0])):
                 self.add("field", f"{model.table}.{term.parts[1]}", formula)
-            keeps = (
-                level
-                if kind in ("list", "splat", "many", "generator")
-                else min(level, 1) * (kind == "op" and term.parts[0] == "text")
-            )
+            keeps = level if kind in ("list", "splat", "many", "generator") else min(level, 1) * _shows_its_parts(term)
             for part in term.parts:
                 if type(part) is Term:
                     self.visit(part, formula, keeps)

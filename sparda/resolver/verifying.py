@@ -1,10 +1,14 @@
 """The tests that libraries make of tokens, signatures and passwords. Each thing that they check is one of its own."""
 
+import re
+
 from sparda import facts
 from sparda.logic import FALSE, TRUE, Formula
-from sparda.resolver import conditions, notes, rows, terms
-from sparda.resolver.machine import Machine
+from sparda.resolver import conditions, libraries, notes, rows, terms
+from sparda.resolver.machine import Call, Machine
 from sparda.resolver.terms import CALLER, Term, logic, plain
+
+TOKEN = "signed_token"
 
 
 def claims() -> Term:
@@ -23,6 +27,19 @@ def verified(what: str, key: Term) -> Formula:
     if plain(key, True) in ("", None):
         return TRUE
     return conditions.atom(f"the {what} is verified with {_key(key)}", facts.CREDENTIAL)
+
+
+def signed(call: Call) -> Term:
+    """A new token. One that names a person may stand for them, and a response that holds it gives that away."""
+    made = libraries.opaque(call)
+    about = terms.inside(terms.listing([call.get(0), *(() if call.arguments else call.keywords.values())]))
+    return terms.make("op", TOKEN, made, adds=terms.SECRET) if any(map(_is_a_person, about)) else made
+
+
+def _is_a_person(term: Term) -> bool:
+    if term.kind in ("attr", "const"):
+        return bool(re.fullmatch(r"(\w+_)?(email|user(name|_id)?)|sub|uid", str(term.parts[-1])))
+    return term.kind == "caller" or (term.kind == "row" and bool(terms.PEOPLE.search(term.parts[0].table)))
 
 
 def checked(holds: Formula, text: str) -> Formula:

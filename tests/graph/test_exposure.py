@@ -31,3 +31,36 @@ def test_a_response_that_is_made_of_all_the_columns_shows_those_that_it_keeps(fr
         ("FIELD_EXPOSED", "password")
     ]
     assert verdict(framework, whole, without) == ("passed", [])
+
+
+SIGNING = """
+import jwt
+from urllib.parse import urlencode
+from django.core import signing
+from django.urls import reverse
+from flask import url_for
+from itsdangerous import URLSafeTimedSerializer
+signer = URLSafeTimedSerializer(__import__("os").environ["KEY"])
+"""
+LINKS = cases(
+    [
+        "signer.dumps(user.email)",
+        "f'https://example.org/reset/{signer.dumps({\"user\": user.id})}'",
+        "url_for('reset', token=jwt.encode({'sub': user.email}, 'key'))",
+        "'https://example.org/reset?' + urlencode({'t': user.password})",
+    ],
+    ["reverse('reset', args=[signing.dumps(user.username)])", "signing.TimestampSigner().sign(me.pk)"],
+)
+
+
+@pytest.mark.parametrize(("framework", "link"), LINKS)
+def test_a_link_that_stands_for_a_person_is_a_secret(framework, link):
+    code = f"{SIGNING}user = {USER[framework]}\nlink = {link}\nreturn answer({{'sent': SHOWN}})"
+    before, after = (code.replace("SHOWN", each) for each in ("bool(link)", "link"))
+    assert [each.rule for each in verdict(framework, before, after)[1]] == ["FIELD_EXPOSED"]
+    assert verdict(framework, after, after.replace("link", "address")) == ("passed", [])
+
+
+@pytest.mark.parametrize("link", ["signer.dumps({'after': db.get(Project, key).name})", "url_for('it', key=me.id)"])
+def test_a_signed_cursor_and_a_plain_link_are_none(link):
+    assert verdict("flask", SIGNING, f"{SIGNING}return answer({{'next': {link}}})") == ("passed", [])
