@@ -151,6 +151,16 @@ def _is_foreign(m: Machine, call: Call) -> Term:
     )
 
 
+@hook("sparda", "accepts")
+def _accepts(m: Machine, call: Call) -> Term:
+    """Whether a class has this method, and the method takes these keywords."""
+    method = objects.member(m, call.get(0).parts[0], plain(call.get(1))) if call.get(0).kind == "class" else None
+    if not method or method.kind != "function":
+        return const(bool(method))
+    names = {"**" if stars == 2 else name for name, stars, _, _ in method.parts[0].parameters}
+    return const("**" in names or terms.named(call.get(2)).keys() - {"**"} <= names)
+
+
 @hook("sparda", "is_of_a_library")
 def _is_of_a_library(m: Machine, call: Call) -> Term:
     return terms.spread(call.get(0), lambda each: const(each.kind == "attr" and bool(libraries.origin(each))))
