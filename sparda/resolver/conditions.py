@@ -272,6 +272,9 @@ def _equal(one: Term, other: Term) -> Formula:
             return FALSE
     elif {one.kind, other.kind} <= {"function", "class"} or one.kind == other.kind == "library":
         return FALSE
+    if "class" in (one.kind, other.kind):  # the texts of all classes are the same
+        one, other = sorted((one, other), key=lambda term: term.kind == "class")
+        return atom(f"{one} is the class {other.parts[0].name}", _kind(one))
     if _is_secret_check(one, other) or _is_secret_check(other, one):
         return matches_secret(one, other)
     if other.kind == "const":
