@@ -23,6 +23,7 @@ MIDDLEWARE = "middleware"  # the kind of a blind spot that all of an app's route
 ANY = "ANY"  # the method of a route that takes them all
 SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
 UNFINISHED = ("too-complex", "no-answer", "too-deep", "unreadable-file")  # blind spots that cut a route short
+CHECKED = "x-sparda-checked"  # in the schema of an input: some values are refused, in a way that it doesn't state
 TLS = "the peer's certificate is verified"
 CSRF = "the CSRF token is checked"
 Pieces = tuple[list[bytes], list[bytes]]  # pickled lists of routes, and of tables or blind spots

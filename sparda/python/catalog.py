@@ -21,8 +21,8 @@ pydantic_core celery aiofiles anyio asgiref dotenv environ decouple
 # These neither protect anything nor change what the app stores.
 _INERT = """
 typing_extensions jinja2 markupsafe markdown bleach slugify dateutil pytz yaml toml orjson ujson humanize babel
-flask_babel flask_moment flask_migrate flask_cors flask_caching cachelib flask_limiter slowapi limits sentry_sdk sentry_asgi
-structlog loguru
+flask_babel flask_moment flask_migrate flask_cors flask_caching flask_limiter slowapi limits sentry_sdk sentry_asgi
+cachelib structlog loguru
 prometheus_client opentelemetry statsd tenacity backoff cachetools drf_spectacular drf_yasg auditlog debug_toolbar
 flasgger django_ratelimit
 django_filters sqlalchemy_utils sqlalchemy_filters sortedcontainers email_validator phonenumbers numpy pandas PIL attr

@@ -309,6 +309,9 @@ class Python(World):
             "declared_attr": self.declared_attributes,
         }
         marked.get(name, set()).add(target)
+        if package in ("pydantic", "sqlmodel") and name.endswith("validator"):
+            named = map(libraries.text_of, libraries.made_with(decorator).arguments)
+            self.validators[target] = tuple(filter(None, named)) or ("*",)
         if (hook := catalog.HOOKS.get((package, name))) and (decorator.kind == "library" or name == "atomic"):
             return hook(m, Call(decorator, [target], {}, origin, name)) or target
         if package in marshalling.RESTFUL and name in ("marshal_with", "marshal_list_with"):

@@ -3,7 +3,8 @@
 import re
 from typing import Any
 
-from sparda.python import records
+from sparda import facts
+from sparda.python import records, world
 from sparda.resolver import libraries, objects, terms
 from sparda.resolver.machine import Call, Machine
 from sparda.resolver.terms import NONE, Term, const, plain
@@ -32,6 +33,10 @@ _FORMATS = {
 }
 _BOUNDS = {"ge": "minimum", "le": "maximum", "gt": "exclusiveMinimum", "lt": "exclusiveMaximum"}
 _BOUNDS |= {"min_length": "minLength", "max_length": "maxLength"}
+_OTHER_LIMITS = ("pattern", "regex")
+_REFINING = re.compile(
+    r"con[a-z]+|(Non)?(Positive|Negative)\w+|\w+Validator|\w+Constraints|Strict\w+|M..Len|[GL][et]|Len"
+)
 _MAX_DEPTH = 3
 
 
@@ -62,6 +67,8 @@ def constrained(found: Json, *declarations: Call | None) -> Json:
         found = found | {
             name.replace("Length", "Items") if is_array else name: each for name, each in stated if type(each) is int
         }
+        if any(type(plain(declaration.keywords.get(word, const(0)))) is not int for word in (*_BOUNDS, *_OTHER_LIMITS)):
+            found = found | {facts.CHECKED: True}
     return found
 
 
@@ -76,9 +83,25 @@ def _is_camel_cased(m: Machine, cls: Term) -> bool:
     return "camel" in name.lower()
 
 
+def _may_raise(function: Term) -> bool:
+    """A validator may only tidy a value."""
+    while function.kind in ("classmethod", "static"):
+        function = function.parts[0]
+    summary = function.parts[0].scope.module.summary if function.kind == "function" else None
+    return not summary or bool(re.search(r"\('raise', |'call', \('name'", repr(summary.body(function.parts[0].body))))
+
+
+def _validated(m: Machine, cls: Term) -> set[str]:
+    """The fields that a validator of the class may refuse. `*` is all of them."""
+    validators = world.of(m).validators
+    members = objects.all_members(m, cls.parts[0].lineage).values()
+    return {name for each in members if each in validators and _may_raise(each) for name in validators[each]}
+
+
 def _properties(m: Machine, cls: Term, depth: int) -> Json:
     """Deep down, only those that are required."""
     properties, required, is_camel_cased = {}, [], _is_camel_cased(m, cls)
+    validated = _validated(m, cls)
     for name, kind in records.sent_fields(m, cls).items():
         notes = [
             libraries.made_with(each) for each in records.unwrapped(m, kind)[1] if libraries.last_name(each) == "Field"
@@ -89,11 +112,13 @@ def _properties(m: Machine, cls: Term, depth: int) -> Json:
         required += [public] * _is_required(m, cls, name)
         if depth < _MAX_DEPTH or public in required:
             properties[public] = constrained(schema(m, kind, depth + 1), *declarations)
+            if not validated.isdisjoint((name, "*")):
+                properties[public] = properties[public] | {facts.CHECKED: True}
     return {"properties": properties, "required": required}
 
 
 def _schema(m: Machine, kind: Term, depth: int) -> Json:
-    inner, _ = records.unwrapped(m, kind)
+    inner, notes = records.unwrapped(m, kind)
     name = libraries.last_name(inner)
     found: Json = {}
     if len(choices := _choices(kind)) > 1:
@@ -112,4 +137,6 @@ def _schema(m: Machine, kind: Term, depth: int) -> Json:
             found["items"] = (
                 schema(m, inner.parts[1], depth) if inner.kind == "generic" and len(inner.parts) > 1 else {}
             )
+    if any(_REFINING.fullmatch(libraries.last_name(each)) for each in (inner, *notes)):
+        found = found | {facts.CHECKED: True}
     return {**found, "type": [found["type"], "null"]} if "type" in found and records.is_optional(kind) else found

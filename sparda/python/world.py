@@ -28,6 +28,7 @@ class World:
         self.computed_fields: set[Term] = set()
         self.after_dump: set[Term] = set()
         self.declared_attributes: set[Term] = set()
+        self.validators: dict[Term, tuple[str, ...]] = {}  # pydantic's, each with its fields
         self.is_surveying = False  # whether functions are being run for their keys: see `cached_tokens`
         self._index: dict[str, list[Term]] = {}
         self._indexed = 0

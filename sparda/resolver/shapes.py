@@ -1,11 +1,13 @@
 """What a route takes and gives, where the code shows it without declaring it."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from functools import reduce
 from typing import Any
 
-from sparda.resolver import conditions, rows, terms
+from sparda import facts
+from sparda.logic import Formula
+from sparda.resolver import conditions, folding, rows, terms
 from sparda.resolver.machine import Machine
 from sparda.resolver.program import Model
 from sparda.resolver.terms import Term, plain
@@ -51,6 +53,23 @@ def inputs(declared: Iterable[Json], read: dict[tuple[str, ...], str]) -> tuple[
         )
     is_form = FORM in read and JSON not in read  # a hook for all routes may look into a form
     return tuple(each | {"form": True} if is_form and each["in"] == "body" else each for each in found)
+
+
+@terms.memo
+def limited(test: Formula) -> frozenset[str]:
+    """The fields of the request that a refusal holds to a bound, a list or a pattern."""
+    atoms = [conditions.atoms[each] for each in folding.tests_in(test) | folding.forgotten_in(test)]
+    bounds = (each for each in atoms if each.relation in ("<", "<=", "in", "truth"))
+    given = (one for each in bounds for one in each.operands if each.relation != "truth" or one.kind != "attr")
+    fields = (part for each in given if not each.taint & terms.ROW for part in terms.inside(each, terms.INPUT))
+    return frozenset(each.parts[1] for each in fields if each.kind == "attr" and each.taint & terms.INPUT)
+
+
+def checked(schema: Json, names: Collection[str], name: str = "") -> Json:
+    """With a mark on each of these fields."""
+    if "properties" in schema:
+        return schema | {"properties": {key: checked(each, names, key) for key, each in schema["properties"].items()}}
+    return schema | {facts.CHECKED: True} if name in names else schema
 
 
 def merged(one: Json, other: Json) -> Json:

@@ -127,6 +127,16 @@ class _Walk:
     def blind_spots(self) -> set[BlindSpot]:
         return {spot._replace(file=file, line=line) for spot, (file, line) in self._unread}
 
+    def checking(self, inputs: tuple[shapes.Json, ...]) -> list[shapes.Json]:
+        """The declared inputs, with what the route's own code checks of them."""
+        names = frozenset[str]().union(*map(shapes.limited, self._tested)) if inputs else ()
+        return [
+            each | {"schema": shapes.checked(each["schema"], names, each["name"])}
+            if names and "schema" in each
+            else each
+            for each in inputs
+        ]
+
     def _call(self, frame: Frame, holds: Formula, trail: Trail) -> None:
         if (commits := self._visited.get((frame, holds))) is None:
             before = len(self.commits)
@@ -349,7 +359,7 @@ def routes(m: Machine, plan: Plan) -> list[Route]:
         fixed = dict.fromkeys(csrf, True) if walk.is_exempt else {}
         methods = _methods(effects) if route.method == facts.ANY else {route.method: {}}
         read = {key: kind for each in (frame, *m.gaps.values()) for key, kind in each.inputs.items()}
-        route = route._replace(inputs=shapes.inputs(route.inputs, read))
+        route = route._replace(inputs=shapes.inputs(walk.checking(route.inputs), read))
         return [
             _written(_answering(route, method, walk, given), protections, effects, given | fixed, walk.settle)
             for method, given in methods.items()

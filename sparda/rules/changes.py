@@ -192,7 +192,7 @@ def between(before: Graph, after: Graph, public: Callable[[Route], object] = lam
                 confirmed += bool(weakened and any(test.parts for test in old.tests))
                 weakened = weakened or [*straying.unchecked(old, route), *straying.unhidden(old, route)]
                 weakened = weakened or [*failing.by_accident(old, route)]
-                findings += (*weakened, *_granted(old, route), *_grown(old, route))
+                findings += (*weakened, *_granted(old, route), *_grown(old, route), *invariants.unlimited(old, route))
                 unsure = [f"{route.label} no longer requires that {each}" for each in unsure]
             except TooComplex as problem:
                 unsure = [f"{route.label} can't be compared: {problem}"]

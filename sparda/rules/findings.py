@@ -16,7 +16,7 @@ RULES = {
     "GUARD_REMOVED": (CRITICAL, "A protection of a route is gone."),
     "GUARD_WEAKENED": (CRITICAL, "A protection of a route lets more through than it did."),
     "SCOPE_REMOVED": (CRITICAL, "A query is no longer scoped to the caller."),
-    "INVARIANT_REMOVED": (HIGH, "A table has lost a constraint."),
+    "INVARIANT_REMOVED": (HIGH, "A table, or a field of a request, has lost a constraint."),
     "ENTRYPOINT_REMOVED": (HIGH, "A route is gone."),
     "FIELD_EXPOSED": (HIGH, "A response has gained a secret or personal field."),
     "BLAST_RADIUS_GREW": (MEDIUM, "A route writes a table that it didn't."),

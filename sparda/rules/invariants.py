@@ -1,10 +1,15 @@
-"""The constraints that tables have lost."""
+"""The constraints that tables and inputs have lost."""
 
 import re
 from collections.abc import Iterator
+from typing import Any
 
-from sparda.facts import Graph, Invariant, Table
+from sparda import facts
+from sparda.facts import Graph, Invariant, Route, Table
 from sparda.rules.findings import Finding
+
+_LIMITS = {facts.CHECKED, "minLength", "minItems", "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"}
+_FREE = {"type", "items", "description", "examples", "default"}  # what the schema of a field without limits may hold
 
 
 def _is_as_strict(new: str, old: str) -> bool:
@@ -100,3 +105,28 @@ def lost(before: Graph, after: Graph) -> Iterator[Finding]:
                 table.file,
                 table.line,
             )
+
+
+def _fields(schema: dict[str, Any], path: str) -> Iterator[tuple[str, dict[str, Any]]]:
+    if "properties" not in schema:
+        yield path, schema
+    for name, each in schema.get("properties", {}).items():
+        yield from _fields(each, f"{path}.{name}")
+
+
+def _inputs(route: Route) -> dict[str, dict[str, Any]]:
+    """Those of the body. A query's bounds, as of a page's size, guard no data."""
+    given = (each for each in route.inputs if each["in"] == "body")
+    named = (("" if "properties" in each.get("schema", {}) else each["name"], each) for each in given)
+    return {path.lstrip("."): own for name, each in named for path, own in _fields(each.get("schema", {}), name)}
+
+
+def unlimited(before: Route, after: Route) -> Iterator[Finding]:
+    """The fields of a write's body that had a bound or a validator, and now take any value."""
+    if before.inputs == after.inputs or not any(each.kind == facts.DB_WRITE for each in after.effects):
+        return
+    old = _inputs(before)
+    for name, schema in _inputs(after).items():
+        if schema and schema.keys() <= _FREE and not _LIMITS.isdisjoint(old.get(name, ())):
+            message, fix = f"The request's `{name}` is no longer validated.", "Restore its bounds or its validator."
+            yield Finding("INVARIANT_REMOVED", after.label, f"input {name}", message, fix, *after.handler[1:])
