@@ -5,7 +5,7 @@ import re
 from sparda import facts
 from sparda.logic import TRUE
 from sparda.python import catalog, lower, mentions, world
-from sparda.resolver import calls, conditions, folding, libraries, objects, rows, terms, verifying
+from sparda.resolver import calls, conditions, folding, libraries, objects, requests, rows, terms, verifying
 from sparda.resolver.machine import Call, Machine
 from sparda.resolver.terms import Term, logic
 from sparda.summary import Unreadable
@@ -112,7 +112,7 @@ def call(m: Machine, call: Call) -> Term | None:
     elif call.callee.kind != "attr":
         m.blind("dynamic-callee", "a computed function", "what is called is chosen at run time")
     elif call.name not in _OF_VALUES and not _is_data(owner) and mentions.files(m, mentions.METHOD, call.name):
-        if any(each.kind == "request" for each in call.values) and (found := _alternatives(m, call)):
+        if any(_is_the_request(m, each) for each in call.values) and (found := _alternatives(m, call)):
             m.blind(
                 "dynamic-callee", call.name, "every class that has this method is followed, but not which is chosen"
             )
@@ -120,6 +120,13 @@ def call(m: Machine, call: Call) -> Term | None:
         digest = m.derived(("method digest", call.name), lambda: _digest(m, call.name))
         m.blind("dynamic-callee", call.name, "the class of its receiver isn't known", digest)
     return None
+
+
+def _is_the_request(m: Machine, value: Term) -> bool:
+    """Or a stand-in that has its headers."""
+    if value.kind != "object" or not (cls := objects.class_of(value)):
+        return value.kind == "request"
+    return (m.field(value, "headers") or objects.member(m, cls.parts[0], "headers")) is requests.part("header")
 
 
 def _is_data(owner: Term) -> bool:

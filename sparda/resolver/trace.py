@@ -85,6 +85,7 @@ class _Walk:
         self._unread: set[tuple[BlindSpot, tuple[str, int]]] = set()
         self.is_exempt = False
         self._visited: dict[tuple[Frame, Formula], bool] = {}
+        self._guarded: dict[Frame, list[Formula]] = {}  # the conditions under which each was visited
         self._depths = dict.fromkeys(("begin", "later", "handler"), 0)
         self._tested: set[Formula] = set()
         self._writes: dict[bool, dict[str, list[_Occurrence]]] = {}  # by whether they are later, and by table
@@ -138,6 +139,11 @@ class _Walk:
         ]
 
     def _call(self, frame: Frame, holds: Formula, trail: Trail) -> None:
+        if frame.is_guarded and (frame, holds) not in self._visited:
+            # As when several guards each look the caller up: a request that gets here has made this very call.
+            earlier = self._guarded.setdefault(frame, [])
+            holds = next((each for each in earlier if not _meet(holds, logic.negate(each))), holds)
+            earlier += [holds] * (holds not in earlier)
         if (commits := self._visited.get((frame, holds))) is None:
             before = len(self.commits)
             self.visit(frame, holds, trail)

@@ -176,12 +176,12 @@ def _clauses_of(test: Test, value: bool, path: str) -> list[str]:
     formula = reading.logic.exists(
         formula if value else reading.logic.negate(formula), reading.of_kind(facts.ORDINARY, facts.CONFIG)
     )
-    inner = sorted({each.text for each in _inside(test.parts) if each.kind in (facts.CREDENTIAL, facts.CALLER)})
+    inner = sorted({each.text for each in inside(test.parts) if each.kind in (facts.CREDENTIAL, facts.CALLER)})
     found = [each for each in reading.clauses(formula) if "condition #" not in each and each != "…"]
     return found or [f"a condition on {', '.join(inner[:_MAX_SHOWN])}{', …' * (len(inner) > _MAX_SHOWN)}"] * bool(inner)
 
 
-def _inside(tests: Iterable[Test]) -> Collection[Test]:
+def inside(tests: Iterable[Test]) -> Collection[Test]:
     """With all their parts, at any depth."""
     waiting, found = list(tests), dict[str, Test]()
     for each in waiting:
@@ -192,7 +192,7 @@ def _inside(tests: Iterable[Test]) -> Collection[Test]:
 
 
 def large_conditions(route: Route) -> set[str]:
-    return {each.text for each in _inside(route.tests) if each.parts}
+    return {each.text for each in inside(route.tests) if each.parts}
 
 
 def is_open(route: Route, conditions: Iterable[str], unread_refuse: bool = False) -> dict[str, bool]:

@@ -5,8 +5,8 @@ import re
 
 from sparda import facts
 from sparda.facts import Effect, Route
-from sparda.logic import Formula
-from sparda.rules.reading import Reading
+from sparda.logic import FALSE, Formula
+from sparda.rules.reading import Reading, inside, is_answer
 
 _UNREAD = re.compile(r"^(condition|choice) #| raises | fails in way |\w\(")
 _SIGNED_IN = ("authenticated", "caller exists")
@@ -55,6 +55,21 @@ class Strictness:
         unread = {at for at, text in texts.items() if _UNREAD.search(text) and not text.endswith(facts.ON_ROWS)}
         return unread.difference(*map(self._logic.support, guards))
 
+    @functools.cached_property
+    def _demoted(self) -> set[int]:
+        """Tests that were checks only by leading up to a refusal. Then their loss gets no further request an answer."""
+        reading = self._reading
+        kept = {facts.TLS, *(each.text for each in inside(self._after.tests) if each.kind == facts.CHECK)}
+        if not (gone := {at for at in reading.of_kind(facts.CHECK) if reading.tests[at].text not in kept}):
+            return gone
+        old, new = (
+            [reading.load(route, each.condition) for each in route.effects if is_answer(each)]
+            for route in (self._before, self._after)
+        )
+        refused = self.excess(*(functools.reduce(self._logic.either, each, FALSE) for each in (old, new)))
+        is_read = bool(old) and all(each.op == "success" for each in self._before.effects if is_answer(each))
+        return gone if is_read and not refused else set()
+
     def _of_its_row(self, old: Formula, new: Formula, effect: Effect) -> Formula:
         """The old tests, of the row that an effect now keeps to, which may be found by another id."""
         logic, tests = self._logic, self._reading.tests
@@ -95,4 +110,5 @@ class Strictness:
             self._exceeds(old, new)
             and self._exceeds(self._of_its_row(old, new, effect), new)
             and self._exceeds(self._for_known_callers_too(old), new)
+            and (effect.kind == facts.RESPONSE or self._exceeds(self._logic.exists(old, self._demoted), new))
         )
