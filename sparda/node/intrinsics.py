@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from sparda.node import builtins, catalog, chain, classes, folders, promises, world
 from sparda.node.catalog import HOOKS, METHODS
-from sparda.resolver import aliases, calls, conditions, libraries, objects, terms
+from sparda.resolver import aliases, calls, conditions, folding, libraries, objects, terms
 from sparda.resolver.machine import Call, Keywords, Machine
 from sparda.resolver.terms import NONE, UNKNOWN, Term, const, logic, plain
 
@@ -46,6 +46,19 @@ def _built(m: Machine, name: Term, before: Term, after: Term) -> Term:
     if all(is_same) and not any(_KEEPS_ITSELF in each.parts for each in terms.present(after)):
         aliases.change(m, ("name", plain(name)), before, after)
     return NONE
+
+
+@_intrinsic("%or_blank")
+def _or_blank(m: Machine, value: Term, blank: Term, operator: Term) -> Term:
+    """A stored field that falls back on `""` or 0 is still that field. A case for each would multiply all that follow."""
+
+    def one(each: Term) -> Term:
+        if each.kind == "attr" and each.taint & (terms.ROW | terms.CALLER) and not each.taint & terms.SECRET:
+            return each
+        is_kept = conditions.truth(each) if plain(operator) == "||" else logic.negate(conditions.equal(each, NONE))
+        return terms.choose(folding.folded(is_kept), each, blank)
+
+    return folding.bounded(m.narrowed(terms.spread(m.narrowed(value), one)))
 
 
 @_intrinsic("%then")

@@ -71,6 +71,8 @@ class Node(World):
             return NONE  # a schema took it out
         if kind == "op" and owner.parts[0] == builtins.WITHOUT:
             return objects.attribute(m, owner.parts[1], name)
+        if owner.taint & CALLER and name not in builtins.METHODS and (found := web.of_holder(owner, snake(name))):
+            return found
         if owner.taint & (ROW | CALLER) and kind in ("row", "caller", "attr", "call", "op"):
             if name not in builtins.METHODS and (column := snake(name)) != name:
                 return m.field(owner, column) or web.of_caller(owner, column) or conditions.attribute(owner, column)

@@ -243,6 +243,8 @@ def _object(node: Tree) -> Node:
 def combined(node: Tree, name: str, left: Node, right: Node) -> Node:
     if name in _RELATIONS:
         return ("compare", _RELATIONS[name], left, right)
+    if name in ("||", "??") and right in (("const", ""), ("const", 0)):
+        return intrinsic("or_blank", node, left, right, ("const", name))
     if name in ("&&", "||"):
         return ("and" if name == "&&" else "or", left, right)
     if name == "??":

@@ -57,6 +57,18 @@ def of_caller(owner: Term, name: str) -> Term | None:
     return None
 
 
+def _is_a_credential(term: Term) -> bool:
+    return term.kind == "row" and term.parts[2] and bool(rows.SECRET_TABLE.search(term.parts[0].table))
+
+
+def of_holder(owner: Term, name: str) -> Term | None:
+    """The user of the caller's token is the caller, so code that takes a token or a session is followed once."""
+    is_user = owner.kind == "attr" and owner.parts[1] == "user" and _is_a_credential(owner.parts[0])
+    if (is_user and not conditions.is_secret_name(name)) or (name == "user_id" and _is_a_credential(owner)):
+        return conditions.attribute(requests.caller(None), name if is_user else "id")
+    return None
+
+
 def keep_in_session(m: Machine, name: str, value: Term) -> None:
     if _NAMES_THE_CALLER.search(name) and value.taint & terms.ROW:
         responses.sign_in(m)

@@ -12,7 +12,7 @@ from sparda.resolver.terms import CALLER, DERIVED, HEADER, INPUT, NONE, QUERY, R
 
 AS_TEXT, SELECTED = "text", NOTED + "(selected)"
 _MAX_KEYS = 6
-_SECRET_TABLE = re.compile("token|session|api_?key", re.I)
+SECRET_TABLE = re.compile("token|session|api_?key", re.I)
 _PUBLIC_COLUMN = re.compile("(^|_)(id|pk|email|username|name|slug|login)$")
 PRIVILEGE = re.compile(
     r"(^|_)(roles?|admin|superuser|staff|permissions?|level)$"
@@ -132,7 +132,7 @@ def _names_the_caller(model: Model, column: str, value: Term) -> bool:
         return not column.endswith("_id") or column.removesuffix("_id") in model.table
     if not value.taint & INPUT or value.taint & terms.ROW:
         return False
-    is_of_secrets = _SECRET_TABLE.search(model.table) and (value.taint & HEADER or column in ("key", "value", "code"))
+    is_of_secrets = SECRET_TABLE.search(model.table) and (value.taint & HEADER or column in ("key", "value", "code"))
     return conditions.is_secret_name(column) or bool(
         is_of_secrets or (value.taint & HEADER and not _PUBLIC_COLUMN.search(column))
     )
