@@ -26,6 +26,7 @@ _GIVES_ONE = frozenset(
 )
 _NEEDS_ONE = frozenset("one scalar_one first_or_404 one_or_404 get_or_404 get_one".split())
 _OF_A_RECORD = ("create", "save", "update", "delete")
+_OF_A_SESSION = re.compile(r"session(maker)?\.\w+$", re.I)
 _SESSION = re.compile(r"session|\bdb\b|conn", re.I)
 
 
@@ -65,7 +66,8 @@ def _subquery(column: Term) -> Term | None:
 
 @hook(_PACKAGES, "select update delete insert exists")
 def _statement(m: Machine, call: Call) -> Term | None:
-    if call.origin.endswith(("session." + call.name, "Session." + call.name)) or call.get(0).kind == "row":
+    is_of_a_row = any(each.kind in ("row", "caller") for each in terms.present(call.get(0)))
+    if is_of_a_row or (call.callee.kind == "attr" and _OF_A_SESSION.search(call.origin)):
         return None
 
     def about(first: Term) -> Term | None:
