@@ -42,13 +42,6 @@ def setting(name: Term, default: Term = NONE) -> Term:
     return terms.config(text, default, conditions.is_secret_name(text)) if text else terms.computed("setting", name)
 
 
-def awaited(m: Machine, value: Term = NONE, *_: Term) -> Term:
-    """A query builder runs when it is awaited."""
-    if any(each.kind == "builder" for each in terms.present(value)):
-        return m.over(value, lambda each: calls.method(m, each, "execute", [], {}) if each.kind == "builder" else each)
-    return value
-
-
 def of_object(m: Machine, owner: Term, name: str) -> Term | None:
     found, rest = terms.entry(owner, const(name)) or ABSENT, terms.entry(owner, _REST) or ABSENT
     if found.kind == "function" and found.parts[0].parameters[-1:] and found.parts[0].parameters[-1][0] == "this":
@@ -206,7 +199,7 @@ def _walk(m: Machine, call: Call) -> Term:
     if name == "some" and owner.kind == "attr" and len(found) == 1 and (sought := _sought(*found[0])):
         return terms.boolean(conditions.contains(owner, sought))
     if name in ("map", "flatMap"):
-        held = [(formula, awaited(m, result)) for formula, _, result in found]
+        held = [(formula, promises.awaited(m, result)) for formula, _, result in found]
     else:
         tests = [(formula, conditions.truth(result), each) for formula, each, result in found]
         held = [

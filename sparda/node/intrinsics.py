@@ -24,7 +24,7 @@ def _intrinsic(name: str) -> Callable[[Callable[..., Term]], None]:
     return register
 
 
-_intrinsic("%await")(builtins.awaited)
+_intrinsic("%await")(promises.awaited)
 _intrinsic("%merge")(builtins.merged)
 _intrinsic("%keys")(builtins.keys)
 _intrinsic("%item")(builtins.item)
@@ -36,7 +36,7 @@ _intrinsic("%beside")(promises.beside)
 _intrinsic("%regex")(lambda m, source: terms.computed("regex", source))
 _intrinsic("%property")(lambda m, function: terms.make("property", function))
 _intrinsic("%classmethod")(lambda m, function: terms.make("classmethod", function))
-_intrinsic("%finally")(lambda m, value, then: (builtins.awaited(m, value), calls.call(m, then, [], {}))[0])
+_intrinsic("%finally")(lambda m, value, then: (promises.awaited(m, value), calls.call(m, then, [], {}))[0])
 
 
 @_intrinsic("%built")
@@ -50,7 +50,7 @@ def _built(m: Machine, name: Term, before: Term, after: Term) -> Term:
 
 @_intrinsic("%or_blank")
 def _or_blank(m: Machine, value: Term, blank: Term, operator: Term) -> Term:
-    """A stored field that falls back on `""` or 0 is still that field. A case for each would multiply all that follow."""
+    """A stored field that falls back on `""` or 0 is still that field. A case for each multiplies what follows."""
 
     def one(each: Term) -> Term:
         if each.kind == "attr" and each.taint & (terms.ROW | terms.CALLER) and not each.taint & terms.SECRET:
@@ -66,7 +66,7 @@ def _then(m: Machine, value: Term, then: Term) -> Term:
     if value.kind == "when":
         holds = conditions.truth(value.parts[0])
         return m.fork(((holds, lambda: calls.call(m, then, [], {})), (logic.negate(holds), lambda: NONE)))
-    return builtins.awaited(m, calls.call(m, then, [builtins.awaited(m, value)], {}))
+    return promises.awaited(m, calls.call(m, then, [promises.awaited(m, value)], {}))
 
 
 def _required(m: Machine, name: Term = NONE, *_: Term) -> Term:

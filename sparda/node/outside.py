@@ -5,7 +5,7 @@ import re
 
 from sparda import facts
 from sparda.logic import TRUE
-from sparda.node import builtins, catalog, chain, web
+from sparda.node import builtins, caches, catalog, chain, web
 from sparda.node.catalog import GLOBAL, hook, is_function, option
 from sparda.resolver import calls, conditions, effects, libraries, notes, rows, terms
 from sparda.resolver.machine import EFFECT, Call, Happening, Machine
@@ -71,16 +71,6 @@ def _within_limits(m: Machine, call: Call) -> Term:
     return terms.mapping({"success": terms.YES, "**": UNKNOWN}) if call.name == "limit" else terms.YES
 
 
-def _is_cached(m: Machine, call: Call, package: str) -> bool:
-    """A cache is taken to miss, so that what it stands in for is followed."""
-    is_store = "redis" in package or "cache" in package.lower() or package == "@vercel/kv"
-    return (
-        is_store
-        and call.name in ("get", "hget")
-        and "cache" in f"{m.frame.scope.module.path} {call.origin} {call.get(0)}".lower()
-    )
-
-
 def passes(m: Machine, check: Term, role: str) -> None:
     """A library's middleware or wrapper may be a guard, and may not."""
     if not catalog.is_known(package := libraries.package(check)):
@@ -142,8 +132,8 @@ def unhooked(m: Machine, call: Call) -> Term:
         if is_handling:
             passes(m, call.callee, "wrapper")
         return calls.call(m, inner, call.arguments, {})
-    if _is_cached(m, call, package := call.origin.partition(".")[0]):
-        return NONE
+    if missed := caches.call(m, call, package := call.origin.partition(".")[0]):
+        return missed
     found = _of_unknown(m, call, package)
     rows.consume(m, call.arguments)
     result = found or libraries.opaque(call)

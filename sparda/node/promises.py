@@ -71,6 +71,13 @@ def is_async(m: Machine, function: Term, depth: int = 0) -> bool:
     return depth < _MAX_DEPTH and not m.is_setting_up and _passes_one_on(m, function.parts[0], this, depth)
 
 
+def awaited(m: Machine, value: Term = NONE, *_: Term) -> Term:
+    """A query builder runs when it is awaited."""
+    if any(each.kind == "builder" for each in terms.present(value)):
+        return m.over(value, lambda each: calls.method(m, each, "execute", [], {}) if each.kind == "builder" else each)
+    return value
+
+
 def as_test(m: Machine, value: Term, callee: Term = NONE) -> Term:
     """A promise is true, and so is an empty array. `callee` gave the value, with no `await`."""
     if callee is YES or is_async(m, callee) or any(_is_always_true(each, 0) for each in terms.present(callee)):
@@ -105,6 +112,7 @@ def _writes(event: Event, seen: set[object]) -> bool:
 
 def beside(m: Machine, start: Term, own_start: Term, value: Term) -> Term:
     """An item of `Promise.all` writes whether or not those before it refuse."""
+    value = awaited(m, value)
     (path, _), (own_path, first), events = terms.plain(start), terms.plain(own_start), m.frame.events
     if own_path != path and logic.marked[own_path]:
         since = logic.support(own_path) - logic.support(path)

@@ -2,8 +2,9 @@
 
 from sparda.logic import Formula
 from sparda.node import promises
-from sparda.node.builtins import awaited, keys, merged, setting, without
+from sparda.node.builtins import keys, merged, setting, without
 from sparda.node.catalog import GLOBAL, hook, option
+from sparda.node.promises import awaited
 from sparda.resolver import calls, conditions, libraries, objects, terms
 from sparda.resolver.machine import Call, Machine
 from sparda.resolver.terms import NONE, UNKNOWN, Term, plain

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from sparda.logic import TRUE, Formula
-from sparda.node import builtins, classes, sending
+from sparda.node import builtins, classes, promises, sending
 from sparda.node.catalog import GLOBAL, hook, methods, option, snake
 from sparda.resolver import conditions, libraries, notes, objects, requests, responses, rows, shapes, terms
 from sparda.resolver.machine import REDIRECT, Call, Machine
@@ -284,7 +284,7 @@ class _Walk(responses.Walk):
 
 
 def answer(m: Machine, value: Term, is_transformed: bool = True) -> None:
-    value, frame = builtins.awaited(m, m.narrowed(value)), m.frame
+    value, frame = promises.awaited(m, m.narrowed(value)), m.frame
     code = status(m, value)
     if frame.test > TRUE and all(plain(each) >= 400 or plain(each) == REDIRECT for each in terms.present(code)):
         m.refuses(code, frame.test, frame.test_line)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable
 
 from sparda import facts
-from sparda.logic import Formula
+from sparda.logic import FALSE, Formula
 from sparda.resolver import conditions, folding, notes, rows, terms
 from sparda.resolver.machine import EFFECT, Frame, Happening, Machine
 from sparda.resolver.terms import CALLER, Term, logic
@@ -14,6 +14,11 @@ SETS = ("set", "aset", "add", "aadd", "setex", "psetex", "setnx")
 _GETS = ("get", "aget")
 _OF_ONE_CALLER = re.compile(r"(user_?)?(id|uid|uuid)|sub|identity|email|username|login")
 _HOLD_THE_CALLER = ("attr", "row", "caller")
+
+
+def _operands(variables: Iterable[int]) -> list[Term]:
+    tests = (conditions.atoms[each] for each in variables if logic.is_marked(each))
+    return [each for test in tests if test.relation != "exists" for each in test.operands]
 
 
 def _of_the_caller(term: Term) -> set[Term]:
@@ -25,8 +30,7 @@ def _of_the_caller(term: Term) -> set[Term]:
             continue
         parts = [part for part in each.parts if type(part) is Term]
         for formula in each.parts[::2] if each.kind == "choice" else each.parts[1:2] * (each.kind == "query"):
-            tests = (conditions.atoms[at] for at in folding.tests_in(formula) if logic.is_marked(at))
-            parts += (one for test in tests if test.relation != "exists" for one in test.operands)
+            parts += _operands(folding.tests_in(formula))
         waiting += (new := set(parts) - seen)
         seen |= new
     return found
@@ -53,14 +57,17 @@ def is_private(key: Term) -> bool:
     )
 
 
-def file(m: Machine, key: Term, value: Term, is_served: bool = False) -> None:
-    """`is_served` if a later request is known to get the value, as from a decorator."""
+def file(m: Machine, key: Term, value: Term, is_served: bool = False, since: Formula = FALSE) -> None:
+    """`is_served` if a later request is known to get the value. It then passes none of the tests `since` that path."""
     if m.is_setting_up:
         return
     notes.add(m, notes.Note(notes.FILED, key))
-    if is_private(key):
+    shared = [{*map(repr, _of_the_caller(each))} for each in terms.present(key) if not is_private(each)]
+    if not shared:
         return
-    if {*map(repr, _of_the_caller(m.narrowed(value)))} - {*map(repr, _of_the_caller(key))}:
+    passed = folding.tests_in(m.path) - folding.tests_in(since) if since else ()
+    about = terms.listing([m.narrowed(value), *_operands(passed)])
+    if any({*map(repr, _of_the_caller(about))} - each for each in shared):
         tables = sorted({model.table for model in map(rows.model_of, terms.inside(value)) if model})
         m.emit(EFFECT, Happening(facts.RESPONSE, facts.CACHED, ", ".join(tables), None if is_served else key))
 
@@ -70,6 +77,8 @@ def _key_of(term: Term) -> Term | None:
     if term.kind == "call" and str(term.parts[0].parts[-1]).rpartition(".")[2] in _GETS:
         key: Term | None = next(iter(term.parts[1].parts), None)
         return key
+    if term.kind == "call" and str(term.parts[0].parts[-1]).endswith("hget"):
+        return terms.listing(term.parts[1].parts)
     if term.kind == "attr" and term.parts[0].kind == "config":
         return terms.const(term.parts[1])
     return term.parts[2] if term.kind == "op" and term.parts[0] == "item" and len(term.parts) == 3 else None

@@ -209,7 +209,7 @@ class _App:
         if objects.class_of(made) or libraries.package(made) == "@nestjs/passport":
             m.require(
                 conditions.truth(
-                    promises.as_test(m, builtins.awaited(m, calls.method(m, made, "canActivate", [context], {})))
+                    promises.as_test(m, promises.awaited(m, calls.method(m, made, "canActivate", [context], {})))
                 ),
                 web.denied(m, 403),
             )

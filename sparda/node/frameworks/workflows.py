@@ -1,6 +1,7 @@
 """Medusa's workflows, with their steps and compensations, and the services that they take from the container."""
 
 import re
+from collections.abc import Iterator
 
 from sparda import facts
 from sparda.node import classes, world
@@ -11,6 +12,7 @@ from sparda.node.stores.columns import names_in
 from sparda.node.stores.queries import COUNT, MANY, ONE, ONE_OR_FAIL, Query
 from sparda.resolver import calls, conditions, effects, libraries, objects, terms
 from sparda.resolver.machine import EFFECT, Call, Happening, Machine
+from sparda.resolver.program import Model
 from sparda.resolver.statements import mark
 from sparda.resolver.terms import NONE, UNKNOWN, Term, logic, plain
 
@@ -105,13 +107,27 @@ def _shipped(m: Machine, call: Call) -> Term | None:
     return libraries.opaque(call)
 
 
+def _services(m: Machine) -> Iterator[tuple[Term, Term]]:
+    """Of the project's own modules, each key and class."""
+    modules = world.of(m).modules
+    m.frame.reads.add((MODULES, "", ""))
+    for file in module_files(modules.packages.files):
+        made = libraries.made_with(modules.export(m, file, "default"))
+        if (cls := option(made.get(1), "service")).kind == "class":
+            yield made.get(0), cls
+
+
+def _model(m: Machine, name: str) -> Model:
+    bases = (libraries.made_with(base) for _, cls in _services(m) for base in cls.parts[0].foreign)
+    own = (each.parts[0] for base in bases for each in terms.named(base.get(0)).values() if each.kind == "model")
+    return next((each for each in own if _singular(each.table) == name), None) or tables.by_name(m, name)
+
+
 @methods("container")
 def _resolved(m: Machine, call: Call) -> Term:
-    modules, key = world.of(m).modules, call.get(0)
-    m.frame.reads.add((MODULES, "", ""))
-    for file in module_files(modules.packages.files) if key.kind == "const" else ():
-        made = libraries.made_with(modules.export(m, file, "default"))
-        if made.get(0) is key and (cls := option(made.get(1), "service")).kind == "class":
+    key = call.get(0)
+    for own, cls in _services(m) if key.kind == "const" else ():
+        if own is key:
             return m.derived(("service", cls), lambda cls=cls: classes.instance(m, cls, [UNKNOWN]))  # type: ignore[misc]
     return terms.make("service", snake(libraries.last_name(key) or str(plain(key, ""))))
 
@@ -161,7 +177,7 @@ def _of_service(m: Machine, call: Call) -> Term:
     if call.name in ("", "graph"):
         table = libraries.text_of(option(first, "entity", option(first, "entryPoint"))) or "(unknown)"
         given = option(first, "filters", option(option(first, "variables"), "filters", option(first, "variables")))
-        query = Query(tables.by_name(m, _singular(table))).matching(given, is_loose=True)
+        query = Query(_model(m, _singular(table))).matching(given, is_loose=True)
         found = queries.run(m, query.selecting(names_in([option(first, "fields")])))
         return terms.mapping({"data": found, "metadata": UNKNOWN}) if call.name else found
     if call.name == "authenticate":

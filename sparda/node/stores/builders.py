@@ -1,6 +1,6 @@
 """Libraries that build SQL: Drizzle, Kysely and Knex. And the drivers, which take it as text."""
 
-from sparda.node import builtins, world
+from sparda.node import builtins, promises, world
 from sparda.node.catalog import ANY, hook, is_function, methods, option, snake
 from sparda.node.stores import chains, clauses, filters, queries, relational, selections, tables, texts  # noqa: F401 (for the methods of `chains`)
 from sparda.node.stores.queries import Query
@@ -42,6 +42,8 @@ def _table(m: Machine, call: Call) -> Term:
             *steps.get("on", ()),
             *(one for each in steps.get("primaryKey", ()) for one in terms.items(option(each, "columns"))),
         ]
+        for each in steps.get("check", [])[1:]:
+            model.check(each)
         rule = "primary_key" if "primaryKey" in steps else "unique"
         model.constrain(rule, [each.parts[1] for each in listed if each.kind == "attr" and "index" not in steps])
     return own
@@ -81,7 +83,7 @@ def _client(m: Machine, call: Call) -> Term | None:
     ):
         return queries.raw(m, first, call.get(1))
     if call.name == "batch" and first.kind == "list":
-        return queries.in_transaction(m, lambda: terms.listing([builtins.awaited(m, each) for each in first.parts]))
+        return queries.in_transaction(m, lambda: terms.listing([promises.awaited(m, each) for each in first.parts]))
     if call.name in ("findFirst", "findMany"):
         return relational.query(m, call).term()
     start = Query(queries.NO_TABLE, library=package.removesuffix("-orm"))

@@ -249,6 +249,8 @@ def _of_class(m: Machine, cls: Term) -> Declared:
     for made in classes.decorators(m, cls):
         if _is_unique(made):
             model.constrain("unique", [str(plain(one)) for each in made.arguments for one in terms.items(each)])
+        elif made.name == "Check" and made.arguments:
+            model.check(made.arguments[-1])
     return model
 
 

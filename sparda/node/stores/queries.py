@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sparda import facts
 from sparda.logic import FALSE, TRUE, Formula
-from sparda.node import builtins, values, web
+from sparda.node import promises, values, web
 from sparda.node.stores import columns, filters, tables
 from sparda.resolver import conditions, libraries, raw_sql, rows, terms
 from sparda.resolver.machine import Keywords, Machine
@@ -147,7 +147,7 @@ def run(m: Machine, query: Query) -> Term:
 
 def in_transaction(m: Machine, work: Callable[[], Term]) -> Term:
     m.frame.events.append(mark(m, "begin"))
-    value = builtins.awaited(m, work())
+    value = promises.awaited(m, work())
     m.frame.events.append(mark(m, "end"))
     return value
 

@@ -3,7 +3,7 @@
 import functools
 import re
 
-from sparda.node import builtins, classes, sending
+from sparda.node import builtins, classes, promises, sending
 from sparda.node.catalog import ANY, hook, is_function, methods, option
 from sparda.node.stores import columns, declaring, filters, queries, relations, selections, tables
 from sparda.node.stores.queries import COUNT, MANY, ONE, ONE_OR_FAIL, Query
@@ -172,7 +172,7 @@ def _changed(m: Machine, model: Model, library: str, call: Call, op: str) -> Ter
 
 def _calling_back(m: Machine, call: Call) -> Term:
     """Mongoose takes a callback up to its version 6."""
-    found = builtins.awaited(m, calls.method(m, call.receiver, call.name, call.arguments[:-1], {}))
+    found = promises.awaited(m, calls.method(m, call.receiver, call.name, call.arguments[:-1], {}))
     return calls.call(m, call.arguments[-1], [NONE, found], {})
 
 
@@ -189,6 +189,9 @@ def of_model(m: Machine, call: Call) -> Term | None:
                 "unique",
                 [str(plain(each)) for each in terms.items(option(index, "on"))] * (option(index, "unique") is YES),
             )
+        for each in terms.items(first) if name == "checks" else ():
+            stated = option(each, "expression", each)
+            model.check(calls.call(m, stated, [terms.row(model)], {}) if is_function(stated) else stated)
         return call.receiver
     if name in ("belongsTo", "belongsToMany", "hasOne", "hasMany") and isinstance(model, Declared):
         return declaring.associated(m, model, call)

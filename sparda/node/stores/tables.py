@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
+from sparda import sql
 from sparda.facts import Invariant, Table
 from sparda.node.catalog import snake
 from sparda.resolver import libraries, rows, terms
@@ -56,6 +57,12 @@ class Declared(Model):
 
     def constrain(self, rule: str, names: list[str]) -> None:
         self.invariants += [Invariant(rule, tuple(map(snake, names)))] * bool(names)
+
+    def check(self, given: Term) -> None:
+        """Of an expression as text, or as a template with columns in it."""
+        pieces = given.parts[1:] if given.kind in ("list", "op") else [given]
+        text = "".join(each.parts[1] if each.kind == "attr" else libraries.text_of(each) or "?" for each in pieces)
+        self.invariants.append(Invariant("check", (), sql.normal_check(text)))
 
     def facts(self) -> Table:
         own = tuple(name for name, each in self.columns.items() if not each.related)

@@ -1,0 +1,3 @@
+const createApp = require('./app');
+
+createApp().listen(process.env.PORT || 3000);
