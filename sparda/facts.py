@@ -24,7 +24,9 @@ ANY = "ANY"  # the method of a route that takes them all
 SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
 UNFINISHED = ("too-complex", "no-answer", "too-deep", "unreadable-file")  # blind spots that cut a route short
 CHECKED = "x-sparda-checked"  # in the schema of an input: some values are refused, in a way that it doesn't state
+TESTED = "x-sparda-tested"  # and a refusal in the route's own code turns on it
 TLS = "the peer's certificate is verified"
+ACTIVE = "the account is active"  # that is being signed in to
 CSRF = "the CSRF token is checked"
 Pieces = tuple[list[bytes], list[bytes]]  # pickled lists of routes, and of tables or blind spots
 

@@ -6,7 +6,7 @@ from functools import reduce
 
 from sparda.logic import FALSE, TRUE
 from sparda.python.catalog import hook
-from sparda.resolver import calls, conditions, expressions, libraries, objects, rows, statements, terms
+from sparda.resolver import caching, calls, conditions, expressions, libraries, objects, rows, statements, terms
 from sparda.resolver.machine import Call, Machine
 from sparda.resolver.program import Class, Scope
 from sparda.resolver.terms import ABSENT, NONE, Term, const, logic, plain
@@ -331,8 +331,7 @@ def mutate(m: Machine, owner: Term, call: Call) -> tuple[Term, Term] | None:
     if owner.kind == "dict":
         pairs = terms.entries(owner)
         if name == "update":
-            more = terms.entries(first) if first.kind == "dict" else {const("**"): first}
-            return terms.table(pairs | more | terms.entries(terms.mapping(call.keywords))), NONE
+            return terms.table(expressions.updated(pairs, first) | terms.entries(terms.mapping(call.keywords))), NONE
         if name == "pop":
             return terms.table({k: v for k, v in pairs.items() if k is not first}), objects.lookup(
                 owner, first, call.get(1)
@@ -345,8 +344,13 @@ def mutate(m: Machine, owner: Term, call: Call) -> tuple[Term, Term] | None:
             owner.parts + ((first,) if name in ("append", "add") else expressions.spilled(first))
         ), NONE
     elif name == "insert":
-        at = index if type(index := plain(first)) is int else len(owner.parts)
-        return terms.listing((*owner.parts[:at], call.get(1), *owner.parts[at:])), NONE
+        where = index if type(index := plain(first)) is int else len(owner.parts)
+        return terms.listing((*owner.parts[:where], call.get(1), *owner.parts[where:])), NONE
+    elif name == "pop" and type(at := plain(call.get(0, default=const(-1)))) is int:
+        if -len(owner.parts) <= at < len(owner.parts) and (part := m.narrowed(owner.parts[at])).kind != "splat":
+            left = list(owner.parts)
+            del left[at]
+            return terms.listing(left), terms.spread(part, lambda each: NONE if each is ABSENT else each)
     elif name in ("remove", "discard"):
         return terms.listing(part for part in owner.parts if part is not first), NONE
     return (terms.make(owner.kind), NONE) if name == "clear" else None
@@ -393,6 +397,9 @@ def method(m: Machine, call: Call) -> Term | None:
                 for each, value in zip(shown, pairs.values(), strict=True)
             ]
             return terms.listing([*there, *([terms.make("splat", rest)] if rest else [])])
+    if owner.kind == "config" and name == "setdefault":  # a module's dict
+        caching.file(m, call.get(0), call.get(1), is_served=True)
+        return call.get(1)
     if owner.kind == "list" and name == "index":
         cases = [(conditions.equal(part, call.get(0)), const(index)) for index, part in enumerate(owner.parts)]
         found = terms.among([*cases, (TRUE, ABSENT)])

@@ -9,6 +9,14 @@ from sparda.resolver import caching, calls, conditions, libraries, requests, ter
 from sparda.resolver.machine import EFFECT, Call, Happening, Machine
 from sparda.resolver.terms import NONE, Term, logic
 
+_DECORATORS = {
+    ("flask_caching", "cached"): "flask_cached",
+    ("flask_caching", "memoize"): "flask_memoize",
+    ("cachetools", "cached"): "cachetools_cached",
+    ("aiocache", "cached"): "aiocache_cached",
+    **{("functools", name): "by_arguments" for name in ("cache", "lru_cache")},
+}
+
 
 @hook(CACHES, " ".join(caching.SETS))
 def _set(m: Machine, call: Call) -> Term | None:
@@ -25,6 +33,14 @@ def _set(m: Machine, call: Call) -> Term | None:
     return libraries.opaque(call)
 
 
+@hook(CACHES, "hset set_many aset_many mset")
+def _set_several(m: Machine, call: Call) -> None:
+    if call.name == "hset":
+        caching.file(m, terms.listing([call.get(0, "name"), call.get(1, "key")]), call.get(2, "value"))
+    for key, value in terms.entries(call.get(0, "data", "mapping")).items():
+        caching.file(m, key, value)
+
+
 @hook("django", "get_or_set aget_or_set")
 def _get_or_set(m: Machine, call: Call) -> Term:
     given = call.get(1, "default")
@@ -34,21 +50,28 @@ def _get_or_set(m: Machine, call: Call) -> Term:
 
 
 @hook("sparda", "cached")
-def _cached(m: Machine, call: Call) -> Term:
-    caching.file(m, call.get(0), call.get(1), is_served=True)
-    return call.get(1)
+def _cached(m: Machine, call: Call) -> Term | None:
+    """Of a key, a function, and what calls that. Only a view's hit is followed, since a helper's passes no guard."""
+    inner = call.get(1)
+    while wrapped := (own := m.fields.get(inner, {})).get("__wrapped__") or own.get("decorates"):
+        inner = wrapped
+    if inner.kind == "function" and inner.parts[0].step[1:] in m.handlers:
+        return _cached_page(m, call._replace(arguments=call.arguments[::2]))
+    caching.file(m, call.get(0), value := calls.call(m, call.get(2), [], {}), is_served=True)
+    return value
 
 
 @hook("sparda", "cached_page")
 def _cached_page(m: Machine, call: Call) -> Term:
     """A hit passes none of the view's own guards."""
     key, is_shared = call.get(0), list[bool]()
+    m.set_field(requests.request(), "is_kept_private", terms.NO)  # what is set outside the cache comes too late
     if caching.is_private(key):
         return calls.call(m, call.get(1), [], {})
 
     def missed() -> Term:
         value = calls.call(m, call.get(1), [], {})
-        if not m.field(requests.request(), "is_kept_private") and m.path:
+        if m.path and terms.NO in terms.present(m.field(requests.request(), "is_kept_private") or terms.NO):
             is_shared.append(True)
             caching.file(m, key, value, is_served=True)
         return value
@@ -61,7 +84,8 @@ def _cached_page(m: Machine, call: Call) -> Term:
     return m.fork(((logic.negate(hit), missed), (hit, found)))
 
 
-def decorated(m: Machine, made: Call, target: Term) -> Term:
-    return calls.method(
-        m, libraries.library("flask_caching"), f"_{made.name}", [target, *made.arguments], made.keywords
-    )
+def decorated(m: Machine, decorator: Term, target: Term) -> Term | None:
+    made = libraries.made_with(decorator)
+    if not (name := _DECORATORS.get((libraries.package(decorator), made.name))) or target.kind != "function":
+        return None
+    return calls.method(m, libraries.library("caching"), name, [target, *made.arguments], made.keywords)

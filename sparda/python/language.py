@@ -316,10 +316,10 @@ class Python(World):
             return hook(m, Call(decorator, [target], {}, origin, name)) or target
         if package in marshalling.RESTFUL and name in ("marshal_with", "marshal_list_with"):
             return marshalling.decorated(m, decorator, target)
-        if package == "flask_caching" and name in ("cached", "memoize"):
-            return caches.decorated(m, libraries.made_with(decorator), target)
         if name in ("lru_cache", "cache") and target.kind == "function" and not target.parts[0].parameters:
             return terms.make("once", target)
+        if found := caches.decorated(m, decorator, target):
+            return found
         callee = decorator.parts[0] if decorator.kind == "call" else decorator
         if callee.kind == "attr":
             if callee.parts[0].kind == "property":

@@ -5,8 +5,8 @@ from typing import Any
 
 from sparda import facts
 from sparda.python import records, world
-from sparda.resolver import libraries, objects, terms
-from sparda.resolver.machine import Call, Machine
+from sparda.resolver import calls, conditions, libraries, objects, requests, terms
+from sparda.resolver.machine import Call, Frame, Machine
 from sparda.resolver.terms import NONE, Term, const, plain
 
 Json = dict[str, Any]
@@ -83,25 +83,32 @@ def _is_camel_cased(m: Machine, cls: Term) -> bool:
     return "camel" in name.lower()
 
 
-def _may_raise(function: Term) -> bool:
-    """A validator may only tidy a value."""
-    while function.kind in ("classmethod", "static"):
-        function = function.parts[0]
-    summary = function.parts[0].scope.module.summary if function.kind == "function" else None
-    return not summary or bool(re.search(r"\('raise', |'call', \('name'", repr(summary.body(function.parts[0].body))))
+def _may_refuse(m: Machine, cls: Term, validator: Term) -> bool:
+    """A validator may only tidy a value. One that hands it to a library is taken to check it."""
+    given, frame = requests.part("body"), Frame(m.frame.scope)
+
+    def run() -> None:
+        function = validator.parts[0] if validator.kind in ("classmethod", "static") else validator
+        takes = [each[0] for each in function.parts[0].parameters[:1]] if function.kind == "function" else []
+        first = [m.new(cls, [], {"**": given})] if takes == ["self"] else [cls] * (takes == ["cls"])
+        calls.call(m, function, [*first, conditions.attribute(given, "value")], {})
+
+    m.frame.reads.add(frame)
+    m.apart(frame, run, is_setting_up=False)
+    return bool(frame.raises or (frame.risk and libraries.origin(frame.risk[1])))
 
 
 def _validated(m: Machine, cls: Term) -> set[str]:
     """The fields that a validator of the class may refuse. `*` is all of them."""
     validators = world.of(m).validators
     members = objects.all_members(m, cls.parts[0].lineage).values()
-    return {name for each in members if each in validators and _may_raise(each) for name in validators[each]}
+    return {name for each in members if each in validators and _may_refuse(m, cls, each) for name in validators[each]}
 
 
 def _properties(m: Machine, cls: Term, depth: int) -> Json:
     """Deep down, only those that are required."""
     properties, required, is_camel_cased = {}, [], _is_camel_cased(m, cls)
-    validated = _validated(m, cls)
+    validated = m.derived(("validated", cls), lambda: _validated(m, cls))
     for name, kind in records.sent_fields(m, cls).items():
         notes = [
             libraries.made_with(each) for each in records.unwrapped(m, kind)[1] if libraries.last_name(each) == "Field"

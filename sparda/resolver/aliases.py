@@ -5,27 +5,22 @@ that it is part of, or the caller's argument. The code says which places may, an
 """
 
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
 
-from sparda.logic import Formula
-from sparda.resolver import expressions, folding, statements, terms
+from sparda.logic import FALSE, Formula
+from sparda.resolver import calls, conditions, expressions, folding, statements, terms
 from sparda.resolver.machine import Change, Keywords, Machine
-from sparda.resolver.program import Function
+from sparda.resolver.program import Function, Scope
 from sparda.resolver.terms import ABSENT, CALLER, Term, logic
 from sparda.summary import Block, Node, Span, Summary
 
 CHANGEABLE = frozenset({"list", "dict", "builder"})
 _GIVEN = "%given "  # before a parameter's name: what has become of its argument
+_LEFT = "left"  # an argument whose parameter has got another value
 _EACH = "each"  # the place that is any item of another
 _MAX_ADDED = 4  # variables, in what a callback adds
 _PICKS = frozenset({"get", "setdefault"})
-_ADDS = frozenset({"append", "add", "insert", "push", "unshift"})
+ADDS = frozenset({"append", "add", "insert", "push", "unshift"})
 _NESTING = frozenset({"if", "for", "while", "try", "with"})
-
-
-class _Links(NamedTuple):
-    same: dict[Node, list[Node]]
-    copied: set[Node]  # as by `data = dict(data)`, which leaves the value as it was
 
 
 def _place(node: Node) -> Node | None:
@@ -87,7 +82,7 @@ def _pairs(node: Node) -> Iterator[tuple[Node, Node]]:
         yield from (pair for place in filter(None, map(_place, node[2])) for pair in _shared(place, node[3]))
     elif node[0] == "for":
         yield from ((each, (_EACH, whole)) for whole in _looped(node[3]) for each in _targets(node[2]))
-    elif node[0] == "do" and (call := node[2])[0] == "call" and call[1][0] == "attr" and call[1][2] in _ADDS:
+    elif node[0] == "do" and (call := node[2])[0] == "call" and call[1][0] == "attr" and call[1][2] in ADDS:
         if whole := _place(call[1][1]):
             yield from (pair for each in call[2] for pair in _shared((_EACH, whole), each))
 
@@ -97,7 +92,8 @@ def _mentions(node: object, name: Node) -> bool:
 
 
 @terms.memo
-def _links(summary: Summary, span: Span) -> _Links:
+def _links(summary: Summary, span: Span) -> dict[Node, list[Node]]:
+    """Without the names that are given a copy, as by `data = dict(data)`, which leaves the value as it was."""
     nodes = list(_statements(summary.body(span)))
     copied = {
         target
@@ -110,13 +106,13 @@ def _links(summary: Summary, span: Span) -> _Links:
     for one, other in (pair for node in nodes for pair in _pairs(node) if copied.isdisjoint(pair)):
         same.setdefault(one, []).append(other)
         same.setdefault(other, []).append(one)
-    return _Links(same, copied)
+    return same
 
 
-def _own_links(m: Machine) -> _Links:
+def _own_links(m: Machine) -> dict[Node, list[Node]]:
     function = m.frame.function
     summary = function and function.scope.module.summary
-    return _links(summary, function.body) if function and summary else _Links({}, set())
+    return _links(summary, function.body) if function and summary else {}
 
 
 def _held(m: Machine, place: Node) -> Term | None:
@@ -155,10 +151,9 @@ def change(m: Machine, node: Node, old: Term, new: Term) -> None:
         return
     place, names = _place(node) or node, m.frame.scope.names
     statements.assign(m, place, new, is_change=True)
-    same, copied = _own_links(m)
-    if place[0] == "name" and (given := names.get(_GIVEN + place[1])) and place not in copied:
+    if place[0] == "name" and (given := names.get(_GIVEN + place[1])):
         names[_GIVEN + place[1]] = _replaced(given, old, new)
-    for other in same.get(place, ()):
+    for other in _own_links(m).get(place, ()):
         if other[0] == _EACH:
             _change_item(m, other[1], old, new)
         elif _held(m, other) is old:
@@ -194,6 +189,35 @@ def watched(names: dict[str, Term]) -> dict[str, Term]:
         for name, value in names.items()
         if value.kind in CHANGEABLE or (value.kind == "choice" and any(e.kind in CHANGEABLE for e in value.parts[1::2]))
     }
+
+
+def rebound(m: Machine, name: str, given: Node) -> None:
+    """A parameter is about to get this value, and its argument may stay behind."""
+    names, own = m.frame.scope.names, ("name", name)
+    if (argument := names.get(_GIVEN + name)) and not (given[0] == "pick" and _mentions(given[2:], own)):
+        is_default = given[0] == "or" and given[1] == own
+        stays = conditions.truth(names[name]) if is_default else FALSE
+        names[_GIVEN + name] = terms.choose(stays, argument, terms.make(_LEFT, argument))
+
+
+def outcome(argument: Term) -> Term:
+    if argument.kind == _LEFT:
+        return outcome(argument.parts[0])
+    return terms.spread(argument, outcome) if argument.kind == "choice" else argument
+
+
+def method(m: Machine, node: Node) -> Term:
+    """As a value, the likes of `errors.append` is a callback."""
+    scope = m.frame.scope
+
+    def run(m: Machine, arguments: list[Term], keywords: Keywords) -> Term:
+        outer, m.frame.scope = m.frame.scope, Scope(scope.module, scope, {})
+        try:
+            return expressions.value(m, ("call", node, tuple(("term", each) for each in arguments), (), m.frame.line))
+        finally:
+            m.frame.scope = outer
+
+    return calls.native(run)
 
 
 def _grown(whole: Term, old: Term, new: Term) -> Term:
@@ -241,6 +265,7 @@ def returned(m: Machine, call: Node) -> None:
     """Gives the call's arguments what has become of them. A callback may have been given its receiver's items."""
     changes, m.frame.changes = m.frame.changes, []
     _, called, given, named, _ = call
+    given = (*called[2], *given) if called[0] == "call" else given  # as of `partial`
     for path, slot, old, new in changes if m.path else ():
         node = dict(named).get(slot) if isinstance(slot, str) else given[slot] if -len(given) <= slot < 0 else None
         if not (node and _hand_back(m, node, old, _where(m, path, old, new))) and called[0] == "attr":

@@ -194,7 +194,8 @@ def _summarise(m: Machine, function: Function, names: dict[str, Term], is_flow: 
     value = m.join(
         [Exit(*end[:2], _alive(end, heap, given + frame.yields), _with(ends[-1].names, end, watched)) for end in ends]
     )
-    changed = {name: (old, new) for name, old in watched.items() if (new := frame.scope.names.pop(name)) is not old}
+    left = ((name, old, new) for name, old in watched.items() if (new := frame.scope.names.pop(name)) is not old)
+    changed = {name: (old, now) for name, old, new in left if (now := aliases.outcome(new)) is not old}
     if frame.yields:
         value = terms.make("generator", terms.listing(frame.yields))
     elif function.returns:
@@ -206,7 +207,7 @@ def _summarise(m: Machine, function: Function, names: dict[str, Term], is_flow: 
         raised[error] = logic.either(raised.get(error, FALSE), each.path)
     returns = m.path
     if (short := folding.outcome(returns, frame.is_guarded)) != returns:
-        returns, left = short, logic.negate(short)
+        returns, rest = short, logic.negate(short)
         # Errors of one class are one to whoever catches them.
         kinds: dict[Term, tuple[Term, Formula]] = {}
         for error, formula in raised.items():
@@ -214,8 +215,8 @@ def _summarise(m: Machine, function: Function, names: dict[str, Term], is_flow: 
             kinds[kind] = first, logic.either(earlier, formula)
         raised = {}
         for index, (error, formula) in enumerate(kinds.values(), 1):
-            raised[error] = left if index == len(kinds) else logic.both(left, folding.folded(formula))
-            left = logic.without(left, raised[error])
+            raised[error] = rest if index == len(kinds) else logic.both(rest, folding.folded(formula))
+            rest = logic.without(rest, raised[error])
     if frame.scope.cell:
         m.heap = {owner: fields for owner, fields in m.heap.items() if owner is not frame.scope.cell}
     before, after = _looked_at(heap, frame), {} if m.heap is heap else _changed(heap, m.heap)

@@ -123,6 +123,21 @@ def _keywords(m: Machine, pairs: Block) -> Keywords:
     return found
 
 
+def _attribute(m: Machine, node: Node) -> Term:
+    owner = value(m, node[1])
+    if owner.kind == "list" and node[2] in aliases.ADDS and node[1][0] == "name" and not m.is_setting_up:
+        return aliases.method(m, node)
+    return objects.attribute(m, owner, node[2])
+
+
+def _method(m: Machine, called: Node, owner: Term, arguments: list[Term], keywords: Keywords) -> Term:
+    if owner.kind in ("list", "dict"):
+        if changed := m.language.mutate(m, owner, Call(owner, arguments, keywords, name=called[2])):
+            aliases.change(m, called[1], owner, changed[0])
+            return changed[1]
+    return calls.method(m, owner, called[2], arguments, keywords)
+
+
 def _call(m: Machine, node: Node) -> Term:
     _, called, given, named, line = node
     owner = value(m, called[1]) if called[0] == "attr" else None
@@ -131,18 +146,25 @@ def _call(m: Machine, node: Node) -> Term:
     m.frame.line = line
     if owner is None:
         found = calls.call(m, callee or NONE, arguments, keywords)
-    elif owner.kind in ("list", "dict") and (
-        changed := m.language.mutate(m, owner, Call(owner, arguments, keywords, name=called[2]))
-    ):
-        aliases.change(m, called[1], owner, changed[0])
-        return changed[1]
     elif owner.kind != "choice":
-        found = calls.method(m, owner, called[2], arguments, keywords)
+        found = _method(m, called, owner, arguments, keywords)
     else:
-        found = m.over(owner, lambda each: calls.method(m, each, called[2], arguments, keywords))
+        found = m.over(owner, lambda each: _method(m, called, each, arguments, keywords))
     if m.frame.changes:
         aliases.returned(m, node)
     return found
+
+
+def updated(pairs: dict[Term, Term], more: Term) -> dict[Term, Term]:
+    """What the request spreads in may take the place of an entry that names the caller."""
+    added = terms.entries(more) if more.kind == "dict" else {const("**"): more}
+    rest = added.get(const("**"), NONE)
+    if rest.taint & terms.RAW and not rest.taint & terms.ROW and not terms.is_settable(rest):
+        for key, own in pairs.items():
+            if own.taint & terms.CALLER and type(name := plain(key)) is str and key not in added:
+                given = conditions.attribute(rest, name)
+                added[key] = terms.choose(conditions.truth(given), given, own)
+    return pairs | added
 
 
 def _dict(m: Machine, node: Node) -> Term:
@@ -151,8 +173,7 @@ def _dict(m: Machine, node: Node) -> Term:
         if key:
             found[value(m, key)] = value(m, given)
         else:
-            more = value(m, given)
-            found |= terms.entries(more) if more.kind == "dict" else {const("**"): more}
+            found = updated(found, value(m, given))
     return terms.table(found)
 
 
@@ -213,9 +234,8 @@ def _each(m: Machine, node: Node) -> Term:
         else:
             collection = value(m, given)
             rounds = statements.elements(m, collection)
-            many = collection.kind not in ("list", "dict") or any(
-                each.kind == "splat" for each in terms.items(collection)
-            )
+            known = all(each.kind in ("list", "dict") or each is terms.NOTHING for each in terms.present(collection))
+            many = not known or any(each.kind == "splat" for each in terms.items(collection))
         for formula, item in rounds:
 
             def go(formula: Formula = formula, item: Term = item) -> Term:
@@ -276,7 +296,7 @@ _EXPRESSIONS: dict[str, Callable[[Machine, Node], Term]] = {
     "const": lambda m, node: const(node[1]),
     "term": lambda m, node: node[1],
     "name": _name,
-    "attr": lambda m, node: objects.attribute(m, value(m, node[1]), node[2]),
+    "attr": _attribute,
     "item": lambda m, node: objects.item(m, value(m, node[1]), value(m, node[2])),
     "call": _call,
     "list": lambda m, node: terms.listing(values(m, node[1])),

@@ -5,7 +5,7 @@ from typing import Any
 
 from sparda import facts
 from sparda.logic import Formula
-from sparda.resolver import notes, rows, shapes, terms, verifying
+from sparda.resolver import conditions, notes, rows, shapes, terms, verifying
 from sparda.resolver.machine import EFFECT, Happening, Machine
 from sparda.resolver.terms import ABSENT, CALLER, ROW, Term, logic, plain
 
@@ -65,6 +65,16 @@ class Walk:
                 if type(part) is Term:
                     self.visit(part, formula, keeps)
 
+    def visit_secrets(self, term: Term, formula: Formula) -> None:
+        """Of a refusal or a redirect, which may well name a row."""
+        if term.taint & terms.SECRET:
+            kept, self.parts, self.rows = (self.parts, self.rows), {}, {}
+            self.visit(term, formula, 1)
+            found, (self.parts, self.rows) = self.parts, kept
+            for (op, target), held in found.items():
+                if op == "field" and conditions.is_secret_name(target):
+                    self.add(op, target, held)
+
     def _rows(self, term: Term, formula: Formula, level: int) -> None:
         if not (model := rows.model_of(term)):
             return
@@ -121,6 +131,7 @@ def send(m: Machine, walk: Walk, value: Term, fields: tuple[str, ...] | None = N
                 shape = shapes.merged(shape, shapes.Shaper(m, walk.shape).of(each)) if fields is None else shape
             else:
                 walk.add("status", str(plain(code)), logic.both(formula, held))
+                walk.visit_secrets(each, logic.both(formula, held))
     rows.consume(m, [value])
     notes.add(m, notes.Note(notes.SENT, value))
     shown = {walk.parts.get(("success", ""), 0): list(fields or ())}

@@ -59,17 +59,18 @@ def inputs(declared: Iterable[Json], read: dict[tuple[str, ...], str]) -> tuple[
 def limited(test: Formula) -> frozenset[str]:
     """The fields of the request that a refusal holds to a bound, a list or a pattern."""
     atoms = [conditions.atoms[each] for each in folding.tests_in(test) | folding.forgotten_in(test)]
-    bounds = (each for each in atoms if each.relation in ("<", "<=", "in", "truth"))
-    given = (one for each in bounds for one in each.operands if each.relation != "truth" or one.kind != "attr")
+    given = (one for each in atoms if each.relation in ("<", "<=", "in", "truth") for one in each.operands)
     fields = (part for each in given if not each.taint & terms.ROW for part in terms.inside(each, terms.INPUT))
     return frozenset(each.parts[1] for each in fields if each.kind == "attr" and each.taint & terms.INPUT)
 
 
-def checked(schema: Json, names: Collection[str], name: str = "") -> Json:
+def marked(schema: Json, names: Collection[str], name: str = "") -> Json:
     """With a mark on each of these fields."""
     if "properties" in schema:
-        return schema | {"properties": {key: checked(each, names, key) for key, each in schema["properties"].items()}}
-    return schema | {facts.CHECKED: True} if name in names else schema
+        return schema | {"properties": {key: marked(each, names, key) for key, each in schema["properties"].items()}}
+    if "properties" in schema.get("items", ()):
+        return schema | {"items": marked(schema["items"], names)}
+    return schema | {facts.TESTED: True} if name in names else schema
 
 
 def merged(one: Json, other: Json) -> Json:

@@ -56,6 +56,23 @@ def bind(m: Machine, name: str, value: Term, is_change: bool = False) -> None:
     return None
 
 
+def _set_item(m: Machine, place: Node, owner: Term, key: Term, value: Term) -> None:
+    index = terms.plain(key)
+    if owner.kind == "dict":
+        return aliases.change(m, place, owner, terms.table({**terms.entries(owner), key: value}))
+    if owner.kind == "list":
+        parts = list(owner.parts)
+        if libraries.origin(key) == "builtins.slice":
+            bounds = [terms.plain(each) for each in key.parts[1].parts[:2]]
+            parts[slice(*(each if type(each) is int else None for each in bounds))] = expressions.spilled(value)
+        elif type(index) is int and -len(parts) <= index < len(parts) and parts[index].kind != "splat":
+            parts[index] = value
+        return aliases.change(m, place, owner, terms.listing(parts))
+    if owner.kind == "config" or libraries.package(owner) == "cachetools":  # it outlives the request
+        caching.file(m, key, value)
+    return objects.store(m, owner, index, value) if type(index) is str else None
+
+
 def assign(m: Machine, target: Node, value: Term, is_change: bool = False) -> None:
     kind = target[0]
     if kind == "name":
@@ -64,13 +81,10 @@ def assign(m: Machine, target: Node, value: Term, is_change: bool = False) -> No
         objects.store(m, expressions.value(m, target[1]), target[2], value)
     elif kind == "item":
         owner, key = expressions.value(m, target[1]), expressions.value(m, target[2])
-        if owner.kind == "dict":
-            aliases.change(m, target[1], owner, terms.table({**terms.entries(owner), key: value}))
-            return
-        if owner.kind == "config" or libraries.package(owner) == "cachetools":  # it outlives the request
-            caching.file(m, key, value)
-        if type(name := terms.plain(key)) is str:
-            objects.store(m, owner, name, value)
+        if owner.kind == "choice" and any(each.kind in aliases.CHANGEABLE for each in terms.present(owner)):
+            m.over(owner, lambda each: _set_item(m, target[1], each, key, value))
+        else:
+            _set_item(m, target[1], owner, key, value)
     elif kind == "list":
         stars = [index for index, part in enumerate(target[1]) if part[0] == "splat"]
         for index, part in enumerate(target[1]):
@@ -90,6 +104,8 @@ def _assign(m: Machine, node: Node) -> None:
         if annotation and m.frame.function:
             value = objects.cast(m, value, annotation, m.frame.scope)
         for target in targets:
+            if target[0] == "name":
+                aliases.rebound(m, target[1], given)
             assign(m, target, value)
 
 
@@ -157,7 +173,7 @@ def elements(m: Machine, collection: Term) -> list[tuple[Formula, Term]]:
                 terms.choose(conditions.is_there(v), k, ABSENT) for k, v in terms.entries(each).items()
             )
         if each.kind != "list":
-            parts = [] if each.kind == "const" and not terms.plain(each) else [terms.make("splat", each)]
+            parts = [] if each is terms.NOTHING or not terms.plain(each, True) else [terms.make("splat", each)]
         elif len(each.parts) > (_MAX_STORED if each.taint & terms.ROW else _MAX_UNROLLED) and not m.is_setting_up:
             parts = [terms.make("splat", terms.computed("all of", each))]
         else:

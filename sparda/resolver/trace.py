@@ -132,7 +132,7 @@ class _Walk:
         """The declared inputs, with what the route's own code checks of them."""
         names = frozenset[str]().union(*map(shapes.limited, self._tested)) if inputs else ()
         return [
-            each | {"schema": shapes.checked(each["schema"], names, each["name"])}
+            each | {"schema": shapes.marked(each["schema"], names, each["name"])}
             if names and "schema" in each
             else each
             for each in inputs

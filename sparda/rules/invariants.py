@@ -110,7 +110,7 @@ def lost(before: Graph, after: Graph) -> Iterator[Finding]:
 def _fields(schema: dict[str, Any], path: str) -> Iterator[tuple[str, dict[str, Any]]]:
     if "properties" not in schema:
         yield path, schema
-    for name, each in schema.get("properties", {}).items():
+    for name, each in (schema.get("items") or schema).get("properties", {}).items():
         yield from _fields(each, f"{path}.{name}")
 
 

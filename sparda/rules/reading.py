@@ -93,6 +93,9 @@ class Reading:
                     if (same := variables.get(f"{sides[sides[0] == given]} == caller.id")) is not None:
                         differ = logic.pick(same, logic.negate(variables[other.text]), variables[other.text])
                         yield logic.negate(logic.both(variables[test.text], differ))
+        for test in self.tests if facts.ACTIVE in variables else ():
+            if test.kind == facts.CHECK and test.text.endswith("].is_active"):
+                yield logic.pick(variables[facts.ACTIVE], variables[test.text], logic.negate(variables[test.text]))
         # Only someone who is signed in has a role.
         for test in compared if "authenticated" in variables else ():
             if test.kind == facts.CALLER and test.subject.startswith("caller.") and test.relation in ("", "=="):

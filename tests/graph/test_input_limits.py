@@ -25,8 +25,8 @@ LIMITED = [
     ("word: constr(min_length=8)", ""),
     (VALIDATOR + "strong(value)", ""),
     ("word: str\n    @model_validator(mode='after')\n    def check(self):\n        strong(self.word)", ""),
-    ("word: str", "if len(change.word) < 8:\n    abort(422)"),
 ]
+INLINE = [("word: str", f"if {each}:\n    abort(422)") for each in ("len(change.word) < 8", "not change.word")]
 
 
 def verdict(before, after):
@@ -44,7 +44,7 @@ def test_a_field_that_now_takes_any_value_is_blocked(limited):
 
 
 @pytest.mark.parametrize(
-    "other", [*LIMITED[1:], ("word: Literal['a', 'b']", ""), ("word: str = Field(max_length=9)", "")]
+    "other", [*LIMITED[1:], *INLINE, ("word: Literal['a', 'b']", ""), ("word: str = Field(max_length=9)", "")]
 )
 def test_another_kind_of_limit_passes(other):
     assert verdict(LIMITED[0], other) == ("passed", [])
