@@ -14,6 +14,7 @@ from sparda.python import (
     django_orm,
     dynamic,
     marshalling,
+    methods,
     models,
     oauth,  # noqa: F401 (for its hooks)
     outside,
@@ -278,7 +279,7 @@ class Python(World):
                 if owner.kind not in ("const", "list", "dict", "input", "caller")
                 else None
             )
-            or builtins.method(m, call)
+            or methods.method(m, call)
         )
 
     def _unhooked(self, m: Machine, call: Call) -> Term:
@@ -335,7 +336,7 @@ class Python(World):
         return wrapped
 
     def mutate(self, m: Machine, owner: Term, call: Call) -> tuple[Term, Term] | None:
-        return builtins.mutate(m, owner, call)
+        return methods.mutate(m, owner, call)
 
     def operate(self, m: Machine, operator: str, left: Term, right: Term) -> Term | None:
         if operator == "[]":
@@ -345,7 +346,7 @@ class Python(World):
             return expressions.text([part for pair in zip(map(const, pieces), given, strict=False) for part in pair])
         if operator in ("&", "-") and "list" in (left.kind, right.kind):
             return (
-                builtins.overlap(m, "intersection" if operator == "&" else "difference", left, right)
+                methods.overlap(m, "intersection" if operator == "&" else "difference", left, right)
                 if operator == "&" or left.kind == "list"
                 else None
             )

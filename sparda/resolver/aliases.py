@@ -4,115 +4,25 @@ They are values here, so a change is carried to each other place that holds the 
 that it is part of, or the caller's argument. The code says which places may, and their values say whether they do.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 from sparda.logic import FALSE, Formula
-from sparda.resolver import calls, conditions, expressions, folding, statements, terms
+from sparda.resolver import calls, conditions, expressions, folding, places, statements, terms
 from sparda.resolver.machine import Change, Keywords, Machine
 from sparda.resolver.program import Function, Scope
 from sparda.resolver.terms import ABSENT, CALLER, Term, logic
-from sparda.summary import Block, Node, Span, Summary
+from sparda.summary import Node
 
 CHANGEABLE = frozenset({"list", "dict", "builder"})
 _GIVEN = "%given "  # before a parameter's name: what has become of its argument
 _LEFT = "left"  # an argument whose parameter has got another value
-_EACH = "each"  # the place that is any item of another
 _MAX_ADDED = 4  # variables, in what a callback adds
-_PICKS = frozenset({"get", "setdefault"})
-ADDS = frozenset({"append", "add", "insert", "push", "unshift"})
-_NESTING = frozenset({"if", "for", "while", "try", "with"})
-
-
-def _place(node: Node) -> Node | None:
-    """A name, or an item of a place. It is one whichever way it is spelt."""
-    kind = node[0]
-    if kind == "name":
-        return node
-    if kind == "attr":
-        owner, key = node[1], ("const", node[2])
-    elif kind == "item":
-        owner, key = node[1:]
-    elif kind == "call" and node[1][0] == "attr" and node[1][2] in _PICKS and node[2]:
-        owner, key = node[1][1], node[2][0]
-    elif kind == "call" and node[1] == ("name", "%item"):
-        owner, key = node[2]
-    else:
-        return None
-    return ("item", whole, key) if key[0] in ("const", "name", "attr") and (whole := _place(owner)) else None
-
-
-def _shared(place: Node, given: Node) -> Iterator[tuple[Node, Node]]:
-    """The pairs of places that hold the same, once this one is given that."""
-    kind = given[0]
-    if other := _place(given):
-        yield place, other
-    elif kind in ("or", "pick"):
-        yield from (pair for each in given[-2:] for pair in _shared(place, each))
-    elif kind == "list":
-        yield from (pair for each in given[1] for pair in _shared((_EACH, place), each))
-    elif kind == "dict":
-        yield from (pair for key, each in given[1] if key for pair in _shared(("item", place, key), each))
-
-
-def _looped(given: Node) -> Iterator[Node]:
-    """The places whose items a loop gives, also through the likes of `zip` and `values`."""
-    if place := _place(given):
-        yield place
-    elif given[0] == "call":
-        yield from (one for each in (*given[2], *given[1][1:2] * (given[1][0] == "attr")) for one in _looped(each))
-
-
-def _targets(target: Node) -> list[Node]:
-    return [one for each in target[1] for one in _targets(each)] if target[0] == "list" else [target]
-
-
-def _statements(block: Block) -> Iterator[Node]:
-    for node in block:
-        yield node
-        kind = node[0]
-        if kind == "try":
-            inner = (node[2], *(each[2] for each in node[3]), *node[4:])
-        else:
-            inner = node[3 if kind in ("if", "while") else 4 :] if kind in _NESTING else ()
-        yield from (one for each in inner for one in _statements(each))
-
-
-def _pairs(node: Node) -> Iterator[tuple[Node, Node]]:
-    if node[0] == "assign" and node[3]:
-        yield from (pair for place in filter(None, map(_place, node[2])) for pair in _shared(place, node[3]))
-    elif node[0] == "for":
-        yield from ((each, (_EACH, whole)) for whole in _looped(node[3]) for each in _targets(node[2]))
-    elif node[0] == "do" and (call := node[2])[0] == "call" and call[1][0] == "attr" and call[1][2] in ADDS:
-        if whole := _place(call[1][1]):
-            yield from (pair for each in call[2] for pair in _shared((_EACH, whole), each))
-
-
-def _mentions(node: object, name: Node) -> bool:
-    return type(node) is tuple and (node == name or any(_mentions(each, name) for each in node))
-
-
-@terms.memo
-def _links(summary: Summary, span: Span) -> dict[Node, list[Node]]:
-    """Without the names that are given a copy, as by `data = dict(data)`, which leaves the value as it was."""
-    nodes = list(_statements(summary.body(span)))
-    copied = {
-        target
-        for node in nodes
-        if node[0] == "assign" and node[3] and node[3][0] not in ("or", "pick")
-        for target in node[2]
-        if target[0] == "name" and _mentions(node[3], target)
-    }
-    same: dict[Node, list[Node]] = {}
-    for one, other in (pair for node in nodes for pair in _pairs(node) if copied.isdisjoint(pair)):
-        same.setdefault(one, []).append(other)
-        same.setdefault(other, []).append(one)
-    return same
 
 
 def _own_links(m: Machine) -> dict[Node, list[Node]]:
     function = m.frame.function
     summary = function and function.scope.module.summary
-    return _links(summary, function.body) if function and summary else {}
+    return places.links(summary, function.body) if function and summary else {}
 
 
 def _held(m: Machine, place: Node) -> Term | None:
@@ -121,7 +31,7 @@ def _held(m: Machine, place: Node) -> Term | None:
         return terms.const(place[1])
     if place[0] == "name":
         return expressions.local(m, place[1])
-    place = _place(place) or ()
+    place = places.of(place) or ()
     if not place or not (whole := _held(m, place[1])) or not (key := _held(m, place[2])):
         return None
     if whole.kind == "dict":
@@ -149,12 +59,12 @@ def change(m: Machine, node: Node, old: Term, new: Term) -> None:
     """What this expression gave is changed in place."""
     if old is new:
         return
-    place, names = _place(node) or node, m.frame.scope.names
+    place, names = places.of(node) or node, m.frame.scope.names
     statements.assign(m, place, new, is_change=True)
     if place[0] == "name" and (given := names.get(_GIVEN + place[1])):
         names[_GIVEN + place[1]] = _replaced(given, old, new)
     for other in _own_links(m).get(place, ()):
-        if other[0] == _EACH:
+        if other[0] == places.EACH:
             _change_item(m, other[1], old, new)
         elif _held(m, other) is old:
             change(m, other, old, new)
@@ -194,7 +104,7 @@ def watched(names: dict[str, Term]) -> dict[str, Term]:
 def rebound(m: Machine, name: str, given: Node) -> None:
     """A parameter is about to get this value, and its argument may stay behind."""
     names, own = m.frame.scope.names, ("name", name)
-    if (argument := names.get(_GIVEN + name)) and not (given[0] == "pick" and _mentions(given[2:], own)):
+    if (argument := names.get(_GIVEN + name)) and not (given[0] == "pick" and places.mentions(given[2:], own)):
         is_default = given[0] == "or" and given[1] == own
         stays = conditions.truth(names[name]) if is_default else FALSE
         names[_GIVEN + name] = terms.choose(stays, argument, terms.make(_LEFT, argument))

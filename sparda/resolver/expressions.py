@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from sparda.logic import FALSE, TRUE, Formula
-from sparda.resolver import aliases, calls, conditions, folding, objects, statements, terms
+from sparda.resolver import aliases, calls, conditions, folding, objects, places, statements, terms
 from sparda.resolver.machine import Call, Frame, Keywords, Machine
 from sparda.resolver.program import Class, Deferred, Function, Scope
 from sparda.resolver.terms import ABSENT, NONE, Term, const, logic, plain
@@ -125,7 +125,7 @@ def _keywords(m: Machine, pairs: Block) -> Keywords:
 
 def _attribute(m: Machine, node: Node) -> Term:
     owner = value(m, node[1])
-    if owner.kind == "list" and node[2] in aliases.ADDS and node[1][0] == "name" and not m.is_setting_up:
+    if owner.kind == "list" and node[2] in places.ADDS and node[1][0] == "name" and not m.is_setting_up:
         return aliases.method(m, node)
     return objects.attribute(m, owner, node[2])
 
