@@ -81,7 +81,9 @@ def assign(m: Machine, target: Node, value: Term, is_change: bool = False) -> No
         objects.store(m, expressions.value(m, target[1]), target[2], value)
     elif kind == "item":
         owner, key = expressions.value(m, target[1]), expressions.value(m, target[2])
-        if owner.kind == "choice" and any(each.kind in aliases.CHANGEABLE for each in terms.present(owner)):
+        # Beside stored data, a literal is only its default, and filling that in would multiply the cases.
+        kinds = {each.kind for each in terms.present(owner)} if owner.kind == "choice" else set()
+        if kinds & aliases.CHANGEABLE and "attr" not in kinds:
             m.over(owner, lambda each: _set_item(m, target[1], each, key, value))
         else:
             _set_item(m, target[1], owner, key, value)

@@ -240,6 +240,10 @@ def choose(test: Formula, then: Term, otherwise: Term) -> Term:
         for formula, value in arms(term):
             if formula := logic.both(side, formula):
                 found[value] = logic.either(found[value], formula) if value in found else formula
+    if len(tables := [each for each in found if each.kind == "dict"]) == 2:
+        first, second = map(found.pop, tables)
+        is_apart = not logic.meet(first, logic.negate(test)) and not logic.meet(second, test)
+        found[choose(test if is_apart else first, *tables)] = logic.either(first, second)
     if len(found) == 1:
         return next(iter(found))
     if len(found) > MAX_ARMS and not any(

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from sparda import facts
+from sparda.logic import TRUE, Formula
 from sparda.node import classes, world
 from sparda.node.catalog import ANY, hook, is_function, methods, option, snake
 from sparda.node.frameworks.medusa import PACKAGES
@@ -85,6 +86,17 @@ def _workflow(m: Machine, call: Call) -> Term:
     return terms.mapping({"result": value, "**": terms.computed("run")}) if call.name == "run" else value
 
 
+def _told(given: Term, where: Formula) -> Iterator[tuple[str, Term]]:
+    """The ids of the caller in a workflow's input, each on the paths that give it."""
+    for held, each in terms.arms(given) if given.taint & (terms.CALLER | terms.DERIVED) else ():
+        here = logic.both(where, held)
+        for key, value in terms.named(each).items():
+            if any(conditions.is_id(one) and one.taint & terms.CALLER for one in terms.present(value)):
+                yield key, terms.choose(here, value, NONE)
+        if each.kind not in ("attr", "row"):
+            yield from (pair for part in each.parts if type(part) is Term for pair in _told(part, here))
+
+
 @hook("@medusajs/core-flows", ANY)
 @hook("@medusajs/medusa", "run runAsStep")
 def _shipped(m: Machine, call: Call) -> Term | None:
@@ -94,12 +106,7 @@ def _shipped(m: Machine, call: Call) -> Term | None:
     name = call.origin.split(".")[-2]
     m.blind("library", name, "this workflow of Medusa's isn't among the files")
     # What it is told of the caller is taken to be its scope.
-    told = {
-        key: value
-        for each in terms.inside(option(call.get(0), "input"))
-        for key, value in terms.named(each).items()
-        if any(conditions.is_id(one) and one.taint & terms.CALLER for one in terms.present(value))
-    }
+    told = dict(_told(option(call.get(0), "input"), TRUE))
     query = Query(tables.by_name(m, name)).matching(terms.mapping(told), is_loose=True)  # a guest has no id
     if _READS.match(name):
         return terms.mapping({"result": queries.run(m, query), "**": libraries.opaque(call)})
