@@ -206,16 +206,61 @@ class Logic:
 
     def exists(self, formula: Formula, variables: Collection[int]) -> Formula:
         """What holds of the other variables, for some value of these."""
-        if self.support(formula).isdisjoint(variables):
+        if not (hidden := self.support(formula).intersection(variables)):
             return formula
-        return self.hiding(variables.__contains__)(formula)
+        return self._hide(formula, hidden, max(hidden), {})
+
+    def _hide(self, formula: Formula, hidden: frozenset[int], last: int, done: dict[Formula, Formula]) -> Formula:
+        variable, low, high = self.nodes[formula]
+        if variable > last:
+            return formula
+        if (found := done.get(formula)) is None:
+            low = low if low <= TRUE else self._hide(low, hidden, last, done)
+            if variable not in hidden:
+                high = high if high <= TRUE else self._hide(high, hidden, last, done)
+                found = (
+                    low if low == high else self._unique.get((variable, low, high)) or self._node(variable, low, high)
+                )
+            else:
+                found = TRUE if TRUE in (low, high) else self.either(low, self._hide(high, hidden, last, done))
+            done[formula] = found
+        return found
 
     def given(self, formula: Formula, values: Mapping[int, bool]) -> Formula:
-        if self.support(formula).isdisjoint(values):
+        if not (known := self.support(formula).intersection(values)):
             return formula
-        return self.fold(
-            formula, lambda at, low, high: (low, high)[values[at]] if at in values else self._node(at, low, high)
-        )
+        return self._given(formula, values, max(known), {})
+
+    def _given(self, formula: Formula, values: Mapping[int, bool], last: int, done: dict[Formula, Formula]) -> Formula:
+        variable, low, high = self.nodes[formula]
+        while variable in values:
+            variable, low, high = self.nodes[formula := high if values[variable] else low]
+        if variable > last:
+            return formula
+        if (found := done.get(formula)) is None:
+            low, high = self._given(low, values, last, done), self._given(high, values, last, done)
+            found = done[formula] = self._node(variable, low, high)
+        return found
+
+    def cover(self, one: Formula, other: Formula, whole: Formula) -> bool:
+        """Whether the whole holds wherever the two do. It makes no nodes, and ends at the first case against."""
+        waiting, seen, nodes = [(one, other, whole)], set(), self.nodes
+        while waiting:
+            one, other, whole = three = waiting.pop()
+            if one and other and whole != TRUE and whole != one and whole != other and three not in seen:
+                if one == other == TRUE:
+                    return False
+                seen.add(three)
+                (a, a_low, a_high), (b, b_low, b_high), (c, c_low, c_high) = nodes[one], nodes[other], nodes[whole]
+                first = min(a, b, c)
+                if a > first:
+                    a_low = a_high = one
+                if b > first:
+                    b_low = b_high = other
+                if c > first:
+                    c_low = c_high = whole
+                waiting += (a_low, b_low, c_low), (a_high, b_high, c_high)
+        return True
 
     def cubes(self, formula: Formula) -> Iterator[Cube]:
         """Conjunctions, each as short as it can be, whose disjunction is the formula."""

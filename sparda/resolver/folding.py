@@ -63,7 +63,7 @@ def outcome(formula: Formula, is_guarded: bool) -> Formula:
     if not logic.marked[formula]:
         return folded(formula, _MAX_ORDINARY if is_guarded else 2)
     who, rest = for_whom(formula), _whether(formula)
-    return logic.both(folded(who), folded(rest)) if logic.both(who, rest) == formula else folded(formula, most_marked=4)
+    return logic.both(folded(who), folded(rest)) if logic.cover(who, rest, formula) else folded(formula, most_marked=4)
 
 
 def _about(formulas: Iterable[Formula]) -> str:
@@ -81,7 +81,7 @@ def folded(formula: Formula, most: int = _MAX_ORDINARY, most_marked: int = _MAX_
     if is_marked:
         # What says who may go on stays apart from what doesn't, and so stays the same when only that changes.
         who, rest = for_whom(formula), _whether(formula)
-        if rest != TRUE and logic.both(who, rest) == formula:
+        if rest != TRUE and logic.cover(who, rest, formula):
             return logic.both(folded(who), folded(rest))
     own = signature(formula)
     opposite = (1 - own) % _PRIME

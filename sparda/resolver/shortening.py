@@ -14,12 +14,12 @@ def shortened(formula: Formula, kept: frozenset[int], entangled: frozenset[int])
     """With the further tests that turned out to decide which protection applies, as `item.is_public` may."""
     others, whether = logic.support(formula) - kept, logic.exists(formula, kept)
     for hidden in dict.fromkeys((others, others - entangled)):
-        if logic.both(short := logic.exists(formula, hidden), whether) == formula:
+        if logic.cover(short := logic.exists(formula, hidden), whether, formula):
             return short, ()
     waiting, found = [sorted(others - entangled, key=lambda each: conditions.atoms[each].text)], list[int]()
     while waiting:  # halving finds them
         group = waiting.pop()
-        if logic.both(short := logic.exists(formula, set(group)), whether) == formula:
+        if logic.cover(short := logic.exists(formula, group), whether, formula):
             formula, whether = short, logic.exists(whether, set(group))
         elif len(group) > 1:
             waiting += (group[: len(group) // 2], group[len(group) // 2 :])
