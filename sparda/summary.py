@@ -8,7 +8,7 @@ Expressions:
     ("and", left, right)  ("or", left, right)  ("not", operand)  ("pick", test, then, otherwise)
     ("each", item, ((target or None, items or test), ...))  ("bind", target, value)  ("yield", value)
     ("function", name, ((name, stars, annotation, default), ...), returns, body, line)
-    ("class", name, bases, keywords, body, line)  ("opaque", parts)
+    ("class", name, bases, keywords, body, line)  ("opaque", parts)  ("await", value)
     ("block", statements, value)  ("lazy", value), which is evaluated when its name is first used
 
 Statements, each with its line after its kind:
@@ -30,6 +30,7 @@ from typing import Any
 Node = tuple[Any, ...]
 Block = tuple[Node, ...]
 Span = tuple[int, int, bytes]  # start, end, and a digest of what is between
+ASYNC = b"a"  # how the digest of an async function begins
 WHOLE: Span = (-1, -1, b"")
 _STATEMENTS = frozenset(
     "do assign change define if for while try with return raise break continue outer import".split()

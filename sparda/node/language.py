@@ -19,7 +19,7 @@ _STATUSES = re.compile(r"(?:HttpStatus|StatusCodes|http-status)(?:\.status)?$")
 
 
 class Node(World):
-    follows_every_callback = False
+    follows_every_callback, starts_coroutines = False, True
 
     def load(self, m: Machine, importer: Module, name: str) -> Term:
         found = self.modules.reference(m, importer.path, name)

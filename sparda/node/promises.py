@@ -4,13 +4,13 @@ import re
 from collections.abc import Sequence
 
 from sparda import facts
-from sparda.node import syntax
 from sparda.node.stores import declaring
 from sparda.node.stores.tables import Declared
 from sparda.resolver import calls, expressions, libraries, shapes, terms
 from sparda.resolver.machine import CALL, EFFECT, Event, Machine
 from sparda.resolver.program import Function, Scope
 from sparda.resolver.terms import NONE, YES, Term, logic
+from sparda.summary import ASYNC
 
 _LOOKUPS = re.compile(r"(?:@prisma/client|sequelize|typeorm)\.(?:.*\.)?(?:find\w*|count\w*|exists?)")
 _CLAUSES = re.compile(r"drizzle-orm\.(?:eq|ne|[gl]te?|(?:in|notIn)Array|is(?:Not)?Null|i?like|exists|not)")
@@ -66,7 +66,7 @@ def is_async(m: Machine, function: Term, depth: int = 0) -> bool:
     if function.kind != "function":
         is_of_a_model = function.kind == "attr" and function.parts[0].kind == "model"
         return bool(_REJECTS.fullmatch(f"typeorm.{function.parts[1]}" if is_of_a_model else libraries.origin(function)))
-    if function.parts[0].body[2].startswith(syntax.ASYNC):
+    if function.parts[0].body[2].startswith(ASYNC):
         return True
     return depth < _MAX_DEPTH and not m.is_setting_up and _passes_one_on(m, function.parts[0], this, depth)
 

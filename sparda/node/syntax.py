@@ -9,8 +9,8 @@ from sparda.summary import Span, Unreadable
 from sparda.trees import Kept
 
 Tree = Any  # a node of tree-sitter's
-# What a span is the body of, in the first byte of its digest.
-FUNCTION, ASYNC, CLASS, FIELDS, EXPRESSION = b"f", b"a", b"c", b"i", b"e"
+# What a span is the body of, in the first byte of its digest, beside `summary.ASYNC`.
+FUNCTION, CLASS, FIELDS, EXPRESSION = b"f", b"c", b"i", b"e"
 _WITHOUT_EFFECT = re.compile(r"^type_|_type$|^jsx_|^interface_|^ambient_|_signature$")
 _ESCAPE = re.compile(r"\\(?:u\{(\w{1,5})\}|u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(.))", re.S)
 _NOT_NULL = re.compile(r"!(?=[.\[(])(?<=[\w)\]]!)(?<!return!)")  # the grammar reads `a === b!.c` as `(a === b)!.c`

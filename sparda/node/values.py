@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from sparda.node import syntax
 from sparda.node.syntax import Tree, key, line, parts, text
-from sparda.summary import Block, Node
+from sparda.summary import ASYNC, Block, Node
 
 NONE: Node = ("const", None)
 THIS: Node = ("name", "this")
@@ -140,7 +140,7 @@ def function(node: Tree, name: str = "", is_method: bool = False) -> Node:
     elif node.type != "arrow_function" and b"this" in node.text:
         listed += [("%more", 1, None, None), ("this", 0, None, None)]
     own = node.child_by_field_name("name")
-    tag = syntax.ASYNC if syntax.has(node, "async") else syntax.FUNCTION
+    tag = ASYNC if syntax.has(node, "async") else syntax.FUNCTION
     return (
         "function",
         name or (key(own) if own else "function"),

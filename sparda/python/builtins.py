@@ -41,7 +41,7 @@ def _getenv(m: Machine, call: Call) -> Term | None:
 @hook("json orjson", "dumps loads")
 @hook("dataclasses", "asdict")
 @hook("django flask_babel", "gettext gettext_lazy lazy_gettext _ force_str force_bytes")
-@hook("asgiref", "sync_to_async async_to_sync")
+@hook("asgiref", "sync_to_async")
 @hook("asyncio", "create_task ensure_future wait_for shield run")
 def _same(m: Machine, call: Call) -> Term | None:
     value = call.get(0, default=const(""))
@@ -68,12 +68,29 @@ def _collect(m: Machine, call: Call) -> Term:
     return terms.listing(reversed(value.parts)) if call.name == "reversed" and value.kind == "list" else value
 
 
+def _allowed(m: Machine, pairs: Term) -> Term | None:
+    """Of the request's items, those whose keys are in a list."""
+    if not pairs.taint & terms.RAW or pairs.taint & terms.ROW or len(found := statements.elements(m, pairs)) != 1:
+        return None
+    holds, pair = found[0]
+    key = pair.parts[0] if pair.kind == "list" and len(pair.parts) == 2 else NONE
+    tests = {at: test for at in logic.support(holds) if (test := conditions.atoms[at]).text.startswith(f"{key} == '")}
+    callees = (each.parts[0] for each in terms.inside(key) if each.kind == "call")
+    whole = next((each.parts[0] for each in callees if each.kind == "attr" and each.parts[1] == "items"), None)
+    if not whole or logic.given(holds, dict.fromkeys(tests, False)):
+        return None
+    fields = {name: conditions.attribute(whole, name) for name in sorted(plain(e.operands[1]) for e in tests.values())}
+    return terms.mapping({name: terms.choose(conditions.truth(each), each, ABSENT) for name, each in fields.items()})
+
+
 @hook("builtins", "dict")
 def _dict(m: Machine, call: Call) -> Term | None:
     source = call.get(0, default=terms.NO_KEYWORDS)
     pairs = terms.items(source)
     if source.kind == "list" and all(pair.kind == "list" and len(pair.parts) == 2 for pair in pairs):
         source = terms.table(dict(pair.parts for pair in pairs))
+    elif len(pairs) == 1 and (allowed := _allowed(m, source)):
+        source = allowed
     elif len(pairs) == 1 and rows.is_the_callers(source):
         ((holds, pair), *_) = statements.elements(m, source) or [(FALSE, NONE)]
         # One entry stands for all. Other keys may be the names of fields, which a later `**` would drop.
@@ -259,6 +276,7 @@ def _descriptor(m: Machine, call: Call) -> Term:
 
 
 @hook("functools", "partial")
+@hook("asgiref", "async_to_sync")  # whose result runs with no `await`
 def _partial(m: Machine, call: Call) -> Term:
     return terms.make("partial", call.get(0), terms.listing(call.arguments[1:]), terms.mapping(call.keywords))
 

@@ -51,7 +51,7 @@ _WEB = frozenset(
 
 
 class Python(World):
-    follows_every_callback = True
+    follows_every_callback, starts_coroutines = True, False
 
     def load(self, m: Machine, importer: Module, name: str) -> Term:
         if importer.is_sketch:

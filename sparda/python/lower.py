@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Callable
 from typing import Any
 
-from sparda.summary import WHOLE, Block, Node, Span, Unreadable
+from sparda.summary import ASYNC, WHOLE, Block, Node, Span, Unreadable
 from sparda.trees import Kept
 
 Tree = Any  # a node of tree-sitter's
@@ -18,7 +18,7 @@ _CONSTANTS = {"true": ("const", True), "false": ("const", False), "none": _NONE,
 _LISTS = "list tuple set expression_list pattern_list tuple_pattern list_pattern".split()
 _COMPREHENSIONS = "list_comprehension set_comprehension dictionary_comprehension generator_expression".split()
 _SPLATS = ("list_splat", "list_splat_pattern", "splat_type")
-_WRAPPERS = ("parenthesized_expression", "await", "type", "as_pattern_target")
+_WRAPPERS = ("parenthesized_expression", "type", "as_pattern_target")
 _kept = Kept(2 << 20)  # set-up reads all files before a request needs their bodies
 
 
@@ -82,7 +82,8 @@ def _line(node: Tree) -> int:
 
 
 def _span(node: Tree) -> Span:
-    return node.start_byte, node.end_byte, hashlib.blake2b(node.text, digest_size=12).digest()
+    tag = ASYNC if (text := node.text).startswith(b"async") else b"-"
+    return node.start_byte, node.end_byte, tag + hashlib.blake2b(text, digest_size=11).digest()
 
 
 def _parts(node: Tree) -> list[Tree]:
@@ -273,6 +274,7 @@ _VALUES: dict[str, Callable[[Tree], Node]] = {
     **dict.fromkeys(_LISTS, lambda node: ("list", _values(node))),
     **dict.fromkeys(_COMPREHENSIONS, _comprehension),
     **dict.fromkeys(_SPLATS, lambda node: ("splat", *_values(node))),
+    "await": lambda node: ("await", _one(_values(node))),
     **dict.fromkeys(_WRAPPERS, lambda node: _one(_values(node))),
 }
 

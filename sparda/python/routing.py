@@ -60,11 +60,11 @@ def innermost(m: Machine, view: Term) -> Term:
 
 def place(m: Machine, view: Term, fallback: Step, method: str = "") -> Step:
     """Where the app handles a route: a function, which is noted as a handler, or else a class."""
-    view = innermost(m, view)
+    given, view = m.fields.get(view, {}).get("view_class"), innermost(m, view)
     for _ in range(MAX_NESTING):
         view = innermost(m, m.fields.get(view, {}).get("decorates", view))
     own = view
-    if (cls := m.fields.get(view, {}).get("view_class", view)).kind == "class":
+    if (cls := m.fields.get(view, {}).get("view_class", given or view)).kind == "class":
         own = innermost(m, objects.member(m, cls.parts[0], method) or NONE) if method else NONE
     is_own = own.kind == "function" and not own.parts[0].scope.module.is_sketch
     if not is_own and (cls.kind != "class" or cls.parts[0].scope.module.is_sketch):

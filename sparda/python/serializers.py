@@ -2,7 +2,7 @@
 
 from sparda.python import models
 from sparda.python.catalog import hook
-from sparda.resolver import calls, libraries, objects, rows, terms
+from sparda.resolver import calls, libraries, objects, requests, rows, terms
 from sparda.resolver.machine import Call, Machine
 from sparda.resolver.terms import NONE, Term, const, plain
 
@@ -30,7 +30,8 @@ def _fields(m: Machine, cls: Term, without: str) -> dict[str, Term]:
             models.model(m, _option(m, cls, "model")),
             set(map(plain, terms.items(_option(m, cls, "exclude")))),
         )
-        names = [name for name in (*(model.columns if model else ()), *declared) if name not in left_out]
+        keys = {each.key for each in model.columns.values()} if model else set()
+        names = [name for name in (*(model.columns if model else ()), *declared) if name not in left_out | keys]
     extra, listed = (
         terms.named(_option(m, cls, "extra_kwargs")),
         set(map(plain, terms.items(_option(m, cls, f"{without}_fields")))),
@@ -41,11 +42,11 @@ def _fields(m: Machine, cls: Term, without: str) -> dict[str, Term]:
         is_computed = without == "read_only" and made.name in (
             "ReadOnlyField",
             "SerializerMethodField",
-            "HiddenField",
             "StringRelatedField",
         )
         return (
             is_computed
+            or made.name == "HiddenField"
             or name in listed
             or bool(plain(made.get(None, without)) or plain(terms.named(extra.get(name, NONE)).get(without)))
         )
@@ -56,7 +57,22 @@ def _fields(m: Machine, cls: Term, without: str) -> dict[str, Term]:
 @hook("sparda", "writable")
 def _writable(m: Machine, call: Call) -> Term:
     cls, given = objects.class_of(call.get(0)), call.get(1)
-    return terms.settable(given, _fields(m, cls, "read_only")) if cls and given.kind != "dict" else given
+    if not cls or given.kind == "dict":
+        return given
+    names, model = _fields(m, cls, "read_only"), models.model(m, _option(m, cls, "model"))
+    keys = [each.key for name, each in model.columns.items() if name in names and each.key] if model else []
+    return terms.settable(given, [*names, *keys])
+
+
+@hook("sparda", "hidden_values")
+def _hidden_values(m: Machine, call: Call) -> Term:
+    """Of the fields that take the caller, whatever the request says."""
+    cls, found = objects.class_of(call.get(0)), {}
+    for name, field in objects.all_members(m, cls.parts[0].lineage).items() if cls else ():
+        made = libraries.made_with(field)
+        if made.name == "HiddenField" and libraries.last_name(made.get(None, "default")) == "CurrentUserDefault":
+            found[name] = objects.attribute(m, requests.request(), "user")
+    return terms.mapping(found)
 
 
 def _sent(m: Machine, serializer: Term, row: Term, name: str, field: Term) -> Term:
@@ -72,6 +88,9 @@ def _sent(m: Machine, serializer: Term, row: Term, name: str, field: Term) -> Te
                 m, field, "to_representation", [terms.row(each.parts[0]) if each.kind == "query" else each], {}
             ),
         )
+    cls = objects.class_of(serializer)
+    if cls and field is NONE and plain(_option(m, cls, "depth")):  # a relation is then sent whole
+        return row
     return terms.spread(row, lambda each: terms.computed("key of", const(name)) if rows.model_of(each) else each)
 
 

@@ -112,6 +112,11 @@ def _is_switch(term: Term) -> bool:
     return term.kind == "attr" and _describes_caller(term) and _is_flag(term) and bool(_SWITCH.search(term.parts[1]))
 
 
+def _is_stored(term: Term) -> bool:
+    """A row that was found, and so has an id."""
+    return term.kind == "row" and bool(term.parts[1].parts or term.parts[2]) and not terms.is_new(term)
+
+
 def is_some_text(term: Term) -> bool:
     """One that isn't empty."""
     if term.kind == "op":
@@ -133,7 +138,7 @@ def truth(term: Term) -> Formula:
     if kind in ("list", "dict"):
         held = term.parts if kind == "list" else term.parts[1::2]
         return functools.reduce(logic.either, (over(item, _is_there) for item in held), FALSE)
-    if kind == "caller":
+    if kind == "caller" or (kind == "attr" and term.parts[1] == "id" and _is_stored(term.parts[0])):
         return TRUE
     if kind == "query":
         return logic.both(atom(f"{term} exist"), term.parts[1])
@@ -166,7 +171,7 @@ def attribute(owner: Term, name: str) -> Term:
         name = "id"
         if owner.kind == "attr" and owner.taint & (ROW | CALLER) and owner.parts[0].kind != "input":
             return attribute(owner.parts[0], f"{owner.parts[1]}_id")
-    if owner.kind == "row" and name == "id" and (key := terms.named(owner.parts[1]).get(name)) and not owner.parts[2]:
+    if owner.kind == "row" and name == "id" and (key := terms.named(owner.parts[1]).get(name)):
         return key
     if owner.kind == "input" and owner.taint & HEADER:
         name = name.lower().replace("_", "-").removeprefix("http-")

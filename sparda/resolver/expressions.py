@@ -5,11 +5,11 @@ from collections.abc import Callable
 from typing import Any
 
 from sparda.logic import FALSE, TRUE, Formula
-from sparda.resolver import aliases, calls, conditions, folding, objects, places, statements, terms
+from sparda.resolver import aliases, calls, conditions, folding, libraries, objects, places, statements, terms
 from sparda.resolver.machine import Call, Frame, Keywords, Machine
 from sparda.resolver.program import Class, Deferred, Function, Scope
 from sparda.resolver.terms import ABSENT, NONE, Term, const, logic, plain
-from sparda.summary import Block, Node
+from sparda.summary import ASYNC, Block, Node
 
 _ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
     "+": operator.add,
@@ -47,7 +47,25 @@ def test(m: Machine, node: Node) -> Formula:
         return logic.both(left, right) if kind == "and" else logic.either(left, right)
     if kind == "compare":
         return _compare(m, node[1], value(m, node[2]), value(m, node[3]))
-    return conditions.truth(value(m, node))
+    return conditions.truth(unawaited(m, node))
+
+
+def unawaited(m: Machine, node: Node, name: Node | None = None) -> Term:
+    """As a statement, as a test, or as the value of this name."""
+    if node[0] != "call" or m.language.starts_coroutines or m.frame.scope.module.is_sketch:
+        return value(m, node)
+    return _call(m, node, name or ())
+
+
+def _never_runs(m: Machine, callee: Term | None, name: Node) -> bool:
+    while callee and callee.kind in ("bound", "static", "classmethod"):
+        callee = callee.parts[0]
+    if not callee or callee.kind != "function" or not callee.parts[0].body[2].startswith(ASYNC):
+        return False
+    function, summary = m.frame.function, m.frame.scope.module.summary
+    return not name or bool(
+        function and summary and not places.is_passed_on(summary, summary.body(function.body), name)
+    )
 
 
 def _compare(m: Machine, relation: str, left: Term, right: Term) -> Formula:
@@ -64,7 +82,7 @@ def _under(m: Machine, formula: Formula, then: Callable[[], Term], otherwise: Te
 
 
 def _junction(m: Machine, node: Node) -> Term:
-    left = value(m, node[1])
+    left = unawaited(m, node[1]) if node[0] == "and" else value(m, node[1])
     holds = folding.folded(conditions.truth(left))
     return _under(m, holds if node[0] == "and" else logic.negate(holds), lambda: value(m, node[2]), left)
 
@@ -138,12 +156,15 @@ def _method(m: Machine, called: Node, owner: Term, arguments: list[Term], keywor
     return calls.method(m, owner, called[2], arguments, keywords)
 
 
-def _call(m: Machine, node: Node) -> Term:
+def _call(m: Machine, node: Node, held_by: Node | None = None) -> Term:
+    """`held_by` is the name that takes an unawaited result, and is empty if nothing does."""
     _, called, given, named, line = node
     owner = value(m, called[1]) if called[0] == "attr" else None
     callee = None if owner else value(m, called)
     arguments, keywords = values(m, given), _keywords(m, named) if named else {}
     m.frame.line = line
+    if held_by is not None and _never_runs(m, callee or (owner and objects.method(m, owner, called[2])), held_by):
+        return m.new(libraries.library("builtins.coroutine"))
     if owner is None:
         found = calls.call(m, callee or NONE, arguments, keywords)
     elif owner.kind != "choice":
@@ -300,7 +321,7 @@ _EXPRESSIONS: dict[str, Callable[[Machine, Node], Term]] = {
     "item": lambda m, node: objects.item(m, value(m, node[1]), value(m, node[2])),
     "call": _call,
     "list": lambda m, node: terms.listing(values(m, node[1])),
-    "splat": lambda m, node: value(m, node[1]),
+    **dict.fromkeys(("splat", "await"), lambda m, node: value(m, node[1])),
     "dict": _dict,
     "text": lambda m, node: text(values(m, node[1])),
     "op": lambda m, node: operate(m, node[1], value(m, node[2]), value(m, node[3])),

@@ -122,6 +122,7 @@ class Call(NamedTuple):
 class Language(Protocol):
     """What the resolver asks of a language and its libraries. None means that the general rule applies."""
 
+    starts_coroutines: bool  # whether an async function runs though nothing awaits it
     follows_every_callback: bool  # in what it adds to a collection. Where they are everywhere, that costs too much
 
     def load(self, m: "Machine", importer: Module, name: str) -> Term: ...

@@ -90,6 +90,14 @@ def class_of(term: Term) -> Term | None:
     return cls if cls and cls.kind == "class" else None
 
 
+def method(m: Machine, owner: Term, name: str) -> Term | None:
+    """As the app defines it. Nothing is run to find it."""
+    if owner.kind == "module":
+        return defined(m, owner.parts[0], name)
+    cls = owner if owner.kind == "class" else class_of(owner)
+    return member(m, cls.parts[0], name) if cls else None
+
+
 def bound(m: Machine, found: Term, instance: Term | None, cls: Term) -> Term:
     if found.kind == "choice":
         return m.over(found, lambda each: bound(m, each, instance, cls))

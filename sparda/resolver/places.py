@@ -79,6 +79,18 @@ def mentions(node: object, name: Node) -> bool:
     return type(node) is tuple and (node == name or any(mentions(each, name) for each in node))
 
 
+def is_passed_on(summary: Summary, node: object, name: Node) -> bool:
+    """Whether this code may await a name, or hand it to something that does. A test or a field of it is neither."""
+    if type(node) is not tuple or not node or node == name:
+        return node == name
+    kind = node[0]
+    if kind in ("function", "class") and len(node) == 6:
+        return is_passed_on(summary, summary.body(node[4]), name)
+    is_look = kind in ("if", "while", "not", "attr", "item", "compare", "and", "or")
+    parts = node[3:] if kind == "assign" else [each for each in node if not (is_look and each == name)]
+    return any(is_passed_on(summary, each, name) for each in parts)
+
+
 @terms.memo
 def links(summary: Summary, span: Span) -> dict[Node, list[Node]]:
     """Without the names that are given a copy, as by `data = dict(data)`, which leaves the value as it was."""

@@ -196,6 +196,8 @@ def _first(model: Model, formula: Formula, columns: list[Term]) -> Term:
     fixed = frozenset(variable for name in names for variable in tested[name])
     rest = conditions.replace(formula, lambda term: _moved(term, anyone, row), fixed)
     value = _moved(columns[0], anyone, row) if len(columns) == 1 else row
+    if value.kind == "attr" and value.parts[0] is row and value.parts[1] in {*names} - {"id"}:
+        value = terms.computed("text", value)  # it is what was sought, and so isn't null
     return terms.choose(folding.folded(logic.both(conditions.exists(row), rest)), value, NONE)
 
 

@@ -102,7 +102,8 @@ def _assign(m: Machine, node: Node) -> None:
     if annotation and m.frame.cls and targets[0][0] == "name":
         m.frame.cls.annotations[targets[0][1]] = annotation
     if given is not None:
-        value = expressions.value(m, given)
+        is_named = targets[0][0] == "name" and len(targets) == 1
+        value = expressions.unawaited(m, given, targets[0]) if is_named else expressions.value(m, given)
         if annotation and m.frame.function:
             value = objects.cast(m, value, annotation, m.frame.scope)
         for target in targets:
@@ -352,7 +353,7 @@ def _import(m: Machine, node: Node) -> None:
 
 
 def _do(m: Machine, node: Node) -> None:
-    expressions.value(m, node[2])
+    expressions.unawaited(m, node[2])
 
 
 def _outer(m: Machine, node: Node) -> None:

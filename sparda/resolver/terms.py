@@ -199,9 +199,9 @@ def _merged(test: Formula, one: Term, other: Term) -> Term | None:
 
 def row(model: Any, key: Term = NO_KEYWORDS, is_principal: bool = False) -> Term:
     """With no key, it is any row of its table. The principal is the row that a credential names."""
-    return make(
-        "row", model, NO_KEYWORDS if is_principal else key, is_principal, adds=ROW | CALLER * is_principal, keeps=CALLER
-    )
+    is_named = not is_principal or (list(named(key)) == ["id"] and not PEOPLE.search(model.table))  # as a tenant is
+    key = key if is_named else NO_KEYWORDS
+    return make("row", model, key, is_principal, adds=ROW | CALLER * is_principal, keeps=CALLER)
 
 
 def new_row(model: Any, values: Mapping[str, Term]) -> Term:

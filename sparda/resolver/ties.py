@@ -78,6 +78,15 @@ def _linked(checked: Anchors, links: frozenset[int]) -> Anchors:
     return checked
 
 
+def _is_shared(value: Term, table: str, columns: list[Term], checked: Anchors) -> bool:
+    """A row that has the same unchecked parent as a checked one may be anyone's."""
+    if value.kind != "attr" or (row := value.parts[0]).kind != "row" or row.parts[0].table != table:
+        return False
+    name = value.parts[1]
+    is_same = name.endswith("_id") and any(repr(each) == f"{table}.{name}" for each in columns)
+    return is_same and repr(value) not in checked and not value.taint & CALLER
+
+
 @terms.memo
 def _keeps_to(scope: Formula, table: str, checked: Anchors) -> bool:
     """Whether a filter finds no row but by what was checked."""
@@ -88,7 +97,8 @@ def _keeps_to(scope: Formula, table: str, checked: Anchors) -> bool:
         if test.relation == "truth":  # an operator that isn't modelled, such as `like`
             return test.operands[0].kind in ("call", "op") and _is_tied(test.operands[0], checked)
         own = [each for each in test.operands if repr(each).partition(".")[0] == table]
-        return test.relation in ("==", "in") and any(_is_tied(each, checked) for each in {*test.operands} - {*own})
+        others = (each for each in {*test.operands} - {*own} if not _is_shared(each, table, own, checked))
+        return test.relation in ("==", "in") and any(_is_tied(each, checked) for each in others)
 
     return (
         logic.given(scope, {each: False for each in logic.support(scope) if is_a_tie(conditions.atoms[each])}) == FALSE

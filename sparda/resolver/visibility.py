@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from sparda import facts
 from sparda.logic import Formula
-from sparda.resolver import conditions, terms
+from sparda.resolver import conditions, folding, terms
 from sparda.resolver.terms import Term, logic
 
 _SHOWN = re.compile("(is_?)?(published(_at|_on)?|public|visible|listed|approved)")
@@ -37,6 +37,17 @@ def _hiding(formula: Formula) -> frozenset[str]:
 
 
 @terms.memo
+def _optional(formula: Formula) -> frozenset[str]:
+    """The flags that a filter tests, and that a stranger's rows needn't pass."""
+    named = [each for each in logic.support(formula) if logic.is_marked(each)]
+    left = folding.by_default(logic.given(formula, dict.fromkeys(named, False)))
+    flags = (test for each in logic.support(left) if (test := conditions.atoms[each]).relation == "truth")
+    return frozenset(
+        _column(each.operands[0]) for each in flags if _hides(each, True) or _hides(each, False)
+    ) - _hiding(left)
+
+
+@terms.memo
 def _subjects(variable: int, is_a_filter: bool) -> frozenset[str]:
     """A test that can't be read may be of any column, and is known by its text."""
     test = conditions.atoms[variable]
@@ -56,5 +67,8 @@ def of(filters: Collection[Formula], passed: Collection[Formula]) -> tuple[set[s
 
     `filters` are those of the queries, and `passed` are the other conditions on the way to the response.
     """
-    tested = frozenset().union(*[_tested(each, True) for each in filters], *[_tested(each, False) for each in passed])
+    optional = {facts.ASKED + column for each in filters for column in _optional(each)}
+    tested = frozenset(optional).union(
+        *[_tested(each, True) for each in filters], *[_tested(each, False) for each in passed]
+    )
     return {column for each in (*filters, *passed) for column in _hiding(each)}, set(tested)
