@@ -30,6 +30,7 @@ _BESIDE_THE_PRODUCT = re.compile(
 )
 
 
+@functools.lru_cache(1 << 16)  # the gate asks of the working tree, and again of its base
 def is_source(path: str) -> bool:
     if path.endswith((*SCRIPTS, ".prisma")) or _MANIFEST.search(path):
         return not _FOREIGN.search(path) and not _BUILT.search(path)
@@ -79,6 +80,7 @@ class Sources:
         return known[pattern.pattern]
 
     @staticmethod
+    @functools.lru_cache(1 << 16)
     def is_product(path: str) -> bool:
         """Tests can be imported, but nothing is looked for in them."""
         return not _BESIDE_THE_PRODUCT.search(path)

@@ -1,6 +1,7 @@
 """The entry point of `sparda`."""
 
 import gc
+import os
 import sys
 
 import click
@@ -10,6 +11,7 @@ from timeless import extras
 from timeless.cli import running
 
 _SERVERS = {"mirror", "twin", "dev"}
+_COMPILERS = {"gate", "ubg"}
 _OWN = {
     "apocalypse": "sparda.cli.apocalypse:apocalypse",
     "gate": "sparda.cli.gate:gate",
@@ -41,6 +43,10 @@ def _run() -> int | None:
         sharing.is_allowed = True
     code: int | None = sparda.main(prog_name="sparda", standalone_mode=False)
     gc.freeze()  # or Python searches it all once more as it exits
+    if _COMPILERS & set(sys.argv[1:2]):  # to free a graph object by object would take a twentieth of their time
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(code or 0)
     return code
 
 
