@@ -66,7 +66,7 @@ class Python(World):
         )
 
     def builtin(self, m: Machine, name: str) -> Term:
-        if hasattr(python_builtins, name):
+        if hasattr(python_builtins, name) or name[0] == "%":
             return libraries.library(f"builtins.{name}")
         for star in m.frame.scope.module.stars:
             if star.kind == "library":

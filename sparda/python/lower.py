@@ -152,7 +152,18 @@ def _call(node: Tree) -> Node:
     keywords: list[Node] = []
     for part in [given] if given.type == "generator_expression" else _parts(given):
         _argument(part, arguments, keywords)
-    return ("call", _field(node, "function"), tuple(arguments), tuple(keywords), _line(node))
+    called = _field(node, "function")
+    found = ("call", called, tuple(arguments), tuple(keywords), _line(node))
+    is_a_get = called[-1] == "get" and len(arguments) == 1
+    return _of_the_path(node, called[1], arguments[0], found) if is_a_get else found
+
+
+def _of_the_path(node: Tree, owner: Node, key: Node, lookup: Node) -> Node:
+    """A guard that reads one of a path's parameters then serves all routes with that one, whatever others they have."""
+    if owner[0] != "attr" or owner[2] != "path_params" or owner[1][0] != "name" or key[0] != "const":
+        return lookup
+    is_own, own = (("call", ("name", name), (owner[1], key), (), _line(node)) for name in ("%is_request", "%parameter"))
+    return ("pick", is_own, own, lookup)
 
 
 def _argument(part: Tree, arguments: list[Node], keywords: list[Node]) -> None:
@@ -166,7 +177,7 @@ def _argument(part: Tree, arguments: list[Node], keywords: list[Node]) -> None:
 
 def _subscript(node: Tree) -> Node:
     owner, *keys = _values(node)
-    return ("item", owner, _one(tuple(keys)))
+    return _of_the_path(node, owner, key := _one(tuple(keys)), ("item", owner, key))
 
 
 def _comparison(node: Tree) -> Node:

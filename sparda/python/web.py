@@ -97,6 +97,13 @@ def keep_in_session(m: Machine, name: str, value: Term) -> None:
         responses.sign_in(m)
 
 
+@hook("builtins", "%is_request %parameter")
+def _parameter(m: Machine, call: Call) -> Term:
+    if call.name == "%is_request":
+        return const(call.get(0).kind == "request" and bool(requests.parameter(m, "")))
+    return requests.parameter(m, plain(call.get(1))) or terms.NONE
+
+
 @hook("starlette", "Headers")
 def _headers(m: Machine, call: Call) -> Term:
     return requests.part("header")

@@ -35,6 +35,13 @@ def _fact(name: str) -> Term:
 def begin(m: Machine, **known: Term) -> None:
     for name, value in known.items():
         m.set_field(_fact(name), "value", value)
+    for name, value in ({"": terms.YES} | terms.named(known["parameters"])).items() if "parameters" in known else ():
+        m.set_field(_fact("parameters"), f"{{{name}}}", value)
+
+
+def parameter(m: Machine, name: str) -> Term | None:
+    """One of the path's. With no name, whether they are known yet, which in middleware they aren't."""
+    return m.field(_fact("parameters"), f"{{{name}}}")
 
 
 def known(m: Machine, name: str) -> Term | None:
