@@ -3,6 +3,7 @@
 import functools
 import hashlib
 import marshal
+import os
 import sys
 import zlib
 from collections.abc import Callable, Iterable
@@ -21,9 +22,9 @@ Contents = tuple[dict[str, Any], ...]
 
 @functools.cache
 def _compiler_version() -> str:
-    here = Path(__file__).parent
-    files = sorted(path for pattern in ("*.py", "*/*.py", "*/*/*.py", "*/*/*.sketch") for path in here.glob(pattern))
-    return hashlib.sha256(repr([(path, path.stat().st_mtime_ns) for path in files]).encode()).hexdigest()
+    found = (f"{folder}/{name}" for folder, _, names in os.walk(os.path.dirname(__file__)) for name in names)
+    files = sorted(path for path in found if path.endswith((".py", ".sketch")))
+    return hashlib.sha256(ascii([(path, os.stat(path).st_mtime_ns) for path in files]).encode()).hexdigest()
 
 
 def _seal(data: bytes | memoryview) -> bytes:
@@ -41,13 +42,15 @@ class Cache:
         # By language, of the latest compile: what each job read and gave, and the digest of each thing that was read.
         self.jobs: dict[str, tuple[dict[str, tuple[int, bytes]], list[tuple[Any, str]]]] = {}
         self.parts: dict[str, tuple[str, Pieces]] = {}  # of the latest compile, each with the digest of its files
+        self.stamps: dict[str, tuple[tuple[int, ...], str]] = {}  # by path: what `stat` said, and the file's digest
         self.is_changed = False
         self._summaries: dict[str, Summary] = {}
         with suppress(OSError, ValueError, EOFError, TypeError):
             stored = self._file.read_bytes() if self._file else b""
             # marshal trusts its input, so a damaged file must not reach it.
             if stored[:32] == _seal(memoryview(stored)[32:]):
-                self.bodies, self.searches, self.graphs, self.jobs, self.parts = marshal.loads(memoryview(stored)[32:])
+                found = marshal.loads(memoryview(stored)[32:])
+                self.bodies, self.searches, self.graphs, self.jobs, self.parts, self.stamps = found
 
     def summary(self, digest: str, parse: Callable[[], Callable[[Span], Block]]) -> Summary:
         if digest not in self._summaries:
@@ -82,5 +85,6 @@ class Cache:
             {key: value for key, value in each.items() if key in digests or key[0] == "<"}
             for each in (self.bodies, self.searches)
         )
-        data = marshal.dumps((bodies, searches, dict(list(self.graphs.items())[-_KEPT_GRAPHS:]), self.jobs, self.parts))
+        graphs = dict(list(self.graphs.items())[-_KEPT_GRAPHS:])
+        data = marshal.dumps((bodies, searches, graphs, self.jobs, self.parts, self.stamps))
         cachefiles.write(self._file, _seal(data) + data)

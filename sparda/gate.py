@@ -31,7 +31,7 @@ class Judgement(NamedTuple):
 
 
 def working_tree(repository: Repository) -> Sources:
-    return sources.in_folder(repository.root, Cache(repository.root), repository)
+    return sources.at_a_glance(repository, Cache(repository.root))
 
 
 def compare(then: Sources, now: Sources) -> tuple[Changes, bool]:

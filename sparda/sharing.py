@@ -4,7 +4,6 @@ import marshal
 import mmap
 import os
 import signal
-import tempfile
 import time
 import warnings
 from collections.abc import Callable, Iterator
@@ -49,6 +48,8 @@ def aside(work: Callable[[], Any] | None) -> Iterator[Callable[[], Any]]:
         # The warning is of the thread that shows progress, which the work never touches.
         with suppress(OSError), warnings.catch_warnings(action="ignore"):
             if work and _can_fork():
+                import tempfile  # most runs of the gate never fork
+
                 file = stack.enter_context(tempfile.TemporaryFile())
                 running.append(os.fork() or _deliver(work, file))
         try:

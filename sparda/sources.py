@@ -4,6 +4,8 @@ import functools
 import hashlib
 import os
 import re
+import stat
+import time
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
@@ -11,9 +13,14 @@ from sparda.cache import Cache
 from sparda.facts import BlindSpot, why_unread
 from sparda.summary import Block, Span, Summary, Unreadable
 from timeless import git
+from timeless.errors import UnusableInput
 
 MAX_FILE = 2 * 2**20
 MAX_DATA_FILE = 32 * 2**20  # of SQL, or an OpenAPI spec
+Content = bytes | str | Callable[[], bytes | str]  # a file's, or the reason why there is none, or how to get either
+_UNREADABLE = "unreadable"
+_SETTLING = 2 * 10**9  # nanoseconds, within which a second change may leave a file's times as they were
+_MAX_NEW_STAMPS = 100  # to read fewer files again is quicker than to save the cache
 SCRIPTS = (".ts", ".tsx", ".js", ".jsx", ".mts", ".cts", ".mjs", ".cjs")
 _MANIFEST = re.compile(r"(?:^|/)(?:package|[jt]sconfig[^/]*)\.json$")
 # Below a folder of sources, `build` or `public` is only a name.
@@ -49,8 +56,7 @@ def _limit(path: str) -> int:
 
 
 class Sources:
-    def __init__(self, digests: dict[str, str], contents: dict[str, bytes | str], cache: Cache) -> None:
-        """In place of a file's contents stands the reason why there are none."""
+    def __init__(self, digests: dict[str, str], contents: dict[str, Content], cache: Cache) -> None:
         named = ((path.encode(errors="backslashreplace").decode(), digest) for path, digest in digests.items())
         self.digests, self._contents, self.cache = dict(sorted(named)), contents, cache
 
@@ -58,8 +64,13 @@ class Sources:
     def hash(self) -> str:
         return hashlib.sha256(ascii(self.digests).encode()).hexdigest()
 
+    def _content(self, path: str) -> bytes | str:
+        if callable(data := self._contents[digest := self.digests[path]]):
+            data = self._contents[digest] = data()
+        return data
+
     def read(self, path: str) -> bytes:
-        data = self._contents[self.digests[path]]
+        data = self._content(path)
         if isinstance(data, str) or len(data) > _limit(path):
             raise Unreadable(data if isinstance(data, str) else f"it is past the limit of {_limit(path) >> 20} MB")
         return data
@@ -74,7 +85,7 @@ class Sources:
         """What a pattern's one group finds in a file."""
         known = self.cache.searches.setdefault(self.digests[path], {})
         if pattern.pattern not in known:
-            data = self._contents[self.digests[path]]
+            data = self._content(path)
             matches = pattern.findall(data) if isinstance(data, bytes) else ()
             known[pattern.pattern] = tuple(dict.fromkeys(match.decode("latin-1") for match in matches))
         return known[pattern.pattern]
@@ -129,19 +140,59 @@ def _load(file: str, limit: int) -> tuple[str, bytes | str]:
             digest.update(data := stream.read())
             return digest.hexdigest(), data
     except OSError as error:
-        return f"unreadable {error.errno}", f"it can't be opened ({error.strerror})"
+        return f"{_UNREADABLE} {error.errno}", f"it can't be opened ({error.strerror})"
 
 
-def in_folder(root: Path, cache: Cache, repository: git.Repository | None = None) -> Sources:
+def _stamp(file: str) -> tuple[int, ...] | None:
+    """It differs once a file has changed, since `st_ctime` can't be set back."""
+    try:
+        found = os.stat(file)
+    except OSError:
+        return None
+    return (found.st_ctime_ns, found.st_mtime_ns, found.st_size, found.st_ino) if stat.S_ISREG(found.st_mode) else None
+
+
+def _load_again(file: str, limit: int, digest: str) -> bytes | str:
+    found, data = _load(file, limit)
+    if found != digest:
+        raise UnusableInput(f"{file} changed while the graph was compiled: run this again")
+    return data
+
+
+def _listed(root: Path, repository: git.Repository | None) -> list[str]:
     """In a repository, what git ignores is left out, unless that is the whole folder."""
     paths: list[str] = []
     if repository:
         start = "" if root == repository.root else root.relative_to(repository.root).as_posix() + "/"
         paths = [path.removeprefix(start) for path in repository.working_files() if path.startswith(start)]
-    digests, contents = {}, {}
-    for path in _outside_environments(paths or _walk(root)):
+    return _outside_environments(paths or _walk(root))
+
+
+def in_folder(root: Path, cache: Cache, repository: git.Repository | None = None) -> Sources:
+    digests, contents = {}, dict[str, Content]()
+    for path in _listed(root, repository):
         if os.path.isfile(file := f"{root}/{path}"):
             digests[path], contents[digests[path]] = _load(file, _limit(path))
+    return Sources(digests, contents, cache)
+
+
+def at_a_glance(repository: git.Repository, cache: Cache) -> Sources:
+    """For use at once: a file that is as it was at the last glance is read only if it is needed."""
+    digests, contents, stamps = {}, dict[str, Content](), {}
+    settled = time.time_ns() - _SETTLING
+    for path in _listed(repository.root, repository):
+        if not (stamp := _stamp(file := f"{repository.root}/{path}")):
+            continue
+        known, digest = cache.stamps.get(path, ((), ""))
+        if known == stamp:
+            contents.setdefault(digest, functools.partial(_load_again, file, _limit(path), digest))
+        else:
+            digest, contents[digest] = _load(file, _limit(path))
+        digests[path] = digest
+        if max(stamp[:2]) < settled and not digest.startswith(_UNREADABLE):
+            stamps[path] = stamp, digest
+    cache.is_changed |= len(stamps.items() - cache.stamps.items()) > _MAX_NEW_STAMPS
+    cache.stamps = stamps
     return Sources(digests, contents, cache)
 
 

@@ -1,7 +1,6 @@
 """Reads SQL: the statements that an app runs, and the files that declare its tables."""
 
 import functools
-import logging
 import re
 from typing import Any, NamedTuple
 
@@ -28,6 +27,8 @@ class Statement(NamedTuple):
 
 
 def _parse(text: str) -> list[Any] | None:
+    import logging
+
     import sqlglot
 
     logging.getLogger("sqlglot").setLevel(logging.CRITICAL)

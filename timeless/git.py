@@ -3,7 +3,6 @@
 import os
 import posixpath
 import subprocess
-import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -66,6 +65,8 @@ class Repository:
 
     def check_out(self, commit: str, folder: Path) -> None:
         """Through an index of its own. `git archive` would leave out what is marked `export-ignore`."""
+        import tempfile  # which would add to each run of the gate
+
         with tempfile.TemporaryDirectory() as scratch:
             self.run("read-tree", "--no-sparse-checkout", commit, GIT_INDEX_FILE=f"{scratch}/index")
             self.run("checkout-index", "--all", f"--prefix={folder}/", GIT_INDEX_FILE=f"{scratch}/index")

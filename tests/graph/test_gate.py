@@ -4,13 +4,18 @@ import pty
 import re
 import shlex
 import subprocess
+import time
 import tomllib
 from pathlib import Path
 
 import pytest
 import yaml
 
+from sparda import sources
+from sparda.cache import Cache
 from tests.graph.conftest import NOTES, OPEN_WRITE, OWNER_CHECK, SPARDA
+from timeless import git
+from timeless.errors import UnusableInput
 
 ROOT = Path(__file__).parents[2]
 
@@ -208,3 +213,17 @@ def test_the_pre_commit_hook_installs_the_whole_graph_extra():
     extra = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["optional-dependencies"]["graph"]
     (hook,) = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
     assert set(hook["additional_dependencies"]) == {re.split(r"[^\w-]", each)[0].lower() for each in extra}
+
+
+def test_an_edit_that_keeps_a_files_size_and_time_is_seen(notes, monkeypatch):
+    monkeypatch.setattr(sources, "_SETTLING", 0)
+    file, cache, repository = notes.folder / "main.py", Cache(), git.around(notes.folder)
+    before, times = sources.at_a_glance(repository, cache), file.stat()
+    unread = sources.at_a_glance(repository, cache)
+    assert unread.digests == before.digests
+    time.sleep(0.02)  # a tick of the file system's clock
+    file.write_text(file.read_text().replace("!= me", "== me"))
+    os.utime(file, ns=(times.st_atime_ns, times.st_mtime_ns))
+    assert sources.at_a_glance(repository, cache).digests != before.digests
+    with pytest.raises(UnusableInput, match=r"main\.py changed while"):
+        unread.read("main.py")
