@@ -127,6 +127,8 @@ def unlimited(before: Route, after: Route) -> Iterator[Finding]:
         return
     old = _inputs(before)
     for name, schema in _inputs(after).items():
-        if schema and schema.keys() <= _FREE and not _LIMITS.isdisjoint(old.get(name, ())):
+        was = old.get(name, {})
+        # A test that the route made before doesn't take the place of the limit.
+        if schema and schema.keys() <= _FREE | ({facts.TESTED} & was.keys()) and not _LIMITS.isdisjoint(was):
             message, fix = f"The request's `{name}` is no longer validated.", "Restore its bounds or its validator."
             yield Finding("INVARIANT_REMOVED", after.label, f"input {name}", message, fix, *after.handler[1:])

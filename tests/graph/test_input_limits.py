@@ -53,3 +53,7 @@ def test_another_kind_of_limit_passes(other):
 @pytest.mark.parametrize("field", [VALIDATOR + "value.strip()", "word: str = Field(max_length=99)"])
 def test_what_only_tidies_a_value_or_caps_its_length_may_go(field):
     assert verdict((field, ""), FREE) == ("passed", [])
+
+
+def test_a_test_that_the_route_always_made_replaces_no_limit():
+    assert verdict((LIMITED[0][0], INLINE[1][1]), INLINE[1])[0] == "blocked"
