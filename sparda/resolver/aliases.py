@@ -49,25 +49,29 @@ def _replaced(part: Term, old: Term, new: Term) -> Term:
     return terms.make(part.kind, _replaced(part.parts[0], old, new)) if part.kind in ("splat", "many") else part
 
 
-def _change_item(m: Machine, place: Node, old: Term, new: Term) -> None:
+def _change_item(m: Machine, place: Node, old: Term, new: Term, since: tuple[Node, ...] = ()) -> None:
     if (whole := _held(m, place)) and whole.kind in ("list", "dict"):
         if (changed := terms.make(whole.kind, *(_replaced(each, old, new) for each in whole.parts))) is not whole:
-            change(m, place, whole, changed)
+            change(m, place, whole, changed, since)
 
 
-def change(m: Machine, node: Node, old: Term, new: Term) -> None:
-    """What this expression gave is changed in place."""
-    if old is new:
-        return
+def change(m: Machine, node: Node, old: Term, new: Term, since: tuple[Node, ...] = ()) -> None:
+    """What this expression gave is changed in place. `since` are the places on the way here, as a tree has cycles."""
     place, names = places.of(node) or node, m.frame.scope.names
-    statements.assign(m, place, new, is_change=True)
+    if old is new or place in since:
+        return
+    since += (place,)
+    if place[0] == "item" and (whole := _held(m, place[1])) and whole.kind == "dict" and (key := _held(m, place[2])):
+        change(m, place[1], whole, terms.table(terms.entries(whole) | {key: new}), since)
+    else:
+        statements.assign(m, place, new, is_change=True)
     if place[0] == "name" and (given := names.get(_GIVEN + place[1])):
         names[_GIVEN + place[1]] = _replaced(given, old, new)
     for other in _own_links(m).get(place, ()):
         if other[0] == places.EACH:
-            _change_item(m, other[1], old, new)
+            _change_item(m, other[1], old, new, since)
         elif _held(m, other) is old:
-            change(m, other, old, new)
+            change(m, other, old, new, since)
 
 
 def as_followed(m: Machine, name: str, new: Term) -> Term | None:

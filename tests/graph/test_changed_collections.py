@@ -127,3 +127,10 @@ def test_the_permissions_that_a_callback_gathers_from_a_token_are_tested():
         if (!held.includes('p1')«¦ && !held.includes('p2')») return res.sendStatus(403);
         res.json(await db.doc.delete({{ where: {{ id }} }}))"""
     assert node_routes.verdict("prisma", body)[0] == "blocked"
+
+
+def test_a_change_of_collections_that_hold_each_other_comes_to_an_end():
+    code = "out, inner = [], []\nout.append(inner)\ninner.append(out)\nout.append(user.password)"
+    (route,) = graph(app("flask", showing(code))).routes
+    assert not route.blind_spots
+    assert "user.password" in {each.target for each in route.each_effect()}

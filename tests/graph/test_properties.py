@@ -60,6 +60,15 @@ def test_a_formula_means_what_python_makes_of_it(text):
         )
 
 
+@given(formulas, formulas, formulas, st.sets(st.integers(0, len(NAMES) - 1)))
+def test_the_shortcuts_agree_with_the_plain_operations(one, other, whole, hidden):
+    logic = Logic()
+    variables = [logic.variable() for _ in NAMES]
+    one, other, whole = (built(logic, variables, ast.parse(each, mode="eval").body) for each in (one, other, whole))
+    assert logic.cover(one, other, whole) == (logic.without(logic.both(one, other), whole) == FALSE)
+    assert logic.exists(one, hidden) == logic.hiding(hidden.__contains__)(one)
+
+
 @settings(max_examples=80)
 @given(formulas, formulas)
 def test_the_gate_blocks_just_when_someone_new_or_nobody_gets_through(before, after):
