@@ -176,9 +176,11 @@ def _walk(m: Machine, call: Call) -> Term:
     owner, name, function = call.receiver, call.name, call.get(0)
     is_many = owner.kind != "list" or any(each.kind == "splat" for each in terms.items(owner))
     total, found = call.get(1, default=UNKNOWN), list[tuple[Formula, Term, Term]]()
+    is_keyed = name == "forEach" and owner.kind in ("input", "call") and owner.taint & terms.INPUT  # as a query's pairs
+    key = terms.computed("key", owner) if is_keyed else UNKNOWN
     is_unawaited = name not in ("map", "flatMap", "reduce") and promises.is_async(m, function)
     for formula, each in statements.elements(m, owner):
-        given = [total, each] if name == "reduce" else [each, UNKNOWN]
+        given = [total, each] if name == "reduce" else [each, key]
         run = (
             functools.partial(promises.unawaited, m, function, given)
             if is_unawaited

@@ -4,7 +4,7 @@ from functools import reduce
 
 from sparda import facts
 from sparda.logic import FALSE, TRUE, Formula
-from sparda.node import chain, outside, web, world
+from sparda.node import builtins, chain, outside, web, world
 from sparda.node.catalog import GLOBAL, hook, is_function, option, partial
 from sparda.resolver import calls, conditions, excuses, libraries, notes, requests, terms, verifying
 from sparda.resolver.machine import EFFECT, Call, Happening, Keywords, Machine
@@ -45,7 +45,7 @@ def _given_back(m: Machine, holds: Formula, value: Term, callback: Term) -> Term
 @hook("jsonwebtoken jose @nestjs/jwt", "verify verifyAsync jwtVerify")
 def _verify(m: Machine, call: Call) -> Term:
     is_nest = call.origin.startswith("@nestjs")
-    options = call.get(1 if is_nest else 2)
+    options = builtins.merged(m, world.of(m).verify_options, call.get(1)) if is_nest else call.get(2)
     holds, claims = token(const("the module's") if is_nest else call.get(1), options)
     value = terms.mapping({"payload": claims}) if call.name == "jwtVerify" else claims
     return _given_back(m, holds, value, call.arguments[-1] if len(call.arguments) > 2 else NONE)
@@ -195,8 +195,8 @@ def _with_auth(m: Machine, arguments: list[Term], keywords: Keywords) -> Term:
 @hook("next-auth", "withAuth auth next-auth")
 def _wrapping(m: Machine, call: Call) -> Term | None:
     first = call.get(0)
-    if call.name == "next-auth" and first.kind != "request":
-        return None
+    if call.name == "next-auth" and (first.kind != "request" or call.callee.kind == "call"):
+        return None  # its own routes, as against its middleware
     if call.name == "auth" and not is_function(first):
         return signed_in(terms.mapping({"user": requests.caller(None)}))
     options = NO if call.name == "auth" else call.get(1) if is_function(first) else first

@@ -114,7 +114,7 @@ def beside(m: Machine, start: Term, own_start: Term, value: Term) -> Term:
     """An item of `Promise.all` writes whether or not those before it refuse."""
     value = awaited(m, value)
     (path, _), (own_path, first), events = terms.plain(start), terms.plain(own_start), m.frame.events
-    if own_path != path and logic.marked[own_path]:
+    if own_path != path:
         since = logic.support(own_path) - logic.support(path)
         events[first:] = [
             each._replace(condition=logic.exists(each.condition, since)) if _writes(each, set()) else each

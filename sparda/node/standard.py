@@ -34,6 +34,12 @@ def _same(m: Machine, call: Call) -> Term | None:
     return None if is_other or (not call.arguments and call.name != "resolve") else value
 
 
+@hook(GLOBAL, "now")
+def _now(m: Machine, call: Call) -> Term | None:
+    """`Date.now()` is compared as `new Date()` is."""
+    return m.new(libraries.library(f"{GLOBAL}.Date")) if call.origin == f"{GLOBAL}.Date.now" else None
+
+
 @hook(GLOBAL, "Boolean")
 def _boolean(m: Machine, call: Call) -> Term:
     return terms.boolean(conditions.truth(promises.as_test(m, call.get(0))))

@@ -7,7 +7,7 @@ from sparda.facts import Step
 from sparda.logic import Formula
 from sparda.node.modules import Modules
 from sparda.resolver.machine import Call, Machine
-from sparda.resolver.terms import Term
+from sparda.resolver.terms import NO_KEYWORDS, Term
 
 Reader = Callable[[Machine, Term, str], Term | None]
 
@@ -28,6 +28,7 @@ class World:
         self.log: dict[Term, list[Logged]] = {}
         self.made: list[tuple[Term, Step]] = []  # apps and routers, in the order of their making
         self.strategies: dict[str, Term] = {}  # Passport's
+        self.verify_options = NO_KEYWORDS  # those of Nest's `JwtModule`
         self.providers: dict[Term, Term] = {}  # of the NestJS app that is being compiled
 
 

@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 from sparda.logic import FALSE, Formula
 from sparda.resolver import calls, conditions, expressions, folding, places, statements, terms
-from sparda.resolver.machine import Change, Keywords, Machine
+from sparda.resolver.machine import Change, Exit, Keywords, Machine
 from sparda.resolver.program import Function, Scope
 from sparda.resolver.terms import ABSENT, CALLER, Term, logic
 from sparda.summary import Node
@@ -40,6 +40,14 @@ def _held(m: Machine, place: Node) -> Term | None:
     return m.field(whole, name) if type(name := terms.plain(key)) is str else None
 
 
+def _argument(m: Machine, name: str) -> Term | None:
+    """What has become of it, if the name is a parameter of this function or of one around it."""
+    scope = m.frame.scope
+    while scope.parent and name not in scope.names:
+        scope = scope.parent
+    return expressions.local(m, _GIVEN + name) if _GIVEN + name in scope.names else None
+
+
 def _replaced(part: Term, old: Term, new: Term) -> Term:
     """Of a collection's part, which may be optional or stand for many."""
     if part is old:
@@ -57,7 +65,7 @@ def _change_item(m: Machine, place: Node, old: Term, new: Term, since: tuple[Nod
 
 def change(m: Machine, node: Node, old: Term, new: Term, since: tuple[Node, ...] = ()) -> None:
     """What this expression gave is changed in place. `since` are the places on the way here, as a tree has cycles."""
-    place, names = places.of(node) or node, m.frame.scope.names
+    place = places.of(node) or node
     if old is new or place in since:
         return
     since += (place,)
@@ -65,8 +73,8 @@ def change(m: Machine, node: Node, old: Term, new: Term, since: tuple[Node, ...]
         change(m, place[1], whole, terms.table(terms.entries(whole) | {key: new}), since)
     else:
         statements.assign(m, place, new, is_change=True)
-    if place[0] == "name" and (given := names.get(_GIVEN + place[1])):
-        names[_GIVEN + place[1]] = _replaced(given, old, new)
+    if place[0] == "name" and (given := _argument(m, place[1])):
+        statements.bind(m, _GIVEN + place[1], _replaced(given, old, new), is_change=True)
     for other in _own_links(m).get(place, ()):
         if other[0] == places.EACH:
             _change_item(m, other[1], old, new, since)
@@ -75,13 +83,15 @@ def change(m: Machine, node: Node, old: Term, new: Term, since: tuple[Node, ...]
 
 
 def as_followed(m: Machine, name: str, new: Term) -> Term | None:
-    """Of a callback's change. Where they are everywhere, only one that bears on the caller or a secret is followed."""
+    """Of a callback's change. Where they are everywhere, only one that may bear on a protection is followed."""
     if m.language.follows_every_callback or new.kind not in ("list", "dict"):
         return new
     old = expressions.local(m, name)
     added = terms.listing(each for each in new.parts if not (old and each in old.parts))
     choices = [each for each in terms.inside(added) if each.kind == "choice"]
     formulas = [formula for each in choices for formula in each.parts[::2]]
+    if new.kind == "dict" and added.taint & terms.INPUT and not added.taint & terms.ROW:
+        return new  # as a filter or the values of a write are copied from the request
     if not (added.taint & (CALLER | terms.SECRET) or any(logic.marked[each] for each in (m.path, *formulas))):
         return None
     if len(set[int]().union(*map(logic.support, formulas))) <= _MAX_ADDED:
@@ -108,10 +118,19 @@ def watched(names: dict[str, Term]) -> dict[str, Term]:
 def rebound(m: Machine, name: str, given: Node) -> None:
     """A parameter is about to get this value, and its argument may stay behind."""
     names, own = m.frame.scope.names, ("name", name)
-    if (argument := names.get(_GIVEN + name)) and not (given[0] == "pick" and places.mentions(given[2:], own)):
+    argument = _GIVEN + name in names and expressions.local(m, _GIVEN + name)
+    if argument and not (given[0] == "pick" and places.mentions(given[2:], own)):
         is_default = given[0] == "or" and given[1] == own
         stays = conditions.truth(names[name]) if is_default else FALSE
-        names[_GIVEN + name] = terms.choose(stays, argument, terms.make(_LEFT, argument))
+        statements.bind(m, _GIVEN + name, terms.choose(stays, argument, terms.make(_LEFT, argument)))
+
+
+def at_the_end(scope: Scope, end: Exit, watched: dict[str, Term]) -> dict[str, Term]:
+    """The arguments on one way out of a call, with what its callbacks did to them."""
+    found, changed = {name: end.names[name] for name in watched}, end.heap.get(scope.cell, {}) if scope.cell else {}
+    for name in changed.keys() & found.keys():
+        found[name] = terms.spread(changed[name], lambda each, own=found[name]: own if each is ABSENT else each)  # type: ignore[misc]
+    return found
 
 
 def outcome(argument: Term) -> Term:

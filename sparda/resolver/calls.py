@@ -191,9 +191,10 @@ def _summarise(m: Machine, function: Function, names: dict[str, Term], is_flow: 
     m.unfinished.pop()
     ends = [*frame.returns, m.exit()] if m.path else frame.returns
     # Only a closure needs the names from here on.
-    value = m.join(
-        [Exit(*end[:2], _alive(end, heap, given + frame.yields), _with(ends[-1].names, end, watched)) for end in ends]
-    )
+    if watched:
+        ends = [end._replace(names=ends[-1].names | aliases.at_the_end(frame.scope, end, watched)) for end in ends]
+    alive = given + frame.yields
+    value = m.join([Exit(*end[:2], _alive(end, heap, alive), (end if watched else ends[-1]).names) for end in ends])
     left = ((name, old, new) for name, old in watched.items() if (new := frame.scope.names.pop(name)) is not old)
     changed = {name: (old, now) for name, old, new in left if (now := aliases.outcome(new)) is not old}
     if frame.yields:
@@ -224,10 +225,6 @@ def _summarise(m: Machine, function: Function, names: dict[str, Term], is_flow: 
     m.frame, m.path, m.heap = outer, path, heap
     raises = [(formula, error) for error, formula in raised.items()]
     return _Summary(frame, returns, value, raises, before, after, changed)
-
-
-def _with(names: dict[str, Term], end: Exit, own: dict[str, Term]) -> dict[str, Term]:
-    return names | {name: end.names[name] for name in own} if own and names is not end.names else names
 
 
 def _alive(end: Exit, before: Heap, given: list[Term]) -> Heap:

@@ -33,9 +33,9 @@ class Reach:
                 checked=_with(effect.checked, checked), unchecked=_with(effect.unchecked, unchecked)
             )
         if what.op == "update" and (owners := [name for name, value in what.keys if _is_given(value)]):
-            texts = [conditions.atoms[each].text for each in folding.tests_in(condition)]
-            tested = [each for each in texts if each.startswith((f"{what.target}[", f"{what.target}."))]
-            owners = [name for name in owners if any(each.endswith(f".{name}_id == caller.id") for each in tested)]
+            read = self._read_by_checks(what.target, condition)
+            # A row may move to another parent, if that is checked too.
+            owners = [name for name in owners if name in read and (read[name] or name not in checked)]
             effect = effect._replace(grants=_with(effect.grants, owners))
         if what.kind == facts.RESPONSE:
             if condition not in self._is_open:
@@ -44,6 +44,18 @@ class Reach:
                 hides, filters = self._visible(what.target, trail)
                 effect = effect._replace(hides=_with(effect.hides, hides), filters=_with(effect.filters, filters))
         return effect
+
+    def _read_by_checks(self, table: str, condition: Formula) -> dict[str, bool]:
+        """The columns that say whose a row is, each with whether it holds the caller's own id."""
+        found = dict[str, bool]()
+        for at in folding.tests_in(condition):
+            test = conditions.atoms[at]
+            if test.relation == "==" and self._protections.kind(at) in (facts.CALLER, facts.SCOPE):
+                for column, other in (test.operands, test.operands[::-1]):
+                    if column.kind == "attr" and repr(column).startswith((f"{table}[", f"{table}.")):
+                        name = column.parts[1].removesuffix("_id")
+                        found[name] = found.get(name, False) or repr(other) == "caller.id"
+        return found
 
     @functools.cached_property
     def _refusals(self) -> tuple[set[str], set[str]]:

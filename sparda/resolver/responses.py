@@ -95,11 +95,12 @@ class Walk:
                 self.add("field", f"{model.table}.{name}", formula)
 
     def _field(self, name: object, value: Term, formula: Formula, level: int) -> None:
+        is_data = any(each.kind != "const" for each in terms.present(value))  # whose default or zero says nothing more
         for held, each in terms.arms(value):
             is_column = each.kind == "attr" and rows.model_of(each.parts[0])
             is_message = each.kind == "const" and not self._is_filtered
             if each is not ABSENT and level == 2 and type(name) is str and name != "**" and not is_column:
-                if not self._is_filtered:
+                if not self._is_filtered and not (is_message and is_data):
                     self.add("key" if is_message else "field", name, logic.both(formula, held))
             self.visit(each, logic.both(formula, held), level)
 

@@ -266,9 +266,9 @@ def _owned(model: Model, values: Keywords) -> Formula:
         is_chosen = any(each.taint & INPUT and not each.taint & (CALLER | terms.ROW) for each in terms.present(value))
         if value.taint & CALLER and name != "**" and not is_chosen:
             ids = [
-                each if conditions.is_id(each) else conditions.attribute(each, "id")
+                each if each.kind == "attr" else conditions.attribute(each, "id")
                 for each in terms.present(value)
-                if each.kind in ("row", "caller") or conditions.is_id(each)
+                if each.kind in ("row", "caller") or conditions.is_id(each) or repr(each) == "token.sub"
             ]
             column = model.columns.get(name)
             key = conditions.attribute(anyone, column.key if column and column.key else name)
@@ -315,15 +315,19 @@ def _privileged(changes: Keywords) -> tuple[str, ...]:
     return tuple(sorted(filter(PRIVILEGE.search, {name.removesuffix("_id") for name in names})))
 
 
-def _keys(changes: Keywords) -> tuple[tuple[str, Term], ...]:
+def _keys(model: Model | None, changes: Keywords) -> tuple[tuple[str, Term], ...]:
     """The columns that point at other rows."""
+    references = getattr(model, "links", ()) if model and model.library == "mongoose" else ()
     if rest := changes.get("**"):
-        names = sorted(each for each in _settable(rest) or () if each[-3:] == "_id")
+        names = sorted(each for each in _settable(rest) or () if each[-3:] == "_id" or each in references)
         changes = {name: conditions.attribute(rest, name) for name in names} | changes
     return tuple(
         (name.removesuffix("_id"), value)
         for name, value in changes.items()
-        if name[-3:] == "_id" or value.kind == "row" or (value.kind == "choice" and value.parts[1].kind == "row")
+        if name[-3:] == "_id"
+        or name in references
+        or value.kind == "row"
+        or (value.kind == "choice" and value.parts[1].kind == "row")
     )
 
 
@@ -345,7 +349,7 @@ def _written(m: Machine, op: str, target: Term, changes: Keywords, commits: bool
     table = model.table if model else facts.UNKNOWN_TABLE
     for name, value in changes.items():
         notes.add(m, notes.Note(notes.STORED, target, name, value))
-    grants, keys = _privileged(changes), _keys(changes)
+    grants, keys = _privileged(changes), _keys(model, changes)
     about = False, commits, signs_up, scope, grants, None, keys, any(each.taint & INPUT for each in changes.values())
     return Happening(facts.DB_WRITE, op, table, target, raw, *about)
 

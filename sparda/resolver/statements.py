@@ -58,6 +58,10 @@ def bind(m: Machine, name: str, value: Term, is_change: bool = False) -> None:
 
 def _set_item(m: Machine, place: Node, owner: Term, key: Term, value: Term) -> None:
     index = terms.plain(key)
+    if owner.kind == "dict" and key.kind == "choice" and all(each.kind == "const" for each in terms.present(key)):
+        pairs = terms.entries(owner)
+        pairs |= {each: terms.choose(held, value, pairs.get(each, ABSENT)) for held, each in terms.arms(key)}
+        return aliases.change(m, place, owner, terms.table(pairs))
     if owner.kind == "dict":
         return aliases.change(m, place, owner, terms.table({**terms.entries(owner), key: value}))
     if owner.kind == "list":

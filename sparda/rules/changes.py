@@ -10,7 +10,7 @@ from sparda.logic import TooComplex
 from sparda.rules import failing, invariants, obligations, straying, weakening
 from sparda.rules.aggregates import Aggregates
 from sparda.rules.findings import Doubt, Finding, about, in_order
-from sparda.rules.reading import is_answer, is_open, shape, spelling, takes_a_role
+from sparda.rules.reading import inside, is_answer, is_open, shape, spelling, takes_a_role
 from timeless.redaction import names
 
 _NOT_PERSONAL = (None, names.Kind.PLAIN, names.Kind.CODE, names.Kind.PROSE)
@@ -69,13 +69,18 @@ def _exposed(before: list[Effect] | None, after: Route, tables: Collection[Table
                 yield about(after, effect, "FIELD_EXPOSED", name, f"The response now holds `{effect.target}`.", fix)
 
 
+def _is_read_by_a_check(route: Route, table: str, key: str) -> bool:
+    column = re.compile(rf"{re.escape(table)}(\[.*\])?\.{re.escape(key)}(_id)? == [^']+")
+    return any(each.kind in (facts.CALLER, facts.SCOPE) and column.fullmatch(each.text) for each in inside(route.tests))
+
+
 def _granted(before: Route, after: Route) -> Iterator[Finding]:
     """Letting the request choose a role or an owner defeats the checks that read it, unless it takes a role already."""
     known = {(each.target, name) for each in before.effects for name in each.grants}
     written = {each.target for each in before.effects if each.kind == facts.DB_WRITE}
     for effect in after.effects:
         for name in (name for name in effect.grants if (effect.target, name) not in known and effect.target in written):
-            if not takes_a_role(after, effect.condition):
+            if _is_read_by_a_check(after, effect.target, name) or not takes_a_role(after, effect.condition):
                 fix = "Set it on the server, and keep it out of the schema, form or serializer."
                 yield about(
                     after,

@@ -1,6 +1,6 @@
 """NestJS's modules, and what its constructors are given."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from sparda.node import classes, world
 from sparda.node.catalog import is_function, methods, option
@@ -30,6 +30,17 @@ def modules(m: Machine, root: Term) -> Iterator[tuple[Term, Term]]:
 def listed(options: Term, name: str) -> list[Term]:
     found = terms.items(option(options, name))
     return [one for each in found for one in (terms.items(each.parts[0]) if each.kind == "splat" else [each])]
+
+
+def verify_options(m: Machine, found: Iterable[tuple[Term, Term]]) -> Term:
+    """What the app's `JwtModule` is told of checking tokens."""
+    stated = dict[Term, Term]()
+    for each in (each for _, options in found for each in listed(options, "imports")):
+        if libraries.origin(each).startswith("@nestjs/jwt.JwtModule.register"):
+            given = libraries.made_with(each).get(0)
+            given = _provided(m, given) if "useFactory" in terms.named(given) else given
+            stated |= terms.entries(option(given, "verifyOptions"))
+    return terms.table(stated)
 
 
 def _provided(m: Machine, provider: Term) -> Term:

@@ -351,6 +351,7 @@ def routes(m: Machine, file: str) -> Iterator[Route | BlindSpot]:
                     "",
                     "some of the modules that it gives a prefix aren't known",
                 )
+        own.verify_options = injection.verify_options(m, app.modules)
         prefixes = dict(pair for _, options in app.modules for pair in _routing(options))
         for cls, prefix in dict.fromkeys(
             (each, prefixes.get(module, ""))
