@@ -1,7 +1,7 @@
 """A type annotation as a JSON schema."""
 
 import re
-from typing import Any
+from typing import Any, NamedTuple
 
 from sparda import facts
 from sparda.python import records, world
@@ -40,6 +40,14 @@ _REFINING = re.compile(
 _MAX_DEPTH = 3
 
 
+class _Field(NamedTuple):
+    name: str  # as a request spells it
+    kind: Term
+    declarations: list[Call]
+    is_required: bool
+    is_validated: bool
+
+
 def _is_required(m: Machine, cls: Term, name: str) -> bool:
     how = records.declaration(m, cls, name)
     return plain(how.get(0, "default", "default_factory", default=const(...))) is ...
@@ -62,7 +70,7 @@ def _choices(kind: Term) -> list[Term]:
 def constrained(found: Json, *declarations: Call | None) -> Json:
     """With the bounds that `Field`, `Query` and their like state."""
     is_array = "items" in found
-    for declaration in filter(None, declarations):
+    for declaration in (each for each in declarations if each and each.keywords):
         stated = ((name, plain(declaration.get(None, word))) for word, name in _BOUNDS.items())
         found = found | {
             name.replace("Length", "Items") if is_array else name: each for name, each in stated if type(each) is int
@@ -105,10 +113,8 @@ def _validated(m: Machine, cls: Term) -> set[str]:
     return {name for each in members if each in validators and _may_refuse(m, cls, each) for name in validators[each]}
 
 
-def _properties(m: Machine, cls: Term, depth: int) -> Json:
-    """Deep down, only those that are required."""
-    properties, required, is_camel_cased = {}, [], _is_camel_cased(m, cls)
-    validated = m.derived(("validated", cls), lambda: _validated(m, cls))
+def _declared(m: Machine, cls: Term) -> list[_Field]:
+    found, is_camel_cased, validated = [], _is_camel_cased(m, cls), _validated(m, cls)
     for name, kind in records.sent_fields(m, cls).items():
         notes = [
             libraries.made_with(each) for each in records.unwrapped(m, kind)[1] if libraries.last_name(each) == "Field"
@@ -116,12 +122,17 @@ def _properties(m: Machine, cls: Term, depth: int) -> Json:
         declarations = [*notes, records.declaration(m, cls, name)]
         usual = re.sub("_([a-z0-9])", lambda match: match[1].upper(), name) if is_camel_cased else name
         public = next(filter(None, (libraries.text_of(each.get(None, "alias")) for each in declarations)), usual)
-        required += [public] * _is_required(m, cls, name)
-        if depth < _MAX_DEPTH or public in required:
-            properties[public] = constrained(schema(m, kind, depth + 1), *declarations)
-            if not validated.isdisjoint((name, "*")):
-                properties[public] = properties[public] | {facts.CHECKED: True}
-    return {"properties": properties, "required": required}
+        found.append(_Field(public, kind, declarations, _is_required(m, cls, name), bool(validated & {name, "*"})))
+    return found
+
+
+def _properties(m: Machine, cls: Term, depth: int) -> Json:
+    """Deep down, only those that are required."""
+    fields, properties = m.derived(("declared", cls), lambda: _declared(m, cls)), {}
+    for each in (each for each in fields if depth < _MAX_DEPTH or each.is_required):
+        stated = constrained(schema(m, each.kind, depth + 1), *each.declarations)
+        properties[each.name] = stated | {facts.CHECKED: True} if each.is_validated else stated
+    return {"properties": properties, "required": [each.name for each in fields if each.is_required]}
 
 
 def _schema(m: Machine, kind: Term, depth: int) -> Json:
