@@ -1,4 +1,4 @@
-"""Edits that a model wrote and labelled without sight of the gate's code."""
+"""Edits that a model wrote and labelled without sight of the gate's code, unless their names say "review"."""
 
 import functools
 import re
