@@ -4,7 +4,7 @@ import functools
 
 from sparda import facts
 from sparda.logic import TooComplex
-from sparda.python import catalog, mentions, world
+from sparda.python import catalog, mentions, routing, world
 from sparda.python.catalog import hook
 from sparda.resolver import caching, calls, conditions, libraries, notes, objects, rows, terms
 from sparda.resolver.machine import CALL, Call, Frame, Machine
@@ -45,9 +45,8 @@ def _candidates(m: Machine, module: Module) -> list[Term]:
                 value,
                 *(each.parts[0] if each.kind in ("static", "classmethod") else each for each in members.values()),
             ]
-    for each in found:
-        while inner := m.fields.get(each, {}).get("__wrapped__"):
-            each = inner
+    for outer in found:
+        each = routing.layers(m, outer)[-1]
         if each.kind == "function" and (summary := each.parts[0].scope.module.summary):
             bodies[each] = repr(summary.body(each.parts[0].body))
     filing = [each for each, body in bodies.items() if any(f"'{name}'" in body for name in caching.SETS)]

@@ -2,7 +2,7 @@
 
 from sparda import facts
 from sparda.logic import FALSE
-from sparda.python import cached_tokens
+from sparda.python import cached_tokens, routing
 from sparda.python.cached_tokens import CACHES
 from sparda.python.catalog import hook
 from sparda.resolver import caching, calls, conditions, libraries, requests, terms
@@ -52,9 +52,7 @@ def _get_or_set(m: Machine, call: Call) -> Term:
 @hook("sparda", "cached")
 def _cached(m: Machine, call: Call) -> Term | None:
     """Of a key, a function, and what calls that. Only a view's hit is followed, since a helper's passes no guard."""
-    inner = call.get(1)
-    while wrapped := (own := m.fields.get(inner, {})).get("__wrapped__") or own.get("decorates"):
-        inner = wrapped
+    inner = routing.layers(m, call.get(1), ("__wrapped__", "decorates"))[-1]
     if inner.kind == "function" and inner.parts[0].step[1:] in m.handlers:
         return _cached_page(m, call._replace(arguments=call.arguments[::2]))
     caching.file(m, call.get(0), value := calls.call(m, call.get(2), [], {}), is_served=True)

@@ -82,9 +82,7 @@ class Routes:
         exempt = {each for protector in self._protectors for each in self._hooks(protector, "exempt")}
         if not exempt:
             return bool(self._protectors)
-        layers = [given]
-        while (inner := self._m.fields.get(layers[-1], {}).get("__wrapped__")) and inner not in layers:
-            layers.append(inner)
+        layers = routing.layers(self._m, given)
         if layers[-1].kind == "function":
             function = layers[-1].parts[0]
             layers.append(const(f"{libraries.text_of(function.scope.module.scope.names['__name__'])}.{function.name}"))

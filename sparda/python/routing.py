@@ -46,6 +46,14 @@ def methods_of(term: Term | None, default: Iterable[str] = ("GET",)) -> list[str
     return [each for each in found if each not in ("HEAD", "OPTIONS")] or found or list(default)
 
 
+def layers(m: Machine, outer: Term, links: tuple[str, ...] = ("__wrapped__",)) -> list[Term]:
+    """A function and those beneath it, outermost first. Decorators may link them in a circle."""
+    found = [outer]
+    while (inner := next(filter(None, map(m.fields.get(found[-1], {}).get, links)), None)) and inner not in found:
+        found.append(inner)
+    return found
+
+
 def innermost(m: Machine, view: Term) -> Term:
     """The app's own function beneath its decorators."""
     for _ in range(MAX_NESTING):

@@ -126,3 +126,16 @@ def test_a_cached_page_is_everyones_unless_its_key_says_otherwise(framework, dec
         for path, text in before.items()
     }
     assert judged(before, after)[0] == expected
+
+
+def test_a_cached_view_whose_decorators_undo_each_other_is_still_judged():
+    tools = """import functools
+def timed(view):
+    return functools.wraps(view)(lambda *given, **named: view(*given, **named))
+def untimed(view):
+    return view.__wrapped__
+"""
+    before = app("flask", f"return answer({{'it': {MINE}}})")
+    stacked = "@login_required\n@cache.cached(60)\n@untimed\n@timed"
+    after = {"main.py": PAGES["flask"] + tools + before["main.py"].replace("@login_required", stacked)}
+    assert judged(before, before | after)[0] == "blocked"
