@@ -125,8 +125,6 @@ class _Statements:
             if left.type not in ("member_expression", "subscript_expression"):
                 self.changed.update(_bound(left))
             return assignment(left, given)
-        if inner.type == "unary_expression" and inner.children[0].type == "delete":
-            return (("do", line(node), value(inner)),)
         call = values.bare(parts(inner)[0]) if inner.type == "await_expression" else inner
         called = call.child_by_field_name("function") if call.type == "call_expression" else None
         method = called.child_by_field_name("property") if called else None

@@ -42,9 +42,7 @@ def _held(m: Machine, place: Node) -> Term | None:
 
 def _argument(m: Machine, name: str) -> Term | None:
     """What has become of it, if the name is a parameter of this function or of one around it."""
-    scope = m.frame.scope
-    while scope.parent and name not in scope.names:
-        scope = scope.parent
+    scope = m.frame.scope.holding(name)
     return expressions.local(m, _GIVEN + name) if _GIVEN + name in scope.names else None
 
 

@@ -107,9 +107,7 @@ def _name(m: Machine, node: Node) -> Term:
 
 def local(m: Machine, name: str) -> Term | None:
     """The value of a function's own name, or of an enclosing function's."""
-    scope = m.frame.scope
-    while scope.parent and name not in scope.names:
-        scope = scope.parent
+    scope = m.frame.scope.holding(name)
     is_plain = scope.parent and scope.names[name].kind not in ("member", "live")
     return _name(m, ("name", name)) if is_plain else None
 

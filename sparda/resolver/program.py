@@ -26,6 +26,13 @@ class Scope:
         self.is_done = False
         self.cell: Term | None = None  # holds, in the heap, the names that an inner function has changed
 
+    def holding(self, name: str) -> "Scope":
+        """The nearest function's scope that has the name, or else the module's."""
+        scope = self
+        while scope.parent and name not in scope.names:
+            scope = scope.parent
+        return scope
+
 
 class Module:
     """A file of the app, or a sketch: our own short account of what a library does, in the app's language."""
