@@ -15,6 +15,7 @@ ON_ROWS = " on related rows"  # and how it may end
 
 DB_READ, DB_WRITE, HTTP_CALL, RESPONSE = "db_read", "db_write", "http_call", "response"
 FS_READ, FS_WRITE, ENTROPY = "fs_read", "fs_write", "entropy"
+WRITES = (DB_WRITE, FS_WRITE)
 CACHED = "cached"  # the op of a response that is made for the caller, and kept under a key that others have too
 UNKNOWN_TABLE = "(unknown)"
 ROWS = "*"  # an effect's own rows, in a list of its columns

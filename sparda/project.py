@@ -74,12 +74,9 @@ def around(folder: Path, spec: Path | None = None) -> Project:
         if (root / "__init__.py").exists() and not is_top:
             continue
         # Outside a repository, a folder above may well hold other people's apps.
-        if (
-            tried
-            and not repository
-            and not (_is_package(*tried[-1]) or (tried[-1].sources.digests and any(root.glob("*.py"))))
-        ):
-            break
+        if tried and not repository and not _is_package(*tried[-1]):
+            if not any(root.glob("*.py")) or not any(each.endswith(".py") for each in tried[-1].sources.digests):
+                break
         tried.append(project := Project(root, sources.in_folder(root, Cache(root), repository)))
         if is_top or (_mentions(project.sources, _DECLARES_AN_APP) and not _is_package(*project)):
             return project

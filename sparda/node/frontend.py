@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from sparda.facts import BlindSpot, Pieces, Route, Table
 from sparda.node import credentials, folders, standard, transforms  # noqa: F401 (for their hooks)
-from sparda.node.frameworks import express, medusa, nest, workflows
+from sparda.node.frameworks import express, medusa, nest, publishing, workflows
 from sparda.node.frameworks import next as next_js
 from sparda.node.language import Node
 from sparda.node.modules import Modules, forced
@@ -55,6 +55,8 @@ class _Frontend:
             return repr([(each, self._sources.digests[each]) for each in prisma.files(self._sources)])
         if kind == relations.SEARCH:
             return repr(relations.files(self._sources, path))
+        if kind == publishing.READ:
+            return str(path in self._packages.files and self._modules.publishing.is_unpublished(path, name))
         if kind == workflows.MODULES:
             return repr(workflows.module_files(self._packages.files))
         return self._sources.digests.get(path, "")
@@ -72,6 +74,7 @@ class _Frontend:
 
     def _job(self, key: str, file: str, find: Callable[[Machine], Found]) -> Job:
         def compute() -> list[object]:
+            self._m.handlers = set()  # or a call of another file's handler would turn on the order of the jobs
             found = [*find(self._m), *self._unread()]
             parts = [each for each in found if type(each) is Route], [each for each in found if type(each) is not Route]
             return [pickle.dumps(each) if each else b"" for each in parts]

@@ -20,6 +20,7 @@ _STORES = re.compile(
 _CHANGES = re.compile(r"(?:bulk)?(?:create|insert|update|delete|save|remove|replace|upsert|findOneAnd|persist)", re.I)
 _OF_A_MODEL = re.compile(r"find(?:One|All|Many|By|And|Or|First|Unique)\w*|bulkCreate|(?:delete|update)(?:One|Many)")
 _SENDS = re.compile(r"create|update|del|cancel|capture|confirm|send|put|post|upload|publish|pay|refund|add|trigger")
+_MAILS = re.compile(r"send(?:Batch|Bulk)?E?mails?", re.I)
 _VERBS = "get post put patch delete head request"
 
 
@@ -39,7 +40,7 @@ def _http(m: Machine, call: Call) -> Term | None:
 
 
 @hook("nodemailer resend @sendgrid/mail postmark @nestjs-modules/mailer", "sendMail send sendEmail")
-def _mail(m: Machine, call: Call) -> Term:
+def mail(m: Machine, call: Call) -> Term:
     notes.add(m, notes.Note(notes.MAILED, option(call.get(0), "to")))
     return effects.happens(m, call, facts.HTTP_CALL, "mail", "mail", is_seen=True, aim=option(call.get(0), "to"))
 
@@ -118,7 +119,7 @@ def _of_unknown(m: Machine, call: Call, package: str) -> Term | None:
             m.blind("dynamic-callee", call.name or "a computed function", "what is called is chosen at run time")
     elif package in ("typeorm", "sequelize", "mongoose") and (_OF_A_MODEL.fullmatch(call.name) or call.name == "save"):
         m.blind("sql", call.name, "the table that it is called on isn't known")
-    return None
+    return mail(m, call) if package and _MAILS.fullmatch(call.name) else None
 
 
 def unhooked(m: Machine, call: Call) -> Term:

@@ -63,11 +63,26 @@ class Packages:
     def root_of(self, folder: str) -> str:
         return next((each for each in around(folder) if join(each, "package.json") in self._sources.digests), "")
 
-    def depends(self, folder: str, package: str) -> bool:
+    def _dependencies(self, folder: str) -> dict[str, Any]:
         manifest = self.manifest(join(self.root_of(folder), "package.json"))
-        return any(
-            package in _table(manifest, each) for each in ("dependencies", "devDependencies", "peerDependencies")
+        return (
+            _table(manifest, "peerDependencies")
+            | _table(manifest, "devDependencies")
+            | _table(manifest, "dependencies")
         )
+
+    def depends(self, folder: str, package: str) -> bool:
+        return package in self._dependencies(folder)
+
+    def version(self, folder: str, package: str) -> str:
+        return str(self._dependencies(folder).get(package, ""))
+
+    def other_names(self, file: str) -> list[str]:
+        """The imports that may lead to a file though they don't spell its name."""
+        exports = _table(
+            self.manifest(join(self.root_of(folder := posixpath.dirname(file)), "package.json")), "exports"
+        )
+        return [*self._workspaces, *exports, *(pattern for pattern, _ in self._aliases(folder))]
 
     def file(self, place: str) -> str | None:
         """TypeScript imports a file by the name that it will have once it is compiled."""

@@ -107,7 +107,7 @@ def _writes(event: Event, seen: set[object]) -> bool:
     if event.kind == CALL and event.data not in seen:
         seen.add(event.data)
         return any(_writes(each, seen) for each in event.data.events)
-    return event.kind == EFFECT and event.data.kind in (facts.DB_WRITE, facts.FS_WRITE)
+    return event.kind == EFFECT and event.data.kind in facts.WRITES
 
 
 def beside(m: Machine, start: Term, own_start: Term, value: Term) -> Term:

@@ -95,10 +95,14 @@ def _identity(value: Term) -> Hashable:
     return value if value.kind == "list" and value.parts and value.parts[0].kind in _STATIC else None
 
 
+def _is_handler(m: Machine, function: Function) -> bool:
+    return (function.scope.module.path, function.line) in m.handlers
+
+
 def _function(m: Machine, function: Function, arguments: list[Term], keywords: Keywords) -> Term:
     names = _bind(m, function, arguments, keywords)
     if m.frame.is_flow:
-        m.frame.may_protect |= (function.scope.module.path, function.line) in m.handlers
+        m.frame.may_protect |= _is_handler(m, function)
         summary = None if m.frame.may_protect else _summary(m, function, names, is_flow=True)
     else:
         summary = _as_flow(m, function, names) or _summary(m, function, names, is_flow=False)
@@ -110,7 +114,7 @@ def _function(m: Machine, function: Function, arguments: list[Term], keywords: K
 
 
 def _as_flow(m: Machine, function: Function, names: dict[str, Term]) -> _Summary | None:
-    if m.is_setting_up or function.scope.module.is_sketch or (function.scope.module.path, function.line) in m.handlers:
+    if m.is_setting_up or function.scope.module.is_sketch or _is_handler(m, function):
         return None
     if any(each.kind in ("request", "native") for each in names.values()):
         return None
@@ -147,7 +151,7 @@ def _changed(before: Heap, after: Heap) -> Heap:
 def _summary(m: Machine, function: Function, names: dict[str, Term], is_flow: bool) -> _Summary | None:
     """None for a call that is already running."""
     names, outer = {name: flows.argument(value) for name, value in names.items()} if is_flow else names, m.frame
-    key = (function, (is_flow, m.is_deferred), *names.values())
+    key = (function, is_flow, m.is_deferred, _is_handler(m, function), *names.values())
     known: list[_Summary] = [] if m.is_setting_up else m.summaries.get(key, [])
     for summary in known:
         if summary.before == _looked_at(m.heap, summary.frame):
@@ -183,7 +187,7 @@ def _summarise(m: Machine, function: Function, names: dict[str, Term], is_flow: 
     watched = aliases.watched(names)
     frame = m.frame = Frame(Scope(module, function.scope, names | watched), function)
     frame.line, m.path, given = function.line, TRUE, list(names.values())
-    frame.is_flow, frame.has_handler = is_flow, (module.path, function.line) in m.handlers
+    frame.is_flow, frame.has_handler = is_flow, _is_handler(m, function)
     if m.is_setting_up:
         m.has_run.add((module.path, function.line))
     m.unfinished.append(frame)

@@ -23,6 +23,9 @@ _DEFINITE = _ALWAYS_TRUE | {"list", "dict", "query"}
 _ROLE = re.compile("role|perm|admin|owner|staff|super|manager|level|scope|access|privil|^can_|write|read_?only", re.I)
 _SWITCH = re.compile(r"(?i)^(?:is|has|can|may)_|(?:admin|staff|superuser|active|verified|enabled|approved)$")
 _SECRET = re.compile(r"token|key|secret|signature|authori[sz]ation|passw|hash|digest|session|hmac|otp", re.I)
+_ADDRESS = re.compile(
+    r"ips?|remote_?addr(ess)?|client|x-(\w+-)?forwarded-for|(x-real|[\w-]+-(client|connecting))-ip|remote-addr", re.I
+)
 _ABOUT_A_SECRET = re.compile(
     r"(prefix|scheme|type|name|url|uri|header|algorithm|expir\w*|minutes|seconds|hours|days|ttl|length|size|_id|_at|enabled"
     r"|required|count|path|domain|version|keywords?|(^|sort_|cache_|primary_|foreign_|public_|idempotency_|s3_|object_)key)$",
@@ -66,9 +69,25 @@ def authenticated() -> Formula:
     return atom("authenticated", facts.CREDENTIAL)
 
 
-def _kind(*operands: Term) -> str:
+def _is_an_address(term: Term) -> bool:
+    return bool(term.taint & (HEADER | terms.REQUEST)) and any(
+        each.kind == "attr" and _ADDRESS.fullmatch(each.parts[1]) for each in terms.inside(term, HEADER | terms.REQUEST)
+    )
+
+
+def lists_addresses(relation: str, *operands: Term) -> bool:
+    """Whether a test seeks the peer's address among some that the code or its settings state."""
+    if relation == "truth":
+        callee = operands[0].parts[0] if operands[0].kind == "call" else NONE
+        is_prefix = callee.kind == "attr" and callee.parts[1].lower() == "startswith"
+        return is_prefix and lists_addresses("==", callee.parts[0], operands[0].parts[1])
+    own = [each for each in operands if each.taint & ~(CONFIG | SECRET)]
+    return relation in ("==", "in") and len(own) == 1 and not own[0].taint & (ROW | CALLER) and _is_an_address(own[0])
+
+
+def _kind(*operands: Term, relation: str = "") -> str:
     taint = functools.reduce(operator.or_, (operand.taint for operand in operands))
-    if taint & (CALLER | DERIVED):
+    if taint & (CALLER | DERIVED) or lists_addresses(relation, *operands):
         return HINT
     if taint == terms.PATH:
         return OF_PATH
@@ -148,7 +167,8 @@ def truth(term: Term) -> Formula:
         return truth(term.parts[1])
     if kind == "op" and term.parts[0] == "one of" and all(map(is_some_text, term.parts[1:])):
         return TRUE
-    return atom(repr(term), facts.CALLER if _describes_caller(term) and _is_flag(term) else _kind(term), "truth", term)
+    kind = facts.CALLER if _describes_caller(term) and _is_flag(term) else _kind(term, relation="truth")
+    return atom(repr(term), kind, "truth", term)
 
 
 def _is_there(item: Term) -> Formula:
@@ -283,7 +303,7 @@ def _equal(one: Term, other: Term) -> Formula:
     if _is_secret_check(one, other) or _is_secret_check(other, one):
         return matches_secret(one, other)
     if other.kind == "const":
-        kind = facts.METHOD if one is METHOD else facts.CALLER if _describes_caller(one) else _kind(one)
+        kind = facts.METHOD if one is METHOD else facts.CALLER if _describes_caller(one) else _kind(one, relation="==")
         return atom(f"{one} == {other}", kind, "==", one, other)
     if _is_entity(one) or _is_entity(other):
         one, other = _id(one), _id(other)
@@ -293,7 +313,7 @@ def _equal(one: Term, other: Term) -> Formula:
     if other.taint & CALLER and (is_id(one) or is_id(other) or one.taint & ROW or "request.path" in repr(one)):
         kind = facts.CALLER
     else:
-        kind = _kind(one, other)
+        kind = _kind(one, other, relation="==")
         if kind == facts.ORDINARY and any(is_id(each) and each.taint & ROW for each in (one, other)):
             kind = LINK
     return atom(f"{one} == {other}", kind, "==", one, other)
@@ -336,7 +356,7 @@ def _contains(whole: Term, part: Term) -> Formula:
         return truth(attribute(whole, plain(part)))
     if whole.taint & SECRET and part.taint & INPUT:
         return matches_secret(whole, part)
-    kind = facts.CALLER if (whole.taint | part.taint) & CALLER else _kind(whole, part)
+    kind = facts.CALLER if (whole.taint | part.taint) & CALLER else _kind(whole, part, relation="in")
     kind = LINK if kind == facts.ORDINARY and whole.taint & part.taint & ROW else kind
     return atom(f"{part} in {whole}", kind, "in", part, whole)
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from sparda import facts
-from sparda.facts import Step, Test
+from sparda.facts import BlindSpot, Step, Test
 from sparda.logic import TRUE, Formula, Logic
 from sparda.resolver import conditions, folding, notes, roles, shortening, terms
 from sparda.resolver.conditions import HINT, LINK, Atom
@@ -81,6 +81,8 @@ def _names_caller(test: Formula) -> bool:
 def _refusing(variable: int, test: Formula, codes: tuple[int, ...], signing_in: frozenset[str]) -> str:
     """A test that says nothing of the caller by itself may protect by how it refuses."""
     atom = conditions.atoms[variable]
+    if atom.kind == HINT and conditions.lists_addresses(atom.relation, *atom.operands):
+        return facts.UNREAD * any(code in DENIALS for code in codes)
     if atom.kind == HINT:
         return facts.CALLER * (conditions.is_deadline(atom) or any(code in _HIDING for code in codes))
     if atom.kind not in (facts.ORDINARY, facts.CONFIG, LINK) or atom.relation == "exists":
@@ -141,6 +143,7 @@ class Protections:
         self._definitions: dict[object, Test] = m.derived("definitions", dict)  # kept from route to route
         self.refusals = [each for frame in (m.frame, *m.gaps.values()) for each in _refusals(frame, handler, set())]
         self.trusted: dict[int, tuple[str, bool, Step]] = {}  # libraries' verdicts, with the value that refuses
+        self._address_lists: set[Step] = set()  # where they refuse
         self._kinds: dict[int, str] = {}
         self._short: dict[Formula, Formula] = {}
         self._tests: dict[int, Test] = {}
@@ -162,8 +165,17 @@ class Protections:
             self._kinds |= dict.fromkeys(unnamed, facts.CHECK)
         for test, codes, at in self.refusals:
             self._kinds |= (kinds := _protecting(test, codes, self.signing_in))
+            self._address_lists.update([at] * (facts.UNREAD in kinds.values()))
             for variable in (each for each, kind in kinds.items() if kind == facts.CREDENTIAL) if kinds else ():
                 self.trusted[variable] = (_library_call(tested[variable]), not logic.given(test, {variable: False}), at)
+
+    def blind_spots(self) -> set[BlindSpot]:
+        """Of the guards that are taken on trust."""
+        trusted = "the route refuses on its word, but it isn't modelled"
+        listed = "it protects only if the proxy in front reports the true address"
+        return {BlindSpot("unread-verifier", name, *at[1:], "", trusted) for name, _, at in self.trusted.values()} | {
+            BlindSpot("unread-guard", "a list of addresses", *at[1:], "", listed) for at in self._address_lists
+        }
 
     @functools.cached_property
     def _checks(self) -> frozenset[int]:

@@ -344,7 +344,8 @@ def _written(m: Machine, op: str, target: Term, changes: Keywords, commits: bool
         scope = logic.both(scope, _owned(model, changes))
     elif model and (target.kind == "caller" or (target.kind == "row" and target.parts[2])):
         scope = logic.both(scope, conditions.atom(f"the row of {model.table} is the caller's", facts.SCOPE))
-    raw = tuple((name, value) for name, value in changes.items() if value.taint & RAW and not value.taint & DERIVED)
+    cases = ((name, each) for name, value in changes.items() if value.taint & RAW for each in terms.present(value))
+    raw = tuple((name, value) for name, value in cases if value.taint & RAW and not value.taint & DERIVED)
     signs_up = op == "insert" and model is not None and accounts.is_a_sign_up(model, changes)
     table = model.table if model else facts.UNKNOWN_TABLE
     for name, value in changes.items():

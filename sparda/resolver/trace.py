@@ -15,7 +15,6 @@ from sparda.resolver.protections import Protections, writer
 from sparda.resolver.terms import Term, logic
 
 _METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
-_WRITES = (facts.DB_WRITE, facts.FS_WRITE)
 _CLOSES = {"end": "begin", "now": "later", "handled": "handler"}
 _MAX_ENDS = 8  # commits after a write, of which one that can follow it is looked for
 Trail = tuple[Event, ...]
@@ -166,7 +165,7 @@ class _Walk:
         raw: tuple[str, ...] = ()
         if what.raw:
             checked = set[str]().union(*map(_checked, self._tested))
-            raw = tuple(sorted(name for name, value in what.raw if repr(value) not in checked))
+            raw = tuple(sorted({name for name, value in what.raw if repr(value) not in checked}))
         later, handler = self._depths["later"] > 0, self._depths["handler"] > 0
         self.found.append(found := _Occurrence(what, condition, trail, len(self.commits), later, handler, raw))
         if what.kind == facts.DB_WRITE and not handler:
@@ -231,7 +230,7 @@ def _effects(walk: _Walk, protections: Protections, frames: list[Frame]) -> list
                 what.observable,
                 is_undone,
                 each.raw,
-                excuses.of(what, (event.condition for event in each.trail)) if what.kind in _WRITES else "",
+                excuses.of(what, (event.condition for event in each.trail)) if what.kind in facts.WRITES else "",
                 walk.apart(index),
                 what.grants,
             )
@@ -343,12 +342,7 @@ def routes(m: Machine, plan: Plan) -> list[Route]:
         frame.is_guarded = True
         walk.visit(frame, TRUE, ())
         effects = _effects(walk, protections, [frame, *m.gaps.values()])
-        spots = walk.blind_spots() | {
-            BlindSpot(
-                "unread-verifier", name, at.file, at.line, "", "the route refuses on its word, but it isn't modelled"
-            )
-            for name, _, at in protections.trusted.values()
-        }
+        spots = walk.blind_spots() | protections.blind_spots()
         is_skipped = route.handler[1:] in m.handlers and not any(each.has_handler for each in (frame, *m.gaps.values()))
         if (is_skipped or not any(effect.kind == facts.RESPONSE for _, effect in effects)) and not _always_refuses(m):
             spots.add(

@@ -17,6 +17,7 @@ _PRINCIPALS = (
     "member",
     "customer",
 )
+_OF_MONEY, _OF_A_LOGIN = {"balance", "currency"}, {"email", "password", "username"}
 
 
 class Aggregates:
@@ -27,6 +28,7 @@ class Aggregates:
         for table in listed:
             if table.source == "model" or table.name not in modelled:
                 self.invariants.setdefault(table.name, set()).update(table.invariants)
+        of_money = {table.name for table in listed if _holds_money(table)}
         self.parents: dict[str, str] = {}
         for name, invariants in self.invariants.items():
             # Nearly all rows belong to a user or a tenant, and that makes none of them parts of one thing.
@@ -34,7 +36,9 @@ class Aggregates:
                 {
                     each.detail
                     for each in invariants
-                    if each.cascades and each.detail != name and not _is_principal(each.detail)
+                    if each.cascades
+                    and each.detail != name
+                    and (each.detail in of_money or not _is_principal(each.detail))
                 }
             )
             if len(owners) == 1 and owners[0] in self.invariants:
@@ -58,6 +62,12 @@ class Aggregates:
     def constrained(self, table: str) -> set[str]:
         kinds = ("unique", "check", "foreign_key", "not_null")
         return {name for each in self.invariants.get(table, ()) if each.type in kinds for name in each.fields}
+
+
+def _holds_money(table: Table) -> bool:
+    """Such an account is a thing that someone has, and nobody logs in to it."""
+    is_account = table.name.removesuffix("s").endswith("account") and _OF_A_LOGIN.isdisjoint(table.columns)
+    return is_account and not _OF_MONEY.isdisjoint(table.columns)
 
 
 def _is_principal(table: str) -> bool:

@@ -11,7 +11,7 @@ from sparda.rules.reading import is_open
 
 def open_writes(route: Route, unread_refuse: bool = True) -> list[Effect]:
     """The writes that someone with no credential can cause."""
-    writes = [each for each in route.effects if each.kind in (facts.DB_WRITE, facts.FS_WRITE) and not each.excuse]
+    writes = [each for each in route.effects if each.kind in facts.WRITES and not each.excuse]
     opened = is_open(route, (each.condition for each in writes), unread_refuse) if writes else {}
     return [each for each in writes if opened[each.condition]]
 

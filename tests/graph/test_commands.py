@@ -229,3 +229,9 @@ def test_text_from_the_app_stays_text_and_its_code_never_runs(repo):
     assert (done.returncode, "\x1b" in done.stdout, (repo.folder / "ran").exists()) == (0, False, False)
     assert repo.sparda("ubg").returncode == 0
     assert "hunter2" not in done.stdout + (repo.folder / ".sparda/ubg.json").read_text()
+
+
+def test_a_script_above_a_node_backend_does_not_make_its_folder_the_root(repo):
+    app = "require('express')().get('/{}', (req, res) => res.json({{}}))"
+    repo.write({"one/app.js": app.format("one"), "other/app.js": app.format("other"), "script.py": ""})
+    assert [each["path"] for each in repo.json("routes", within="one")[1]] == ["/one"]

@@ -9,7 +9,7 @@ from sparda.facts import Route, Step
 from sparda.logic import Formula
 from sparda.node import chain, validation, web, world
 from sparda.node.catalog import hook, is_function, methods, option, partial
-from sparda.node.frameworks import inline, paths
+from sparda.node.frameworks import inline, paths, publishing
 from sparda.node.packages import join
 from sparda.resolver import calls, conditions, libraries, requests, terms
 from sparda.resolver.machine import Call, Keywords, Machine
@@ -18,7 +18,6 @@ from sparda.resolver.terms import NONE, UNKNOWN, Term, logic
 HANDLERS = re.compile(r"(?P<root>(?:.*?/)??)(?:src/)?app/(?P<path>(?:(?!_)[^/]+/)*)route\.[cm]?[jt]sx?")
 PAGES = re.compile(r"(?P<root>(?:.*?/)??)(?:src/)?pages/(?P<path>api(?:/[^/]+?)*?)(?:/index)?\.[cm]?[jt]sx?")
 ACTIONS = re.compile(rb"""(use server)["']""")
-_OF_A_FILE = re.compile(rb"""\A(?:\xef\xbb\xbf)?(?:\s|//[^\n]*\n|/\*(?:[^*]|\*(?!/))*\*/)*["'](use server)["']""")
 ACTION = "ACTION"
 _METHOD = re.compile(rb"""(?:===? ?|case )["'](POST|PUT|PATCH|DELETE)["']""")
 _MIDDLEWARE = ("middleware", "src/middleware", "proxy", "src/proxy")
@@ -110,7 +109,7 @@ def _inline(m: Machine, file: str, is_exported: bool) -> Iterator[Route]:
 
 def routes(m: Machine, file: str) -> Iterator[Route]:
     modules = world.of(m).modules
-    names, is_exported = modules.names(m, file), bool(modules.sources.found(file, _OF_A_FILE))
+    names, is_exported = modules.names(m, file), modules.publishing.is_of_actions(file)
     yield from _inline(m, file, is_exported)
     if match := HANDLERS.fullmatch(file):
         for method in (each for each in (*paths.VERBS, "HEAD", "OPTIONS") if each in names):
@@ -132,11 +131,12 @@ def routes(m: Machine, file: str) -> Iterator[Route]:
         for name in names:
             handler = modules.export(m, file, name)
             own = chain.place(m, handler, Step(name, file, 1)).name if name == "default" else name
-            yield from (
-                _route(m, root, file, ACTION, f"/{own}", handler, ACTION)
-                if handler.kind not in ("const", "dict", "list")
-                else ()
-            )
+            is_action = handler.kind not in ("const", "dict", "list")
+            for route in _route(m, root, file, ACTION, f"/{own}", handler, ACTION) if is_action else ():
+                if publishing.is_unguarded(route):
+                    m.frame.reads.add((publishing.READ, file, name))
+                    route = publishing.unpublished(route) if modules.publishing.is_unpublished(file, name) else route
+                yield route
 
 
 def _acts(m: Machine, arguments: list[Term], keywords: Keywords) -> Term:

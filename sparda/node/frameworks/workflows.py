@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from sparda import facts
 from sparda.logic import TRUE, Formula
-from sparda.node import classes, world
+from sparda.node import classes, outside, world
 from sparda.node.catalog import ANY, hook, is_function, methods, option, snake
 from sparda.node.frameworks.medusa import PACKAGES
 from sparda.node.stores import queries, tables
@@ -95,6 +95,15 @@ def _told(given: Term, where: Formula) -> Iterator[tuple[str, Term]]:
                 yield key, terms.choose(here, value, NONE)
         if each.kind not in ("attr", "row"):
             yield from (pair for part in each.parts if type(part) is Term for pair in _told(part, here))
+
+
+@hook("@medusajs/core-flows", "sendNotificationsStep")
+def _notify(m: Machine, call: Call) -> Term:
+    """One for the `feed` is only stored."""
+    for each in terms.items(call.get(0)) or [call.get(0)]:
+        if plain(option(each, "channel")) != "feed":
+            outside.mail(m, call._replace(arguments=[each]))
+    return libraries.opaque(call)
 
 
 @hook("@medusajs/core-flows", ANY)
@@ -192,4 +201,8 @@ def _of_service(m: Machine, call: Call) -> Term:
         return terms.mapping({"success": terms.boolean(holds), "**": libraries.opaque(call)})
     if call.name == "register":
         m.emit(EFFECT, Happening(facts.DB_WRITE, "insert", "auth_identity", commits=True, signs_up=True))
-    return _generated(m, call, {}) or libraries.opaque(call)
+    found = _generated(m, call, {}) or libraries.opaque(call)
+    if call.name == "createNotifications":
+        m.frame.events.append(mark(m, "commit"))
+        _notify(m, call)
+    return found

@@ -42,7 +42,7 @@ def _declare(model: Declared, body: str, known: set[str]) -> None:
     for name, kind, mark, rest in _FIELD.findall(body):
         if kind in known:
             model.relate(name, kind, mark == "[]")
-            if fields := re.search(r"fields:\s*\[\s*(\w+)\s*\]", rest):
+            if fields := re.search(r"fields:\s*\[\s*(\w+)", rest):
                 keys[fields[1]] = kind, bool(re.search(r"onDelete:\s*Cascade", rest))
     for name, kind, mark, rest in _FIELD.findall(body):
         if kind not in known:
