@@ -4,8 +4,9 @@ from functools import reduce
 
 from sparda import facts
 from sparda.logic import FALSE, TRUE, Formula
-from sparda.node import builtins, chain, outside, web, world
+from sparda.node import builtins, chain, outside, promises, web, world
 from sparda.node.catalog import GLOBAL, hook, is_function, option, partial
+from sparda.node.frameworks import next_auth
 from sparda.resolver import calls, conditions, excuses, libraries, notes, requests, terms, verifying
 from sparda.resolver.machine import EFFECT, Call, Happening, Keywords, Machine
 from sparda.resolver.terms import NO, NONE, UNKNOWN, YES, Term, const, logic, plain
@@ -195,8 +196,10 @@ def _with_auth(m: Machine, arguments: list[Term], keywords: Keywords) -> Term:
 @hook("next-auth", "withAuth auth next-auth")
 def _wrapping(m: Machine, call: Call) -> Term | None:
     first = call.get(0)
-    if call.name == "next-auth" and (first.kind != "request" or call.callee.kind == "call"):
-        return None  # its own routes, as against its middleware
+    if call.name == "next-auth" and first.kind != "request":
+        return None
+    if call.name == "next-auth" and (call.callee.kind == "call" or call.get(2) is not NONE):  # and not its middleware
+        return next_auth.serve(m, libraries.made_with(call.callee).get(0, default=call.get(2)))
     if call.name == "auth" and not is_function(first):
         return signed_in(terms.mapping({"user": requests.caller(None)}))
     options = NO if call.name == "auth" else call.get(1) if is_function(first) else first
@@ -264,9 +267,9 @@ def _digest(m: Machine, call: Call) -> Term:
     )
 
 
-@hook("bcrypt bcryptjs argon2 @node-rs/argon2", "compare compareSync verify")
+@hook(promises.HASHERS, "compare compareSync verify verifySync")
 def _password(m: Machine, call: Call) -> Term:
     holds = terms.boolean(
-        verifying.password_matches(m, call.get(int(call.name != "verify"))) if call.arguments else FALSE
+        verifying.password_matches(m, call.get(int("argon2" not in call.origin))) if call.arguments else FALSE
     )
     return calls.call(m, call.get(2), [NONE, holds], {}) if is_function(call.get(2)) else holds

@@ -5,7 +5,7 @@ import re
 
 from sparda import facts
 from sparda.logic import TRUE
-from sparda.node import builtins, caches, catalog, chain, web
+from sparda.node import builtins, caches, catalog, chain, oauth, web
 from sparda.node.catalog import GLOBAL, hook, is_function, option
 from sparda.resolver import calls, conditions, effects, libraries, notes, rows, terms
 from sparda.resolver.machine import EFFECT, Call, Happening, Machine
@@ -36,7 +36,8 @@ def _http(m: Machine, call: Call) -> Term | None:
         repr(each) for value in (options, client) for each in terms.inside(value) if each.kind == "dict"
     )
     holds = TRUE if is_off else conditions.atom(facts.TLS, facts.CHECK)
-    return effects.happens(m, call, facts.HTTP_CALL, verb.lower(), host, holds, verb.lower() not in ("get", "head"))
+    result = effects.happens(m, call, facts.HTTP_CALL, verb.lower(), host, holds, verb.lower() not in ("get", "head"))
+    return oauth.reply(call, result) if verb.lower() == "post" else result
 
 
 @hook("nodemailer resend @sendgrid/mail postmark @nestjs-modules/mailer", "sendMail send sendEmail")

@@ -12,7 +12,11 @@ from sparda.resolver.program import Function, Scope
 from sparda.resolver.terms import NONE, YES, Term, logic
 from sparda.summary import ASYNC
 
+HASHERS = "bcrypt bcryptjs bcrypt-ts @node-rs/bcrypt argon2 @node-rs/argon2"
 _LOOKUPS = re.compile(r"(?:@prisma/client|sequelize|typeorm)\.(?:.*\.)?(?:find\w*|count\w*|exists?)")
+_SESSIONS = re.compile(
+    r"(?:next|better)-auth\.(?:.*\.)?(?:auth|get(?:Server)?Session|getToken)|@clerk/nextjs\.currentUser"
+)
 _CLAUSES = re.compile(r"drizzle-orm\.(?:eq|ne|[gl]te?|(?:in|notIn)Array|is(?:Not)?Null|i?like|exists|not)")
 _REJECTS = re.compile(
     r"jose\.jwtVerify|@nestjs/jwt\..*verifyAsync|@nestjs/passport\..*canActivate|(?:typeorm|@prisma/client)\..*Or(?:Fail|Throw)"
@@ -27,9 +31,9 @@ def _is_always_true(callee: Term, count: int) -> bool:
     origin = libraries.origin(callee)
     if callee.kind == "attr" and callee.parts[0].kind == "model":
         origin = f"sequelize.{callee.parts[1]}"
-    if origin in ("bcrypt.compare", "bcryptjs.compare", "argon2.verify"):
+    if libraries.package(callee) in HASHERS.split() and libraries.last_name(callee) in ("compare", "verify"):
         return count < 3
-    return bool(origin and (_LOOKUPS.fullmatch(origin) or _CLAUSES.fullmatch(origin)))
+    return bool(origin and any(each.fullmatch(origin) for each in (_LOOKUPS, _SESSIONS, _CLAUSES)))
 
 
 def _passes_one_on(m: Machine, function: Function, this: Term | None, depth: int) -> bool:

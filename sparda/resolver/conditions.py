@@ -26,6 +26,7 @@ _SECRET = re.compile(r"token|key|secret|signature|authori[sz]ation|passw|hash|di
 _ADDRESS = re.compile(
     r"ips?|remote_?addr(ess)?|client|x-(\w+-)?forwarded-for|(x-real|[\w-]+-(client|connecting))-ip|remote-addr", re.I
 )
+_VERIFIES = re.compile("check|verif|valid")
 _ABOUT_A_SECRET = re.compile(
     r"(prefix|scheme|type|name|url|uri|header|algorithm|expir\w*|minutes|seconds|hours|days|ttl|length|size|_id|_at|enabled"
     r"|required|count|path|domain|version|keywords?|(^|sort_|cache_|primary_|foreign_|public_|idempotency_|s3_|object_)key)$",
@@ -143,6 +144,17 @@ def is_some_text(term: Term) -> bool:
     return type(plain(term)) is str and plain(term) != ""
 
 
+def _checks_a_code(term: Term) -> bool:
+    """A library's verdict on the request and a stored secret, as of a second factor."""
+    term = term.parts[0] if term.kind == "attr" else term
+    if term.kind != "call" or not (term.taint & INPUT and term.taint & SECRET and term.taint & (ROW | DERIVED)):
+        return False
+    root = callee = term.parts[0]
+    while root.kind in ("attr", "call", "object"):
+        root = root.parts[0]
+    return root.kind == "library" and bool(_VERIFIES.match(str(callee.parts[-1]).rpartition(".")[2]))
+
+
 @terms.memo
 def truth(term: Term) -> Formula:
     kind = term.kind
@@ -167,6 +179,8 @@ def truth(term: Term) -> Formula:
         return truth(term.parts[1])
     if kind == "op" and term.parts[0] == "one of" and all(map(is_some_text, term.parts[1:])):
         return TRUE
+    if _checks_a_code(term):
+        return atom(repr(term), facts.CHECK, "truth", term)
     kind = facts.CALLER if _describes_caller(term) and _is_flag(term) else _kind(term, relation="truth")
     return atom(repr(term), kind, "truth", term)
 

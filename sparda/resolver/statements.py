@@ -56,6 +56,13 @@ def bind(m: Machine, name: str, value: Term, is_change: bool = False) -> None:
     return None
 
 
+def _is_a_body(term: Term) -> bool:
+    """Or a part of one, or a query. An app may put the caller's id into it, before it hands all of it on."""
+    while term.kind == "attr" or terms.is_settable(term):
+        term = term.parts[term.kind != "attr"]
+    return term.kind == "input" and term.parts[0] in ("body", "query")
+
+
 def _set_item(m: Machine, place: Node, owner: Term, key: Term, value: Term) -> None:
     index = terms.plain(key)
     if owner.kind == "dict" and key.kind == "choice" and all(each.kind == "const" for each in terms.present(key)):
@@ -64,6 +71,8 @@ def _set_item(m: Machine, place: Node, owner: Term, key: Term, value: Term) -> N
         return aliases.change(m, place, owner, terms.table(pairs))
     if owner.kind == "dict":
         return aliases.change(m, place, owner, terms.table({**terms.entries(owner), key: value}))
+    if _is_a_body(owner) and type(index) is str and (value.taint & terms.CALLER or value.kind == "const"):
+        return aliases.change(m, place, owner, terms.mapping({"**": owner, index: value}))
     if owner.kind == "list":
         parts = list(owner.parts)
         if libraries.origin(key) == "builtins.slice":

@@ -46,6 +46,19 @@ def checked(holds: Formula, text: str) -> Formula:
     return logic.either(logic.negate(holds), conditions.atom(text, facts.CHECK))
 
 
+def code_is_accepted() -> Formula:
+    return conditions.atom("the provider accepts the authorization code", facts.CREDENTIAL)
+
+
+def is_exchange(url: Term, fields: dict[str, Term]) -> bool:
+    """Whether a post takes the request's code to a token endpoint that the request doesn't choose."""
+    return (
+        not url.taint & terms.INPUT
+        and bool(fields.get("code", terms.NONE).taint & terms.INPUT)
+        and (plain(fields.get("grant_type")) == "authorization_code" or "client_secret" in fields)
+    )
+
+
 def password_matches(m: Machine, stored: Term) -> Formula:
     def test(each: Term) -> Formula:
         if each.kind == "const":

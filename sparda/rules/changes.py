@@ -77,7 +77,7 @@ def _is_read_by_a_check(route: Route, table: str, key: str) -> bool:
 def _granted(before: Route, after: Route) -> Iterator[Finding]:
     """Letting the request choose a role or an owner defeats the checks that read it, unless it takes a role already."""
     known = {(each.target, name) for each in before.effects for name in each.grants}
-    written = {each.target for each in before.effects if each.kind == facts.DB_WRITE}
+    written = {each.target for each in before.effects if each.kind == facts.DB_WRITE or each.op == "session"}
     for effect in after.effects:
         for name in (name for name in effect.grants if (effect.target, name) not in known and effect.target in written):
             if _is_read_by_a_check(after, effect.target, name) or not takes_a_role(after, effect.condition):
@@ -87,7 +87,7 @@ def _granted(before: Route, after: Route) -> Iterator[Finding]:
                     effect,
                     "GUARD_WEAKENED",
                     f"{effect.target}.{name}",
-                    f"The request can now set `{effect.target}.{name}`.",
+                    f"The request can now set `{'session' if effect.op == 'session' else effect.target}.{name}`.",
                     fix,
                 )
 

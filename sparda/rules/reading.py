@@ -12,6 +12,7 @@ from sparda.facts import Effect, Route, Step, Test
 from sparda.logic import FALSE, TRUE, Formula, Logic, TooComplex
 
 _MAX_SHOWN = 6
+_UNNAMED = "some other condition"
 _ROLE = re.compile("role|admin|superuser|staff|perm|level|group")
 _LOOKUP = re.compile(r"(\w+)\[(\w+)=([^,]*)\] exists")
 _JOINED = re.compile(r"(\w+)\[id=\w+\.\w+_id\](\.\w+ == caller\.\w+)")
@@ -140,6 +141,10 @@ class Reading:
             else f"not ({text})"
         )
 
+    def _way(self, index: int, value: bool) -> str:
+        is_unnamed = self.tests[index].kind == facts.ORDINARY and self.tests[index].text.startswith(facts.FOLDS)
+        return _UNNAMED if is_unnamed else self.name(index, value)
+
     def clauses(self, formula: Formula) -> list[str]:
         """What must all hold, in words."""
         logic, protective = self.logic, self.of_kind(*facts.PROTECTIVE)
@@ -158,9 +163,8 @@ class Reading:
         ]
         refusals = itertools.islice(logic.cubes(logic.negate(logic.given(formula, forced))), 4 * _MAX_SHOWN)
         choices = [sorted(cube) for cube in refusals if any(index in protective for index, _ in cube)]
-        found += sorted(" or ".join(self.name(index, not value) for index, value in cube) for cube in choices)[
-            :_MAX_SHOWN
-        ]
+        ways = (dict.fromkeys(self._way(index, not value) for index, value in cube) for cube in choices)
+        found += sorted(map(" or ".join, ways))[:_MAX_SHOWN]
         return list(dict.fromkeys(found)) + ["…"] * (len(choices) > _MAX_SHOWN)
 
     def describe(self, formula: Formula) -> str:
@@ -180,7 +184,7 @@ def _clauses_of(test: Test, value: bool, path: str) -> list[str]:
         formula if value else reading.logic.negate(formula), reading.of_kind(facts.ORDINARY, facts.CONFIG)
     )
     inner = sorted({each.text for each in inside(test.parts) if each.kind in (facts.CREDENTIAL, facts.CALLER)})
-    found = [each for each in reading.clauses(formula) if "condition #" not in each and each != "…"]
+    found = [each for each in reading.clauses(formula) if not re.search(f"condition #|{_UNNAMED}|^…$", each)]
     return found or [f"a condition on {', '.join(inner[:_MAX_SHOWN])}{', …' * (len(inner) > _MAX_SHOWN)}"] * bool(inner)
 
 

@@ -32,6 +32,10 @@ def _authenticate(m: Machine, arguments: list[Term], keywords: Keywords) -> Term
     )
     holds = logic.both(conditions.authenticated(), logic.both(is_allowed, is_registered))
     m.require(logic.either(holds, conditions.truth(option(options, "allowUnauthenticated"))), web.denied(m))
+    if len(names) == 1 and plain(names[0], "*") != "*":  # Medusa takes the actor's id from there
+        ids = {f"{plain(names[0])}_id": conditions.attribute(claims, "actor_id")}
+        metadata = terms.mapping({"**": conditions.attribute(claims, "app_metadata")} | ids)
+        claims = terms.mapping({"**": claims, "app_metadata": metadata})
     web.user(m, "auth_context", terms.choose(conditions.authenticated(), claims, NONE))
     return calls.call(m, go_on, [], {})
 

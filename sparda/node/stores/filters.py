@@ -177,4 +177,8 @@ def values(model: Model, given: Term) -> Keywords:
                 found[f"{snake(name)}_id"] = terms.named(linked)["id"]
             else:
                 found[snake(name)] = value
+    for held, each in terms.arms(given):
+        if each.kind == "input":  # on these paths, the app has put nothing in the place of what was sent
+            own = [name for name in found if name != "**"]
+            found |= {name: terms.choose(held, conditions.attribute(each, name), found[name]) for name in own}
     return found

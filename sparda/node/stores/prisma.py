@@ -52,6 +52,7 @@ def _declare(model: Declared, body: str, known: set[str]) -> None:
             model.add(name, kind, *rules, "not_null" * (not mark), parent=parent, cascades=cascades)
             if usual := re.search(r'@default\(\s*"?(\w+)', rest):
                 model.defaults(name, terms.YES if usual[1] == "true" else terms.const(usual[1]))
+                model.drawn += [snake(name)] * (usual[1] in ("uuid", "nanoid") and conditions.is_secret_name(name))
     for rule, names in re.findall(r"@@(unique|id)\([^\[\n]*\[([^\]]*)\]", body):
         model.constrain("unique" if rule == "unique" else "primary_key", re.findall(r"(?:^|,)\s*(\w+)", names))
 

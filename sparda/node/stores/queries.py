@@ -9,7 +9,7 @@ from sparda.logic import FALSE, TRUE, Formula
 from sparda.node import promises, values, web
 from sparda.node.stores import columns, filters, tables
 from sparda.resolver import conditions, libraries, raw_sql, rows, terms
-from sparda.resolver.machine import Keywords, Machine
+from sparda.resolver.machine import EFFECT, Happening, Keywords, Machine
 from sparda.resolver.program import Model
 from sparda.resolver.statements import mark
 from sparda.resolver.terms import EMPTY, NONE, Term, const, logic, plain
@@ -110,6 +110,9 @@ def run(m: Machine, query: Query) -> Term:
     m.frame.risk = m.frame.risk or (m.path, terms.make("op", "a query"))
     if query.op == "insert":
         changes |= promoted(model, changes)
+        for name in (each for each in getattr(model, "drawn", ()) if each not in changes):
+            changes[name] = terms.computed("drawn", const(name))
+            m.emit(EFFECT, Happening(facts.ENTROPY, "default", "", changes[name]))
         rows.write(m, "insert", made := terms.new_row(model, changes), changes, commits=True)
         if query.columns.parts:
             m.set_field(made, rows.SELECTED, query.columns)

@@ -32,6 +32,7 @@ class Declared(Model):
     scopes: Term = terms.NONE  # Sequelize's,
     applied: Term = terms.EMPTY  # and the options of those that hold
     promotions: dict[str, Term] = field(default_factory=dict)  # the defaults that make a new row an admin
+    drawn: list[str] = field(default_factory=list)  # the secret columns whose default is random
     links: dict[str, Term] = field(default_factory=dict)  # each relation's model, or its class or name
     eager: set[str] = field(default_factory=set)  # the relations that come with every row
     schema: Term | None = None  # Mongoose's, which holds the methods that the app added

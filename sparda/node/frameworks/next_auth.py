@@ -1,0 +1,93 @@
+"""NextAuth's own routes, which sign a caller in by the app's providers and callbacks."""
+
+import functools
+import re
+
+from sparda import facts
+from sparda.node import promises, web
+from sparda.node.catalog import hook, is_function, option, snake
+from sparda.resolver import calls, conditions, libraries, notes, requests, rows, terms, verifying
+from sparda.resolver.machine import EFFECT, Call, Happening, Machine
+from sparda.resolver.terms import NONE, UNKNOWN, YES, Term, const, logic, plain
+
+_NAMES_THE_CALLER = re.compile(r"\*\*|sub|email|(user_)?id")
+
+
+def _callback(m: Machine, options: Term, name: str, default: Term, **given: Term) -> Term:
+    function = option(option(options, "callbacks"), name)
+    return m.narrowed(calls.call(m, function, [terms.mapping(given)], {})) if is_function(function) else default
+
+
+def _chosen(claims: Term, depth: int = 0) -> set[str]:
+    """Those that say who calls or what they may do, and that the request decides or that make anyone an admin."""
+    found = set[str]()
+    for held, each in terms.arms(claims):
+        for name, value in (terms.named(each) if each.kind == "dict" else {"**": each}).items():
+            name = snake(name)
+            if name == "user" and depth < 2:
+                found |= _chosen(value, depth + 1)
+            elif _NAMES_THE_CALLER.fullmatch(name) or rows.PRIVILEGE.search(name.removesuffix("_id")):
+                for where, one in terms.arms(value):
+                    is_asked = one.taint & terms.INPUT and not one.taint & (terms.ROW | terms.CALLER | terms.DERIVED)
+                    if is_asked or (rows.is_a_promotion(name, one) and not logic.marked[logic.both(held, where)]):
+                        found.add(name.replace("**", "*"))
+    return found
+
+
+def _issue(m: Machine, way: str, claims: Term) -> None:
+    m.emit(EFFECT, Happening(facts.RESPONSE, "session", way, grants=tuple(sorted(_chosen(claims)))))
+
+
+def _sign_in(m: Machine, options: Term, way: str, authorize: Term | None) -> None:
+    """With no `authorize`, it is another party that says who calls."""
+    if authorize:
+        user = promises.awaited(m, calls.call(m, authorize, [requests.part("body"), requests.request()], {}))
+        m.require(conditions.truth(user), web.denied(m))
+        user, account = m.narrowed(user), {"provider": const(way), "type": const("credentials")}
+    else:
+        m.require(verifying.code_is_accepted(), web.denied(m))
+        user, account = verifying.claims(), {}
+    known = {"user": user, "account": terms.mapping(account | {"**": UNKNOWN}), "profile": NONE if authorize else user}
+    allowed = _callback(m, options, "signIn", YES, **known)
+    # A text is a page to turn the caller away to.
+    m.require(
+        conditions.over(allowed, lambda each: 0 if conditions.is_some_text(each) else conditions.truth(each)),
+        web.denied(m, 403),
+    )
+    notes.add(m, notes.Note(notes.HANDED, user, "session"))
+    token = terms.mapping({"**": terms.computed("the new token")})
+    _issue(m, way, _callback(m, options, "jwt", token, token=token, trigger=const("signIn"), **known))
+
+
+def _renew(m: Machine, options: Term) -> None:
+    """Whoever is signed in may post any data, which `jwt` gets as `session`."""
+    m.require(conditions.authenticated(), web.denied(m))
+    token, data = terms.mapping({"**": verifying.claims()}), conditions.attribute(requests.part("body"), "data")
+    _issue(m, "token", _callback(m, options, "jwt", token, token=token, trigger=const("update"), session=data))
+    session = terms.mapping({"user": terms.mapping({"**": verifying.claims()})})
+    given = {"session": session, "token": verifying.claims(), "user": requests.caller(None), "newSession": data}
+    _issue(m, "session", _callback(m, options, "session", session, trigger=const("update"), **given))
+
+
+def serve(m: Machine, options: Term) -> Term:
+    options = calls.call(m, options, [requests.request()], {}) if is_function(options) else options
+    method, ways = plain(requests.known(m, "method")), {}
+    if method != "GET":
+        ways["update"] = functools.partial(_renew, m, options)
+    for provider in terms.items(option(options, "providers")):
+        own = provider if provider.kind == "dict" else libraries.made_with(provider).get(0)
+        authorize = option(own, "authorize") if is_function(option(own, "authorize")) else None
+        way = str(plain(option(own, "id")) or "credentials") if authorize else "provider"
+        if method != ("GET" if authorize else "POST"):
+            ways[way] = functools.partial(_sign_in, m, options, way, authorize)
+    for way, run in ways.items():
+        is_asked = conditions.atom(f"the request is for NextAuth's {way}")
+        m.fork(((is_asked, run), (logic.negate(is_asked), lambda: None)))
+    return web.response(m, NONE, const(200))
+
+
+@hook("next-auth", "GET POST")
+def _handler(m: Machine, call: Call) -> Term | None:
+    """One of `NextAuth(options).handlers`."""
+    made = call.receiver.parts[0] if call.receiver.kind == "attr" else call.receiver
+    return serve(m, libraries.made_with(made).get(0)) if call.get(0).kind == "request" else None
