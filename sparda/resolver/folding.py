@@ -10,7 +10,8 @@ from sparda.resolver.conditions import FOLDED, LINK, Atom, atom, atoms, is_some_
 from sparda.resolver.terms import CALLER, NONE, Term, logic, plain
 
 _MAX_ORDINARY, _MAX_MARKED = 5, 9  # variables in a formula
-_MAX_INSIDE, _MAX_JOINED, _MAX_TEXTS = 20, 32, 6
+_MAX_INSIDE, _MAX_JOINED, _MAX_ALIKE = 20, 32, 6
+_NESTING = frozenset({"choice", "list", "dict"})
 _PRIME = 2**61 - 1
 
 definitions: dict[int, Formula] = {}
@@ -129,26 +130,38 @@ def _count(choice: Term) -> int:
 
 
 def _arms(choice: Term) -> list[tuple[Formula, Term]]:
-    """Many messages are one arm."""
-    texts = {value: held for held, value in terms.arms(choice) if is_some_text(value) and not value.taint & CALLER}
-    if len(texts) <= _MAX_TEXTS:
-        return list(terms.arms(choice))
-    merged = functools.reduce(logic.either, texts.values()), terms.computed("one of", *sorted(texts, key=repr))
-    return [*(arm for arm in terms.arms(choice) if arm[1] not in texts), merged]
+    """Many messages are one arm, and so are many results, as of a sum that each round of a loop may add to."""
+    arms = list(terms.arms(choice))
+    for is_alike in (is_some_text, _is_a_result):
+        alike = {value: held for held, value in arms if is_alike(value) and not value.taint & CALLER}
+        if len(alike) > _MAX_ALIKE:
+            merged = functools.reduce(logic.either, alike.values()), terms.computed("one of", *sorted(alike, key=repr))
+            arms = [*(arm for arm in arms if arm[1] not in alike), merged]
+    return arms
+
+
+def _is_a_result(value: Term) -> bool:
+    return value.kind in ("call", "op") and len(value.parts) > 1 and not is_some_text(value)
+
+
+def _with_bounded_arms(choice: Term) -> Term:
+    if not any(each.kind in ("list", "dict") for each in choice.parts[1::2]):
+        return choice
+    parts = [bounded_inside(each) if type(each) is Term else each for each in choice.parts]
+    return terms.make("choice", *parts) if len(set(parts[1::2])) == len(parts) // 2 else choice
 
 
 @terms.memo
 def bounded_inside(term: Term) -> Term:
     """The parts of a collection may be larger than a value on its own, since they are seldom all tested."""
     if term.kind == "choice":
-        parts = [bounded_inside(each) if type(each) is Term else each for each in term.parts]
-        term = terms.make("choice", *parts) if len(set(parts[1::2])) == len(parts) // 2 else term
-        return bounded(term) if _count(term) > _MAX_INSIDE else term
-    if term.kind == "list":
-        return terms.listing(map(bounded_inside, term.parts))
+        return bounded(term) if _count(term) > _MAX_INSIDE else _with_bounded_arms(term)
+    if term.kind not in ("list", "dict"):
+        return term
+    parts = [bounded_inside(each) if each.kind in _NESTING else each for each in term.parts]
     if term.kind == "dict":
-        return terms.table({key: bounded_inside(each) for key, each in terms.entries(term).items()})
-    return term
+        parts[::2] = term.parts[::2]
+    return terms.make(term.kind, *parts)
 
 
 @terms.memo
@@ -156,6 +169,7 @@ def bounded(term: Term) -> Term:
     """A choice that many tests decide keeps its values, and forgets how they were chosen."""
     if term.kind != "choice":
         return bounded_inside(term) if term.kind in ("list", "dict") else term
+    term = _with_bounded_arms(term)
     formulas, values = term.parts[::2], term.parts[1::2]
     count = _count(term)
     if any(logic.marked[each] for each in formulas):

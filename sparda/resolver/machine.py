@@ -21,6 +21,7 @@ PLACE = "place"  # the kind of a read that only gives line numbers
 GAP = "gap"  # where middleware calls the handler
 DENIALS = (401, 403)
 REDIRECT = 302
+_FEW_ENDS = 4
 _MAX_PATH, _MAX_MARKED_PATH = 8, 14  # variables
 
 
@@ -251,27 +252,28 @@ class Machine:
     def fork(self, branches: Iterable[tuple[Formula, Callable[[], Term | None]]]) -> Term:
         """Runs each branch under its formula, and gives what they gave."""
         path, heap, scope = self.path, self.heap, self.frame.scope
-        names, ends, formulas = scope.names, [], []
+        names, ends, formulas, is_whole = scope.names, [], [], True
         for formula, run in branches:
             if self.frame.is_flow and formula > TRUE:
                 self._passed_over(formula) if logic.marked[formula] else None
                 formula = TRUE
-            self.path = logic.both(path, formula)
-            if self.path:
-                self.heap, scope.names = heap, dict(names)
+            self.path = start = logic.both(path, formula)
+            if start:
+                self.heap, scope.names = heap, names.copy()
                 value = run() or NONE
+                is_whole = is_whole and self.path == start
                 if self.path:
                     ends.append(Exit(self.path, value, self.heap, scope.names))
                     formulas.append(formula)
-        return self.join(ends, formulas)
+        return self.join(ends, formulas, path if is_whole else FALSE)
 
     def over(self, term: Term, act: Callable[[Term], Term | None]) -> Term:
         if term.kind != "choice":
             return act(term) or NONE
         return self.fork([(formula, lambda value=value: act(value)) for formula, value in terms.arms(term)])
 
-    def join(self, ends: list[Exit], formulas: list[Formula] | None = None) -> Term:
-        """Goes on from where any of these ended."""
+    def join(self, ends: list[Exit], formulas: list[Formula] | None = None, path: Formula = FALSE) -> Term:
+        """Goes on from where any of these ended, which is `path` if that is known."""
         if len(ends) <= 1:
             self.path, value, self.heap, self.frame.scope.names = (
                 ends[0] if ends else (FALSE, UNKNOWN, self.heap, self.frame.scope.names)
@@ -289,17 +291,20 @@ class Machine:
                 self.heap = self.heap if end.heap is self.heap else _merged_heaps(TRUE, end.heap, self.heap, _blended)
             self.frame.scope.names = names
             return value
-        self.path = folding.any_of([end.path for end in ends])
+        self.path = path or folding.any_of([end.path for end in ends])
         if formulas is None:
             shared = dict(logic.forced(self.path))
             formulas = [folding.folded(logic.given(end.path, shared)) for end in ends]
-        _, value, heap, names = ends[-1]
-        for formula, end in zip(reversed(formulas[:-1]), reversed(ends[:-1]), strict=True):
-            value = folding.bounded_inside(terms.choose(formula, end.value, value))
-            names = _merged(formula, end.names, names, _either)
-            if end.heap is not heap:
-                heap = _merged_heaps(formula, end.heap, heap, _unset)
-        self.heap, self.frame.scope.names = heap, names
+        if len(ends) > _FEW_ENDS:
+            # The early ones are refusals, which are simple, and the same for each route that a wrapper serves.
+            merged = ends[0]
+            for formula, end in zip(formulas[1:], ends[1:], strict=True):
+                merged = _either_end(logic.negate(formula), merged, end)
+        else:
+            merged = ends[-1]
+            for formula, end in zip(formulas[-2::-1], ends[-2::-1], strict=True):
+                merged = _either_end(formula, end, merged)
+        _, value, self.heap, self.frame.scope.names = merged
         return folding.bounded(value)
 
     def shorten_path(self) -> None:
@@ -368,6 +373,12 @@ def is_of_the_request(owner: Term) -> bool:
         and type(owner.parts[1]) is tuple
         and not owner.parts[1][2]
     )
+
+
+def _either_end(formula: Formula, one: Exit, other: Exit) -> Exit:
+    value = folding.bounded_inside(terms.choose(formula, one.value, other.value))
+    heap = one.heap if one.heap is other.heap else _merged_heaps(formula, one.heap, other.heap, _unset)
+    return Exit(FALSE, value, heap, _merged(formula, one.names, other.names, _either))
 
 
 def _merged_heaps(formula: Formula, one: Heap, other: Heap, merge: Merge) -> Heap:

@@ -5,10 +5,11 @@ from typing import Any
 
 from sparda import facts
 from sparda.logic import Formula
-from sparda.resolver import conditions, notes, rows, shapes, terms, verifying
+from sparda.resolver import conditions, folding, notes, rows, shapes, terms, verifying
 from sparda.resolver.machine import EFFECT, Happening, Machine
 from sparda.resolver.terms import ABSENT, CALLER, ROW, Term, logic, plain
 
+_MAX_TESTS = 20  # on the way into a value
 _LINKS = re.compile(
     r"url_(path_)?for|reverse(_lazy)?|build_absolute_uri|url(encode|join|unparse)|quote(_plus)?|include_query_params"
     r"|(urlsafe_)?b(ase)?64_?encode|format|encodeURI(Component)?"
@@ -30,7 +31,7 @@ class Walk:
         self._seen: set[tuple[Term, Formula, int]] = set()
 
     def add(self, op: str, target: str, formula: Formula) -> None:
-        self.parts[op, target] = logic.either(self.parts.get((op, target), 0), formula)
+        self.parts[op, target] = folding.any_of((self.parts.get((op, target), 0), formula))
 
     def visit(self, term: Term, formula: Formula, level: int) -> None:
         """At level 2 a value is sent with its names, at 1 it may be shown, and at 0 only something made of it is."""
@@ -41,7 +42,7 @@ class Walk:
         ):
             return
         self._seen.add((term, formula, level))
-        kind = term.kind
+        kind, formula = term.kind, folding.folded(formula, _MAX_TESTS, _MAX_TESTS)
         if kind == "choice":
             for held, value in terms.arms(term):
                 self.visit(value, logic.both(formula, held), level)

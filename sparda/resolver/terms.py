@@ -35,6 +35,7 @@ INPUT, RAW, HEADER, CONFIG, CALLER, DERIVED, QUERY, ROW, SECRET, REQUEST, PATH =
 NEW = "(new)"  # in the key of a row that isn't stored yet
 HANDLES: set[str] = set()  # the further kinds that a language's adapters make, such as a query builder
 MERGES: dict[str, Callable[[Formula, "Term", "Term"], "Term | None"]] = {}  # of two values of such a kind
+_MERGING = ("list", "dict", "query")
 MAX_ARMS = 24
 _MAX_TEXT = 160
 PEOPLE = re.compile("(user|member|account|customer|person|people|staff|employee|patient)s?$", re.I)
@@ -244,6 +245,10 @@ def choose(test: Formula, then: Term, otherwise: Term) -> Term:
         first, second = map(found.pop, tables)
         is_apart = not logic.meet(first, logic.negate(test)) and not logic.meet(second, test)
         found[choose(test if is_apart else first, *tables)] = logic.either(first, second)
+    return _choice(found)
+
+
+def _choice(found: dict[Term, Formula]) -> Term:
     if len(found) == 1:
         return next(iter(found))
     if len(found) > MAX_ARMS and not any(
@@ -261,8 +266,28 @@ def among(options: list[tuple[Formula, Term]]) -> Term:
     return value
 
 
+@memo
+def _of_cases(formulas: tuple[Formula, ...], values: tuple[Term, ...]) -> Term:
+    """`among`, for formulas that exclude each other and leave no gap, so that none needs cutting down."""
+    cases: dict[Term, Formula] = {}
+    for formula, value in zip(formulas, values, strict=True):
+        cases[value] = logic.either(cases[value], formula) if value in cases else formula
+    merging = [each.kind for value in cases for each in present(value) if each.kind in _MERGING or each.kind in MERGES]
+    if len(merging) > len(set(merging)):
+        return among([(formula, value) for value, formula in cases.items()])
+    found: dict[Term, Formula] = {}
+    for value, formula in cases.items():
+        for inner, each in arms(value):
+            if inner := logic.both(formula, inner):
+                found[each] = logic.either(found[each], inner) if each in found else inner
+    return _choice(found)
+
+
 def spread(term: Term, act: Callable[[Term], Term]) -> Term:
-    return among([(formula, act(value)) for formula, value in arms(term)]) if term.kind == "choice" else act(term)
+    if term.kind != "choice":
+        return act(term)
+    values = tuple([act(value) for value in term.parts[1::2]])
+    return term if values == term.parts[1::2] else _of_cases(term.parts[::2], values)
 
 
 def inside(term: Term, taint: int = -1) -> Iterator[Term]:
