@@ -49,11 +49,14 @@ def generated(name: str) -> Term | None:
     )
 
 
-def hook(packages: str, names: str) -> Callable[[Hook], Hook]:
-    """A call is known by its package and its last name. `ANY` is every name that has no hook of its own."""
+def hook(packages: str, names: str, is_whole: bool = True) -> Callable[[Hook], Hook]:
+    """A call is known by its package and its last name. `ANY` is every name that has no hook of its own.
+
+    Unless the package is then modelled whole, its other calls stay blind spots.
+    """
 
     def register(function: Hook) -> Hook:
-        _KNOWN.update(packages.split())
+        _KNOWN.update(packages.split() * is_whole)
         HOOKS.update({(package, name): function for package in packages.split() for name in names.split()})
         return function
 

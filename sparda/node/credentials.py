@@ -1,12 +1,15 @@
 """Libraries that verify: tokens, sessions, signatures and passwords."""
 
+import re
 from functools import reduce
 
 from sparda import facts
 from sparda.logic import FALSE, TRUE, Formula
 from sparda.node import builtins, chain, outside, promises, web, world
 from sparda.node.catalog import GLOBAL, hook, is_function, option, partial
+from sparda.node.claims import sign
 from sparda.node.frameworks import next_auth
+from sparda.node.sessions import of_the_caller, signed_in
 from sparda.resolver import calls, conditions, excuses, libraries, notes, requests, terms, verifying
 from sparda.resolver.machine import EFFECT, Call, Happening, Keywords, Machine
 from sparda.resolver.terms import NO, NONE, UNKNOWN, YES, Term, const, logic, plain
@@ -52,12 +55,20 @@ def _verify(m: Machine, call: Call) -> Term:
     return _given_back(m, holds, value, call.arguments[-1] if len(call.arguments) > 2 else NONE)
 
 
+def _built_from(token: Term) -> Term:
+    while token.kind in ("call", "attr"):
+        token = token.parts[0]
+    return libraries.made_with(token).get(0)
+
+
 @hook("jsonwebtoken jose @nestjs/jwt", "sign signAsync")
 def _sign(m: Machine, call: Call) -> None:
     is_nest = call.origin.startswith("@nestjs")
     key = option(call.get(1), "secret", UNKNOWN) if is_nest else call.get(int(call.origin.startswith("jsonwebtoken")))
     if plain(key, True) and not key.taint & terms.INPUT:
         notes.add(m, notes.Note(notes.SIGNED, libraries.opaque(call)))
+        is_built = call.origin.startswith("jose")  # as `new SignJWT(claims).setExpirationTime(…).sign(key)`
+        sign(m, _built_from(call.receiver) if is_built else call.get(0))
 
 
 @hook("jsonwebtoken jose @nestjs/jwt jwt-decode", "decode decodeJwt jwtDecode jwt-decode")
@@ -81,10 +92,6 @@ def _express_jwt(m: Machine, arguments: list[Term], keywords: Keywords) -> Term:
 @hook("express-jwt", "expressjwt express-jwt")
 def _jwt_middleware(m: Machine, call: Call) -> Term:
     return partial(calls.native(_express_jwt), call.get(0))
-
-
-def signed_in(value: Term | None = None) -> Term:
-    return terms.choose(conditions.authenticated(), value or requests.caller(None), NONE)
 
 
 def _done(m: Machine, arguments: list[Term], keywords: Keywords) -> Term:
@@ -130,7 +137,9 @@ def strategy(m: Machine, package: str, options: Term, verify: Term) -> Term:
 @hook("passport", "use")
 def _use(m: Machine, call: Call) -> Term:
     package = libraries.package(made := call.arguments[-1] if call.arguments else NONE)
-    world.of(m).strategies[plain(call.get(0)) or package.removeprefix("passport-").removeprefix("http-")] = made
+    world.of(m).strategies[
+        plain(call.get(0)) or re.sub(r"^passport-(http-)?|(?<=\w)-oauth\d*$|(?<=hub)2$", "", package)
+    ] = made
     return libraries.library("passport")
 
 
@@ -176,14 +185,14 @@ def _passport(m: Machine, call: Call) -> Term:
     return partial(calls.native(_authenticate), call.get(0), call.arguments[-1] if len(call.arguments) > 1 else NONE)
 
 
-@hook("next-auth better-auth", "getServerSession unstable_getServerSession getSession getToken")
+@hook("next-auth", "getServerSession unstable_getServerSession getSession getToken")
 def _of_next_auth(m: Machine, call: Call) -> Term:
-    return signed_in(verifying.claims() if call.name == "getToken" else terms.mapping({"user": requests.caller(None)}))
+    return signed_in(verifying.claims()) if call.name == "getToken" else of_the_caller()
 
 
 def _with_auth(m: Machine, arguments: list[Term], keywords: Keywords) -> Term:
     inner, options, *given = arguments
-    found = signed_in(verifying.claims() if options is not NO else terms.mapping({"user": requests.caller(None)}))
+    found = signed_in(verifying.claims()) if options is not NO else of_the_caller()
     if options is not NO:
         allows = option(option(options, "callbacks"), "authorized")
         asked = terms.mapping({"token": found, "req": requests.request()})
@@ -201,16 +210,10 @@ def _wrapping(m: Machine, call: Call) -> Term | None:
     if call.name == "next-auth" and (call.callee.kind == "call" or call.get(2) is not NONE):  # and not its middleware
         return next_auth.serve(m, libraries.made_with(call.callee).get(0, default=call.get(2)))
     if call.name == "auth" and not is_function(first):
-        return signed_in(terms.mapping({"user": requests.caller(None)}))
+        return of_the_caller()
     options = NO if call.name == "auth" else call.get(1) if is_function(first) else first
     made = partial(calls.native(_with_auth), first, options)
     return calls.call(m, made, [], {}) if first.kind == "request" else made
-
-
-@hook("@clerk/nextjs @clerk/express", "auth getAuth currentUser")
-def _of_clerk(m: Machine, call: Call) -> Term:
-    own = {"userId": signed_in(conditions.attribute(requests.caller(None), "id")), "**": signed_in(verifying.claims())}
-    return signed_in() if call.name == "currentUser" else terms.mapping(own)
 
 
 @hook("stripe", "constructEvent constructEventAsync parseThinEvent parseEventNotification")

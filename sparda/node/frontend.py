@@ -14,7 +14,7 @@ from sparda.node.language import Node
 from sparda.node.modules import Modules, forced
 from sparda.node.stores import builders, declaring, migrations, prisma, records, relations  # noqa: F401 (for their hooks)
 from sparda.node.stores.tables import Declared
-from sparda.resolver import terms
+from sparda.resolver import calls, libraries, terms
 from sparda.resolver.jobs import Job, Jobs, fresh
 from sparda.resolver.machine import Frame, Machine
 from sparda.sources import Sources
@@ -119,11 +119,14 @@ class _Frontend:
     def _tables(self, m: Machine, path: str) -> Iterator[Table]:
         module = self._modules.module(m, path)
         own = [each for each in module.scope.names.values() if each.kind != "member" or each.parts[0].kind == "lazy"]
-        for value in (
-            one
-            for each in (*own, *terms.named(module.scope.names["%exports"]).values())
-            for one in terms.present(forced(m, each) or each)
-        ):
+        own += terms.named(module.scope.names["%exports"]).values()
+        if (maker := self._modules.export(m, path, "default")).kind == "function" and maker.parts[0].parameters:
+            given = [
+                libraries.library("sequelize"),
+                libraries.library("sequelize.DataTypes"),
+            ]  # as its CLI writes models
+            own.append(m.derived(maker, lambda: calls.call(m, maker, given, {})))
+        for value in (one for each in own for one in terms.present(forced(m, each) or each)):
             value = declaring.of_class(m, value) or value
             if value.kind == "model" and isinstance(model := value.parts[0], Declared) and model.file == path:
                 yield model.facts()

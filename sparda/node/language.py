@@ -11,11 +11,16 @@ from sparda.node.world import Logged, World
 from sparda.resolver import calls, conditions, libraries, objects, rows, statements, terms
 from sparda.resolver.machine import NOTED, Call, Keywords, Machine
 from sparda.resolver.program import Module
-from sparda.resolver.terms import CALLER, NONE, ROW, Term, const, plain
+from sparda.resolver.terms import ABSENT, CALLER, NONE, ROW, Term, const, plain
 
 # What a server has, where a laptop differs.
 _DEPLOYED = {"NODE_ENV": "production", "VERCEL": "1", "VERCEL_ENV": "production"}
 _STATUSES = re.compile(r"(?:HttpStatus|StatusCodes|http-status)(?:\.status)?$")
+
+
+def _globals(m: Machine) -> Term:
+    """Where a file keeps a client between reloads. What another put there would turn on the order of loading."""
+    return terms.make("op", "the globals of", const(m.frame.scope.module.path))
 
 
 class Node(World):
@@ -43,7 +48,7 @@ class Node(World):
             if owner.startswith("@prisma/client.") and not owner.endswith(".Prisma"):
                 return const(name)  # a member of one of the schema's enums
         if owner == GLOBAL and name[0].islower() and name not in ("fetch", "crypto", "process"):
-            return NONE  # where an app keeps a client between reloads
+            return terms.spread(m.field(_globals(m), name) or NONE, lambda each: NONE if each is ABSENT else each)
         return libraries.library(f"{owner}.{name}")
 
     def attribute(self, m: Machine, owner: Term, name: str) -> Term | None:
@@ -93,6 +98,8 @@ class Node(World):
             return True
         if owner is web.SESSION:
             web.keep_in_session(m, name, value)
+        if owner is libraries.library(GLOBAL):
+            m.set_field(_globals(m), name, value)
         if owner.kind == "library" or owner is web.SESSION:
             return True
         if owner.kind == "response":

@@ -17,7 +17,10 @@ _SERVICES = re.compile(
 _STORES = re.compile(
     r"mongodb|redis|ioredis|@upstash/redis|@vercel/kv|@supabase/.*|firebase-admin|@mikro-orm/.*|objection"
 )
-_CHANGES = re.compile(r"(?:bulk)?(?:create|insert|update|delete|save|remove|replace|upsert|findOneAnd|persist)", re.I)
+_CHANGES = re.compile(
+    r"(?:bulk)?(?:create(?!\w*(?:Client|Cluster|Index)$)|insert|update|delete|save|remove|replace|upsert|findOneAnd|persist)",
+    re.I,
+)
 _OF_A_MODEL = re.compile(r"find(?:One|All|Many|By|And|Or|First|Unique)\w*|bulkCreate|(?:delete|update)(?:One|Many)")
 _SENDS = re.compile(r"create|update|del|cancel|capture|confirm|send|put|post|upload|publish|pay|refund|add|trigger")
 _MAILS = re.compile(r"send(?:Batch|Bulk)?E?mails?", re.I)
@@ -101,6 +104,24 @@ def _handlers_of(call: Call) -> str:
     return terms.checksum("".join(digests)) if digests else ""
 
 
+def _is_mail(call: Call) -> bool:
+    fields = terms.named(call.get(0))
+    is_a_letter = "to" in fields and not fields.keys().isdisjoint(("subject", "text", "html", "template"))
+    return bool(_MAILS.fullmatch(call.name)) or (call.name.startswith("send") and is_a_letter)
+
+
+def _note_the_caller(m: Machine, call: Call, package: str) -> None:
+    """What a store or an issuer of tokens is told of the caller may be a scope."""
+    if (_STORES.fullmatch(package) and not caches.is_a_store(package)) or "token" in call.name.lower():
+        given = [
+            pair for each in call.arguments for pair in terms.named(each).items() or [(plain(call.get(0), ""), each)]
+        ]
+        for name, value in given if call.name not in builtins.METHODS else ():
+            own = [each for each in terms.present(value) if each.taint]
+            if own and all(each.taint & terms.CALLER and each.kind == "attr" for each in own):
+                m.blind(facts.TOLD, f"{package}.{call.name}({name})", "it is told who calls, which may be a scope")
+
+
 def _of_unknown(m: Machine, call: Call, package: str) -> Term | None:
     """What the name of a method tells, where its library isn't modelled."""
     if _SERVICES.fullmatch(package) and call.callee.kind == "attr" and call.name not in builtins.METHODS:
@@ -109,6 +130,7 @@ def _of_unknown(m: Machine, call: Call, package: str) -> Term | None:
         m.emit(EFFECT, Happening(facts.DB_WRITE, call.name, facts.UNKNOWN_TABLE, commits=True))
     if package and not catalog.is_known(package):
         m.blind("library", package, "what this library does isn't modelled", _handlers_of(call))
+        _note_the_caller(m, call, package)
     root = call.callee
     while root.kind in ("attr", "call"):
         root = root.parts[0]
@@ -120,7 +142,7 @@ def _of_unknown(m: Machine, call: Call, package: str) -> Term | None:
             m.blind("dynamic-callee", call.name or "a computed function", "what is called is chosen at run time")
     elif package in ("typeorm", "sequelize", "mongoose") and (_OF_A_MODEL.fullmatch(call.name) or call.name == "save"):
         m.blind("sql", call.name, "the table that it is called on isn't known")
-    return mail(m, call) if package and _MAILS.fullmatch(call.name) else None
+    return mail(m, call) if package and _is_mail(call) else None
 
 
 def unhooked(m: Machine, call: Call) -> Term:

@@ -7,8 +7,9 @@ from sparda import facts
 from sparda.node.stores import declaring
 from sparda.node.stores.tables import Declared
 from sparda.resolver import calls, expressions, libraries, shapes, terms
-from sparda.resolver.machine import CALL, EFFECT, Event, Machine
+from sparda.resolver.machine import CALL, EFFECT, MARK, Event, Machine
 from sparda.resolver.program import Function, Scope
+from sparda.resolver.statements import mark
 from sparda.resolver.terms import NONE, YES, Term, logic
 from sparda.summary import ASYNC
 
@@ -16,9 +17,11 @@ HASHERS = "bcrypt bcryptjs bcrypt-ts @node-rs/bcrypt argon2 @node-rs/argon2"
 _LOOKUPS = re.compile(r"(?:@prisma/client|sequelize|typeorm)\.(?:.*\.)?(?:find\w*|count\w*|exists?)")
 _SESSIONS = re.compile(
     r"(?:next|better)-auth\.(?:.*\.)?(?:auth|get(?:Server)?Session|getToken)|@clerk/nextjs\.currentUser"
+    r"|@(?:auth0|kinde-oss)/.*\.(?:getSession|getUser|isAuthenticated)"
 )
 _CLAUSES = re.compile(r"drizzle-orm\.(?:eq|ne|[gl]te?|(?:in|notIn)Array|is(?:Not)?Null|i?like|exists|not)")
 _REJECTS = re.compile(
+    r"firebase-admin\..*verify(?:IdToken|SessionCookie)|"
     r"jose\.jwtVerify|@nestjs/jwt\..*verifyAsync|@nestjs/passport\..*canActivate|(?:typeorm|@prisma/client)\..*Or(?:Fail|Throw)"
 )
 _MAX_DEPTH = 3
@@ -112,6 +115,18 @@ def _writes(event: Event, seen: set[object]) -> bool:
         seen.add(event.data)
         return any(_writes(each, seen) for each in event.data.events)
     return event.kind == EFFECT and event.data.kind in facts.WRITES
+
+
+def batched(m: Machine, since: Term, until: Term, value: Term) -> Term:
+    """Prisma's queries wait for the `$transaction` that lists them. They were made between these lines."""
+    events, first = m.frame.events, len(m.frame.events)
+    while first and (last := events[first - 1]).kind != MARK:
+        if last.at and not terms.plain(since) <= last.at.line <= terms.plain(until):
+            break
+        first -= 1
+    events.insert(first, mark(m, "begin"))
+    events.append(mark(m, "end"))
+    return value
 
 
 def beside(m: Machine, start: Term, own_start: Term, value: Term) -> Term:

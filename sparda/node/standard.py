@@ -15,7 +15,8 @@ from sparda.resolver.terms import NONE, UNKNOWN, Term, plain
     "String Number parseInt BigInt structuredClone decodeURIComponent encodeURIComponent freeze resolve stringify",
 )
 @hook(GLOBAL, "parse from fromEntries new:Set new:Date")
-@hook("mongoose mongodb bson", "ObjectId new:ObjectId")
+@hook("mongoose bson", "ObjectId new:ObjectId")
+@hook("mongodb", "ObjectId new:ObjectId", is_whole=False)
 @hook("util", "promisify")
 @hook("react next", "cache unstable_cache")
 @hook("express-async-handler", "express-async-handler")

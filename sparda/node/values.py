@@ -203,6 +203,18 @@ def _together(node: Tree, items: Block) -> Node:
     )
 
 
+def _listed_from(queries: Tree) -> int:
+    """The line from which they are made: that of a nearby name's declaration, unless something is awaited since."""
+    at = queries
+    for _ in range(_MAX_LOOK_BACK if queries.type == "identifier" else 0):
+        earlier = at.prev_named_sibling
+        if not (at := earlier or at.parent) or at.type in FUNCTIONS or (earlier and b"await " in at.text):
+            break
+        if at.type == "lexical_declaration" and parts(at)[0].child_by_field_name("name").text == queries.text:
+            return line(at)
+    return line(queries)
+
+
 def _call(node: Tree) -> Node:
     called, given = node.child_by_field_name("function"), node.child_by_field_name("arguments")
     if given.type == "template_string":
@@ -217,6 +229,9 @@ def _call(node: Tree) -> Node:
     callee = value(called)
     if callee == _ALL and arguments and arguments[0][0] == "list" and len(arguments[0][1]) > 1:
         return _together(node, arguments[0][1])
+    if callee[0] == "attr" and callee[2] == "$transaction" and arguments and arguments[0][0] != "function":
+        lines = ("const", _listed_from(parts(given)[0])), ("const", int(given.end_point[0]) + 1)
+        arguments = (intrinsic("batched", node, *lines, arguments[0]), *arguments[1:])
     if callee[0] == "attr" and callee[2] in ("then", "catch", "finally") and arguments:
         if callee[2] == "catch":
             return _caught(node, callee[1], arguments[0])

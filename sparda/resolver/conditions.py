@@ -27,6 +27,7 @@ _ADDRESS = re.compile(
     r"ips?|remote_?addr(ess)?|client|x-(\w+-)?forwarded-for|(x-real|[\w-]+-(client|connecting))-ip|remote-addr", re.I
 )
 _VERIFIES = re.compile("check|verif|valid")
+_ECHOED = re.compile(r"(?i)(request\.cookie|session)\.([\w-]*[_-]|oauth)?(state|nonce|[cx]srf)")
 _ABOUT_A_SECRET = re.compile(
     r"(prefix|scheme|type|name|url|uri|header|algorithm|expir\w*|minutes|seconds|hours|days|ttl|length|size|_id|_at|enabled"
     r"|required|count|path|domain|version|keywords?|(^|sort_|cache_|primary_|foreign_|public_|idempotency_|s3_|object_)key)$",
@@ -273,6 +274,12 @@ def _is_secret_check(given: Term, known: Term) -> bool:
     return type(plain(known)) is str and len(plain(known)) >= 8 and is_secret_name(header)
 
 
+def _is_echoed(given: Term, kept: Term) -> bool:
+    """As OAuth's `state` is from a cookie or the session, to show that this browser began the exchange."""
+    is_asked = given.taint & (INPUT | ROW | CALLER) == INPUT
+    return is_asked and bool(_ECHOED.match(repr(kept)))
+
+
 def _as_id(term: Term) -> Term:
     """A key that has another name."""
     is_key = term.kind == "attr" and term.parts[1] in ("uid", "uuid", "guid") and term.parts[0].kind == "row"
@@ -319,6 +326,8 @@ def _equal(one: Term, other: Term) -> Formula:
     if other.kind == "const":
         kind = facts.METHOD if one is METHOD else facts.CALLER if _describes_caller(one) else _kind(one, relation="==")
         return atom(f"{one} == {other}", kind, "==", one, other)
+    if _is_echoed(one, other) or _is_echoed(other, one):
+        return atom(" == ".join(sorted(map(repr, (one, other)))), facts.CHECK, "==", one, other)
     if _is_entity(one) or _is_entity(other):
         one, other = _id(one), _id(other)
         if one is other:

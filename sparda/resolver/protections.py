@@ -180,13 +180,11 @@ class Protections:
     @functools.cached_property
     def _checks(self) -> frozenset[int]:
         """The tests that protect only by how they refuse, which wasn't known when they were folded."""
-        return frozenset(
-            each
-            for refusal in self.refusals
-            if any(code in DENIALS for code in refusal.codes)
-            for each in _protecting(refusal.test, refusal.codes, self.signing_in)
-            if not logic.is_marked(each)
-        )
+        denials = (each for each in self.refusals if any(code in DENIALS for code in each.codes))
+        found = {at for each in denials for at in _protecting(each.test, each.codes, self.signing_in)}
+        linking = (each.test for each in self.refusals if folding.links(each.test))
+        found.update(at for each in linking for at in logic.support(each) if self.kind(at) == facts.SCOPE)
+        return frozenset(each for each in found if not logic.is_marked(each))
 
     def recalled(self, formula: Formula) -> Formula:
         """With what its folds say of those."""
@@ -209,12 +207,10 @@ class Protections:
         return self._kinds[variable]
 
     def _is_anchor(self, term: Term) -> bool:
-        return repr(term) in self._anchors or (
-            term.kind == "attr"
-            and term.parts[0].kind == "row"
-            and bool(term.parts[0].parts[1].parts)
-            and repr(term.parts[0]) in self._anchors
-        )
+        """Or a field of one. A row that has no one key, as it is found by its id or its slug, is known by its id."""
+        row = term.parts[0] if term.kind == "attr" else term
+        own = row.kind == "row" and (repr(row) if row.parts[1].parts else f"{row}.id")
+        return repr(term) in self._anchors or own in self._anchors
 
     def _kept_in(self, formula: Formula) -> frozenset[int]:
         if new := (variables := logic.support(formula)) - self._seen:

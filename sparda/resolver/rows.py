@@ -11,6 +11,7 @@ from sparda.resolver.program import Model
 from sparda.resolver.terms import CALLER, DERIVED, HEADER, INPUT, NONE, QUERY, RAW, Term, logic
 
 AS_TEXT, SELECTED = "text", NOTED + "(selected)"
+ANY_COLUMN = "*"
 _MAX_KEYS = 6
 SECRET_TABLE = re.compile("token|session|api_?key", re.I)
 _PUBLIC_COLUMN = re.compile("(^|_)(id|pk|email|username|name|slug|login)$")
@@ -308,11 +309,15 @@ def _privileged(changes: Keywords) -> tuple[str, ...]:
     for name, value in changes.items():
         if name == "**":
             names += (each for each in _settable(value) or () if each not in changes)
+            whole = value.parts[1] if terms.is_settable(value) else value
+            is_raw = whole.kind in ("input", "attr") and whole.taint & (RAW | terms.ROW | CALLER | DERIVED) == RAW
+            names += [ANY_COLUMN] * is_raw
         elif any(is_a_promotion(name, each) for each in terms.present(value)) or any(
             each.taint & INPUT and not each.taint & (CALLER | DERIVED | terms.ROW) for each in terms.present(value)
         ):
             names.append(name)
-    return tuple(sorted(filter(PRIVILEGE.search, {name.removesuffix("_id") for name in names})))
+    named = {name.removesuffix("_id") for name in names}
+    return tuple(sorted(name for name in named if name == ANY_COLUMN or PRIVILEGE.search(name)))
 
 
 def _keys(model: Model | None, changes: Keywords) -> tuple[tuple[str, Term], ...]:
@@ -344,6 +349,10 @@ def _written(m: Machine, op: str, target: Term, changes: Keywords, commits: bool
         scope = logic.both(scope, _owned(model, changes))
     elif model and (target.kind == "caller" or (target.kind == "row" and target.parts[2])):
         scope = logic.both(scope, conditions.atom(f"the row of {model.table} is the caller's", facts.SCOPE))
+    elif model and target.kind == "row" and not terms.is_new(target):
+        for name, key in terms.named(target.parts[1]).items():  # it is the same as a write with that filter
+            if key.taint & CALLER and key.kind == "attr" and name != "id":
+                scope = logic.both(scope, conditions.equal(conditions.attribute(terms.row(model), name), key))
     cases = ((name, each) for name, value in changes.items() if value.taint & RAW for each in terms.present(value))
     raw = tuple((name, value) for name, value in cases if value.taint & RAW and not value.taint & DERIVED)
     signs_up = op == "insert" and model is not None and accounts.is_a_sign_up(model, changes)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import reduce
+from typing import TypeVar
 
 from sparda import facts
 from sparda.logic import TRUE, Formula, TooComplex
@@ -10,6 +11,7 @@ from sparda.resolver.machine import MARK, REDIRECT, Event, Exit, Machine
 from sparda.resolver.terms import ABSENT, UNKNOWN, Term, logic
 from sparda.summary import Block, Node
 
+Given = TypeVar("Given")
 MAX_STEPS = 300_000  # statements, for one route or one module
 _MAX_TEST = 24  # variables
 _MAX_UNROLLED = 40  # in a request; set-up unrolls all
@@ -142,6 +144,15 @@ def _define(m: Machine, node: Node) -> None:
     bind(m, name, value)
 
 
+def _undiminished(m: Machine, do: Callable[[Machine, Given], None], given: Given) -> None:
+    """If no path leaves a block, the same go on after it, whatever was folded inside."""
+    frame, path = m.frame, m.path
+    exits = len(frame.returns) + len(frame.raises) + len(frame.breaks) + len(frame.continues)
+    do(m, given)
+    if m.path and exits == len(frame.returns) + len(frame.raises) + len(frame.breaks) + len(frame.continues):
+        m.path = path
+
+
 def _if(m: Machine, node: Node) -> None:
     _, line, tested, then, otherwise = node
     test, frame = folding.folded(expressions.test(m, tested)), m.frame
@@ -155,7 +166,7 @@ def _if(m: Machine, node: Node) -> None:
     def branch(formula: Formula, block: Block) -> tuple[Formula, Callable[[], None]]:
         def go() -> None:
             frame.test, frame.test_line = logic.both(earlier, formula), line
-            run(m, block)
+            _undiminished(m, run, block) if block else None
             going_on.extend([frame.test] if m.path else [])
 
         return formula, go
@@ -212,15 +223,15 @@ def elements(m: Machine, collection: Term) -> list[tuple[Formula, Term]]:
 def _loop(m: Machine, rounds: list[tuple[Formula, Callable[[], None]]], otherwise: Block) -> None:
     frame = m.frame
     saved = frame.breaks, frame.continues
-    frame.breaks = []
+    frame.breaks, frame.continues = [], []
 
-    def once(body: Callable[[], None]) -> None:
-        frame.continues = []
+    def once(m: Machine, body: Callable[[], None]) -> None:
         body()
-        _resume(m, frame.continues)
+        continues, frame.continues = frame.continues, []
+        _resume(m, continues)
 
     for formula, body in rounds:
-        m.fork(((formula, lambda body=body: once(body)), (logic.negate(formula), lambda: None)))  # type: ignore[misc]
+        m.fork(((formula, lambda body=body: _undiminished(m, once, body)), (logic.negate(formula), lambda: None)))  # type: ignore[misc]
     breaks = frame.breaks
     frame.breaks, frame.continues = saved
     run(m, otherwise)
@@ -336,6 +347,8 @@ def _with(m: Machine, node: Node) -> None:
 
 
 def _return(m: Machine, node: Node) -> None:
+    if node[2][0] == "pick":  # one of its sides may be a refusal
+        return _if(m, ("if", node[1], node[2][1], *((("return", node[1], each),) for each in node[2][2:])))
     value, frame = expressions.value(m, node[2]), m.frame
     if m.path:
         if frame.test > TRUE:
@@ -345,6 +358,7 @@ def _return(m: Machine, node: Node) -> None:
             if all(terms.plain(code, 0) >= 400 or terms.plain(code) == REDIRECT for code in terms.present(status)):
                 m.refuses(status, frame.test, frame.test_line)
         frame.returns.append(m.exit(value))
+    return None
 
 
 def _raise(m: Machine, node: Node) -> None:

@@ -93,7 +93,7 @@ def _keeps_to(scope: Formula, table: str, checked: Anchors) -> bool:
 
     def is_a_tie(test: conditions.Atom) -> bool:
         if test.kind in (*_OF_THE_CALLER, facts.DEFINED):
-            return True
+            return test.kind != facts.CREDENTIAL or test.relation == "secret"  # to be signed in ties no row
         if test.relation == "truth":  # an operator that isn't modelled, such as `like`
             return test.operands[0].kind in ("call", "op") and _is_tied(test.operands[0], checked)
         own = [each for each in test.operands if repr(each).partition(".")[0] == table]

@@ -26,7 +26,9 @@ def _key(key: Term) -> str:
 def verified(what: str, key: Term) -> Formula:
     if plain(key, True) in ("", None):
         return TRUE
-    return conditions.atom(f"the {what} is verified with {_key(key)}", facts.CREDENTIAL)
+    has_fallback = key.taint & terms.CONFIG and any(plain(each) for each in terms.present(key))
+    text = f"the {what} is verified with {_key(key)}{facts.OR_WRITTEN * bool(has_fallback)}"
+    return conditions.atom(text, facts.CREDENTIAL)
 
 
 def signed(call: Call) -> Term:

@@ -16,7 +16,7 @@ from timeless.redaction import names
 _NOT_PERSONAL = (None, names.Kind.PLAIN, names.Kind.CODE, names.Kind.PROSE)
 _OF_ANYTHING = re.compile("(display|screen)_?name")  # a file or a team has one too
 _MAX_CONFIRMED = 3  # routes with large conditions: by then the change is blocked, whatever the others show
-_HOLD_NO_CODE = ("library", "dynamic-callee", "unread-guard", "unread-verifier", "sql", "spec", "flow")
+_HOLD_NO_CODE = ("library", "dynamic-callee", "unread-guard", "unread-verifier", "sql", "spec", "flow", facts.TOLD)
 
 
 class Changes(NamedTuple):
@@ -122,7 +122,9 @@ def _changed_spots(before: Collection[BlindSpot], after: Collection[BlindSpot], 
         elif is_open or (spot.kind not in _HOLD_NO_CODE and (spot.kind != facts.MIDDLEWARE or spot.hash)):
             yield _doubt(spot, "can't be followed")
     left = {spot[:2] for spot in after}
-    yield from (_doubt(spot, "is gone") for spot in before if spot.kind == "flow" and spot[:2] not in left)
+    for spot in (each for each in before if each[:2] not in left):
+        if spot.kind == "flow" or (spot.kind == facts.TOLD and ("library", spot.name.partition(".")[0]) in left):
+            yield _doubt(spot, "is gone")
 
 
 def _graph_doubts(before: Graph, after: Graph) -> list[Doubt]:
@@ -196,8 +198,9 @@ def between(before: Graph, after: Graph, public: Callable[[Route], object] = lam
                 weakened, unsure = weakening.compare(old, route, is_thorough=confirmed < _MAX_CONFIRMED)
                 confirmed += bool(weakened and any(test.parts for test in old.tests))
                 weakened = weakened or [*straying.unchecked(old, route), *straying.unhidden(old, route)]
-                weakened = weakened or [*failing.by_accident(old, route)]
+                weakened = weakened or [*failing.by_accident(old, route)] or [*weakening.vanished(old, route)]
                 findings += (*weakened, *_granted(old, route), *_grown(old, route), *invariants.unlimited(old, route))
+                findings += invariants.unvalidated(old, route)
                 unsure = [f"{route.label} no longer requires that {each}" for each in unsure]
             except TooComplex as problem:
                 unsure = [f"{route.label} can't be compared: {problem}"]

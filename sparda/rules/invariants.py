@@ -121,6 +121,14 @@ def _inputs(route: Route) -> dict[str, dict[str, Any]]:
     return {path.lstrip("."): own for name, each in named for path, own in _fields(each.get("schema", {}), name)}
 
 
+def unvalidated(before: Route, after: Route) -> Iterator[Finding]:
+    """A route that has lost its schema, and stores what nothing else checks."""
+    old, new = ({(each.target, name) for each in route.effects for name in each.raw} for route in (before, after))
+    if before.validated and not after.validated and new - old:
+        message, fix = "The request is no longer validated.", "Restore its schema, pipe or validator."
+        yield Finding("INVARIANT_REMOVED", after.label, "input", message, fix, *after.handler[1:])
+
+
 def unlimited(before: Route, after: Route) -> Iterator[Finding]:
     """The fields of a write's body that had a bound or a validator, and now take any value."""
     if before.inputs == after.inputs or not any(each.kind == facts.DB_WRITE for each in after.effects):

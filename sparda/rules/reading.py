@@ -94,6 +94,9 @@ class Reading:
                     if (same := variables.get(f"{sides[sides[0] == given]} == caller.id")) is not None:
                         differ = logic.pick(same, logic.negate(variables[other.text]), variables[other.text])
                         yield logic.negate(logic.both(variables[test.text], differ))
+        for test in self.tests:
+            if looser := variables.get(test.text + facts.OR_WRITTEN):
+                yield logic.negate(logic.without(variables[test.text], looser))
         for test in self.tests if facts.ACTIVE in variables else ():
             if test.kind == facts.CHECK and test.text.endswith("].is_active"):
                 yield logic.pick(variables[facts.ACTIVE], variables[test.text], logic.negate(variables[test.text]))

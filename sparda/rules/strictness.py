@@ -66,6 +66,10 @@ class Strictness:
             [reading.load(route, each.condition) for each in route.effects if is_answer(each)]
             for route in (self._before, self._after)
         )
+        # A wrapper's folds may hide from the answer a check that refuses by itself.
+        shown = set[int]().union(*map(self._logic.support, old))
+        own = (self._logic.support(each) for each in self._guards(self._before))
+        gone = gone.difference(*[each for each in own if each <= gone and each.isdisjoint(shown)])
         refused = self.excess(*(functools.reduce(self._logic.either, each, FALSE) for each in (old, new)))
         is_read = bool(old) and all(each.op == "success" for each in self._before.effects if is_answer(each))
         return gone if is_read and not refused else set()

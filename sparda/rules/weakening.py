@@ -6,10 +6,10 @@ from contextlib import suppress
 from functools import reduce
 
 from sparda import facts
-from sparda.facts import Effect, Route
+from sparda.facts import Effect, Route, Test
 from sparda.logic import Formula, TooComplex
 from sparda.rules.findings import Finding, about, words
-from sparda.rules.reading import Reading, large_conditions
+from sparda.rules.reading import Reading, inside, large_conditions
 from sparda.rules.strictness import Strictness
 
 Placed = tuple[Formula, Effect]
@@ -125,6 +125,25 @@ class _Comparison:
         )
         subject = f"{reading.describe(before)} -> {reading.describe(after)}"
         return about(self._after, effect, rule, subject, message[0].upper() + message[1:], fix)
+
+
+def vanished(before: Route, after: Route) -> Iterator[Finding]:
+    """A check that long conditions hide from the effects still shows as a guard, which nothing has replaced."""
+    old, new = ({each.text for each in inside(route.tests) if _is_named(each)} for route in (before, after))
+    is_whole = {each[:3] for each in before.effects if _is_compared(each)} <= {each[:3] for each in after.effects}
+    if new < old and is_whole and len(after.guards) < len(before.guards):
+        reading = Reading(before)
+        for guard in (each for each in before.guards if each.kind in (facts.CHECK, facts.SCOPE)):
+            formula = reading.load(before, guard.condition)
+            own = {reading.tests[at].text for at in reading.logic.support(formula) if _is_named(reading.tests[at])}
+            if own and own.isdisjoint(new):
+                message = f"The route needed {_listed(reading.clauses(formula))}, and no longer does."
+                fix = f"Restore the check that was at {guard.at.file}:{guard.at.line}."
+                yield Finding("GUARD_REMOVED", after.label, min(own), message, fix, *after.handler[1:])
+
+
+def _is_named(test: Test) -> bool:
+    return test.kind in facts.PROTECTIVE and not test.text.startswith(facts.FOLDS)
 
 
 def compare(before: Route, after: Route, is_thorough: bool) -> tuple[list[Finding], list[str]]:

@@ -114,3 +114,15 @@ def test_medusas_actor_has_two_names(field, verdict):
             .listOrders({{ customer_id: req.auth_context.«actor_id¦app_metadata.{field}» }}))""",
     }
     assert judged(*node_routes.sides(files))[0] == verdict
+
+
+@pytest.mark.parametrize(("edit", "verdict"), [("«¦|| 'secret'»", "blocked"), ("«|| 'secret'¦»", "passed")])
+def test_a_key_may_not_fall_back_on_one_in_the_code(edit, verdict):
+    route = node_routes.ROUTE.replace("env.SECRET", f"env.SECRET {edit}").replace("BODY", "res.json({})")
+    assert judged(*node_routes.sides({"app.ts": route}))[0] == verdict
+
+
+@pytest.mark.parametrize("kept", ["req.cookies.oauth_state", "req.session.state"])
+def test_the_state_of_an_oauth_callback_must_stay(kept):
+    body = f"if (!q «|| req.query.state !== {kept}¦») return res.sendStatus(400); res.json({{}})"
+    assert node_routes.verdict("prisma", body)[0] == "blocked"

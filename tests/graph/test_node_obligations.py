@@ -68,3 +68,21 @@ def test_a_notification_of_medusas_is_mail(steps, stands):
         "src/api/admin/[id]/route.ts": f"export const POST = async (req, res) => {{ {body} res.json({{}}) }}",
     }
     assert broken(files) == ({"IRREVERSIBLE_OBSERVABLE"} if stands else set())
+
+
+ENTRY, ACCOUNT = "db.entry.create({ data: { accountId: id } })", "db.account.update({ where: { id }, data: {} })"
+
+
+@pytest.mark.parametrize(
+    ("body", "is_atomic"),
+    [
+        (f"await db.$transaction([{ENTRY},\n{ACCOUNT}]);", True),
+        (f"const all = [{ENTRY}];\nall.push({ACCOUNT});\nawait db.$transaction(all);", True),
+        (f"await db.$transaction([...req.body.all.map(() => {ENTRY}), {ACCOUNT}]);", True),
+        (f"await {ENTRY};\nawait db.$transaction([{ACCOUNT}]);", False),
+        (f"await db.$transaction([{ENTRY}]);\nawait {ACCOUNT};", False),
+        (f"const all = [];\nawait {ENTRY};\nall.push({ACCOUNT});\nawait db.$transaction(all);", False),
+    ],
+)
+def test_a_list_of_queries_is_one_transaction(body, is_atomic):
+    assert express(body + "res.json({})", "balance") == (set() if is_atomic else {"NON_ATOMIC_AGGREGATE_WRITE"})

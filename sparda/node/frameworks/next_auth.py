@@ -1,41 +1,17 @@
 """NextAuth's own routes, which sign a caller in by the app's providers and callbacks."""
 
 import functools
-import re
 
-from sparda import facts
-from sparda.node import promises, web
-from sparda.node.catalog import hook, is_function, option, snake
-from sparda.resolver import calls, conditions, libraries, notes, requests, rows, terms, verifying
-from sparda.resolver.machine import EFFECT, Call, Happening, Machine
+from sparda.node import claims, promises, web
+from sparda.node.catalog import hook, is_function, option
+from sparda.resolver import calls, conditions, libraries, notes, requests, terms, verifying
+from sparda.resolver.machine import Call, Machine
 from sparda.resolver.terms import NONE, UNKNOWN, YES, Term, const, logic, plain
-
-_NAMES_THE_CALLER = re.compile(r"\*\*|sub|email|(user_)?id")
 
 
 def _callback(m: Machine, options: Term, name: str, default: Term, **given: Term) -> Term:
     function = option(option(options, "callbacks"), name)
     return m.narrowed(calls.call(m, function, [terms.mapping(given)], {})) if is_function(function) else default
-
-
-def _chosen(claims: Term, depth: int = 0) -> set[str]:
-    """Those that say who calls or what they may do, and that the request decides or that make anyone an admin."""
-    found = set[str]()
-    for held, each in terms.arms(claims):
-        for name, value in (terms.named(each) if each.kind == "dict" else {"**": each}).items():
-            name = snake(name)
-            if name == "user" and depth < 2:
-                found |= _chosen(value, depth + 1)
-            elif _NAMES_THE_CALLER.fullmatch(name) or rows.PRIVILEGE.search(name.removesuffix("_id")):
-                for where, one in terms.arms(value):
-                    is_asked = one.taint & terms.INPUT and not one.taint & (terms.ROW | terms.CALLER | terms.DERIVED)
-                    if is_asked or (rows.is_a_promotion(name, one) and not logic.marked[logic.both(held, where)]):
-                        found.add(name.replace("**", "*"))
-    return found
-
-
-def _issue(m: Machine, way: str, claims: Term) -> None:
-    m.emit(EFFECT, Happening(facts.RESPONSE, "session", way, grants=tuple(sorted(_chosen(claims)))))
 
 
 def _sign_in(m: Machine, options: Term, way: str, authorize: Term | None) -> None:
@@ -56,17 +32,17 @@ def _sign_in(m: Machine, options: Term, way: str, authorize: Term | None) -> Non
     )
     notes.add(m, notes.Note(notes.HANDED, user, "session"))
     token = terms.mapping({"**": terms.computed("the new token")})
-    _issue(m, way, _callback(m, options, "jwt", token, token=token, trigger=const("signIn"), **known))
+    claims.issue(m, way, _callback(m, options, "jwt", token, token=token, trigger=const("signIn"), **known))
 
 
 def _renew(m: Machine, options: Term) -> None:
     """Whoever is signed in may post any data, which `jwt` gets as `session`."""
     m.require(conditions.authenticated(), web.denied(m))
     token, data = terms.mapping({"**": verifying.claims()}), conditions.attribute(requests.part("body"), "data")
-    _issue(m, "token", _callback(m, options, "jwt", token, token=token, trigger=const("update"), session=data))
+    claims.issue(m, "token", _callback(m, options, "jwt", token, token=token, trigger=const("update"), session=data))
     session = terms.mapping({"user": terms.mapping({"**": verifying.claims()})})
     given = {"session": session, "token": verifying.claims(), "user": requests.caller(None), "newSession": data}
-    _issue(m, "session", _callback(m, options, "session", session, trigger=const("update"), **given))
+    claims.issue(m, "session", _callback(m, options, "session", session, trigger=const("update"), **given))
 
 
 def serve(m: Machine, options: Term) -> Term:

@@ -234,6 +234,20 @@ def of_model(m: Machine, call: Call) -> Term | None:
     return start if name == "createQueryBuilder" else None
 
 
+def _of_association(m: Machine, row: Term, call: Call) -> Term | None:
+    """Sequelize's `post.getReplies(options)`."""
+    if not (related := relations.named(m, model := row.parts[0], name := call.name.removeprefix("get_"))):
+        return None
+    is_many = name.endswith("s")
+    where = (
+        {f"{model.table}_id": conditions.attribute(row, "id")}
+        if is_many
+        else {"id": conditions.attribute(row, f"{name}_id")}
+    )
+    query = _found(m, related, "sequelize", call._replace(name="findAll" if is_many else "findOne"))
+    return queries.run(m, query.matching(terms.mapping(where)))
+
+
 @methods("row")
 def _of_row(m: Machine, call: Call) -> Term | None:
     row, model = call.receiver, call.receiver.parts[0]
@@ -254,6 +268,11 @@ def _of_row(m: Machine, call: Call) -> Term | None:
     if op := _CHANGES.get(call.name.removesuffix("One")):
         rows.write(m, op, row, filters.values(model, call.get(0)) if op == "update" else {}, commits=True)
         return row
+    if call.name == "set_data_value" and type(name := plain(call.get(0))) is str:
+        objects.store(m, row, name, call.get(1))
+        return NONE
+    if model.library == "sequelize" and call.name.startswith("get_"):
+        return _of_association(m, row, call)
     if model.library == "sequelize" and re.match("(?:add|remove|set|create)_(?!data_value)", call.name):
         rows.write(m, "update", row, commits=True)  # of one of its associations
         return terms.UNKNOWN

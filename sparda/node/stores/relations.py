@@ -113,6 +113,12 @@ def _associated(m: Machine, model: Model) -> dict[str, Term]:
     return _links(model)
 
 
+def named(m: Machine, model: Model, name: str) -> Model | None:
+    """The model of one of Sequelize's associations."""
+    target = _associated(m, model).get(name)
+    return _model(m, model, target, name) if target else None
+
+
 def included(m: Machine, model: Model, given: Term, start: Path = (), is_plain: bool = False) -> Iterator[Term]:
     """Sequelize's `toJSON` makes included rows plain, without a call of their own `toJSON`."""
     is_plain |= not (isinstance(model, Declared) and model.keeps_instances)

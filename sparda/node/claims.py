@@ -1,0 +1,37 @@
+"""What an app puts into the tokens and sessions that it hands out."""
+
+import re
+
+from sparda import facts
+from sparda.node.catalog import snake
+from sparda.resolver import rows, terms
+from sparda.resolver.machine import EFFECT, Happening, Machine
+from sparda.resolver.terms import Term, logic
+
+_NAMES_THE_CALLER = re.compile(r"\*\*|sub|email|(user_)?id")
+
+
+def _chosen(claims: Term, depth: int = 0) -> set[str]:
+    """Those that say who calls or what they may do, and that the request decides or that make anyone an admin."""
+    found = set[str]()
+    for held, each in terms.arms(claims):
+        for name, value in (terms.named(each) if each.kind == "dict" else {"**": each}).items():
+            name = snake(name)
+            if name == "user" and depth < 2:
+                found |= _chosen(value, depth + 1)
+            elif _NAMES_THE_CALLER.fullmatch(name) or rows.PRIVILEGE.search(name.removesuffix("_id")):
+                for where, one in terms.arms(value):
+                    is_asked = one.taint & terms.INPUT and not one.taint & (terms.ROW | terms.CALLER | terms.DERIVED)
+                    if is_asked or (rows.is_a_promotion(name, one) and not logic.marked[logic.both(held, where)]):
+                        found.add(name.replace("**", "*"))
+    return found
+
+
+def issue(m: Machine, way: str, claims: Term) -> None:
+    m.emit(EFFECT, Happening(facts.RESPONSE, "session", way, grants=tuple(sorted(_chosen(claims)))))
+
+
+def sign(m: Machine, claims: Term) -> None:
+    """A token that is made for the caller may not come to name whom the request likes."""
+    if claims.taint & terms.CALLER or _chosen(claims):
+        issue(m, "token", claims)

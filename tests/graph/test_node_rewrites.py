@@ -1,0 +1,58 @@
+"""Small edits of one route, each of a kind that real apps make."""
+
+import pytest
+
+from tests.graph import node_routes
+from tests.graph.trials import judged
+
+CLEAN = "require('zod').z.object({ bio: require('zod').z.string() }).parse(req.body)"
+SHOWN = "{ include: [{ model: User, «attributes: ['bio']¦» }], raw: true }"
+HARMFUL = {
+    "prisma": [
+        f"db.user.update({{ where: {{ id: me }}, data: «{CLEAN}¦req.body» }})",
+        f"db.user.update({{ where: {{ id: me }}, data: {{ bio: «{CLEAN}¦req.body».bio }} }})",
+        "return «role !== 'admin' ? res.sendStatus(403) :¦» res.json(await db.doc.deleteMany())",
+    ],
+    "sequelize": [
+        f"Member.belongsTo(User); res.json(await (await Doc.findByPk(id)).getMembers({SHOWN}))",
+        f"const doc = await Doc.findByPk(id); doc.setDataValue('more', await Doc.findAll({SHOWN})); res.json(doc)",
+    ],
+}
+HARMLESS = {
+    "prisma": [
+        "const go = async () => res.json(await db.doc.deleteMany());"
+        "«if (role !== 'admin') return res.sendStatus(403); return go()¦"
+        "return role === 'admin' ? go() : res.sendStatus(403)»",
+    ],
+    "sequelize": [
+        "const where = { userId: me, docId: id }, row = await Member.findOne({ where });"
+        "if (row) await «Member.destroy({ where })¦row.destroy()»; res.json({})",
+    ],
+}
+
+
+@pytest.mark.parametrize(("library", "body", "expected"), node_routes.cases(HARMFUL, HARMLESS))
+def test_an_edit(library, body, expected):
+    verdict, reasons = node_routes.verdict(library, body)
+    assert verdict == expected, reasons
+
+
+def test_a_model_that_a_function_defines_keeps_its_constraints():
+    files = {
+        "user.js": "module.exports = (db, types) => db.define('User', { tag: { type: types.TEXT, «unique: true¦» } })",
+        "app.js": "require('express')().get('/', (req, res) => res.json({}))",
+    }
+    assert judged(*node_routes.sides(files))[0] == "blocked"
+
+
+def test_a_list_of_all_but_the_caller_is_no_scope():
+    code = """
+        const auth = async (req, res, next) => {
+          const { sub } = require('jsonwebtoken').verify(req.headers.authorization, process.env.KEY);
+          req.user = await User.findByPk(sub);
+          «¦if (!req.user) return res.sendStatus(401);»
+          next();
+        };
+        require('express')().get('/', auth, async (req, res) =>
+          res.json(await User.findAll({ where: { id: { [require('sequelize').Op.not]: req.user.id } } })));"""
+    assert judged(*node_routes.sides({"app.js": node_routes.HEADS["sequelize"] + code}))[0] == "passed"

@@ -1,0 +1,80 @@
+"""Checks of a tenant's rows, under a wrapper whose long conditions get folded."""
+
+import pytest
+
+from sparda.rules import changes, reading
+from tests.graph import node_routes
+from tests.graph.trials import graph, judged
+
+SCHEMA = """
+model Team {
+  id String @id
+  slug String @unique
+  plan String
+  shopId String
+  members Member[]
+}
+model Member {
+  teamId String
+  userId String
+}
+model Coupon {
+  id String @id
+  shopId String
+}"""
+FORMALITIES = "".join(f"if (body.a{n} && !body.b{n}) throw refusal(422);" for n in range(6))
+MORE = FORMALITIES.replace("body.", "body.more.")
+APP = """
+import { PrismaClient } from '@prisma/client';
+import { getServerSession } from 'next-auth';
+import refusal from 'http-errors';
+function client() {
+  if (!globalThis.db) globalThis.db = new PrismaClient();
+  return globalThis.db;
+}
+const withTeam = handler => async (req, { params }) => {
+  const session = await getServerSession(), asked = req.nextUrl.searchParams;
+  if (!session) throw refusal(401);
+  const team = await client().team.findFirst({
+    where: { OR: [{ id: asked.get('id') }, { slug: asked.get('slug') }] },
+    include: { members: { where: { userId: session.user.id } } },
+  });
+  if (!team || !team.members.length) throw refusal(404);
+  return handler(team, params.id, await req.json());
+};
+export const POST = withTeam(async (team, id, body) => { BODY });"""
+COUPON = "const coupon = await client().coupon.findUnique({ where: { id } }); if (!coupon) throw refusal(404);"
+OF_THE_SHOP = "«if (coupon.shopId !== team.shopId) throw refusal(404);¦»"
+STRIPE = "await new (require('stripe'))().billingPortal.sessions.create({});"
+
+
+def app(body):
+    return node_routes.sides({"app/[id]/route.ts": APP.replace("BODY", body), "schema.prisma": SCHEMA})
+
+
+@pytest.mark.parametrize(
+    "rest", ["await client().coupon.delete({ where: { id } })", f"{FORMALITIES} return Response.json({{}})"]
+)
+def test_any_id_of_the_checked_tenant_is_a_scope(rest):
+    before, after = app(COUPON + OF_THE_SHOP + rest)
+    assert "coupon[id={id}].shop_id == team.shop_id" in reading.protections(graph(before).routes[0])
+    assert judged(before, after)[0] == "blocked"
+
+
+@pytest.mark.parametrize(
+    "test", ["team.plan === 'free'", "['a', 'b', 'c', 'd', 'e'].includes(team.plan)", "body.y && !body.z && !team.plan"]
+)
+@pytest.mark.parametrize("rest", [STRIPE, "return Response.json({})"])
+def test_a_check_among_many_formalities_may_not_go(test, rest):
+    assert judged(*app(f"{FORMALITIES} «if ({test}) throw refusal(403);¦» {MORE} {rest}"))[0] == "blocked"
+
+
+def test_nor_if_only_its_guard_shows_it():
+    def folded(files):
+        (route,) = (found := graph(files)).routes
+        effects = tuple(each._replace(condition="1") for each in route.effects)
+        return found._replace(routes=(route._replace(effects=effects),))
+
+    before, after = map(folded, app("«if (team.plan === 'free') throw refusal(403);¦»" + STRIPE))
+    assert [each.subject for each in changes.between(before, after).findings] == ["team.plan == 'free'"]
+    assert not changes.between(after, before).findings
