@@ -57,13 +57,20 @@ class Cache:
             self._summaries[digest] = Summary(self.bodies.setdefault(digest, {}), parse)
         return self._summaries[digest]
 
-    def lowered_from_now(self) -> Callable[[], Bodies]:
-        sizes = {digest: len(each) for digest, each in self.bodies.items()}
-        return lambda: {digest: dict([*each.items()][sizes.get(digest, 0) :]) for digest, each in self.bodies.items()}
+    def read_from_now(self) -> Callable[[], Contents]:
+        """The bodies and searches that are added, for `add` in another process."""
+        known: Contents = self.bodies, self.searches
+        sizes = [{digest: len(each) for digest, each in table.items()} for table in known]
+        return lambda: tuple(
+            {key: dict([*each.items()][old:]) for key, each in table.items() if len(each) > (old := size.get(key, 0))}
+            for table, size in zip(known, sizes, strict=True)
+        )
 
-    def add(self, bodies: Bodies) -> None:
-        for digest, each in bodies.items():
-            self.bodies.setdefault(digest, {}).update(each)
+    def add(self, read: Contents) -> None:
+        known: Contents = self.bodies, self.searches
+        for table, more in zip(known, read, strict=True):
+            for digest, each in more.items():
+                table.setdefault(digest, {}).update(each)
 
     def contents(self) -> Contents:
         return self.bodies, self.searches, self.jobs, self.parts
@@ -71,9 +78,8 @@ class Cache:
     def merge(self, contents: Contents | None) -> None:
         """With those of a second process, which compiled other parts."""
         if contents:
-            bodies, searches, jobs, parts = contents
-            self.add(bodies)
-            self.searches |= {digest: each | self.searches.get(digest, {}) for digest, each in searches.items()}
+            self.add(contents[:2])
+            jobs, parts = contents[2:]
             self.jobs, self.parts = jobs | self.jobs, parts | self.parts
 
     def save(self, digests: Iterable[str]) -> None:

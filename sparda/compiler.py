@@ -5,6 +5,7 @@ import hashlib
 import importlib
 import pickle
 import threading
+from contextlib import closing
 from typing import NamedTuple
 
 from sparda import sharing
@@ -67,9 +68,9 @@ def _compile(sources: Sources, is_draft: bool) -> Compiled:
         return cache.contents()
 
     first, rest = [*keys][:1], [*keys][1:]
-    with sharing.aside(later if rest and not cache.parts else None) as result:
+    with closing(sharing.Aside(later if rest and not cache.parts else None)) as aside:
         found = list(map(pieces, first))
-        cache.merge(result())
+        cache.merge(aside.result())
     found += map(pieces, rest)
     routes, tables = ([each for part in found for each in part[at]] for at in (0, 1))
     if not routes:

@@ -1,7 +1,7 @@
 """Boolean formulas as reduced ordered decision diagrams: two that mean the same are the same number."""
 
 import sys
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 
 Formula = int
 FALSE, TRUE = 0, 1
@@ -72,13 +72,12 @@ class Logic:
     def _node(self, variable: int, low: Formula, high: Formula) -> Formula:
         if low == high:
             return low
-        key = (variable, low, high)
-        if (found := self._unique.get(key)) is None:
-            if len(self.nodes) > self.limit:
-                raise TooComplex("its conditions are too entangled")
-            found = self._unique[key] = len(self.nodes)
+        fresh, key = len(self.nodes), (variable, low, high)
+        if (found := self._unique.setdefault(key, fresh)) == fresh:
             self.nodes.append(key)
             self.marked.append(self._marks[variable] or self.marked[low] or self.marked[high])
+            if fresh > self.limit:
+                raise TooComplex("its conditions are too entangled")
         return found
 
     def negate(self, formula: Formula) -> Formula:
@@ -101,9 +100,7 @@ class Logic:
                 a, a_low, a_high = b, one, one
             # Half of all branches end at once, and a call costs more than this test.
             low, high = a_low and b_low and self.both(a_low, b_low), a_high and b_high and self.both(a_high, b_high)
-            found = self._both[key] = (
-                low if low == high else self._unique.get((a, low, high)) or self._node(a, low, high)
-            )
+            found = self._both[key] = low if low == high else self._node(a, low, high)
         return found
 
     def meet(self, one: Formula, other: Formula) -> bool:
@@ -138,9 +135,7 @@ class Logic:
                 a, a_low, a_high = b, one, one
             low = self.either(a_low, b_low) if a_low and b_low else a_low or b_low
             high = self.either(a_high, b_high) if a_high and b_high else a_high or b_high
-            found = self._either[key] = (
-                low if low == high else self._unique.get((a, low, high)) or self._node(a, low, high)
-            )
+            found = self._either[key] = low if low == high else self._node(a, low, high)
         return found
 
     def without(self, one: Formula, other: Formula) -> Formula:
@@ -154,7 +149,7 @@ class Logic:
         if a < b and a < c and a_low + a_high == TRUE:
             return self._node(a, otherwise, then) if a_high else self._node(a, then, otherwise)
         if (found := self._picked.get(key := (test, then, otherwise))) is None:
-            first = min(a, b, c)
+            first = a if a <= b and a <= c else b if b <= c else c
             if a > first:
                 a_low = a_high = test
             if b > first:
@@ -168,14 +163,20 @@ class Logic:
     def support(self, formula: Formula) -> frozenset[int]:
         if (found := self._supports.get(formula)) is None:
             # Only the root's is kept: a set for each node would take far more memory than the nodes.
-            nodes, waiting, seen, variables = self.nodes, [formula], {FALSE, TRUE}, set()
-            for node in waiting:
-                if node not in seen:
-                    seen.add(node)
+            found = self._supports[formula] = frozenset(self.variables((formula,)))
+        return found
+
+    def variables(self, formulas: Iterable[Formula]) -> set[int]:
+        nodes, known, waiting, seen, found = self.nodes, self._supports, list(formulas), {FALSE, TRUE}, set[int]()
+        for node in waiting:
+            if node not in seen:
+                seen.add(node)
+                if node in known:
+                    found |= known[node]
+                else:
                     variable, low, high = nodes[node]
-                    variables.add(variable)
+                    found.add(variable)
                     waiting += low, high
-            found = self._supports[formula] = frozenset(variables)
         return found
 
     def forced(self, formula: Formula) -> frozenset[tuple[int, bool]]:
@@ -218,9 +219,7 @@ class Logic:
             low = low if low <= TRUE else self._hide(low, hidden, last, done)
             if variable not in hidden:
                 high = high if high <= TRUE else self._hide(high, hidden, last, done)
-                found = (
-                    low if low == high else self._unique.get((variable, low, high)) or self._node(variable, low, high)
-                )
+                found = low if low == high else self._node(variable, low, high)
             else:
                 found = TRUE if TRUE in (low, high) else self.either(low, self._hide(high, hidden, last, done))
             done[formula] = found

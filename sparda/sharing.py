@@ -1,14 +1,15 @@
-"""Gives part of a long compile to a second process."""
+"""Gives parts of a long compile to other processes."""
 
 import marshal
 import mmap
 import os
+import select
 import signal
 import time
 import warnings
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
-from typing import IO, Any, NoReturn
+from collections.abc import Callable
+from contextlib import ExitStack, closing, suppress
+from typing import Any
 
 ALONE = 0.1  # seconds, within which a second process would cost more than it saves
 is_allowed = False  # a fork is safe only where the program says so: a server's other threads may hold locks
@@ -19,74 +20,89 @@ def _can_fork() -> bool:
     return is_allowed and hasattr(os, "fork") and cores > 1
 
 
-def _deliver(work: Callable[[], Any], file: IO[bytes]) -> NoReturn:
-    try:
-        file.write(marshal.dumps(work()))
-        file.flush()
-    finally:
-        os._exit(0)
+class Aside:
+    """Work in a second process. If that gives no result, the caller does the work, and so meets any error in person."""
 
-
-@contextmanager
-def aside(work: Callable[[], Any] | None) -> Iterator[Callable[[], Any]]:
-    """Gives a way to wait for the work's result, which is None if no second process gave one.
-
-    The caller then does that work itself, and so meets any error in person.
-    """
-    running: list[int] = []
-
-    def result() -> Any:
-        with suppress(EOFError, ValueError, ChildProcessError):  # it failed, or was killed
-            if running:
-                os.waitpid(running[0], 0)
-                running.clear()
-                file.seek(0)
-                return marshal.loads(file.read())
-        return None
-
-    with ExitStack() as stack:
+    def __init__(self, work: Callable[[], Any] | None) -> None:
+        self.is_running = False
         # The warning is of the thread that shows progress, which the work never touches.
         with suppress(OSError), warnings.catch_warnings(action="ignore"):
             if work and _can_fork():
-                import tempfile  # most runs of the gate never fork
+                self._pipe, writing = os.pipe()
+                with open(writing, "wb") as file:
+                    self._child = os.fork()
+                    if not self._child:
+                        try:
+                            os.close(self._pipe)  # or it would wait for ever on a parent that was killed
+                            file.write(marshal.dumps(work()))
+                            file.close()
+                        finally:
+                            os._exit(0)
+                self.is_running = True
 
-                file = stack.enter_context(tempfile.TemporaryFile())
-                running.append(os.fork() or _deliver(work, file))
-        try:
-            yield result
-        finally:
-            for child in running:
-                with suppress(OSError):
-                    os.kill(child, signal.SIGKILL)
-                    os.waitpid(child, 0)
+    def fileno(self) -> int:
+        return self._pipe
+
+    def result(self) -> Any:
+        with closing(self), suppress(EOFError, ValueError):  # it failed, or was killed
+            if self.is_running:
+                with open(self._pipe, "rb", closefd=False) as file:
+                    return marshal.loads(file.read())
+        return None
+
+    def close(self) -> None:
+        if self.is_running:
+            self.is_running = False
+            os.close(self._pipe)
+            with suppress(OSError):
+                os.kill(self._child, signal.SIGKILL)
+                os.waitpid(self._child, 0)
 
 
-def share(count: int, do: Callable[[int], object], gathering: Callable[[], Callable[[], Any]]) -> Any:
-    """Does a first part of the indexes here, while a second process takes them from the other end.
+def share(
+    count: int,
+    do: Callable[[int], object],
+    gathering: Callable[[], Callable[[], Any]],
+    take: Callable[[Any], None],
+    is_full: Callable[[], bool] | None = None,
+) -> None:
+    """Does the indexes in two processes, which start at either end. The caller must do any that are then left.
 
-    `gathering` is called before the fork. What it gives is called in the second process when that has ended its part,
-    and the result of that is the result. The caller must do the indexes that neither this nor the result covers.
+    `gathering` is called before a fork, and what it gives is called in the new process, to make the value for `take`.
+    With `is_full`, this process only waits. Each of the two ends once it is full, and a fresh one takes its place:
+    that frees its memory in no time, where Python takes a fifth as long as it took to fill.
     """
-    began, start = time.monotonic(), 0
+    began, start, parent = time.monotonic(), 0, os.getpid()
     while start < count and time.monotonic() - began < ALONE:
         do(start)
         start += 1
     if count - start < 2 or not _can_fork():
-        return None
-    gather, parent = gathering(), os.getpid()
+        return
+    forwards = range(start, count)
 
-    def help_out() -> Any:
-        for index in range(count - 1, start, -1):
-            if taken[index] or os.getppid() != parent:
-                break
+    def work(indexes: range) -> None:
+        for index in (each for each in indexes if not taken[each]):
             taken[index] = True
             do(index)
-        return gather()
-
-    with mmap.mmap(-1, count) as taken, aside(help_out) as result:
-        for index in range(start, count):
-            if taken[index]:
+            if (is_full and is_full()) or parent not in (os.getpid(), os.getppid()):
                 break
-            taken[index] = True
-            do(index)
-        return result()
+
+    def begin(indexes: range) -> None:
+        gather = gathering()
+
+        def deliver() -> Any:
+            work(indexes)
+            return gather()
+
+        aside = stack.enter_context(closing(Aside(deliver)))
+        running.update({aside: indexes} if aside.is_running else {})
+
+    with mmap.mmap(-1, count) as taken, ExitStack() as stack:
+        running: dict[Aside, range] = {}
+        begin(forwards[::-1])
+        begin(forwards) if is_full else work(forwards)
+        while running:
+            indexes = running.pop(ended := select.select(running, [], [])[0][0])
+            if result := ended.result():
+                take(result)
+                begin(indexes) if taken.find(b"\0", start) >= 0 else None

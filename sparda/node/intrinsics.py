@@ -5,21 +5,17 @@ from collections.abc import Callable
 from sparda.node import builtins, catalog, chain, classes, folders, promises, world
 from sparda.node.catalog import HOOKS, METHODS
 from sparda.resolver import aliases, calls, conditions, folding, libraries, objects, terms
-from sparda.resolver.machine import Call, Keywords, Machine
+from sparda.resolver.machine import Call, Machine
 from sparda.resolver.terms import NONE, UNKNOWN, Term, const, logic, plain
 
-NAMED: dict[str, Term] = {}
-_MAX_ERRORS = 3
+NAMED: dict[str, Callable[..., Term]] = {}
 _KEEPS_ITSELF = "kysely"  # whose builders never change
 _TYPES = {str: "string", int: "number", bool: "boolean", type(None): "undefined"}
 
 
 def _intrinsic(name: str) -> Callable[[Callable[..., Term]], None]:
     def register(function: Callable[..., Term]) -> None:
-        def run(m: Machine, arguments: list[Term], keywords: Keywords) -> Term:
-            return function(m, *arguments)
-
-        NAMED[name] = terms.lasting(calls.native(run))
+        NAMED[name] = function
 
     return register
 
@@ -79,7 +75,7 @@ def _required(m: Machine, name: Term = NONE, *_: Term) -> Term:
     return modules.whole(m, found.parts[0]) if found.kind == "file" else found
 
 
-_intrinsic("require")(_required)
+REQUIRE = terms.lasting(calls.native(lambda m, arguments, keywords: _required(m, *arguments)))
 _intrinsic("%import")(_required)
 
 
@@ -106,10 +102,7 @@ def _new(m: Machine, made: Term, *given: Term) -> Term:
 
 @_intrinsic("%caught")
 def _caught(m: Machine, error: Term) -> Term:
-    """Each refusal was noted where it was thrown. To tell many apart here would only multiply the paths."""
     chain.interrupted(m, conditions.over(error, lambda each: int(each.kind == "op" and each.parts[0] == "error")))
-    if len(terms.present(error)) > _MAX_ERRORS:
-        return terms.computed("error")
     return terms.spread(error, lambda each: terms.computed("error") if each.kind == "op" else each)
 
 

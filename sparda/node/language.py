@@ -1,12 +1,14 @@
 """Answers the resolver's questions for JavaScript, by passing each to the adapter that knows."""
 
 import re
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from sparda.facts import Step
 from sparda.logic import Formula, TooComplex
-from sparda.node import builtins, catalog, classes, folders, intrinsics, modules, outside, sending, web
+from sparda.node import builtins, catalog, classes, folders, modules, outside, sending, web
 from sparda.node.catalog import ANY, GLOBAL, HOOKS, METHODS, snake
+from sparda.node.intrinsics import NAMED, REQUIRE
 from sparda.node.world import Logged, World
 from sparda.resolver import calls, conditions, libraries, objects, rows, statements, terms
 from sparda.resolver.machine import NOTED, Call, Keywords, Machine
@@ -25,6 +27,8 @@ def _globals(m: Machine) -> Term:
 
 class Node(World):
     follows_every_callback, starts_coroutines = False, True
+    most_errors = 3
+    intrinsics: Mapping[str, Callable[..., Term]] = NAMED
 
     def load(self, m: Machine, importer: Module, name: str) -> Term:
         found = self.modules.reference(m, importer.path, name)
@@ -33,9 +37,9 @@ class Node(World):
     def builtin(self, m: Machine, name: str) -> Term:
         if name in ("__dirname", "__filename"):
             return folders.own_place(m, name)
-        return intrinsics.NAMED.get(name) or libraries.library(
-            GLOBAL if name in (GLOBAL, "global") else f"{GLOBAL}.{name}"
-        )
+        if name == "require":
+            return REQUIRE
+        return libraries.library(GLOBAL if name in (GLOBAL, "global") else f"{GLOBAL}.{name}")
 
     def _of_library(self, m: Machine, owner: str, name: str) -> Term:
         if name in ("default", "%all"):

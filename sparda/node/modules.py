@@ -27,7 +27,7 @@ def forced(m: Machine, term: Term | None) -> Term | None:
     def compute() -> Term:
         m.frame.scope, deferred.is_running = Scope(deferred.scope.module, deferred.scope, {}), True
         m.frame.scope.is_done = True  # so that calls of what is defined here are summarised once
-        m.frame.reads.add(("name", deferred.scope.module.path, ""))
+        m.frame.reads.add(deferred.scope.module.whole)
         try:
             return expressions.value(m, deferred.node)
         finally:
@@ -74,7 +74,8 @@ class Modules:
             module = Module(path, None if path in self.unreadable else self.summary(path), self.sources.digests[path])
             frame = Frame(module.scope)
             frame.may_cycle, self._loaded[path] = True, (module, frame)
-            frame.reads.add(("name", path, ""))
+            module.whole = ("name", path, "")
+            frame.reads.add(module.whole)
             module.scope.names[EXPORTS[1]] = _NOTHING_YET
             try:
                 m.apart(frame, lambda: statements.run_module(m, module.summary.body() if module.summary else ()))

@@ -3,6 +3,7 @@
 import builtins as python_builtins
 import functools
 import re
+from collections.abc import Callable, Mapping
 
 from sparda.facts import Step
 from sparda.logic import TRUE, Formula
@@ -52,6 +53,8 @@ _WEB = frozenset(
 
 class Python(World):
     follows_every_callback, starts_coroutines = True, False
+    most_errors = 1000
+    intrinsics: Mapping[str, Callable[..., Term]] = {}
 
     def load(self, m: Machine, importer: Module, name: str) -> Term:
         if importer.is_sketch:

@@ -95,7 +95,8 @@ def _pick(m: Machine, node: Node) -> Term:
 def _name(m: Machine, node: Node) -> Term:
     name, scope = node[1], m.frame.scope
     while scope.parent:
-        if found := scope.names.get(name):
+        if name in scope.names:
+            found = scope.names[name]
             if scope.cell and (changed := m.field(scope.cell, name)):
                 found = terms.spread(changed, lambda each, old=found: old if each is ABSENT else each)  # type: ignore[misc]
             if found.kind not in _UNSETTLED:
@@ -157,6 +158,12 @@ def _method(m: Machine, called: Node, owner: Term, arguments: list[Term], keywor
 def _call(m: Machine, node: Node, held_by: Node | None = None) -> Term:
     """`held_by` is the name that takes an unawaited result, and is empty if nothing does."""
     _, called, given, named, line = node
+    if called[0] == "name" and (intrinsic := m.language.intrinsics.get(called[1])):
+        arguments = values(m, given)
+        m.frame.line = line
+        found = intrinsic(m, *arguments) if m.path else terms.NOTHING
+        aliases.returned(m, node) if m.frame.changes else None
+        return found
     owner = value(m, called[1]) if called[0] == "attr" else None
     callee = None if owner else value(m, called)
     arguments, keywords = values(m, given), _keywords(m, named) if named else {}

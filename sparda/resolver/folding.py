@@ -126,7 +126,10 @@ def any_of(formulas: Iterable[Formula]) -> Formula:
 
 
 def _count(choice: Term) -> int:
-    return len(frozenset().union(*map(logic.support, choice.parts[::2])))
+    """The last arm is all that the others leave."""
+    if len(choice.parts) == 4:
+        return len(logic.support(choice.parts[0]))
+    return len(logic.variables(choice.parts[:-2:2]))
 
 
 def _arms(choice: Term) -> list[tuple[Formula, Term]]:
@@ -205,7 +208,7 @@ def bounded(term: Term) -> Term:
 def tests_in(formula: Formula) -> frozenset[int]:
     """Its variables, with those of their definitions."""
     own = logic.support(formula)
-    return own.union(*(tests_in(definitions[each]) for each in own if each in definitions))
+    return own.union(*map(tests_in, inner)) if (inner := [definitions[at] for at in own if at in definitions]) else own
 
 
 @terms.memo

@@ -8,22 +8,26 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from sparda import sharing
-from sparda.cache import Bodies, Cache
+from sparda.cache import Cache, Contents
 from sparda.facts import BlindSpot, why_unread
 from sparda.logic import TooComplex
-from sparda.resolver import conditions, folding
+from sparda.resolver import conditions, folding, terms
 from sparda.resolver.machine import PLACE, Frame, Machine
 from sparda.resolver.program import Class, Function, Model, Module, Reading, Scope
 from sparda.resolver.terms import Term, checksum, logic
 
 _OUTSIDE = 1 << 30
-_KEPT_NODES = 250_000
+_ROOM = 450_000  # in nodes, of about 200 bytes. A term, with what is known of it, counts as ten
 Done = dict[str, tuple[int, bytes]]  # by a job's key: what it read, and its result
 
 
 def _forget() -> None:
     conditions.forget()
     folding.forget()
+
+
+def _is_full() -> bool:
+    return len(logic.nodes) + 10 * terms.count() > _ROOM
 
 
 @contextmanager
@@ -124,15 +128,17 @@ class Jobs:
         waiting = [each for each in jobs if each.key not in done]
 
         def do(index: int) -> None:
-            if renew and len(logic.nodes) > _KEPT_NODES:
+            if renew and _is_full():
                 _forget()
                 self._bits = {key: bits for key, bits in self._bits.items() if not isinstance(key, Reading)}
                 self._m = renew()
                 gc.collect()
             done[waiting[index].key] = self._compute(waiting[index])
 
-        if helped := sharing.share(len(waiting), do, lambda: self._gathering(done)):
-            done |= self._taken_over(*helped)
+        def take(result: Any) -> None:
+            done.update(self._taken_over(*result))
+
+        sharing.share(len(waiting), do, lambda: self._gathering(done), take, _is_full if renew else None)
         for index, job in enumerate(waiting):
             if job.key not in done:
                 do(index)
@@ -141,14 +147,15 @@ class Jobs:
         return [done[job.key][1] for job in jobs]
 
     def _gathering(self, done: Done) -> Callable[[], Any]:
-        size, earlier, lowered = len(self._ledger), set(done), self._cache.lowered_from_now()
-        return lambda: (size, self._ledger[size:], {key: done[key] for key in done.keys() - earlier}, lowered())
+        size, earlier, read = len(self._ledger), set(done), self._cache.read_from_now()
+        return lambda: (size, self._ledger[size:], {key: done[key] for key in done.keys() - earlier}, read())
 
-    def _taken_over(self, size: int, ledger: list[tuple[Any, str]], done: Done, lowered: Bodies) -> Done:
+    def _taken_over(self, size: int, ledger: list[tuple[Any, str]], done: Done, read: Contents) -> Done:
         """From a second process, whose ledger was the same up to `size`. The rest of that goes after this one's."""
         shift = len(self._ledger)
         self._ledger += ledger
-        self._cache.add(lowered)
+        self._bits = {key: 1 << index for index, (key, _) in enumerate(ledger, shift)} | self._bits
+        self._cache.add(read)
         return {key: (bits % (1 << size) | bits >> size << shift, result) for key, (bits, result) in done.items()}
 
     def _compute(self, job: Job) -> tuple[int, bytes]:

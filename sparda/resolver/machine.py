@@ -1,6 +1,6 @@
 """The state of a symbolic run. It follows all paths at once, and merges them where they meet."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from sparda import facts
@@ -21,7 +21,7 @@ PLACE = "place"  # the kind of a read that only gives line numbers
 GAP = "gap"  # where middleware calls the handler
 DENIALS = (401, 403)
 REDIRECT = 302
-_FEW_ENDS = 4
+_FEW_ENDS = 6
 _MAX_PATH, _MAX_MARKED_PATH = 8, 14  # variables
 
 
@@ -124,6 +124,8 @@ class Language(Protocol):
     """What the resolver asks of a language and its libraries. None means that the general rule applies."""
 
     starts_coroutines: bool  # whether an async function runs though nothing awaits it
+    intrinsics: Mapping[str, Callable[..., Term]]  # what its operators are lowered to, by names that no code can have
+    most_errors: int  # that a handler tells apart
     follows_every_callback: bool  # in what it adds to a collection. Where they are everywhere, that costs too much
 
     def load(self, m: "Machine", importer: Module, name: str) -> Term: ...
@@ -295,17 +297,13 @@ class Machine:
         if formulas is None:
             shared = dict(logic.forced(self.path))
             formulas = [folding.folded(logic.given(end.path, shared)) for end in ends]
-        if len(ends) > _FEW_ENDS:
-            # The early ones are refusals, which are simple, and the same for each route that a wrapper serves.
-            merged = ends[0]
-            for formula, end in zip(formulas[1:], ends[1:], strict=True):
-                merged = _either_end(logic.negate(formula), merged, end)
-        else:
-            merged = ends[-1]
-            for formula, end in zip(formulas[-2::-1], ends[-2::-1], strict=True):
-                merged = _either_end(formula, end, merged)
-        _, value, self.heap, self.frame.scope.names = merged
-        return folding.bounded(value)
+        _, _, heap, names = ends[-1]
+        for formula, end in zip(formulas[-2::-1], ends[-2::-1], strict=True):
+            names = _merged(formula, end.names, names, _either)
+            if end.heap is not heap:
+                heap = _merged_heaps(formula, end.heap, heap, _unset)
+        self.heap, self.frame.scope.names = heap, names
+        return folding.bounded(_one_of(formulas, [end.value for end in ends]))
 
     def shorten_path(self) -> None:
         """Between statements. What a long path says of the values is applied before it is folded away."""
@@ -375,10 +373,15 @@ def is_of_the_request(owner: Term) -> bool:
     )
 
 
-def _either_end(formula: Formula, one: Exit, other: Exit) -> Exit:
-    value = folding.bounded_inside(terms.choose(formula, one.value, other.value))
-    heap = one.heap if one.heap is other.heap else _merged_heaps(formula, one.heap, other.heap, _unset)
-    return Exit(FALSE, value, heap, _merged(formula, one.names, other.names, _either))
+def _one_of(formulas: list[Formula], values: list[Term]) -> Term:
+    value = values[-1]
+    if len(values) > _FEW_ENDS and value.kind == "dict" and formulas[-1] > TRUE:
+        # After many early returns comes the large result, into whose every field each of their tests would be copied.
+        formulas, values = [logic.negate(formulas[-1])], [_one_of([*formulas[:-2], TRUE], values[:-1]), value]
+    for at in range(len(values) - 2, -1, -1):
+        if values[at] is not value:
+            value = folding.bounded_inside(terms.choose(formulas[at], values[at], value))
+    return value
 
 
 def _merged_heaps(formula: Formula, one: Heap, other: Heap, merge: Merge) -> Heap:
@@ -412,7 +415,8 @@ def _merged(
     if one is other or one == other:
         return one
     merged = one | other
-    for name in [name for name in merged if one.get(name) is not other.get(name)]:
+    differing = [name for name, value in one.items() if value is not merged[name]]
+    for name in differing if merge is _either else differing + list(one.keys() ^ other.keys()):
         if name[:1] != NOTED:
             merged[name] = merge(formula, one.get(name), other.get(name))
     return merged

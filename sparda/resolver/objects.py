@@ -37,7 +37,7 @@ def _imported(m: Machine, member: Term, depth: int) -> Term:
 
 
 def global_name(m: Machine, module: Module, name: str) -> Term | None:
-    m.frame.reads.add(("name", module.path, name))
+    m.frame.reads.add(module.whole or ("name", module.path, name))
     found = defined(m, module, name)
     return found and current(m, found if module.is_sketch else _lasting(m, found, name))
 

@@ -40,6 +40,7 @@ class Module:
     def __init__(self, path: str, summary: Summary | None, digest: str, is_sketch: bool = False) -> None:
         self.path, self.summary, self.digest, self.is_sketch = path, summary, digest, is_sketch
         self.scope = Scope(self, None, {})
+        self.whole: Hashable = None  # what a read of any of its names counts as, unless each is compared by itself
         self.stars: list[Term] = []  # the modules all of whose names it imports
 
 

@@ -278,6 +278,13 @@ def _unforeseen(m: Machine, kinds: list[Term], starts: list[int]) -> list[Exit]:
     return [Exit(fails, terms.computed("error", call), m.heap, dict(frame.scope.names))] if fails else []
 
 
+def _told_apart(m: Machine, caught: list[Exit]) -> list[Exit]:
+    """Each refusal was noted where it was thrown. Where one handler takes them all, many are one error to it."""
+    if len({one for each in caught for one in terms.present(each.value)}) <= m.language.most_errors:
+        return caught
+    return [each if each.value.kind == "op" else each._replace(value=terms.computed("refusal")) for each in caught]
+
+
 def _try(m: Machine, node: Node) -> None:
     _, line, body, handlers, otherwise, last = node
     frame, before = m.frame, dict(logic.forced(m.path))
@@ -305,7 +312,7 @@ def _try(m: Machine, node: Node) -> None:
     ends, outer = [m.exit()] if m.path else [], (frame.test, frame.test_line, frame.caught)
     for (_, name, block), caught in zip(handlers, entries, strict=True):
         if caught and not (m.is_setting_up and ends and caught[0].value.kind == "op"):
-            frame.caught = m.join(caught)
+            frame.caught = m.join(_told_apart(m, caught))
             frame.test, frame.test_line = logic.given(m.path, before), line
             if name:
                 assign(m, name, frame.caught)

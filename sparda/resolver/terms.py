@@ -37,6 +37,7 @@ HANDLES: set[str] = set()  # the further kinds that a language's adapters make, 
 MERGES: dict[str, Callable[[Formula, "Term", "Term"], "Term | None"]] = {}  # of two values of such a kind
 _MERGING = ("list", "dict", "query")
 MAX_ARMS = 24
+_LONG = 8  # items
 _MAX_TEXT = 160
 PEOPLE = re.compile("(user|member|account|customer|person|people|staff|employee|patient)s?$", re.I)
 
@@ -74,7 +75,7 @@ def checksum(text: str) -> str:
 
 
 def make(kind: str, *parts: Any, adds: int = 0, keeps: int = -1) -> Term:
-    key = (kind, adds, keeps, *parts)
+    key = (kind, adds, keeps, parts)
     if (term := _interned.get(key)) is None:
         taint = 0
         for part in parts:
@@ -145,6 +146,10 @@ def lasting(term: Term) -> Term:
     """For a term that a module keeps from one compile to the next."""
     _PERMANENT.update({key: each for key, each in _interned.items() if each is term})
     return term
+
+
+def count() -> int:
+    return len(_interned)
 
 
 def forget() -> None:
@@ -241,10 +246,12 @@ def choose(test: Formula, then: Term, otherwise: Term) -> Term:
         for formula, value in arms(term):
             if formula := logic.both(side, formula):
                 found[value] = logic.either(found[value], formula) if value in found else formula
-    if len(tables := [each for each in found if each.kind == "dict"]) == 2:
-        first, second = map(found.pop, tables)
+    tables = [each for each in found if each.kind == "dict"]
+    long_lists = [each for each in found if each.kind == "list" and len(each.parts) > _LONG]
+    for alike in (each for each in (tables, long_lists) if len(each) == 2):
+        first, second = map(found.pop, alike)
         is_apart = not logic.meet(first, logic.negate(test)) and not logic.meet(second, test)
-        found[choose(test if is_apart else first, *tables)] = logic.either(first, second)
+        found[choose(test if is_apart else first, *alike)] = logic.either(first, second)
     return _choice(found)
 
 

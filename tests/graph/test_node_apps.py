@@ -207,7 +207,7 @@ def test_renewing_the_machine_between_files_changes_no_result(monkeypatch):
     files, cache = files_of(BLIND / "next_boards"), Cache()
     changed = edited(files, edits_in(BLIND / "next_boards.toml")[0])
     expected = graph(files), graph(changed)
-    monkeypatch.setattr("sparda.resolver.jobs._KEPT_NODES", 0)
+    monkeypatch.setattr("sparda.resolver.jobs._ROOM", 0)
     assert (graph(files, cache), graph(changed, cache)) == expected
 
 

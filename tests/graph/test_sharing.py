@@ -84,6 +84,17 @@ def test_the_graph_is_the_same_whatever_becomes_of_the_second_process(repo, app,
     assert (repo.folder.parent / "helped").exists()
 
 
+@pytest.mark.parametrize("fault", ["pass", "os.kill(os.getpid(), signal.SIGKILL) if 'board' in job.key else None"])
+def test_processes_that_are_full_hand_over_to_fresh_ones(repo, fault):
+    repo.write(files_of(BLIND / "node/next_boards"))
+    repo.commit()
+    alone = written(repo, ALONE)
+    script = "import sparda.resolver.jobs as jobs; jobs._ROOM = 0" + SHARING.format(fault=fault)
+    assert written(repo, script) == alone
+    (repo.folder / "middleware.ts").write_text("export default () => new Response(null, { status: 403 })")
+    assert repo.sparda("gate").returncode == 2  # so what each of them read has reached the cache
+
+
 def test_migrations_and_sql_that_are_compiled_aside_reach_the_graph(repo):
     repo.write({"main.py": NOTES, **BESIDE})
     meta = json.loads(written(repo, SHARING.format(fault="pass")))["meta"]

@@ -7,7 +7,7 @@ from sparda import facts
 from sparda.logic import FALSE, TRUE, Formula
 from sparda.node import builtins
 from sparda.node.catalog import snake
-from sparda.resolver import conditions, libraries, terms
+from sparda.resolver import conditions, folding, libraries, terms
 from sparda.resolver.machine import Keywords
 from sparda.resolver.program import Model
 from sparda.resolver.terms import ABSENT, INPUT, NONE, NOTHING, Term, logic, plain
@@ -28,6 +28,7 @@ _OF_TEXT = (
     "between",
     "exists",
 )
+_MAX_TESTS = 12
 _SILENT = ("mode", "options")
 
 
@@ -38,6 +39,12 @@ def name_of(key: Term) -> str:
 
 def _any(formulas: list[Formula]) -> Formula:
     return reduce(logic.either, formulas, FALSE)
+
+
+def _with(found: Formula, part: Formula) -> Formula:
+    """Each optional filter doubles a formula, so past some size they are folded."""
+    is_folded = len(logic.support(found)) > _MAX_TESTS and not logic.forced(part)
+    return logic.both(found, folding.folded(part, 1, 1) if is_folded else part)
 
 
 def _each(given: Term, subject: Term, is_loose: bool) -> list[tuple[Formula, Formula]]:
@@ -74,7 +81,7 @@ def compared(operator: str, subject: Term, value: Term, is_loose: bool = False) 
     if name == "or":
         return _any([logic.both(*pair) for pair in _each(value, subject, is_loose)])
     if name == "and":
-        return reduce(logic.both, (each for _, each in _each(value, subject, is_loose)), TRUE)
+        return reduce(_with, (each for _, each in _each(value, subject, is_loose)), TRUE)
     if name in _THROUGH:
         return formula(value, subject, is_loose)
     if name in _OF_TEXT:
@@ -125,7 +132,7 @@ def _all(given: Term, subject: Term, is_loose: bool) -> Formula:
     found, chosen = TRUE, list[tuple[Term, Term]]()
     for key, value in reversed(terms.entries(given).items()):
         replaced = _any([_replaces(at, conditions.is_there(each), key) for at, each in chosen])
-        found = logic.both(found, logic.either(replaced, _pair(key, value, subject, is_loose)))
+        found = _with(found, logic.either(replaced, _pair(key, value, subject, is_loose)))
         chosen += [(key, value)] * bool(key.taint & INPUT and not key.taint & terms.ROW)
     return found
 

@@ -79,11 +79,16 @@ def declarations(sources: Sources) -> Iterator[Declared]:
 def _model(m: Machine, name: str) -> Model:
     """Of several schemas, the nearest to the code that asks."""
 
-    def compute() -> list[Declared]:
+    def compute() -> dict[str, list[Declared]]:
         m.frame.reads.add((READ, "", ""))
-        return list(declarations(world.of(m).modules.sources))
+        found: dict[str, list[Declared]] = {}
+        for each in declarations(world.of(m).modules.sources):
+            found.setdefault(each.table, []).append(each)
+        return found
 
-    own, here = [each for each in m.derived(READ, compute) if each.table == snake(name)], m.frame.scope.module.path
+    if len(own := m.derived(READ, compute).get(snake(name), [])) == 1:
+        return own[0]
+    here = m.frame.scope.module.path
     return max(own, key=lambda each: len(posixpath.commonpath([each.file, here])), default=None) or tables.by_name(
         m, name
     )
