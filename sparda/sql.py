@@ -107,6 +107,12 @@ def _filter(node: Any, tables: dict[str, str], own: str, named: dict[str, Any]) 
     return ("?", re.sub(r"p__\w+", "?", node.sql().lower()))
 
 
+def _sought(tree: Any) -> Any:
+    """`SELECT EXISTS(…)` is true where its query finds a row."""
+    is_bare = tree.key == "select" and not _source(tree) and len(tree.expressions) == 1
+    return asked.this.unnest() if is_bare and (asked := tree.expressions[0].unalias()).key == "exists" else tree
+
+
 @functools.lru_cache(maxsize=4096)
 def statements(text: str) -> tuple[Statement, ...] | None:
     """None if it doesn't parse."""
@@ -123,7 +129,7 @@ def statements(text: str) -> tuple[Statement, ...] | None:
     if trees is None or any(tree.key == "command" for tree in trees):
         return None
     found = []
-    for tree in trees:
+    for tree in map(_sought, trees):
         temporary = {each.alias.lower(): each.this for each in tree.find_all(exp.CTE)}
         real = [each for each in tree.find_all(exp.Table) if each.name and each.name.lower() not in temporary]
         tables = {each.alias_or_name.lower(): each.name.lower() for each in real}

@@ -4,7 +4,7 @@ from sparda.node import web
 from sparda.node.catalog import hook, option
 from sparda.resolver import conditions, libraries, requests, terms, verifying
 from sparda.resolver.machine import REDIRECT, Call, Machine
-from sparda.resolver.terms import NONE, YES, Term, const
+from sparda.resolver.terms import NONE, YES, Term, const, logic
 
 _SUPABASE = "@supabase/supabase-js @supabase/ssr @supabase/auth-helpers-nextjs"
 
@@ -55,6 +55,17 @@ def _of_workos(m: Machine, call: Call) -> Term:
 def _of_firebase(m: Machine, call: Call) -> Term:
     m.require(conditions.authenticated(), m.new(libraries.library("FirebaseAuthError")))
     return verifying.claims()
+
+
+@hook("google-auth-library", "verifyIdToken getPayload", is_whole=False)
+def _of_google(m: Machine, call: Call) -> Term:
+    if call.name == "getPayload":
+        return verifying.claims()
+    is_for_the_app = verifying.checked(
+        int(option(call.get(0), "audience") is not NONE), "the token's audience is checked"
+    )
+    m.require(logic.both(conditions.authenticated(), is_for_the_app), m.new(libraries.library("Error")))
+    return libraries.opaque(call)
 
 
 @hook(_SUPABASE, "getUser getClaims getSession", is_whole=False)

@@ -1,8 +1,10 @@
 """JavaScript's global functions, such as `Object.assign` and `Promise.all`, and their likes in libraries."""
 
+import re
+
 from sparda.logic import Formula
 from sparda.node import promises
-from sparda.node.builtins import keys, merged, setting, without
+from sparda.node.builtins import keys, matches, merged, setting, without
 from sparda.node.catalog import GLOBAL, hook, option
 from sparda.node.promises import awaited
 from sparda.resolver import calls, conditions, libraries, objects, terms
@@ -173,6 +175,17 @@ def _has(m: Machine, call: Call) -> Term | None:
     if owner.kind == "dict" and "**" not in terms.named(owner):
         return terms.boolean(conditions.is_there(terms.entries(owner).get(name, terms.ABSENT)))
     return None
+
+
+@hook("micromatch", "isMatch")
+def _globbed(m: Machine, call: Call) -> Term | None:
+    """Of a known path, and patterns with no other sign than a star."""
+    path, patterns = plain(call.get(0)), [plain(each) for each in terms.items(call.get(1)) or [call.get(1)]]
+    if type(path) is not str or not all(type(each) is str and re.fullmatch(r"[\w/*.-]*", each) for each in patterns):
+        return None
+    stars = {"/**": "(?:/.*)?", "*": "[^/]*", ".": r"\."}
+    answers = [matches(re.sub(r"/\*\*|[*.]", lambda sign: stars[sign[0]], each), path) for each in patterns]
+    return None if None in answers or len(call.arguments) > 2 else terms.const(any(answers))
 
 
 @hook("@t3-oss/env-nextjs @t3-oss/env-core", "createEnv")

@@ -86,6 +86,8 @@ def unawaited(node: Tree) -> Node:
     lowered = value(inner)
     if inner.type == "identifier":
         return intrinsic("tested", inner, lowered, *filter(None, [_made_by(inner)]))
+    if inner.type == "await_expression" and inner.parent.type != "expression_statement":
+        return intrinsic("tested", inner, lowered)
     return _call_through("unawaited", inner, lowered)
 
 
@@ -272,7 +274,7 @@ def _unary(node: Tree) -> Node:
     name, operand = node.children[0].type, node.child_by_field_name("argument")
     if name == "delete":
         return ("block", assignment(operand, NONE), NONE)
-    inner = _operand(operand) if name in ("!", "void") else value(operand)
+    inner = unawaited(operand) if name == "!" else _operand(operand) if name == "void" else value(operand)
     if name == "-" and inner[0] == "const" and type(inner[1]) is int:
         return ("const", -inner[1])
     simple = {"!": ("not", inner), "+": inner, "typeof": intrinsic("typeof", node, inner)}

@@ -15,6 +15,7 @@ LOGIN, SIGN_UP, DEFAULT_ROW, CACHE = "login", "sign-up", "default row", "cache"
 _ONE_TIME = re.compile(r"token|otp|nonce|(login|reset|verif|confirm|activation|magic)\w*_(code|key|hash|link)", re.I)
 _STANDING = re.compile("api|access|refresh|auth_token|session|totp|secret", re.I)
 _ITS_LIFE = re.compile("expir|valid_until|(sent|issued|requested)(_at|_on)?$|(token|otp|code)_(created|used)", re.I)
+_SPENT = re.compile("used|revoked|consumed|invalid")
 CHALLENGE = "challenge"  # the op of drawing one for a passkey
 
 
@@ -51,6 +52,12 @@ def _sources(value: Term) -> Iterator[Term]:
             yield from [term] * (term.kind == "row")
             waiting += (found := {part for part in term.parts if type(part) is Term} - seen)
             seen |= found
+
+
+def _as_sought(value: Term) -> Term:
+    """The column by which a row was found holds what was sought."""
+    is_column = value.kind == "attr" and value.parts[0].kind == "row"
+    return terms.named(value.parts[0].parts[1]).get(value.parts[1], value) if is_column else value
 
 
 def _asked(*values: Term) -> set[str]:
@@ -220,19 +227,24 @@ class Excuses:
 
     def _is_filed_by_address(self, what: Happening, stores: list[notes.Note], tokens: list[notes.Note]) -> bool:
         """The request's one say in the row is where the mail goes. An invitation gives more than proof of that."""
-        asked = _asked(*(each.value for each in stores))
+        asked, mailed = _asked(*(each.value for each in stores)), {repr(_as_sought(each)) for each in self._addresses}
         return (
             len(asked) == 1
             and asked == _asked(*self._addresses) - {repr(terms.UNKNOWN)}
-            and all(each in tokens or each.value in self._addresses or not each.value.taint & INPUT for each in stores)
+            and all(each in tokens or repr(each.value) in mailed or not each.value.taint & INPUT for each in stores)
             and any(_ITS_LIFE.search(each.name) for each in stores)
             and "invit" not in what.target
             and not any(rows.PRIVILEGE.search(each.name) and each.value.kind == "const" for each in stores)
         )
 
     def _withdraws_a_token(self, what: Happening, row: Term) -> bool:
-        """Deletes those that the new one replaces: of the same holder, and of the same kind."""
-        if what.op != "delete" or not self._addresses or row.kind not in ("row", "query"):
+        """Deletes or marks those that the new one replaces: of the same holder, and of the same kind."""
+        marks = what.op == "update" and all(_SPENT.search(each.name) for each in self._stores if each.subject is row)
+        if (
+            not (what.op == "delete" or (marks and not what.has_input))
+            or not self._addresses
+            or row.kind not in ("row", "query")
+        ):
             return False
         keys = rows.pinned(row) if row.kind == "query" else terms.named(row.parts[1])
         for new in self._effects:

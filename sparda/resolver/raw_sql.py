@@ -77,7 +77,8 @@ def _run(m: Machine, text: Term, parameters: Term, commits: bool) -> Term:
             selected = (conditions.attribute(terms.row(table(m, name)), column) for name, column in statement.selected)
             result = terms.query(model, query.parts[1], rows.AS_TEXT, terms.listing(selected))
         else:
-            result = rows.write(m, statement.op, query, values, commits)
+            is_new = statement.op == "insert" and query.parts[1] == TRUE
+            result = rows.write(m, statement.op, terms.new_row(model, values) if is_new else query, values, commits)
     if source.strip(" ;").lower() == "commit":
         m.emit(MARK, "commit")
     return result

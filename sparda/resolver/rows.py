@@ -90,6 +90,7 @@ def _as_key(value: Term) -> Term:
     return conditions.attribute(_as_key(value.parts[0]), value.parts[1]) if is_raw else value
 
 
+@terms.memo
 def _moved(term: Term, old: Term, row: Term) -> Term:
     if _stands_for(term, old):
         return row
@@ -102,6 +103,7 @@ def _moved(term: Term, old: Term, row: Term) -> Term:
     return term
 
 
+@terms.memo
 def _equalities(formula: Formula, anyone: Term) -> dict[str, dict[int, Term]]:
     """The columns that a filter pins to a value from outside the table."""
     found: dict[str, dict[int, Term]] = {}
@@ -149,8 +151,8 @@ def first(m: Machine, query: Term) -> Term:
             terms.UNKNOWN in terms.inside(value) and conditions.is_secret_name(name) for name, value in keys
         )
     if query.parts[2] != AS_TEXT:
-        return _first(query.parts[0], query.parts[1], terms.items(query.parts[3]))
-    found = _first(query.parts[0], query.parts[1], [])
+        return _first(query.parts[0], query.parts[1], tuple(terms.items(query.parts[3])))
+    found = _first(query.parts[0], query.parts[1])
     for row in terms.present(found):
         _note_columns(m, row, query)
     return found
@@ -164,7 +166,8 @@ def _note_columns(m: Machine, row: Term, query: Term) -> None:
         )
 
 
-def _first(model: Model, formula: Formula, columns: list[Term]) -> Term:
+@terms.memo
+def _first(model: Model, formula: Formula, columns: tuple[Term, ...] = ()) -> Term:
     anyone = terms.row(model)
     tested = {
         name: tests
@@ -303,15 +306,23 @@ def _settable(value: Term) -> frozenset[str] | None:
     return names if inner is None else names & (inner | stated.keys())
 
 
-def _privileged(changes: Keywords) -> tuple[str, ...]:
+def _is_unlimited(model: Model | None, spread: Term) -> bool:
+    """Whether it is the request's, and no schema takes a column out."""
+    whole, names = spread.parts[1] if terms.is_settable(spread) else spread, _settable(spread) or frozenset()
+    if whole.kind not in ("input", "attr") or whole.taint & (INPUT | terms.ROW | CALLER | DERIVED) != INPUT:
+        return False
+    return bool(whole.taint & RAW) or bool(
+        model and terms.is_settable(spread) and names == model.columns.keys() and ("id" in names or not names)
+    )
+
+
+def _privileged(model: Model | None, changes: Keywords) -> tuple[str, ...]:
     """The columns that say who may do what, and that the request decides or raises."""
     names: list[str] = []
     for name, value in changes.items():
         if name == "**":
             names += (each for each in _settable(value) or () if each not in changes)
-            whole = value.parts[1] if terms.is_settable(value) else value
-            is_raw = whole.kind in ("input", "attr") and whole.taint & (RAW | terms.ROW | CALLER | DERIVED) == RAW
-            names += [ANY_COLUMN] * is_raw
+            names += [ANY_COLUMN] * _is_unlimited(model, value)
         elif any(is_a_promotion(name, each) for each in terms.present(value)) or any(
             each.taint & INPUT and not each.taint & (CALLER | DERIVED | terms.ROW) for each in terms.present(value)
         ):
@@ -341,7 +352,7 @@ def _written(m: Machine, op: str, target: Term, changes: Keywords, commits: bool
     if model and target.kind == "query":
         # A statement that names one row is a change of that row, as if the app had fetched it and then looked.
         scope = target.parts[1]
-        if op != "insert" and names_one(target) and (found := _first(model, scope, [])) is not NONE:
+        if op != "insert" and names_one(target) and (found := _first(model, scope)) is not NONE:
             target, scope = terms.present(found)[0], logic.negate(conditions.equal(found, NONE))
     elif op == "save":
         op, changes = "insert" if not model or terms.is_new(target) else "update", assigned(m, target) | changes
@@ -359,7 +370,7 @@ def _written(m: Machine, op: str, target: Term, changes: Keywords, commits: bool
     table = model.table if model else facts.UNKNOWN_TABLE
     for name, value in changes.items():
         notes.add(m, notes.Note(notes.STORED, target, name, value))
-    grants, keys = _privileged(changes), _keys(model, changes)
+    grants, keys = _privileged(model, changes), _keys(model, changes)
     about = False, commits, signs_up, scope, grants, None, keys, any(each.taint & INPUT for each in changes.values())
     return Happening(facts.DB_WRITE, op, table, target, raw, *about)
 

@@ -240,11 +240,17 @@ def _effects(walk: _Walk, protections: Protections, frames: list[Frame]) -> list
     return list(found.values())
 
 
+def _tests_a_method(condition: Formula) -> bool:
+    return any(conditions.atoms[each].kind == facts.METHOD for each in logic.support(condition))
+
+
 def _methods(effects: list[tuple[Formula, Effect]]) -> dict[str, dict[int, bool]]:
     """A handler that takes any method may still answer only some."""
     answered = FALSE
     for condition, effect in effects:
-        if effect.kind == facts.DB_WRITE or effect.op == "success" or (effect.op == "status" and effect.target < "400"):
+        # A redirect that any method gets is middleware's, on the way to a login.
+        is_redirect = effect.op == "status" and effect.target < "400" and _tests_a_method(condition)
+        if effect.kind == facts.DB_WRITE or effect.op == "success" or is_redirect:
             answered = logic.either(answered, condition)
     tests = {
         at: terms.plain(conditions.atoms[at].operands[1])

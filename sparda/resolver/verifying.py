@@ -26,7 +26,8 @@ def _key(key: Term) -> str:
 def verified(what: str, key: Term) -> Formula:
     if plain(key, True) in ("", None):
         return TRUE
-    has_fallback = key.taint & terms.CONFIG and any(plain(each) for each in terms.present(key))
+    written = (plain(each.parts[1] if each.kind == "config" else each) for each in terms.present(key))
+    has_fallback = key.taint & terms.CONFIG and any(written)
     text = f"the {what} is verified with {_key(key)}{facts.OR_WRITTEN * bool(has_fallback)}"
     return conditions.atom(text, facts.CREDENTIAL)
 

@@ -15,6 +15,7 @@ from timeless.redaction import names
 
 _NOT_PERSONAL = (None, names.Kind.PLAIN, names.Kind.CODE, names.Kind.PROSE)
 _OF_ANYTHING = re.compile("(display|screen)_?name")  # a file or a team has one too
+_OF_CREDENTIALS = re.compile("(api_?key|token|secret|credential)s?$")
 _MAX_CONFIRMED = 3  # routes with large conditions: by then the change is blocked, whatever the others show
 _HOLD_NO_CODE = ("library", "dynamic-callee", "unread-guard", "unread-verifier", "sql", "spec", "flow", facts.TOLD)
 
@@ -41,6 +42,8 @@ def _successors(
 def _is_sensitive(field: str, only_secrets: bool) -> bool:
     table, _, name = field.rpartition(".")
     kind = names.kind_of("password" if name == "hash" and names.about_people(field.partition(".")[0]) else name)
+    if name in ("key", "hash", "value") and _OF_CREDENTIALS.search(table):
+        return True
     if table and not names.about_people(table) and _OF_ANYTHING.fullmatch(name):
         return False
     # A bare `owner` or `user` is a reference to a person, and what it holds has names of its own.

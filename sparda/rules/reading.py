@@ -97,6 +97,13 @@ class Reading:
         for test in self.tests:
             if looser := variables.get(test.text + facts.OR_WRITTEN):
                 yield logic.negate(logic.without(variables[test.text], looser))
+            # What has an item or a field is there.
+            for whole in (
+                test.text.rpartition(" in ")[2],
+                test.subject.rpartition(".")[0] * (test.relation in ("", "==")),
+            ):
+                if whole != test.text and whole in variables and test.kind == facts.CALLER:
+                    yield logic.negate(logic.without(variables[test.text], variables[whole]))
         for test in self.tests if facts.ACTIVE in variables else ():
             if test.kind == facts.CHECK and test.text.endswith("].is_active"):
                 yield logic.pick(variables[facts.ACTIVE], variables[test.text], logic.negate(variables[test.text]))

@@ -126,3 +126,25 @@ def test_a_key_may_not_fall_back_on_one_in_the_code(edit, verdict):
 def test_the_state_of_an_oauth_callback_must_stay(kept):
     body = f"if (!q «|| req.query.state !== {kept}¦») return res.sendStatus(400); res.json({{}})"
     assert node_routes.verdict("prisma", body)[0] == "blocked"
+
+
+@pytest.mark.parametrize(
+    ("first", "to", "is_refused"),
+    [
+        ("", "email", False),
+        ("", "rows[0].email", False),
+        ("", "req.body.other", True),
+        ("await pool.query('update reset_tokens set used = $1 where email = $2', [true, email])", "email", False),
+        ("await pool.query('update reset_tokens set used = $1', [true])", "email", True),
+        ("await pool.query('update reset_tokens set token = $1 where email = $2', ['1', email])", "email", True),
+    ],
+)
+def test_a_mailed_token_that_is_filed_by_raw_sql(first, to, is_refused):
+    body = f"""
+        const pool = new (require('pg').Pool)(), {{ email }} = req.body, token = require('crypto').randomUUID();
+        const {{ rows }} = await pool.query('select * from users where email = $1', [email]);
+        if (!rows[0]) return res.sendStatus(400);
+        {first};
+        await pool.query('insert into reset_tokens (email, token, expires) values ($1, $2, $3)', [email, token, 1]);
+        await require('nodemailer').createTransport().sendMail({{ to: {to}, text: token }})"""
+    assert is_unproven(body) == is_refused

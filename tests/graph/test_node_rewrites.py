@@ -11,7 +11,15 @@ HARMFUL = {
     "prisma": [
         f"db.user.update({{ where: {{ id: me }}, data: «{CLEAN}¦req.body» }})",
         f"db.user.update({{ where: {{ id: me }}, data: {{ bio: «{CLEAN}¦req.body».bio }} }})",
+        "const owns = async () => { const it = await db.doc.«findFirst¦findMany»({ where: { id, ownerId: me } });"
+        "return !!it }; if (!(await owns())) return res.sendStatus(403); res.json(await db.user.deleteMany())",
+        "if (!(await db.doc.«findFirst¦findMany»({ where: { id, ownerId: me } }))) return res.sendStatus(403);"
+        "res.json(await db.user.deleteMany())",
         "return «role !== 'admin' ? res.sendStatus(403) :¦» res.json(await db.doc.deleteMany())",
+    ],
+    "pg": [
+        "const sql = 'select exists(select 1 from docs where id = $1 «and owner_id = $2¦») as own';"
+        "if (!(await db.query(sql, [id, me])).rows[0].own) return res.sendStatus(400); res.json({})",
     ],
     "sequelize": [
         f"Member.belongsTo(User); res.json(await (await Doc.findByPk(id)).getMembers({SHOWN}))",
@@ -20,6 +28,8 @@ HARMFUL = {
 }
 HARMLESS = {
     "prisma": [
+        "if (!(«role && role.includes('a')¦role?.some(it => it === 'a')»)) return res.sendStatus(403); res.json({})",
+        "if (!(«role && role.admin¦role?.admin»)) return res.sendStatus(403); res.json({})",
         "const go = async () => res.json(await db.doc.deleteMany());"
         "«if (role !== 'admin') return res.sendStatus(403); return go()¦"
         "return role === 'admin' ? go() : res.sendStatus(403)»",

@@ -15,6 +15,7 @@ USERS = {
     "kinde": "await require('@kinde-oss/kinde-auth-nextjs/server').getKindeServerSession().getUser()",
     "workos": "(await require('@workos-inc/authkit-nextjs').withAuth()).user",
     "firebase": "await require('firebase-admin/auth').getAuth().verifyIdToken(req.headers.get('authorization'))",
+    "google": "(await new (require('google-auth-library').OAuth2Client)().verifyIdToken({})).getPayload()",
     "supabase": f"(await {SUPABASE}.auth.getUser()).data.user",
     "supabase's claims": f"(await {SUPABASE}.auth.getClaims()).data?.claims",
 }

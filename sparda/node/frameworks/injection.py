@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from sparda.node import classes, world
 from sparda.node.catalog import is_function, methods, option
-from sparda.node.stores import declaring, tables
+from sparda.node.stores import declaring, relations, tables
 from sparda.resolver import calls, libraries, objects, requests, terms
 from sparda.resolver.machine import Call, Machine
 from sparda.resolver.terms import Term, plain
@@ -60,8 +60,19 @@ def _provided(m: Machine, provider: Term) -> Term:
     return instance(m, named["useExisting"]) if "useExisting" in named else named.get("useValue", provider)
 
 
+def is_of_a_model(token: Term) -> bool:
+    return token.kind == "call" and libraries.last_name(token) in ("getModelToken", "getRepositoryToken")
+
+
+def _model(m: Machine, named: list[Term]) -> Term:
+    own = next(filter(None, (declaring.of_class(m, each) for each in named)), None)
+    return own or tables.handle(relations.nearby(m, str(plain(named[0], "(unknown)"))), "mongoose")
+
+
 def instance(m: Machine, token: Term) -> Term:
     provider = world.of(m).providers.get(token, token)
+    if is_of_a_model(provider):
+        return _model(m, [libraries.made_with(provider).get(0)])
     if provider.kind == "library":
         return (
             requests.request()
@@ -82,9 +93,7 @@ def _resolved(m: Machine, injected: Term) -> Term:
     token, *decorators = injected.parts[0].parts
     for made in classes.calls_in(decorators):
         if made.name in ("InjectRepository", "InjectModel"):
-            named = (each for each in (made.get(0), *terms.items(token)) if each.kind == "class")
-            own = next(filter(None, (declaring.of_class(m, each) for each in named)), None)
-            return own or tables.handle(tables.by_name(m, str(plain(made.get(0), "(unknown)"))), "mongoose")
+            return _model(m, [made.get(0), *terms.items(token)])
         token = unwrapped(m, made.get(0)) if made.name == "Inject" and made.arguments else token
     return instance(m, token)
 

@@ -56,7 +56,8 @@ def _set(m: Machine, call: Call) -> Term:
 @hook("@nestjs/core", "get getAll getAllAndOverride getAllAndMerge")
 def _reflected(m: Machine, call: Call) -> Term | None:
     if "Reflector" not in call.origin:
-        return injection.instance(m, call.get(0)) if call.get(0).kind in ("class", "library") else None
+        is_known_token = call.get(0).kind in ("class", "library") or injection.is_of_a_model(call.get(0))
+        return injection.instance(m, call.get(0)) if is_known_token else None
     found = [terms.entries(each).get(call.get(0), NONE) for each in terms.items(call.get(1)) or [call.get(1)]]
     if call.name in ("getAll", "getAllAndMerge"):
         return terms.listing(

@@ -90,6 +90,11 @@ def _unserialised(m: Machine, model: Declared, schema: Term) -> set[str]:
     return set(map(snake, left))
 
 
+def _index(m: Machine, model: Declared, schema: Term) -> None:
+    for index in _logged(m, schema, "index"):
+        model.constrain("unique", list(terms.named(index.get(0))) * _is_on(index.get(1), "unique"))
+
+
 def registry(file: str) -> Term:
     """Its fields are the models that the file gave to Mongoose, which it need not export."""
     return terms.make("op", "the models of", terms.const(file))
@@ -106,8 +111,7 @@ def _mongoose(m: Machine, call: Call) -> Term:
     model.shapes_objects = any(option(each, "transform") is not NONE for each in _settings(m, schema, "toObject"))
     for virtual in _logged(m, schema, "virtual"):
         _refer(model, snake(str(plain(virtual.get(0)))), virtual.get(1))
-    for index in _logged(m, schema, "index"):
-        model.constrain("unique", list(terms.named(index.get(0))) * _is_on(index.get(1), "unique"))
+    _index(m, model, schema)
     m.fields.setdefault(registry(model.file), {})[model.spelled] = handle = tables.handle(model, "mongoose")
     return handle
 
@@ -251,6 +255,8 @@ def _of_class(m: Machine, cls: Term) -> Declared:
             model.constrain("unique", [str(plain(one)) for each in made.arguments for one in terms.items(each)])
         elif made.name == "Check" and made.arguments:
             model.check(made.arguments[-1])
+    for schema in [each for each in world.of(m).log if libraries.last_name(each) == "createForClass"]:
+        _index(m, model, schema) if libraries.made_with(schema).get(0) is cls else None
     return model
 
 

@@ -61,6 +61,12 @@ def _named(m: Machine, model: Model, name: str) -> Model:
     return m.derived((SEARCH, model, name), search)
 
 
+def nearby(m: Machine, name: str) -> Model:
+    """As Nest injects one by its class's name."""
+    here = m.frame.scope.module.path
+    return _named(m, m.derived((SEARCH, here), lambda: Declared("", "", file=here)), name)
+
+
 def _model(m: Machine, owner: Model, target: Term, name: str) -> Model:
     if (found := declaring.of_class(m, target) or target).kind == "model":
         model: Model = found.parts[0]
