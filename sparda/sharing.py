@@ -9,7 +9,7 @@ import time
 import warnings
 from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
-from typing import Any
+from typing import IO, Any, NoReturn
 
 ALONE = 0.1  # seconds, within which a second process would cost more than it saves
 is_allowed = False  # a fork is safe only where the program says so: a server's other threads may hold locks
@@ -26,19 +26,22 @@ class Aside:
     def __init__(self, work: Callable[[], Any] | None) -> None:
         self.is_running = False
         # The warning is of the thread that shows progress, which the work never touches.
-        with suppress(OSError), warnings.catch_warnings(action="ignore"):
+        with suppress(OSError), warnings.catch_warnings(action="ignore"), ExitStack() as unless_it_runs:
             if work and _can_fork():
                 self._pipe, writing = os.pipe()
+                unless_it_runs.callback(os.close, self._pipe)
                 with open(writing, "wb") as file:
-                    self._child = os.fork()
-                    if not self._child:
-                        try:
-                            os.close(self._pipe)  # or it would wait for ever on a parent that was killed
-                            file.write(marshal.dumps(work()))
-                            file.close()
-                        finally:
-                            os._exit(0)
+                    self._child = os.fork() or self._deliver(work, file)
                 self.is_running = True
+                unless_it_runs.pop_all()
+
+    def _deliver(self, work: Callable[[], Any], file: IO[bytes]) -> NoReturn:
+        try:
+            os.close(self._pipe)  # or it would wait for ever on a parent that was killed
+            file.write(marshal.dumps(work()))
+            file.close()
+        finally:
+            os._exit(0)
 
     def fileno(self) -> int:
         return self._pipe

@@ -107,10 +107,10 @@ def _filter(node: Any, tables: dict[str, str], own: str, named: dict[str, Any]) 
     return ("?", re.sub(r"p__\w+", "?", node.sql().lower()))
 
 
-def _sought(tree: Any) -> Any:
-    """`SELECT EXISTS(…)` is true where its query finds a row."""
-    is_bare = tree.key == "select" and not _source(tree) and len(tree.expressions) == 1
-    return asked.this.unnest() if is_bare and (asked := tree.expressions[0].unalias()).key == "exists" else tree
+def asks_for_a_row(text: str) -> tuple[str, str] | None:
+    """Of `SELECT EXISTS(…)`, the query inside and the name of the answer."""
+    match = re.fullmatch(r"(?is)select\s+exists\s*\((.*)\)\s?(?:as )?[\"`]?(\w*)[\"`]?;?", text.strip())
+    return (match[1], match[2] or "exists") if match else None
 
 
 @functools.lru_cache(maxsize=4096)
@@ -129,7 +129,7 @@ def statements(text: str) -> tuple[Statement, ...] | None:
     if trees is None or any(tree.key == "command" for tree in trees):
         return None
     found = []
-    for tree in map(_sought, trees):
+    for tree in trees:
         temporary = {each.alias.lower(): each.this for each in tree.find_all(exp.CTE)}
         real = [each for each in tree.find_all(exp.Table) if each.name and each.name.lower() not in temporary]
         tables = {each.alias_or_name.lower(): each.name.lower() for each in real}

@@ -32,6 +32,9 @@ def issue(m: Machine, way: str, claims: Term) -> None:
 
 
 def sign(m: Machine, claims: Term) -> None:
-    """A token that is made for the caller may not come to name whom the request likes."""
-    if claims.taint & terms.CALLER or _chosen(claims):
-        issue(m, "token", claims)
+    """A token that is made for the caller may not come to name whom the request likes. An invitation names both."""
+    named = {snake(name): value for name, value in terms.named(claims).items()}
+    ids = [value for name, value in named.items() if _NAMES_THE_CALLER.fullmatch(name) and value.taint & terms.CALLER]
+    is_an_invitation = ids and "email" in named and named["email"] not in ids
+    if (chosen := _chosen(claims) - ({"email"} if is_an_invitation else set())) or ids:
+        m.emit(EFFECT, Happening(facts.RESPONSE, facts.CLAIMS, "token", grants=tuple(sorted(chosen))))

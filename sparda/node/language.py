@@ -106,6 +106,8 @@ class Node(World):
             m.set_field(_globals(m), name, value)
         if owner.kind == "library" or owner is web.SESSION:
             return True
+        if owner.kind == "request" and name == "query":
+            return web.parses_each_query_anew(m)
         if owner.kind == "response":
             return name != "statusCode"
         if (column := snake(name)) != name and owner.taint & (ROW | CALLER):

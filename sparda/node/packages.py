@@ -74,8 +74,10 @@ class Packages:
     def depends(self, folder: str, package: str) -> bool:
         return package in self._dependencies(folder)
 
-    def version(self, folder: str, package: str) -> str:
-        return str(self._dependencies(folder).get(package, ""))
+    def major(self, folder: str, package: str) -> int:
+        """The version that the manifest asks for, or 0 if it doesn't say."""
+        stated = re.match(r"[\^~>=]*(\d{1,4})", str(self._dependencies(folder).get(package, "")))
+        return int(stated[1]) if stated else 0
 
     def other_names(self, file: str) -> list[str]:
         """The imports that may lead to a file though they don't spell its name."""

@@ -113,6 +113,11 @@ def _validate(m: Machine, call: Call) -> Term:
     return terms.mapping({"value": terms.choose(holds, value, given), "error": terms.choose(holds, NONE, error)})
 
 
+@hook("express-validator", "validationResult matchedData")
+def _of_express_validator(m: Machine, call: Call) -> None:
+    requests.begin(m, validated=YES)
+
+
 def fields_of(m: Machine, cls: Term) -> list[str] | None:
     """The fields of a class that have a decorator, with those that a mapped type such as `PartialType` brings."""
     if cls.kind == "class":

@@ -21,6 +21,9 @@ _RELATIONS = {"===": "==", "!==": "!=", **{each: each for each in ("==", "!=", "
 _MAX_LOOK_BACK = 60
 _READS = re.compile(rb"\w|\??\.(?!then|catch|finally)")  # after a name: more of a longer one, or a field
 _RUNS = re.compile(r"\)\s*\.(?:getOne|getCount|getExists|executeTakeFirst)$|\.find\w*\(.*\)\s*\.exec$", re.S)
+_RUNS_NOW = re.compile(
+    rb"await\b|\.(?:then|catch)\(|^\(\s*(?:async|function|\(?\w*\)?\s*=>)"
+)  # no mere list of queries
 _ALL: Node = ("attr", ("name", "Promise"), "all")
 UNUSED: Node = ("name", "%unused")  # true while a write runs whose row nothing takes
 MUTATORS = ("push", "unshift", "add", "set", "delete")
@@ -210,7 +213,7 @@ def _listed_from(queries: Tree) -> int:
     at = queries
     for _ in range(_MAX_LOOK_BACK if queries.type == "identifier" else 0):
         earlier = at.prev_named_sibling
-        if not (at := earlier or at.parent) or at.type in FUNCTIONS or (earlier and b"await " in at.text):
+        if not (at := earlier or at.parent) or at.type in FUNCTIONS or (earlier and _RUNS_NOW.search(at.text)):
             break
         if at.type == "lexical_declaration" and parts(at)[0].child_by_field_name("name").text == queries.text:
             return line(at)
@@ -231,7 +234,7 @@ def _call(node: Tree) -> Node:
     callee = value(called)
     if callee == _ALL and arguments and arguments[0][0] == "list" and len(arguments[0][1]) > 1:
         return _together(node, arguments[0][1])
-    if callee[0] == "attr" and callee[2] == "$transaction" and arguments and arguments[0][0] != "function":
+    if callee[0] == "attr" and callee[2] == "$transaction" and arguments and not _RUNS_NOW.search(given.text):
         lines = ("const", _listed_from(parts(given)[0])), ("const", int(given.end_point[0]) + 1)
         arguments = (intrinsic("batched", node, *lines, arguments[0]), *arguments[1:])
     if callee[0] == "attr" and callee[2] in ("then", "catch", "finally") and arguments:

@@ -1,11 +1,12 @@
 """Requests, responses and errors, as Node's frameworks have them."""
 
 import http
+import posixpath
 import re
 from collections.abc import Iterator
 
 from sparda.logic import TRUE, Formula
-from sparda.node import builtins, classes, promises, sending
+from sparda.node import builtins, classes, promises, sending, world
 from sparda.node.catalog import GLOBAL, hook, methods, option, snake
 from sparda.resolver import conditions, libraries, notes, objects, requests, responses, rows, shapes, terms
 from sparda.resolver.machine import REDIRECT, Call, Machine
@@ -48,6 +49,13 @@ def attribute(m: Machine, owner: Term, name: str) -> Term | None:
     if name == "url":
         return terms.make("op", "the request's URL", adds=terms.INPUT)
     return {"session": SESSION, "nextUrl": owner, "raw": owner}.get(name) or requests.known(m, name)
+
+
+def parses_each_query_anew(m: Machine) -> bool:
+    """As Express does from version 5 on, and so Nest from 11, so that a change of `req.query` is lost."""
+    packages, folder = world.of(m).modules.packages, posixpath.dirname(m.frame.scope.module.path)
+    m.frame.reads.add(("name", posixpath.join(packages.root_of(folder), "package.json"), ""))
+    return packages.major(folder, "express") >= 5 or packages.major(folder, "@nestjs/platform-express") >= 11
 
 
 def of_caller(owner: Term, name: str) -> Term | None:

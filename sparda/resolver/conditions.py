@@ -23,9 +23,8 @@ _DEFINITE = _ALWAYS_TRUE | {"list", "dict", "query"}
 _ROLE = re.compile("role|perm|admin|owner|staff|super|manager|level|scope|access|privil|^can_|write|read_?only", re.I)
 _SWITCH = re.compile(r"(?i)^(?:is|has|can|may)_|(?:admin|staff|superuser|active|verified|enabled|approved)$")
 _SECRET = re.compile(r"token|key|secret|signature|authori[sz]ation|passw|hash|digest|session|hmac|otp", re.I)
-_ADDRESS = re.compile(
-    r"ips?|remote_?addr(ess)?|client|x-(\w+-)?forwarded-for|(x-real|[\w-]+-(client|connecting))-ip|remote-addr", re.I
-)
+_ADDRESS = re.compile("ips?|remote_?addr(ess)?|client", re.I)
+_FORWARDED = re.compile(r"x-(\w+-)?forwarded-for|(x-real|[\w-]+-(client|connecting))-ip|remote-addr")
 _VERIFIES = re.compile("check|verif|valid")
 _ECHOED = re.compile(r"(?i)(request\.cookie|session)\.([\w-]*[_-]|oauth)?(state|nonce|[cx]srf)")
 _ABOUT_A_SECRET = re.compile(
@@ -72,9 +71,12 @@ def authenticated() -> Formula:
 
 
 def _is_an_address(term: Term) -> bool:
-    return bool(term.taint & (HEADER | terms.REQUEST)) and any(
-        each.kind == "attr" and _ADDRESS.fullmatch(each.parts[1]) for each in terms.inside(term, HEADER | terms.REQUEST)
+    fields = (
+        each
+        for each in terms.inside(term, HEADER | terms.REQUEST)
+        if each.kind == "attr" and each.taint & (HEADER | terms.REQUEST)
     )
+    return any((_FORWARDED if each.taint & HEADER else _ADDRESS).fullmatch(each.parts[1]) for each in fields)
 
 
 def lists_addresses(relation: str, *operands: Term) -> bool:
@@ -274,10 +276,10 @@ def _is_secret_check(given: Term, known: Term) -> bool:
     return type(plain(known)) is str and len(plain(known)) >= 8 and is_secret_name(header)
 
 
-def _is_echoed(given: Term, kept: Term) -> bool:
+def is_echoed(one: Term, other: Term) -> bool:
     """As OAuth's `state` is from a cookie or the session, to show that this browser began the exchange."""
-    is_asked = given.taint & (INPUT | ROW | CALLER) == INPUT
-    return is_asked and bool(_ECHOED.match(repr(kept)))
+    pairs = (one, other), (other, one)
+    return any(given.taint & (INPUT | ROW | CALLER) == INPUT and _ECHOED.match(repr(kept)) for given, kept in pairs)
 
 
 def _as_id(term: Term) -> Term:
@@ -326,8 +328,8 @@ def _equal(one: Term, other: Term) -> Formula:
     if other.kind == "const":
         kind = facts.METHOD if one is METHOD else facts.CALLER if _describes_caller(one) else _kind(one, relation="==")
         return atom(f"{one} == {other}", kind, "==", one, other)
-    if _is_echoed(one, other) or _is_echoed(other, one):
-        return atom(" == ".join(sorted(map(repr, (one, other)))), facts.CHECK, "==", one, other)
+    if is_echoed(one, other):
+        return atom(" == ".join(sorted(map(repr, (one, other)))), HINT, "==", one, other)
     if _is_entity(one) or _is_entity(other):
         one, other = _id(one), _id(other)
         if one is other:
@@ -364,7 +366,8 @@ def _contains(whole: Term, part: Term) -> Formula:
         result = FALSE
         pairs = terms.entries(whole).items() if whole.kind == "dict" else [(item, item) for item in whole.parts]
         for key, value in pairs:
-            found = over(key, lambda item: _is_item(item, part))
+            is_the_rest = whole.kind == "dict" and plain(key) == "**"
+            found = contains(value, part) if is_the_rest else over(key, lambda item: _is_item(item, part))
             result = logic.either(result, logic.both(found, over(value, _is_there)))
         return result
     if whole.kind == "const" and (part.kind == "const" or not whole.parts[0]):

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from sparda import facts
-from sparda.logic import Formula
+from sparda.logic import TRUE, Formula
 from sparda.resolver import caching, conditions, notes, rows, terms
 from sparda.resolver.machine import Frame, Happening
 from sparda.resolver.terms import INPUT, Term, logic
@@ -15,12 +15,16 @@ LOGIN, SIGN_UP, DEFAULT_ROW, CACHE = "login", "sign-up", "default row", "cache"
 _ONE_TIME = re.compile(r"token|otp|nonce|(login|reset|verif|confirm|activation|magic)\w*_(code|key|hash|link)", re.I)
 _STANDING = re.compile("api|access|refresh|auth_token|session|totp|secret", re.I)
 _ITS_LIFE = re.compile("expir|valid_until|(sent|issued|requested)(_at|_on)?$|(token|otp|code)_(created|used)", re.I)
-_SPENT = re.compile("used|revoked|consumed|invalid")
+_SPENT = re.compile("(is_)?(used|revoked|consumed|invalidated)(_at)?")
 CHALLENGE = "challenge"  # the op of drawing one for a passkey
 
 
 def _is_one_time(name: str) -> bool:
     return bool(_ONE_TIME.search(name)) and not _STANDING.search(name)
+
+
+def _is_spent(stored: notes.Note) -> bool:
+    return bool(_SPENT.fullmatch(stored.name)) and conditions.truth(stored.value) == TRUE
 
 
 def _is_new_id(term: Term) -> bool:
@@ -239,12 +243,10 @@ class Excuses:
 
     def _withdraws_a_token(self, what: Happening, row: Term) -> bool:
         """Deletes or marks those that the new one replaces: of the same holder, and of the same kind."""
-        marks = what.op == "update" and all(_SPENT.search(each.name) for each in self._stores if each.subject is row)
-        if (
-            not (what.op == "delete" or (marks and not what.has_input))
-            or not self._addresses
-            or row.kind not in ("row", "query")
-        ):
+        if not self._addresses or row.kind not in ("row", "query"):
+            return False
+        marks = [_is_spent(each) for each in self._stores if each.subject is row] if what.op == "update" else []
+        if what.op != "delete" and not (marks and all(marks)):
             return False
         keys = rows.pinned(row) if row.kind == "query" else terms.named(row.parts[1])
         for new in self._effects:

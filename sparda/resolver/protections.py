@@ -83,6 +83,8 @@ def _refusing(variable: int, test: Formula, codes: tuple[int, ...], signing_in: 
     atom = conditions.atoms[variable]
     if atom.kind == HINT and conditions.lists_addresses(atom.relation, *atom.operands):
         return facts.UNREAD * any(code in DENIALS for code in codes)
+    if atom.kind == HINT and atom.relation == "==" and conditions.is_echoed(*atom.operands):
+        return facts.CHECK
     if atom.kind == HINT:
         return facts.CALLER * (conditions.is_deadline(atom) or any(code in _HIDING for code in codes))
     if atom.kind not in (facts.ORDINARY, facts.CONFIG, LINK) or atom.relation == "exists":

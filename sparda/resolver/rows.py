@@ -306,23 +306,18 @@ def _settable(value: Term) -> frozenset[str] | None:
     return names if inner is None else names & (inner | stated.keys())
 
 
-def _is_unlimited(model: Model | None, spread: Term) -> bool:
-    """Whether it is the request's, and no schema takes a column out."""
-    whole, names = spread.parts[1] if terms.is_settable(spread) else spread, _settable(spread) or frozenset()
-    if whole.kind not in ("input", "attr") or whole.taint & (INPUT | terms.ROW | CALLER | DERIVED) != INPUT:
-        return False
-    return bool(whole.taint & RAW) or bool(
-        model and terms.is_settable(spread) and names == model.columns.keys() and ("id" in names or not names)
-    )
+def _is_raw(spread: Term) -> bool:
+    whole = spread.parts[1] if terms.is_settable(spread) else spread
+    return whole.kind in ("input", "attr") and whole.taint & (RAW | terms.ROW | CALLER | DERIVED) == RAW
 
 
-def _privileged(model: Model | None, changes: Keywords) -> tuple[str, ...]:
+def _privileged(changes: Keywords) -> tuple[str, ...]:
     """The columns that say who may do what, and that the request decides or raises."""
     names: list[str] = []
     for name, value in changes.items():
         if name == "**":
             names += (each for each in _settable(value) or () if each not in changes)
-            names += [ANY_COLUMN] * _is_unlimited(model, value)
+            names += [ANY_COLUMN] * _is_raw(value)
         elif any(is_a_promotion(name, each) for each in terms.present(value)) or any(
             each.taint & INPUT and not each.taint & (CALLER | DERIVED | terms.ROW) for each in terms.present(value)
         ):
@@ -370,7 +365,7 @@ def _written(m: Machine, op: str, target: Term, changes: Keywords, commits: bool
     table = model.table if model else facts.UNKNOWN_TABLE
     for name, value in changes.items():
         notes.add(m, notes.Note(notes.STORED, target, name, value))
-    grants, keys = _privileged(model, changes), _keys(model, changes)
+    grants, keys = _privileged(changes), _keys(model, changes)
     about = False, commits, signs_up, scope, grants, None, keys, any(each.taint & INPUT for each in changes.values())
     return Happening(facts.DB_WRITE, op, table, target, raw, *about)
 

@@ -73,7 +73,7 @@ def _set_item(m: Machine, place: Node, owner: Term, key: Term, value: Term) -> N
         return aliases.change(m, place, owner, terms.table(pairs))
     if owner.kind == "dict":
         return aliases.change(m, place, owner, terms.table({**terms.entries(owner), key: value}))
-    if _is_a_body(owner) and type(index) is str and (value.taint & terms.CALLER or value.kind == "const"):
+    if _is_a_body(owner) and type(index) is str and (value.taint & terms.CALLER or value is terms.NONE):
         return aliases.change(m, place, owner, terms.mapping({"**": owner, index: value}))
     if owner.kind == "list":
         parts = list(owner.parts)
@@ -197,7 +197,8 @@ def elements(m: Machine, collection: Term) -> list[tuple[Formula, Term]]:
     for formula, each in terms.arms(m.narrowed(collection)):
         if each.kind == "dict":
             each = terms.listing(
-                terms.choose(conditions.is_there(v), k, ABSENT) for k, v in terms.entries(each).items()
+                terms.make("splat", v) if terms.plain(k) == "**" else terms.choose(conditions.is_there(v), k, ABSENT)
+                for k, v in terms.entries(each).items()
             )
         if each.kind != "list":
             parts = [] if each is terms.NOTHING or not terms.plain(each, True) else [terms.make("splat", each)]
@@ -353,9 +354,15 @@ def _with(m: Machine, node: Node) -> None:
     m.frame.events += [mark(m, "end")] * is_transaction
 
 
+def _as_branches(m: Machine, node: Node) -> None:
+    """A statement whose value is one of two, since either may be a refusal."""
+    kind, line, (_, test, *sides) = node
+    _if(m, ("if", line, test, *(((kind, line, each),) for each in sides)))
+
+
 def _return(m: Machine, node: Node) -> None:
-    if node[2][0] == "pick":  # one of its sides may be a refusal
-        return _if(m, ("if", node[1], node[2][1], *((("return", node[1], each),) for each in node[2][2:])))
+    if node[2][0] == "pick":
+        return _as_branches(m, node)
     value, frame = expressions.value(m, node[2]), m.frame
     if m.path:
         if frame.test > TRUE:
@@ -387,7 +394,7 @@ def _import(m: Machine, node: Node) -> None:
 
 
 def _do(m: Machine, node: Node) -> None:
-    expressions.unawaited(m, node[2])
+    _as_branches(m, node) if node[2][0] == "pick" else expressions.unawaited(m, node[2])
 
 
 def _outer(m: Machine, node: Node) -> None:

@@ -1,5 +1,6 @@
 """Turns the run of one route into its facts."""
 
+import functools
 import itertools
 from collections.abc import Callable
 from typing import NamedTuple
@@ -246,12 +247,13 @@ def _tests_a_method(condition: Formula) -> bool:
 
 def _methods(effects: list[tuple[Formula, Effect]]) -> dict[str, dict[int, bool]]:
     """A handler that takes any method may still answer only some."""
-    answered = FALSE
-    for condition, effect in effects:
-        # A redirect that any method gets is middleware's, on the way to a login.
-        is_redirect = effect.op == "status" and effect.target < "400" and _tests_a_method(condition)
-        if effect.kind == facts.DB_WRITE or effect.op == "success" or is_redirect:
-            answered = logic.either(answered, condition)
+    answered = functools.reduce(
+        logic.either, (held for held, each in effects if each.kind in facts.WRITES or each.op == "success"), FALSE
+    )
+    for held in (held for held, each in effects if each.op == "status" and each.target < "400"):
+        # A redirect that any method gets, and nobody who is served, is on the way to a login.
+        is_for_strangers = answered and not _tests_a_method(held) and not logic.meet(held, answered)
+        answered = answered if is_for_strangers else logic.either(answered, held)
     tests = {
         at: terms.plain(conditions.atoms[at].operands[1])
         for condition, _ in effects

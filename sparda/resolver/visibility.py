@@ -18,6 +18,11 @@ def _column(term: Term) -> str:
     return f"{term.parts[0].parts[0].table}.{term.parts[1]}" if is_column else ""
 
 
+def may_hide(term: Term) -> bool:
+    name = _column(term).partition(".")[2]
+    return name in _STATES or bool(_SHOWN.fullmatch(name) or _HIDDEN.fullmatch(name))
+
+
 def _hides(test: conditions.Atom, holds: bool) -> bool:
     if test.relation not in ("truth", "==") or not (name := _column(test.operands[0]).partition(".")[2]):
         return False

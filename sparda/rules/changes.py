@@ -16,6 +16,7 @@ from timeless.redaction import names
 _NOT_PERSONAL = (None, names.Kind.PLAIN, names.Kind.CODE, names.Kind.PROSE)
 _OF_ANYTHING = re.compile("(display|screen)_?name")  # a file or a team has one too
 _OF_CREDENTIALS = re.compile("(api_?key|token|secret|credential)s?$")
+_OF_SESSIONS = ("session", facts.CLAIMS)
 _MAX_CONFIRMED = 3  # routes with large conditions: by then the change is blocked, whatever the others show
 _HOLD_NO_CODE = ("library", "dynamic-callee", "unread-guard", "unread-verifier", "sql", "spec", "flow", facts.TOLD)
 
@@ -80,7 +81,7 @@ def _is_read_by_a_check(route: Route, table: str, key: str) -> bool:
 def _granted(before: Route, after: Route) -> Iterator[Finding]:
     """Letting the request choose a role or an owner defeats the checks that read it, unless it takes a role already."""
     known = {(each.target, name) for each in before.effects for name in each.grants}
-    written = {each.target for each in before.effects if each.kind == facts.DB_WRITE or each.op == "session"}
+    written = {each.target for each in before.effects if each.kind == facts.DB_WRITE or each.op in _OF_SESSIONS}
     for effect in after.effects:
         for name in (name for name in effect.grants if (effect.target, name) not in known and effect.target in written):
             if _is_read_by_a_check(after, effect.target, name) or not takes_a_role(after, effect.condition):
@@ -90,7 +91,7 @@ def _granted(before: Route, after: Route) -> Iterator[Finding]:
                     effect,
                     "GUARD_WEAKENED",
                     f"{effect.target}.{name}",
-                    f"The request can now set `{'session' if effect.op == 'session' else effect.target}.{name}`.",
+                    f"The request can now set `{'session' if effect.op in _OF_SESSIONS else effect.target}.{name}`.",
                     fix,
                 )
 

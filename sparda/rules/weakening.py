@@ -21,7 +21,7 @@ def _is_compared(effect: Effect) -> bool:
     return (
         effect.kind != facts.ENTROPY
         and not (effect.kind == facts.DB_READ and effect.op == "get")
-        and effect.op not in ("status", facts.CACHED)
+        and effect.op not in ("status", facts.CACHED, facts.CLAIMS)
     )
 
 

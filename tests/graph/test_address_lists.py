@@ -27,6 +27,8 @@ OPEN = [
     ("express", "KNOWN.includes(req.ip)"),
     ("express", "forwarded !== req.body.address"),
     ("express", "!forwarded"),
+    ("express", "req.headers.client !== 'web'"),
+    ("express", "req.cookies.ip !== '192.0.2.1'"),
     ("express", "!KNOWN.includes(req.body.ip)"),
     ("express", "!KNOWN.includes(req.ip) && !req.query.force"),
     ("flask", "request.remote_addr == '192.0.2.1'"),

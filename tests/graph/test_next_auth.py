@@ -74,6 +74,8 @@ HARMLESS = [
     ("throw new Error('wrong')", "return null"),
     ("return person;", "return { id: person.id, role: person.role };"),
     ("return '/refused'", "return false"),
+    ("GitHub({}),", ""),
+    ("async authorize", "id: 'password', async authorize"),
     ("GitHub({}),", "GitHub({}), GitHub({ id: 'other' }),"),
     (KEPT, KEPT + "if (trigger === 'update') token.name = session.name;"),
     (KEPT, KEPT + "if (trigger) token.role = (await db.user.findUnique({ where: { id: token.sub } }))?.role;"),

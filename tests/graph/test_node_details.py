@@ -72,3 +72,12 @@ def test_middleware_that_redirects_all_but_some_paths(path, is_open):
 def test_the_key_of_an_api_key_is_a_secret():
     route = "res.json(await db.apiKey.findMany({ select: { label: true, «¦key: true» } }))"
     assert node_routes.verdict("prisma", route)[0] == "blocked"
+
+
+def test_a_handler_that_redirects_after_any_method_takes_them_all():
+    page = """export default async function (req, res) {
+      if (req.method === 'POST') await db.doc.create({ data: {} });
+      else require('fs').unlinkSync(req.query.file);
+      res.redirect('/');
+    }"""
+    assert [each.method for each in graph({"pages/api/a.ts": node_routes.HEADS["prisma"] + page}).routes] == ["ANY"]

@@ -135,6 +135,8 @@ def test_the_state_of_an_oauth_callback_must_stay(kept):
         ("", "rows[0].email", False),
         ("", "req.body.other", True),
         ("await pool.query('update reset_tokens set used = $1 where email = $2', [true, email])", "email", False),
+        ("await pool.query('update reset_tokens set used = $1 where email = $2', [false, email])", "email", True),
+        ("await pool.query('update reset_tokens set paused = $1 where email = $2', [true, email])", "email", True),
         ("await pool.query('update reset_tokens set used = $1', [true])", "email", True),
         ("await pool.query('update reset_tokens set token = $1 where email = $2', ['1', email])", "email", True),
     ],

@@ -80,6 +80,8 @@ ENTRY, ACCOUNT = "db.entry.create({ data: { accountId: id } })", "db.account.upd
         (f"const all = [{ENTRY}];\nall.push({ACCOUNT});\nawait db.$transaction(all);", True),
         (f"await db.$transaction([...req.body.all.map(() => {ENTRY}), {ACCOUNT}]);", True),
         (f"await {ENTRY};\nawait db.$transaction([{ACCOUNT}]);", False),
+        (f"const made = async () => [await {ENTRY}, {ACCOUNT}];\nawait db.$transaction(await made());", False),
+        (f"const all = [];\n{ENTRY}.then(() => 1);\nall.push({ACCOUNT});\nawait db.$transaction(all);", False),
         (f"await db.$transaction([{ENTRY}]);\nawait {ACCOUNT};", False),
         (f"const all = [];\nawait {ENTRY};\nall.push({ACCOUNT});\nawait db.$transaction(all);", False),
     ],

@@ -29,6 +29,7 @@ HANDING_OUT = [
     "import { wipe } from '@/lib/posts'; export default () => <Form {...{ wipe }} />",
     "import { wipe as go } from '@/lib/posts'; export default () => <form action={go} />",
     "import * as all from '@/lib/posts'; export default () => <Form {...all} />",
+    "'use client'; export default () => <a onClick={async () => (await import(\n  '@/lib/posts')).wipe()} />",
     "export * from '@/lib/posts'",
     "export { wipe } from '@/lib/posts.js'",
     "import { wipe } from '@/lib/posts'; export default (( =>",
@@ -52,8 +53,9 @@ def test_handing_it_out_is_blocked(page):
     assert judged(FILES, FILES | {"app/page.tsx": page})[0] == "blocked"
 
 
-def test_a_page_of_the_pages_router_runs_in_the_browser():
-    assert state(FILES | {"pages/index.tsx": "import { nightly } from '@/lib/nightly'"}) == (True, [])
+@pytest.mark.parametrize(("path", "start"), [("pages/index.tsx", ""), ("app/test/page.tsx", "'use client';")])
+def test_these_pages_run_in_the_browser(path, start):
+    assert state(FILES | {path: start + "import { nightly } from '@/lib/nightly'"}) == (True, [])
 
 
 def test_a_server_component_may_call_it():

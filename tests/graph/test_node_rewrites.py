@@ -7,8 +7,12 @@ from tests.graph.trials import judged
 
 CLEAN = "require('zod').z.object({ bio: require('zod').z.string() }).parse(req.body)"
 SHOWN = "{ include: [{ model: User, «attributes: ['bio']¦» }], raw: true }"
+OPTIONAL = ", ".join(f"...(req.query.{each} && {{ {each}: req.query.{each} }})" for each in "abcdefghi")
+OWN = "const own = await db.doc.findFirstOrThrow({ where: { id, ownerId: me } });"
 HARMFUL = {
     "prisma": [
+        f"{OWN} const where = {{ «OR: [{{ aId: own.id }}, {{ bId: own.id }}],¦» {OPTIONAL} }};"
+        "res.json(await db.user.deleteMany({ where }))",
         f"db.user.update({{ where: {{ id: me }}, data: «{CLEAN}¦req.body» }})",
         f"db.user.update({{ where: {{ id: me }}, data: {{ bio: «{CLEAN}¦req.body».bio }} }})",
         "const owns = async () => { const it = await db.doc.«findFirst¦findMany»({ where: { id, ownerId: me } });"
@@ -20,6 +24,8 @@ HARMFUL = {
     "pg": [
         "const sql = 'select exists(select 1 from docs where id = $1 «and owner_id = $2¦») as own';"
         "if (!(await db.query(sql, [id, me])).rows[0].own) return res.sendStatus(400); res.json({})",
+        "const sql = '«¦select exists(»select 1 from docs where id = $1 and owner_id = $2«¦)»';"
+        "if (!(await db.query(sql, [id, me])).rows.length) return res.sendStatus(403); res.json({})",
     ],
     "sequelize": [
         f"Member.belongsTo(User); res.json(await (await Doc.findByPk(id)).getMembers({SHOWN}))",
@@ -28,6 +34,10 @@ HARMFUL = {
 }
 HARMLESS = {
     "prisma": [
+        f"{OWN} «return¦» own.locked ? res.sendStatus(403) : res.json({{}})",
+        "const sign = () => require('jsonwebtoken').sign({ sub: me }, process.env.KEY); «¦const early = sign();»"
+        "if (role !== 'admin') return res.sendStatus(403); res.json({ token: «sign()¦early» })",
+        "«if (req.query.state === req.cookies.state) return res.json([]);¦» res.json(await db.doc.findMany())",
         "if (!(«role && role.includes('a')¦role?.some(it => it === 'a')»)) return res.sendStatus(403); res.json({})",
         "if (!(«role && role.admin¦role?.admin»)) return res.sendStatus(403); res.json({})",
         "const go = async () => res.json(await db.doc.deleteMany());"

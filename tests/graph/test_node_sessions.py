@@ -55,6 +55,7 @@ def test_supabases_session_is_not_verified():
         ("require('jsonwebtoken').sign({ sub: «user.id¦req.query.u» }, process.env.KEY)", "blocked"),
         ("new (require('jose').SignJWT)({ sub: «¦req.query.u ??» user.id }).setIssuedAt().sign(key)", "blocked"),
         ("require('jsonwebtoken').sign({ sub: user.id, «¦room: req.query.room» }, process.env.KEY)", "passed"),
+        ("require('jsonwebtoken').sign({ sub: user.id, «¦email: req.query.guest» }, process.env.KEY)", "passed"),
     ],
 )
 def test_what_a_library_is_told_of_the_caller(body, verdict):

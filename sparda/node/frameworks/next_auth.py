@@ -1,12 +1,13 @@
 """NextAuth's own routes, which sign a caller in by the app's providers and callbacks."""
 
 import functools
+from collections.abc import Callable
 
-from sparda.node import claims, promises, web
+from sparda.node import chain, claims, promises, web
 from sparda.node.catalog import hook, is_function, option
 from sparda.resolver import calls, conditions, libraries, notes, requests, terms, verifying
 from sparda.resolver.machine import Call, Machine
-from sparda.resolver.terms import NONE, UNKNOWN, YES, Term, const, logic, plain
+from sparda.resolver.terms import NONE, UNKNOWN, YES, Term, const, plain
 
 
 def _callback(m: Machine, options: Term, name: str, default: Term, **given: Term) -> Term:
@@ -46,19 +47,22 @@ def _renew(m: Machine, options: Term) -> None:
 
 
 def serve(m: Machine, options: Term) -> Term:
+    """Anyone gets an answer, such as the list of providers, so only the ways to a session are protected."""
     options = calls.call(m, options, [requests.request()], {}) if is_function(options) else options
-    method, ways = plain(requests.known(m, "method")), {}
+    providers = terms.items(option(options, "providers"))
+    stated = [each if each.kind == "dict" else libraries.made_with(each).get(0) for each in providers]
+    own = [each for each in stated if is_function(option(each, "authorize"))]
+    method, path, ways = plain(requests.known(m, "method")), m.path, list[Callable[[], None]]()
+    if method != "POST" and len(own) < len(stated):
+        ways.append(functools.partial(_sign_in, m, options, "provider", None))
     if method != "GET":
-        ways["update"] = functools.partial(_renew, m, options)
-    for provider in terms.items(option(options, "providers")):
-        own = provider if provider.kind == "dict" else libraries.made_with(provider).get(0)
-        authorize = option(own, "authorize") if is_function(option(own, "authorize")) else None
-        way = str(plain(option(own, "id")) or "credentials") if authorize else "provider"
-        if method != ("GET" if authorize else "POST"):
-            ways[way] = functools.partial(_sign_in, m, options, way, authorize)
-    for way, run in ways.items():
-        is_asked = conditions.atom(f"the request is for NextAuth's {way}")
-        m.fork(((is_asked, run), (logic.negate(is_asked), lambda: None)))
+        ways.append(functools.partial(_renew, m, options))
+        for each in own:
+            way = str(plain(option(each, "id")) or "credentials")
+            ways.append(functools.partial(_sign_in, m, options, way, option(each, "authorize")))
+    for run in ways:
+        chain.contained(m, run)
+        m.path = path
     return web.response(m, NONE, const(200))
 
 

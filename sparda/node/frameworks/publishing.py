@@ -15,7 +15,7 @@ from sparda.summary import Unreadable
 READ = "publishing"  # the kind of a job's read of who uses an export
 UNPUBLISHED = "unpublished-action"
 _FIRST_VERSION = 15
-_IMPORTED = re.compile(rb"""["'`](?:(?<=from .)|(?<=from.)|(?<=import .)|(?<=import\(.)|(?<=require\(.))([^"'`\n]+)""")
+_IMPORTED = re.compile(rb"""(?:from|import|require)(?:[\s(]|/\*[^*]*\*/){0,200}["'`]([^"'`\n]+)""")
 _OF_ACTIONS = re.compile(rb"""\A(?:\xef\xbb\xbf)?(?:\s|//[^\n]*\n|/\*(?:[^*]|\*(?!/))*\*/)*["'](use server)["']""")
 _FOR_BROWSERS = re.compile(rb"""(use client)["']""")
 _PAGE = re.compile(r"(?:^|/)pages/(?!api/)")
@@ -54,7 +54,7 @@ class Publishing:
     def _imports(self) -> dict[str, list[tuple[str, str]]]:
         """By their last word, each with the file that has it."""
         found: dict[str, list[tuple[str, str]]] = {}
-        for path in filter(self._sources.is_product, self._packages.files):
+        for path in self._packages.files:
             for name in self._sources.found(path, _IMPORTED):
                 found.setdefault(_stem(name), []).append((path, name))
         return found
@@ -89,8 +89,7 @@ class Publishing:
         return len(uses) if all(each.parent.child_by_field_name("function") == each for each in uses) else None
 
     def is_unpublished(self, file: str, name: str) -> bool:
-        version = re.match(r"[\^~]?(\d+)", self._packages.version(posixpath.dirname(file), "next"))
-        if not version or int(version[1]) < _FIRST_VERSION or name == "default":
+        if self._packages.major(posixpath.dirname(file), "next") < _FIRST_VERSION or name == "default":
             return False
         calls = {each: self._calls(each, name, file) for each in (file, *self._importers(file))}
         callers = [each for each, count in calls.items() if count]

@@ -7,10 +7,10 @@ from sparda import facts
 from sparda.logic import FALSE, TRUE, Formula
 from sparda.node import builtins
 from sparda.node.catalog import snake
-from sparda.resolver import conditions, folding, libraries, terms
+from sparda.resolver import conditions, folding, libraries, rows, terms, visibility
 from sparda.resolver.machine import Keywords
 from sparda.resolver.program import Model
-from sparda.resolver.terms import ABSENT, INPUT, NONE, NOTHING, Term, logic, plain
+from sparda.resolver.terms import ABSENT, INPUT, NONE, NOTHING, ROW, Term, logic, plain
 
 _ORDERS = {"gt": ">", "gte": ">=", "lt": "<", "lte": "<=", "morethan": ">", "lessthan": "<"}
 _ORDERS |= {"morethanorequal": ">=", "lessthanorequal": "<=", "greaterthan": ">"}
@@ -41,9 +41,20 @@ def _any(formulas: list[Formula]) -> Formula:
     return reduce(logic.either, formulas, FALSE)
 
 
+def _is_up_to_the_request(part: Formula) -> bool:
+    """Then it protects nothing, unless it has taken the place of a test that hid rows."""
+    tests = {at: conditions.atoms[at] for at in logic.support(part)}
+    if any(visibility.may_hide(each) for test in tests.values() for each in test.operands):
+        return False
+    asking = [
+        at for at, test in tests.items() if test.relation == "truth" and test.operands[0].taint & (INPUT | ROW) == INPUT
+    ]
+    return bool(asking) and logic.given(part, dict.fromkeys(asking, False)) == TRUE
+
+
 def _with(found: Formula, part: Formula) -> Formula:
     """Each optional filter doubles a formula, so past some size they are folded."""
-    is_folded = len(logic.support(found)) > _MAX_TESTS and not logic.forced(part)
+    is_folded = len(logic.support(found)) > _MAX_TESTS and _is_up_to_the_request(part)
     return logic.both(found, folding.folded(part, 1, 1) if is_folded else part)
 
 
@@ -159,7 +170,8 @@ def _open(model: Model, value: Term, hidden: set[str]) -> Term:
         value, hidden = value.parts[1], hidden | {plain(each) for each in value.parts[2].parts}
     if not value.taint & INPUT or value.taint & terms.ROW:
         return value
-    names = map(plain, value.parts[2].parts) if terms.is_settable(value) else model.columns
+    whole = [*model.columns, *[rows.ANY_COLUMN] * (not hidden and value.kind in ("input", "attr"))]
+    names = map(plain, value.parts[2].parts) if terms.is_settable(value) else whole
     return terms.settable(
         value.parts[1] if terms.is_settable(value) else value, (each for each in names if each not in hidden)
     )

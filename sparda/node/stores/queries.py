@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from sparda import facts
+from sparda import facts, sql
 from sparda.logic import FALSE, TRUE, Formula
 from sparda.node import promises, values, web
 from sparda.node.stores import columns, filters, tables
@@ -159,6 +159,10 @@ def raw(m: Machine, text: Term, parameters: Term = EMPTY) -> Term:
     """A tagged template's values are parameters."""
     if text.kind == "list" and plain(text.parts[0] if text.parts else None) == "`":
         text = terms.computed("text", *text.parts[1:]) if len(text.parts) > 2 else text.parts[-1]
+    if asked := sql.asks_for_a_row(str(plain(text, ""))):
+        found = raw_sql.run(m, const(asked[0]), parameters)
+        found = rows.first(m, found) if found.kind == "query" else found
+        return terms.listing([terms.mapping({asked[1]: terms.boolean(conditions.truth(found))})])
     return raw_sql.run(m, text, parameters, commits=True)
 
 
