@@ -18,6 +18,7 @@ FS_READ, FS_WRITE, ENTROPY = "fs_read", "fs_write", "entropy"
 WRITES = (DB_WRITE, FS_WRITE)
 CACHED = "cached"  # the op of a response that is made for the caller, and kept under a key that others have too
 CLAIMS = "claims"  # and of a token that is signed, whether or not it is sent
+GRANT = "grant"  # and of the request's setting a column such as a role
 UNKNOWN_TABLE = "(unknown)"
 ROWS = "*"  # an effect's own rows, in a list of its columns
 ASKED = "?"  # before a column that a filter compares with the request

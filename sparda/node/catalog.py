@@ -5,11 +5,12 @@ import re
 from collections.abc import Callable
 
 from sparda.resolver import libraries, terms
-from sparda.resolver.machine import Call, Machine
+from sparda.resolver.machine import Call, Keywords, Machine
 from sparda.resolver.terms import Term
 
 Hook = Callable[[Machine, Call], Term | None]  # None leaves the call to the general rules
 HOOKS: dict[tuple[str, str], Hook] = {}
+LOOKALIKES: list[Hook] = []  # for a client that comes from code which is not here, and is known by how it is called
 METHODS: dict[str, Hook] = {}  # of the kinds of value that hooks make, such as a query builder
 GLOBAL, ANY = "globalThis", "*"
 
@@ -93,3 +94,12 @@ def is_function(term: Term) -> bool:
 
 def partial(function: Term, *arguments: Term, **keywords: Term) -> Term:
     return terms.make("partial", function, terms.listing(arguments), terms.mapping(keywords), keeps=0)
+
+
+def _first(m: Machine, arguments: list[Term], keywords: Keywords) -> Term:
+    return arguments[0]
+
+
+def giving(value: Term) -> Term:
+    """A function that returns it."""
+    return partial(terms.make("native", _first), value)

@@ -1,8 +1,8 @@
 """Logins through another party, whose word for who the caller is counts as a credential."""
 
-from sparda.node.catalog import option, partial
-from sparda.resolver import calls, conditions, libraries, terms, verifying
-from sparda.resolver.machine import Call, Keywords, Machine
+from sparda.node.catalog import giving, option
+from sparda.resolver import conditions, libraries, terms, verifying
+from sparda.resolver.machine import Call
 from sparda.resolver.terms import NONE, Term
 
 
@@ -12,10 +12,6 @@ def _fields(given: Term) -> Term:
         callee = given.parts[0]
         given = libraries.made_with(given).get(0, default=callee.parts[0] if callee.kind == "attr" else NONE)
     return given
-
-
-def _first(m: Machine, arguments: list[Term], keywords: Keywords) -> Term:
-    return arguments[0]
 
 
 def reply(call: Call, result: Term) -> Term:
@@ -28,4 +24,4 @@ def reply(call: Call, result: Term) -> Term:
         name: terms.choose(accepted, terms.computed("text", conditions.attribute(result, name)), NONE) for name in names
     }
     grant = terms.mapping(tokens | {"**": result})
-    return terms.mapping({"json": partial(calls.native(_first), grant), "data": grant, "**": result})
+    return terms.mapping({"json": giving(grant), "data": grant, "**": result})

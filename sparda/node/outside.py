@@ -4,8 +4,8 @@ import functools
 import re
 
 from sparda import facts
-from sparda.logic import TRUE
-from sparda.node import builtins, caches, catalog, chain, oauth, web
+from sparda.logic import TRUE, Formula
+from sparda.node import builtins, caches, catalog, chain, oauth, validators, web
 from sparda.node.catalog import GLOBAL, hook, is_function, option
 from sparda.resolver import calls, conditions, effects, libraries, notes, rows, terms
 from sparda.resolver.machine import EFFECT, Call, Happening, Machine
@@ -145,12 +145,25 @@ def _of_unknown(m: Machine, call: Call, package: str) -> Term | None:
     return mail(m, call) if package and _is_mail(call) else None
 
 
+def _calls_back(m: Machine, call: Call, package: str) -> Formula:
+    """A library that is also given the request's credential may check that first."""
+    headers = (
+        each for given in call.arguments for each in terms.inside(given, terms.HEADER) if each.taint & terms.HEADER
+    )
+    is_told = any(each.kind == "attr" and conditions.is_secret_name(each.parts[1]) for each in headers)
+    if not (is_told and package) or catalog.is_known(package):
+        return conditions.atom(f"{call.name} calls back")
+    m.blind("unread-guard", call.origin, "it is given a credential, and may check that before it calls back")
+    return conditions.atom(f"{call.origin} calls back", facts.UNREAD)
+
+
 def unhooked(m: Machine, call: Call) -> Term:
     if m.is_setting_up:
         return libraries.opaque(call)
     is_handling = any(each.kind == "request" for each in call.arguments[:1]) and call.callee.kind in ("call", "library")
     if is_handling and len(call.arguments) == 3 and is_function(call.arguments[2]) and not wrapped(call.callee):
         passes(m, call.callee, "middleware")
+        validators.run_chain(m, call.callee) if libraries.package(call.callee) == "express-validator" else None
         return calls.call(m, call.arguments[2], [], {})
     if inner := wrapped(call.callee):
         if is_handling:
@@ -159,6 +172,9 @@ def unhooked(m: Machine, call: Call) -> Term:
     if missed := caches.call(m, call, package := call.origin.partition(".")[0]):
         return missed
     found = _of_unknown(m, call, package)
+    if not found and not catalog.is_known(package):
+        if guessed := next(filter(None, (each(m, call) for each in catalog.LOOKALIKES)), None):
+            return guessed
     rows.consume(m, call.arguments)
     result = found or libraries.opaque(call)
     if package != GLOBAL and (package or call.callee.kind != "attr"):
@@ -166,7 +182,7 @@ def unhooked(m: Machine, call: Call) -> Term:
     # A function of the app that is handed to a library is taken to be run by it.
     for each in call.arguments if package not in ("zod", "rxjs") else ():
         if each.kind in ("function", "bound") and not chain.is_next(each):
-            runs = conditions.atom(f"{call.name} calls back")
+            runs = _calls_back(m, call, package)
             m.fork(
                 (
                     (runs, functools.partial(effects.later, m, each, [UNKNOWN] * 3, {})),

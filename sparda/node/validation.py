@@ -21,6 +21,9 @@ def shape(schema: Term) -> dict[str, Term] | None:
     inner, first = callee.parts[0] if callee.kind == "attr" else NONE, made.get(0)
     if made.name in _OPEN:
         return None
+    if made.name in ("union", "discriminatedUnion") and made.arguments:
+        cases = [shape(each) for each in terms.items(made.arguments[-1])]
+        return {name: each for case in cases for name, each in (case or {}).items()} if cases and all(cases) else None
     if made.name == "compile":
         return shape(first)
     if made.name in ("keys", "append") and first.kind == "dict":
@@ -113,17 +116,14 @@ def _validate(m: Machine, call: Call) -> Term:
     return terms.mapping({"value": terms.choose(holds, value, given), "error": terms.choose(holds, NONE, error)})
 
 
-@hook("express-validator", "validationResult matchedData")
-def _of_express_validator(m: Machine, call: Call) -> None:
-    requests.begin(m, validated=YES)
-
-
 def fields_of(m: Machine, cls: Term) -> list[str] | None:
     """The fields of a class that have a decorator, with those that a mapped type such as `PartialType` brings."""
     if cls.kind == "class":
         inherited = [name for base in cls.parts[0].foreign for name in fields_of(m, base) or ()]
         return [*inherited, *classes.members_with(m, cls, "@")] or None
     made = libraries.made_with(cls)
+    if made.name == "createZodDto":
+        return list(shape(made.get(0)) or ()) or None
     if not made.name.endswith("Type"):
         return None
     found, listed = (

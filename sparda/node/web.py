@@ -228,7 +228,7 @@ def _less_replaced(whole: Term) -> Term:
     """`{...post, author: name}` doesn't send the author that came with the post."""
     pairs = terms.named(whole)
     later = list(pairs)[list(pairs).index("**") + 1 :] if "**" in pairs else []
-    names = [name + sending.BELOW for name in later if conditions.is_there(pairs[name]) == TRUE]
+    names = [name + end for name in later if conditions.is_there(pairs[name]) == TRUE for end in ("", sending.BELOW)]
     return terms.table(terms.entries(whole) | {const("**"): builtins.without(pairs["**"], names)}) if names else whole
 
 

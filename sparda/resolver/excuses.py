@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from sparda import facts
 from sparda.logic import TRUE, Formula
-from sparda.resolver import caching, conditions, notes, rows, terms
+from sparda.resolver import caching, conditions, folding, notes, rows, terms
 from sparda.resolver.machine import Frame, Happening
 from sparda.resolver.terms import INPUT, Term, logic
 
@@ -79,13 +79,13 @@ class Excuses:
         self._challenges = {each.row for each in effects if each.kind == facts.ENTROPY and each.op == CHALLENGE}
         self._recipients = [each.row for each in effects if each.op == "mail" and each.row]
 
-    def of(self, what: Happening, passed: Iterable[Formula]) -> str:
+    def of(self, what: Happening, passed: list[Formula]) -> str:
         """`passed` are the conditions on the way to it."""
         if what.op == "insert" and what.row and self._fills_an_empty_table(what, what.row, passed):
             return DEFAULT_ROW
         if what.target == facts.UNKNOWN_TABLE and what.row and what.op in caching.SETS:
             return CACHE * (not what.has_input and repr(what.row) in caching.served(self._frames))
-        if self._purpose and self._is_own(what):
+        if self._purpose and self._is_own(what) and not self._makes_anyone_an_admin(what, passed):
             return self._purpose
         if what.kind != facts.DB_WRITE or what.row is None:
             return ""
@@ -105,6 +105,15 @@ class Excuses:
         return empty in tests and (
             what.commits or not any(each.value.taint & INPUT for each in self._stores if each.subject is row)
         )
+
+    def _makes_anyone_an_admin(self, what: Happening, passed: list[Formula]) -> bool:
+        """Unless a test of the whole table comes first, as of whether it is empty."""
+        if not (what.signs_up and what.grants and self._purpose == SIGN_UP):
+            return False
+        whole = re.compile(rf"\b{re.escape(what.target)}\b(?![.\[])")
+        tested = (at for each in passed for at in folding.tests_in(each) | folding.forgotten_in(each))
+        is_admin = any(rows.is_a_promotion(each.name, each.value) for each in self._stored_by(what))
+        return is_admin and not any(whole.search(conditions.atoms[at].text) for at in tested)
 
     def _is_own(self, what: Happening) -> bool:
         """Login and sign-up come before any guard. They may add rows, and change those that they add or sign in."""
@@ -214,7 +223,10 @@ class Excuses:
         return (
             bool(tokens)
             and (not has_input or (is_insert and self._is_filed_by_address(what, stores, tokens)))
-            and (is_insert or all(each in tokens or _ITS_LIFE.search(each.name) for each in stores))
+            and (
+                is_insert
+                or all(each in tokens or _ITS_LIFE.search(each.name) or each.name == "updated_at" for each in stores)
+            )
             and self._goes_to_the_holder(row)
             and not self._is_answered(tokens)
         )

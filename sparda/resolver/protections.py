@@ -159,6 +159,7 @@ class Protections:
         self.signing_in = frozenset(repr(note.subject) for note in compared if note.name in passwords)
         # What was checked against the caller.
         self._anchors = set[str]().union(*(anchors(at) for at, atom in tested.items() if atom.kind == facts.CALLER))
+        self._add_linked([atom for atom in tested.values() if atom.kind == LINK])
         if of_roles := set[int]().union(*[_of_roles(test, codes) for test, codes, _ in self.refusals]):
             # "They are an admin already" only spares a write that would change nothing.
             stored = list(notes.within([m.frame, *m.gaps.values()], notes.STORED))
@@ -170,6 +171,14 @@ class Protections:
             self._address_lists.update([at] * (facts.UNREAD in kinds.values()))
             for variable in (each for each, kind in kinds.items() if kind == facts.CREDENTIAL) if kinds else ():
                 self.trusted[variable] = (_library_call(tested[variable]), not logic.given(test, {variable: False}), at)
+
+    def _add_linked(self, links: list[Atom]) -> None:
+        """A row that must belong to one that was checked is checked too, and so is the id that it was found by."""
+        while tied := [each for each in links if any(map(self._is_anchor, each.operands))]:
+            links = [each for each in links if each not in tied]
+            for row in (one.parts[0] for each in tied for one in each.operands if one.kind == "attr"):
+                if row.kind == "row" and (keys := row.parts[1].parts[1::2]):
+                    self._anchors.update(map(repr, (row, *keys)))
 
     def blind_spots(self) -> set[BlindSpot]:
         """Of the guards that are taken on trust."""

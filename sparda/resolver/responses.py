@@ -4,12 +4,13 @@ import re
 from typing import Any
 
 from sparda import facts
-from sparda.logic import Formula
+from sparda.logic import TRUE, Formula
 from sparda.resolver import conditions, folding, notes, rows, shapes, terms, verifying
 from sparda.resolver.machine import EFFECT, Happening, Machine
 from sparda.resolver.terms import ABSENT, CALLER, ROW, Term, logic, plain
 
 _MAX_TESTS = 20  # on the way into a value
+_MAX_VISITS = 5000
 _LINKS = re.compile(
     r"url_(path_)?for|reverse(_lazy)?|build_absolute_uri|url(encode|join|unparse)|quote(_plus)?|include_query_params"
     r"|(urlsafe_)?b(ase)?64_?encode|format|encodeURI(Component)?"
@@ -35,6 +36,8 @@ class Walk:
 
     def visit(self, term: Term, formula: Formula, level: int) -> None:
         """At level 2 a value is sent with its names, at 1 it may be shown, and at 0 only something made of it is."""
+        if formula and len(self._seen) > _MAX_VISITS:
+            formula = TRUE  # a part that many others share would be visited for each way to it
         if (
             not formula
             or (term, formula, level) in self._seen

@@ -11,7 +11,7 @@ from sparda.resolver.program import Model
 from sparda.resolver.terms import CALLER, DERIVED, HEADER, INPUT, NONE, QUERY, RAW, Term, logic
 
 AS_TEXT, SELECTED = "text", NOTED + "(selected)"
-ANY_COLUMN = "*"
+ANY_COLUMN, _ANY_VALUE = "*", "**"  # among the grants, where no schema picks the fields, or where there is none at all
 _MAX_KEYS = 6
 SECRET_TABLE = re.compile("token|session|api_?key", re.I)
 _PUBLIC_COLUMN = re.compile("(^|_)(id|pk|email|username|name|slug|login)$")
@@ -317,13 +317,13 @@ def _privileged(changes: Keywords) -> tuple[str, ...]:
     for name, value in changes.items():
         if name == "**":
             names += (each for each in _settable(value) or () if each not in changes)
-            names += [ANY_COLUMN] * _is_raw(value)
+            names += [ANY_COLUMN, _ANY_VALUE] * _is_raw(value)
         elif any(is_a_promotion(name, each) for each in terms.present(value)) or any(
             each.taint & INPUT and not each.taint & (CALLER | DERIVED | terms.ROW) for each in terms.present(value)
         ):
             names.append(name)
     named = {name.removesuffix("_id") for name in names}
-    return tuple(sorted(name for name in named if name == ANY_COLUMN or PRIVILEGE.search(name)))
+    return tuple(sorted(name for name in named if name in (ANY_COLUMN, _ANY_VALUE) or PRIVILEGE.search(name)))
 
 
 def _keys(model: Model | None, changes: Keywords) -> tuple[tuple[str, Term], ...]:
@@ -370,6 +370,17 @@ def _written(m: Machine, op: str, target: Term, changes: Keywords, commits: bool
     return Happening(facts.DB_WRITE, op, table, target, raw, *about)
 
 
+def _note_grants(m: Machine, what: Happening, values: Keywords, formula: Formula) -> None:
+    """To set a role may take more than the write does, and then that is a protection of its own."""
+    for name in (each for each in what.grants if each in values):
+        is_asked = conditions.over(values[name], lambda each: int(bool(each.taint & INPUT)))
+        m.emit(
+            EFFECT,
+            Happening(facts.RESPONSE, facts.GRANT, f"{what.target}.{name}", scope=what.scope),
+            logic.both(formula, is_asked),
+        )
+
+
 def write(m: Machine, op: str, target: Term, values: Keywords | None = None, commits: bool = False) -> Term:
     """`target` is a row or a query. The op `save` is an insert or an update, as the row is new or not.
 
@@ -385,6 +396,7 @@ def write(m: Machine, op: str, target: Term, values: Keywords | None = None, com
             if happening.target == facts.UNKNOWN_TABLE:
                 m.blind("sql", "a write", "the table that it changes isn't known")
             m.emit(EFFECT, happening, formula)
+            _note_grants(m, happening, values or {}, formula)
             changes = logic.either(changes, logic.both(formula, happening.scope))
     return terms.choose(logic.both(changes, conditions.atom("a row is changed")), terms.const(1), terms.const(0))
 

@@ -65,8 +65,27 @@ def _is_a_body(term: Term) -> bool:
     return term.kind == "input" and term.parts[0] in ("body", "query")
 
 
+def _allowed(m: Machine, key: Term) -> list[tuple[Formula, Term]]:
+    """The constants of which the running path has found a key of the request's to be one, each with its test."""
+    tests = {at: test for at in logic.support(m.path) if (test := conditions.atoms[at]).relation == "=="}
+    listed = {
+        at: test.operands[1]
+        for at, test in tests.items()
+        if repr(test.operands[0]) == repr(key) and test.operands[1].kind == "const"
+    }
+    if key.kind != "op" or logic.given(m.path, dict.fromkeys(listed, False)):
+        return []
+    return [(logic.literal(at), listed[at]) for at in sorted(listed, key=lambda at: repr(listed[at]))]
+
+
 def _set_item(m: Machine, place: Node, owner: Term, key: Term, value: Term) -> None:
     index = terms.plain(key)
+    if owner.kind == "dict" and key.taint & terms.INPUT and (allowed := _allowed(m, key)):
+        pairs, is_copied = terms.entries(owner), value.kind == "op" and value.parts[::2] == ("item", key)
+        for held, each in allowed:
+            given = objects.item(m, value.parts[1], each) if is_copied else value
+            pairs[each] = terms.choose(held, given, pairs.get(each, ABSENT))
+        return aliases.change(m, place, owner, terms.table(pairs))
     if owner.kind == "dict" and key.kind == "choice" and all(each.kind == "const" for each in terms.present(key)):
         pairs = terms.entries(owner)
         pairs |= {each: terms.choose(held, value, pairs.get(each, ABSENT)) for held, each in terms.arms(key)}

@@ -231,7 +231,7 @@ def _effects(walk: _Walk, protections: Protections, frames: list[Frame]) -> list
                 what.observable,
                 is_undone,
                 each.raw,
-                excuses.of(what, (event.condition for event in each.trail)) if what.kind in facts.WRITES else "",
+                excuses.of(what, [event.condition for event in each.trail]) if what.kind in facts.WRITES else "",
                 walk.apart(index),
                 what.grants,
             )
@@ -250,9 +250,10 @@ def _methods(effects: list[tuple[Formula, Effect]]) -> dict[str, dict[int, bool]
     answered = functools.reduce(
         logic.either, (held for held, each in effects if each.kind in facts.WRITES or each.op == "success"), FALSE
     )
+    refuses_some = any(each[1:3] == ("status", "405") for _, each in effects)
     for held in (held for held, each in effects if each.op == "status" and each.target < "400"):
-        # A redirect that any method gets, and nobody who is served, is on the way to a login.
-        is_for_strangers = answered and not _tests_a_method(held) and not logic.meet(held, answered)
+        # A redirect that any method gets, ahead of what tells them apart, is on the way to a login.
+        is_for_strangers = answered and not _tests_a_method(held) and (refuses_some or not logic.meet(held, answered))
         answered = answered if is_for_strangers else logic.either(answered, held)
     tests = {
         at: terms.plain(conditions.atoms[at].operands[1])
@@ -333,6 +334,10 @@ def digest_of_calls(frames: list[Frame]) -> str:
     )
 
 
+def _answers(placed: tuple[Formula, Effect]) -> bool:
+    return placed[1].kind == facts.RESPONSE and placed[1].op not in (facts.CLAIMS, facts.GRANT)
+
+
 def _always_refuses(m: Machine) -> bool:
     errors = [each.value for frame in (m.frame, *m.gaps.values()) for each in frame.raises]
     return any(each.path == TRUE for frame in (m.frame, *m.gaps.values()) for each in frame.raises) and all(
@@ -352,7 +357,7 @@ def routes(m: Machine, plan: Plan) -> list[Route]:
         effects = _effects(walk, protections, [frame, *m.gaps.values()])
         spots = walk.blind_spots() | protections.blind_spots()
         is_skipped = route.handler[1:] in m.handlers and not any(each.has_handler for each in (frame, *m.gaps.values()))
-        if (is_skipped or not any(effect.kind == facts.RESPONSE for _, effect in effects)) and not _always_refuses(m):
+        if (is_skipped or not any(map(_answers, effects))) and not _always_refuses(m):
             spots.add(
                 BlindSpot(
                     "no-answer",

@@ -85,6 +85,8 @@ def _granted(before: Route, after: Route) -> Iterator[Finding]:
     for effect in after.effects:
         for name in (name for name in effect.grants if (effect.target, name) not in known and effect.target in written):
             if _is_read_by_a_check(after, effect.target, name) or not takes_a_role(after, effect.condition):
+                if name == "**" and (effect.target, "*") not in known:
+                    continue  # that is reported
                 fix = "Set it on the server, and keep it out of the schema, form or serializer."
                 yield about(
                     after,
@@ -204,7 +206,7 @@ def between(before: Graph, after: Graph, public: Callable[[Route], object] = lam
                 weakened = weakened or [*straying.unchecked(old, route), *straying.unhidden(old, route)]
                 weakened = weakened or [*failing.by_accident(old, route)] or [*weakening.vanished(old, route)]
                 findings += (*weakened, *_granted(old, route), *_grown(old, route), *invariants.unlimited(old, route))
-                findings += invariants.unvalidated(old, route)
+                findings += (*invariants.unvalidated(old, route), *straying.widened(old, route))
                 unsure = [f"{route.label} no longer requires that {each}" for each in unsure]
             except TooComplex as problem:
                 unsure = [f"{route.label} can't be compared: {problem}"]

@@ -78,6 +78,7 @@ def words(effect: Effect) -> str:
             "rows": f"sending rows of {effect.target}",
             "page": f"the page {effect.target}",
             "session": "signing in",
+            facts.GRANT: f"setting `{effect.target}`",
         }
         return named.get(effect.op) or (
             f"sending `{effect.target}`" if effect.op in ("field", "key") else "the response"

@@ -54,6 +54,17 @@ def unchecked(before: Route, after: Route) -> Iterator[Finding]:
             yield about(after, effect, "SCOPE_REMOVED", f"{effect.op} {effect.target}.{name}", message, fix)
 
 
+def widened(before: Route, after: Route) -> Iterator[Finding]:
+    """A route that sent the caller's own row, and now one that the request picks."""
+    sent = {each.target.rpartition(".")[0] for each in before.each_effect() if each.op == "field"}
+    own = sent - {each.target for each in before.effects if each.op == "rows"}
+    for effect in after.effects:
+        if effect.op == "rows" and effect.target in own and facts.ROWS in effect.unchecked:
+            if not takes_a_role(after, effect.condition):
+                message = f"It sent the caller's own row of {effect.target}, and now the request picks one."
+                yield about(after, effect, "SCOPE_REMOVED", f"own {effect.target}", message, "Use the caller's id.")
+
+
 def shared(earlier: list[Route], after: Route) -> Iterator[Finding]:
     """What is found for one caller, and is now cached for others too."""
     if not any(each.op == facts.CACHED for old in earlier for each in old.effects):

@@ -38,6 +38,7 @@ start();"""
 MIDDLEWARE = """
 export default async function (req) {
   if (require('micromatch').isMatch(req.nextUrl.pathname, ['/api/auth/**', '/api/*.json'])) return;
+  if (process.env.MAINTENANCE) return Response.redirect('/status');
   if (!(await require('next-auth/jwt').getToken({ req }))) return Response.redirect('/login');
 }"""
 PAGE = """
@@ -81,3 +82,14 @@ def test_a_handler_that_redirects_after_any_method_takes_them_all():
       res.redirect('/');
     }"""
     assert [each.method for each in graph({"pages/api/a.ts": node_routes.HEADS["prisma"] + page}).routes] == ["ANY"]
+
+
+def test_a_body_that_is_declared_with_zod():
+    code = NEST.replace(
+        "class Draft { @IsString() text: string }",
+        """
+        import { ZodValidationPipe, createZodDto } from 'nestjs-zod';
+        class Draft extends createZodDto(require('zod').z.object({ text: require('zod').z.string() })) {}""",
+    )
+    code = code.replace("ValidationPipe({ whitelist: true })", "ZodValidationPipe()")
+    assert judged({"main.ts": code}, {"main.ts": code.replace("draft: Draft", "draft: Partial<Draft>")})[0] == "blocked"

@@ -150,3 +150,28 @@ def test_a_mailed_token_that_is_filed_by_raw_sql(first, to, is_refused):
         await pool.query('insert into reset_tokens (email, token, expires) values ($1, $2, $3)', [email, token, 1]);
         await require('nodemailer').createTransport().sendMail({{ to: {to}, text: token }})"""
     assert is_unproven(body) == is_refused
+
+
+@pytest.mark.parametrize(
+    ("test", "is_refused"),
+    [
+        ("await db.user.findFirst()", False),
+        ("(await db.user.count()) > 0", False),
+        ("await db.user.findUnique({ where: { email } })", True),
+    ],
+)
+def test_only_the_first_sign_up_may_make_an_admin(test, is_refused):
+    body = f"""
+        const {{ email }} = req.body, password = await require('bcrypt').hash(req.body.password, 12);
+        if ({test}) return res.sendStatus(400);
+        await db.user.create({{ data: {{ email, password, role: 'ADMIN' }} }})"""
+    assert is_unproven(body) == is_refused
+
+
+@pytest.mark.parametrize(("given", "is_open"), [("req.headers.authorization", False), ("req.headers.accept", True)])
+def test_a_library_that_gets_the_credential_may_guard_its_callback(given, is_open):
+    body = f"await require('scim-kit').handle({{ secret: {given} }}, () => db.user.deleteMany()); res.json({{}})"
+    code = f"require('express')().post('/', async (req, res) => {{ {body} }})"
+    (route,) = graph({"app.ts": node_routes.HEADS["prisma"] + code}).routes
+    assert bool(obligations.open_writes(route)) == is_open
+    assert ("unread-guard" in [each.kind for each in route.blind_spots]) != is_open

@@ -9,11 +9,29 @@ CLEAN = "require('zod').z.object({ bio: require('zod').z.string() }).parse(req.b
 SHOWN = "{ include: [{ model: User, «attributes: ['bio']¦» }], raw: true }"
 OPTIONAL = ", ".join(f"...(req.query.{each} && {{ {each}: req.query.{each} }})" for each in "abcdefghi")
 OWN = "const own = await db.doc.findFirstOrThrow({ where: { id, ownerId: me } });"
+SEATS = "db.team.update({ where: { id, seats: { some: { userId: me, role: { in: ['ADMIN', MORE] } } } }, data: {} })"
+PICK = """const pick = (...keys) => { const out = {};
+    Object.keys(req.body).forEach(key => { if (keys.includes(key)) out[key] = req.body[key] }); return out };"""
+SELF = "if (role !== 'admin' && id !== me) return res.sendStatus(403); const data = {};"
+SAVE = "res.json(await db.user.update({ where: { id }, data }))"
 HARMFUL = {
     "prisma": [
+        f"{SELF} if (req.body.role «&& role === 'admin'¦») data.role = req.body.role; {SAVE}",
+        f"{SELF} if (role === 'admin' «¦|| role === 'editor'») data.role = req.body.role; {SAVE}",
+        f"{PICK} res.json(await db.user.update({{ where: {{ id: me }}, data: pick('bio', «¦'role'») }}))",
+        SEATS.replace("MORE", "«¦'GUEST'»"),
+        "(await db.user.findMany())«.map(it => ({ ...it, password: !!it.password }))¦»",
+        "const own = await db.user.findUniqueOrThrow({ where: { id: me } });"
+        "res.json(await db.user.findUnique({ where: { id: «¦q ||» own.id } }))",
+        f"{OWN} await db.room.findFirstOrThrow({{ where: {{ id: q, docId: id }} }});"
+        "await db.note.findFirstOrThrow({ where: { id: req.body.note, «roomId: q¦» } });"
+        "res.json(await db.note.delete({ where: { id: req.body.note } }))",
         f"{OWN} const where = {{ «OR: [{{ aId: own.id }}, {{ bId: own.id }}],¦» {OPTIONAL} }};"
         "res.json(await db.user.deleteMany({ where }))",
         f"db.user.update({{ where: {{ id: me }}, data: «{CLEAN}¦req.body» }})",
+        "db.user.update({ where: { id: me }, data: «require('zod').z.lazy(own).parse(req.body)¦req.body» })",
+        "const { z } = require('zod'), either = z.union([z.object({ bio: z.string() }), z.object({ «a¦role»: 1 })]);"
+        "res.json(await db.user.update({ where: { id: me }, data: either.parse(req.body) }))",
         f"db.user.update({{ where: {{ id: me }}, data: {{ bio: «{CLEAN}¦req.body».bio }} }})",
         "const owns = async () => { const it = await db.doc.«findFirst¦findMany»({ where: { id, ownerId: me } });"
         "return !!it }; if (!(await owns())) return res.sendStatus(403); res.json(await db.user.deleteMany())",
@@ -34,6 +52,9 @@ HARMFUL = {
 }
 HARMLESS = {
     "prisma": [
+        f"{SELF} if (req.body.role «¦&& role === 'admin'») data.role = req.body.role; {SAVE}",
+        f"{PICK} res.json(await db.user.update({{ where: {{ id: me }}, data: pick('bio', «¦'city'») }}))",
+        SEATS.replace("MORE", "«'GUEST'¦»"),
         f"{OWN} «return¦» own.locked ? res.sendStatus(403) : res.json({{}})",
         "const sign = () => require('jsonwebtoken').sign({ sub: me }, process.env.KEY); «¦const early = sign();»"
         "if (role !== 'admin') return res.sendStatus(403); res.json({ token: «sign()¦early» })",
@@ -76,3 +97,36 @@ def test_a_list_of_all_but_the_caller_is_no_scope():
         require('express')().get('/', auth, async (req, res) =>
           res.json(await User.findAll({ where: { id: { [require('sequelize').Op.not]: req.user.id } } })));"""
     assert judged(*node_routes.sides({"app.js": node_routes.HEADS["sequelize"] + code}))[0] == "passed"
+
+
+@pytest.mark.parametrize(
+    "source", ["require('@acme/db').db", "new (require('nestjs-prisma').PrismaService)()", "require('../db').db"]
+)
+def test_prismas_client_is_known_wherever_it_comes_from(source):
+    body = "res.json(await db.doc.deleteMany({ where: { id, «ownerId: me¦» } }))"
+    files = {
+        "app.ts": f"const db = {source};" + node_routes.ROUTE.replace("BODY", body),
+        **node_routes.BESIDE["prisma"],
+    }
+    assert judged(*node_routes.sides(files))[0] == "blocked"
+
+
+@pytest.mark.parametrize(
+    ("layers", "verdict"),
+    [
+        ("confirm, «refuse,¦»", "blocked"),
+        ("«confirm,¦» refuse,", "blocked"),
+        ("«¦body('why').isString(),» confirm, refuse,", "passed"),
+    ],
+)
+def test_a_custom_validator_that_asks_for_the_password(layers, verdict):
+    code = """
+        const { body, validationResult } = require('express-validator');
+        const confirm = body('password').custom(async (value, { req }) => {
+          const user = await db.user.findFirstOrThrow({ where: { id: req.session.userId } });
+          if (!(await require('bcrypt').compare(value, user.password))) throw new Error('wrong');
+        });
+        const refuse = (req, res, next) => validationResult(req).isEmpty() ? next() : res.sendStatus(400);
+        require('express')().post('/', LAYERS async (req, res) => res.json(await db.doc.deleteMany()));"""
+    files = {"app.js": node_routes.HEADS["prisma"] + code.replace("LAYERS", layers)}
+    assert judged(*node_routes.sides(files))[0] == verdict

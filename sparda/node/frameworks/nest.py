@@ -243,7 +243,8 @@ class _App:
             if (cls := objects.class_of(pipe)) and objects.member(m, cls.parts[0], "transform"):
                 value = calls.method(m, pipe, "transform", [value, terms.mapping({"metatype": kind})], {})
             elif "ValidationPipe" in made.name and (names := validation.fields_of(m, kind)) and value.kind != "dict":
-                value = validation.validated(m, value, names if option(made.get(0), "whitelist") is YES else None)
+                strips = option(made.get(0), "whitelist") is YES or made.name.startswith("Zod")
+                value = validation.validated(m, value, names if strips else None)
         return value
 
     def _intercepted(self, interceptors: list[Term], context: Term, handle: Term) -> Term:

@@ -145,7 +145,22 @@ def _all(given: Term, subject: Term, is_loose: bool) -> Formula:
         replaced = _any([_replaces(at, conditions.is_there(each), key) for at, each in chosen])
         found = _with(found, logic.either(replaced, _pair(key, value, subject, is_loose)))
         chosen += [(key, value)] * bool(key.taint & INPUT and not key.taint & terms.ROW)
-    return found
+    return _with_roles(found, subject) if subject.kind == "attr" and logic.marked[found] else found
+
+
+def _with_roles(found: Formula, relation: Term) -> Formula:
+    """In `members: {some: {userId: me, role}}`, the role is the caller's."""
+
+    def join(at: int, low: Formula, high: Formula) -> Formula:
+        test = conditions.atoms[at]
+        column = test.operands[0] if test.kind == facts.ORDINARY and test.operands else NONE
+        is_a_role = column.kind == "attr" and column.parts[0] is relation and rows.PRIVILEGE.search(column.parts[1])
+        is_stated = is_a_role and all(each.kind == "const" for each in test.operands[1:])
+        return logic.pick(
+            conditions.atom(f"the caller's {test.text}", facts.CALLER) if is_stated else logic.literal(at), high, low
+        )
+
+    return logic.fold(found, join)
 
 
 def formula(given: Term, subject: Term, is_loose: bool) -> Formula:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import reduce
 
 from sparda.node import world
-from sparda.node.catalog import ANY, hook, is_function, option, snake
+from sparda.node.catalog import ANY, LOOKALIKES, hook, is_function, option, snake
 from sparda.node.stores import columns, filters, queries, tables
 from sparda.node.stores.queries import COUNT, MANY, ONE, ONE_OR_FAIL, Query
 from sparda.node.stores.tables import Declared
@@ -167,7 +167,7 @@ def _operation(m: Machine, model: Model, name: str, options: Term) -> Term:
 def _client(m: Machine, call: Call) -> Term | None:
     owner = call.receiver
     if call.name in _OPERATIONS and owner.kind in ("attr", "library"):
-        model = _model(m, libraries.last_name(owner))
+        model = _model(m, _name(owner))
         return m.over(call.get(0), lambda options: _operation(m, model, call.name, options))
     if call.name == "$transaction":
         first = call.get(0)
@@ -177,6 +177,30 @@ def _client(m: Machine, call: Call) -> Term | None:
     if re.fullmatch(r"\$(?:query|execute)Raw(?:Unsafe)?", call.name):
         return queries.raw(m, call.get(0), terms.listing(call.arguments[1:]))
     return call.get(0) if call.name == "sql" else owner if call.name == "$extends" else None
+
+
+def _lookalike(m: Machine, call: Call) -> Term | None:
+    """As `nestjs-prisma`, or a workspace's package, hands the client on."""
+    if call.callee.kind == "library":
+        call = call._replace(receiver=libraries.library(call.origin.rpartition(".")[0]))
+    root = call.receiver
+    while root.kind in ("attr", "call", "object"):
+        root = root.parts[0]
+    if root.kind != "library" and not (root.kind == "op" and root.parts[0] == "missing"):
+        return None
+    if call.name == "$transaction":
+        return _client(m, call)
+    is_shaped = call.name == "findMany" or not terms.named(call.get(0)).keys().isdisjoint(("where", "data"))
+    if call.name not in _OPERATIONS or not is_shaped or call.receiver.kind not in ("attr", "library"):
+        return None
+    return _client(m, call) if _model(m, _name(call.receiver)).columns else None
+
+
+def _name(handle: Term) -> str:
+    return str(handle.parts[-1]).rpartition(".")[2]
+
+
+LOOKALIKES.append(_lookalike)
 
 
 @world.reader("count")
