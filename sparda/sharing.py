@@ -20,28 +20,33 @@ def _can_fork() -> bool:
     return is_allowed and hasattr(os, "fork") and cores > 1
 
 
+def _deliver(work: Callable[[], Any], file: IO[bytes]) -> NoReturn:
+    try:
+        file.write(marshal.dumps(work()))
+        file.flush()
+    finally:
+        os._exit(0)
+
+
 class Aside:
-    """Work in a second process. If that gives no result, the caller does the work, and so meets any error in person."""
+    """Work in a second process. If that gives no result, the caller does the work, and so meets any error in person.
+
+    The result comes in a file, so that the process can end at once. A pipe only tells when it has.
+    """
 
     def __init__(self, work: Callable[[], Any] | None) -> None:
-        self.is_running = False
+        self.is_running, self._held = False, ExitStack()
         # The warning is of the thread that shows progress, which the work never touches.
-        with suppress(OSError), warnings.catch_warnings(action="ignore"), ExitStack() as unless_it_runs:
+        with suppress(OSError), warnings.catch_warnings(action="ignore"):
             if work and _can_fork():
-                self._pipe, writing = os.pipe()
-                unless_it_runs.callback(os.close, self._pipe)
-                with open(writing, "wb") as file:
-                    self._child = os.fork() or self._deliver(work, file)
-                self.is_running = True
-                unless_it_runs.pop_all()
+                import tempfile  # most runs of the gate never fork
 
-    def _deliver(self, work: Callable[[], Any], file: IO[bytes]) -> NoReturn:
-        try:
-            os.close(self._pipe)  # or it would wait for ever on a parent that was killed
-            file.write(marshal.dumps(work()))
-            file.close()
-        finally:
-            os._exit(0)
+                self._file = self._held.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+                self._pipe, writing = os.pipe()
+                self._held.callback(os.close, self._pipe)
+                with open(writing, "wb"):
+                    self._child = os.fork() or _deliver(work, self._file)
+                self.is_running = True
 
     def fileno(self) -> int:
         return self._pipe
@@ -49,17 +54,18 @@ class Aside:
     def result(self) -> Any:
         with closing(self), suppress(EOFError, ValueError):  # it failed, or was killed
             if self.is_running:
-                with open(self._pipe, "rb", closefd=False) as file:
-                    return marshal.loads(file.read())
+                os.read(self._pipe, 1)
+                self._file.seek(0)
+                return marshal.loads(self._file.read())
         return None
 
     def close(self) -> None:
         if self.is_running:
             self.is_running = False
-            os.close(self._pipe)
             with suppress(OSError):
                 os.kill(self._child, signal.SIGKILL)
                 os.waitpid(self._child, 0)
+        self._held.close()
 
 
 def share(
