@@ -219,7 +219,7 @@ class Logic:
             low = low if low <= TRUE else self._hide(low, hidden, last, done)
             if variable not in hidden:
                 high = high if high <= TRUE else self._hide(high, hidden, last, done)
-                found = low if low == high else self._node(variable, low, high)
+                found = self._node(variable, low, high)
             else:
                 found = TRUE if TRUE in (low, high) else self.either(low, self._hide(high, hidden, last, done))
             done[formula] = found

@@ -152,10 +152,8 @@ def _checks_a_code(term: Term) -> bool:
     term = term.parts[0] if term.kind == "attr" else term
     if term.kind != "call" or not (term.taint & INPUT and term.taint & SECRET and term.taint & (ROW | DERIVED)):
         return False
-    root = callee = term.parts[0]
-    while root.kind in ("attr", "call", "object"):
-        root = root.parts[0]
-    return root.kind == "library" and bool(_VERIFIES.match(str(callee.parts[-1]).rpartition(".")[2]))
+    callee = term.parts[0]
+    return terms.root(callee).kind == "library" and bool(_VERIFIES.match(str(callee.parts[-1]).rpartition(".")[2]))
 
 
 @terms.memo

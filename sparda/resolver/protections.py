@@ -34,9 +34,7 @@ def _refusals(frame: Frame, at: Step, seen: set[Frame]) -> Iterator[Refusal]:
 def _library_call(atom: Atom) -> str:
     """The library's function that a test asks about the request, if any."""
     for term in (each for operand in atom.operands for each in terms.inside(operand, terms.INPUT)):
-        root = term
-        while root.kind in ("call", "attr", "object"):
-            root = root.parts[0]
+        root = terms.root(term)
         if term.kind == "call" and term.taint & terms.INPUT and root.kind == "library":
             if root.parts[0].partition(".")[0] not in (
                 *sys.stdlib_module_names,

@@ -44,8 +44,7 @@ def bind(m: Machine, name: str, value: Term, is_change: bool = False) -> None:
     """A change of a collection happens in the scope that holds it."""
     scope = m.frame.scope
     if name in m.frame.outer or (is_change and name not in scope.names):
-        while scope.parent and (scope is m.frame.scope or name not in scope.names):
-            scope = scope.parent
+        scope = (scope.parent or scope).holding(name)
         if not m.is_setting_up and scope.parent and not scope.is_done:
             if followed := aliases.as_followed(m, name, value) if is_change else value:
                 scope.cell = scope.cell or terms.make("cell", scope)

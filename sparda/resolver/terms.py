@@ -297,6 +297,13 @@ def spread(term: Term, act: Callable[[Term], Term]) -> Term:
     return term if values == term.parts[1::2] else _of_cases(term.parts[::2], values)
 
 
+def root(term: Term) -> Term:
+    """What a chain such as `a.b().c` starts from."""
+    while term.kind in ("attr", "call", "object"):
+        term = term.parts[0]
+    return term
+
+
 def inside(term: Term, taint: int = -1) -> Iterator[Term]:
     """A term and all that it is made of, as far as they have this taint."""
     waiting, seen = [term], {term}

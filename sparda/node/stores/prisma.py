@@ -183,9 +183,7 @@ def _lookalike(m: Machine, call: Call) -> Term | None:
     """As `nestjs-prisma`, or a workspace's package, hands the client on."""
     if call.callee.kind == "library":
         call = call._replace(receiver=libraries.library(call.origin.rpartition(".")[0]))
-    root = call.receiver
-    while root.kind in ("attr", "call", "object"):
-        root = root.parts[0]
+    root = terms.root(call.receiver)
     if root.kind != "library" and not (root.kind == "op" and root.parts[0] == "missing"):
         return None
     if call.name == "$transaction":
