@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 
 Formula = int
 FALSE, TRUE = 0, 1
-MAX_NODES = 300_000  # for one route, file or comparison
+MAX_NODES = 500_000  # for one route, file or comparison
 _MAX_REMEMBERED = 100_000
 _LAST = 1 << 29  # the leaves come after every variable
 Cube = tuple[tuple[int, bool], ...]

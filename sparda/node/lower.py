@@ -1,7 +1,8 @@
 """Lowers statements, modules and classes to the summary form.
 
 A module's exports are its names that begin with `export `. A class's member `@name` lists a member's decorators,
-`(name` a method's parameters and `:name` a field's type. `@` alone is for the class itself.
+`(name` a method's parameters and `:name` a field's type, with whether it is an array.
+`@` alone is for the class itself.
 """
 
 import functools
@@ -20,6 +21,7 @@ _NARROWS = re.compile(
     r"(?:and|or)?(?:[wW]here|[oO]n(?![a-z]))\w*|select|addSelect|\w*[jJ]oin(?:AndSelect)?|setParameters?"
     r"|modify|populate|lean|find|and|or"
 )
+_ARRAY = re.compile(r"\[\]|Array<")
 _UPDATES = re.compile(r"update|upsert|find\w+AndUpdate")
 _SETS_UP = re.compile(rb"""["'](?:express|passport)["']|\b(?:app|router)\.(?:use|route)\(""")
 
@@ -298,7 +300,8 @@ def _member(node: Tree, decorators: Block) -> Iterator[Node]:
     if decorators:
         yield _set(at, f"@{name}", ("lazy", ("list", decorators)))
     if node.type == "public_field_definition":
-        yield _set(at, f":{name}", ("lazy", ("list", (_type(node), ("const", syntax.has(node, "?"))))))
+        is_array = bool(_ARRAY.search(text(annotation))) if (annotation := node.child_by_field_name("type")) else False
+        yield _set(at, f":{name}", ("lazy", ("list", (_type(node), ("const", is_array)))))
         if is_static and (given := node.child_by_field_name("value")):
             yield _set(at, name, ("lazy", values.named(given, name)))
     elif not syntax.has(node, "set"):

@@ -14,8 +14,11 @@ def _shown(m: Machine, cls: Term, given: Term, is_strict: bool, depth: int = 0) 
         value = objects.attribute(m, owner, name)
         stated = next((each.get(0) for each in classes.decorators(m, cls, name) if each.name == "Type"), NONE)
         inner = calls.call(m, stated, [], {})
-        is_nested = inner.kind == "class" and depth < _MAX_DEPTH
-        return _shown(m, inner, value, is_strict, depth + 1) if is_nested else value
+        if inner.kind != "class" or depth >= _MAX_DEPTH:
+            return value
+        if value.kind in ("attr", "op") and classes.stated(m, cls, f":{name}")[1:] == [YES]:
+            value = terms.listing([terms.make("splat", value)])
+        return _shown(m, inner, value, is_strict, depth + 1)
 
     def one(each: Term) -> Term:
         if each.kind in ("list", "query"):

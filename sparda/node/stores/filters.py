@@ -58,6 +58,18 @@ def _with(found: Formula, part: Formula) -> Formula:
     return logic.both(found, folding.folded(part, 1, 1) if is_folded else part)
 
 
+def _only_searches(test: conditions.Atom, table: str) -> bool:
+    is_of_a_column = test.text.startswith(f"{table}.") or any(repr(e).startswith(f"{table}.") for e in test.operands)
+    is_a_search = test.relation in ("<", "<=") or (not test.relation and test.text.partition(" ")[2].startswith(_OF_TEXT))
+    return test.kind == facts.ORDINARY and is_of_a_column and is_a_search
+
+
+def without_searches(whole: Formula, model: Model) -> Formula:
+    """A long filter forgets its ranges and its searches of text, which all that is made of its rows would carry."""
+    tests = logic.support(whole) if len(logic.support(whole)) > _MAX_TESTS else ()
+    return logic.exists(whole, [each for each in tests if _only_searches(conditions.atoms[each], model.table)])
+
+
 def _each(given: Term, subject: Term, is_loose: bool) -> list[tuple[Formula, Formula]]:
     """Whether each of a list of filters is there, and its formula."""
     items = (

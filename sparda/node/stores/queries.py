@@ -105,7 +105,7 @@ def promoted(model: Model, given: Keywords) -> Keywords:
 def run(m: Machine, query: Query) -> Term:
     model, changes = query.model, filters.values(query.model, query.values)
     shown = columns.unveiled(model, query.columns) if query.is_raw else query.columns
-    query = query._replace(formula=query.whole, columns=shown)
+    query = query._replace(formula=filters.without_searches(query.whole, model), columns=shown)
     found = terms.query(model, query.formula, rows.AS_TEXT if query.columns.parts else "select", query.columns)
     m.frame.risk = m.frame.risk or (m.path, terms.make("op", "a query"))
     if query.op == "insert":
