@@ -14,7 +14,7 @@ from sparda.rules.reading import Reading
 
 VERSION = "sparda-ubg/v1.2"
 Json = dict[str, Any]
-_OF_ITS_ROWS = ("checked", "unchecked", "filters", "hides")
+_OF_ITS_ROWS = ("checked", "unchecked", "filters", "hides", "sweeps")
 _OF_THE_ROUTE = ("condition", "transaction", "compensable", "raw", "excuse", "apart", "grants", *_OF_ITS_ROWS)
 _of_the_route = operator.attrgetter(*_OF_THE_ROUTE)
 

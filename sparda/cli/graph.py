@@ -67,7 +67,8 @@ def routes(spec: Path | None, as_json: bool) -> int:
             say((f"Backend {(app := route.app)}", "bold"), f": {report.count(apps[route.app], 'route')}")
         say((f"{route.method:6} ", "bold"), route.path, (f"  {route.handler.file}:{route.handler.line}", "dim"))
         needs = reading.protections(route)
-        say(("    needs  ", "dim"), ("; ".join(needs), "green") if needs else ("nothing", "yellow"))
+        unread = [f"unknown, since {each.why}" for each in route.blind_spots if each.kind == "too-complex"]
+        say(("    needs  ", "dim"), ("; ".join(needs), "green") if needs else ((*unread, "nothing")[0], "yellow"))
         does = [
             f"{'read' if each['type'] == facts.DB_READ else each['op']} {each['target']}".strip()
             for kind in _SHOWN

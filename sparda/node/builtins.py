@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from functools import reduce
 
 from sparda.logic import FALSE, TRUE, Formula
-from sparda.node import catalog, promises
+from sparda.node import catalog, headers, promises
 from sparda.node.catalog import snake
 from sparda.resolver import calls, conditions, expressions, libraries, objects, rows, statements, terms
 from sparda.resolver.machine import Call, Machine
@@ -47,6 +47,8 @@ def of_object(m: Machine, owner: Term, name: str) -> Term | None:
     if found.kind == "function" and found.parts[0].parameters[-1:] and found.parts[0].parameters[-1][0] == "this":
         return catalog.partial(found, this=owner)
     if found is ABSENT and rest is ABSENT and (name in METHODS or name in ("get", "has")):
+        return None
+    if name in ("get", "has") and headers.are_some(owner):
         return None
 
     def other(each: Term) -> Term:
@@ -159,6 +161,8 @@ def mutate(m: Machine, owner: Term, call: Call) -> tuple[Term, Term] | None:
         return terms.listing(
             [*call.arguments, *owner.parts] if call.name == "unshift" else [*owner.parts, *call.arguments]
         ), UNKNOWN
+    if call.name in ("set", "delete") and headers.are_some(owner):
+        return headers.changed(owner, call), UNKNOWN
     if owner.kind == "dict" and call.name == "set" and call.get(0).kind == "const" and "set" not in terms.named(owner):
         return terms.table(terms.entries(owner) | {call.get(0): call.get(1)}), UNKNOWN
     return None
@@ -256,6 +260,11 @@ def method(m: Machine, call: Call) -> Term | None:
     owner, name, first = call.receiver, call.name, call.get(0)
     if found := _of_text(call):
         return found
+    if name in ("get", "has") and headers.are_some(owner):
+        return item(m, owner, headers.name_of(first))
+    if name in ("set", "delete") and headers.are_some(owner):
+        headers.change_own(m, call)
+        return NONE
     if name in _WALKS and (catalog.is_function(first) or first.kind == "library") and not call.origin.startswith("zod"):
         return _walk(m, call)
     if name in ("includes", "has", "indexOf") and call.arguments and not (name == "has" and owner.kind == "dict"):

@@ -4,7 +4,7 @@ import re
 
 from sparda import facts
 from sparda.node.catalog import snake
-from sparda.resolver import rows, terms
+from sparda.resolver import granting, terms
 from sparda.resolver.machine import EFFECT, Happening, Machine
 from sparda.resolver.terms import Term, logic
 
@@ -19,11 +19,11 @@ def _chosen(claims: Term, depth: int = 0) -> set[str]:
             name = snake(name)
             if name == "user" and depth < 2:
                 found |= _chosen(value, depth + 1)
-            elif _NAMES_THE_CALLER.fullmatch(name) or rows.PRIVILEGE.search(name.removesuffix("_id")):
+            elif _NAMES_THE_CALLER.fullmatch(name) or granting.PRIVILEGE.search(name.removesuffix("_id")):
                 for where, one in terms.arms(value):
-                    is_asked = one.taint & terms.INPUT and not one.taint & (terms.ROW | terms.CALLER | terms.DERIVED)
-                    if is_asked or (rows.is_a_promotion(name, one) and not logic.marked[logic.both(held, where)]):
-                        found.add(name.replace("**", "*"))
+                    is_for_anyone = granting.is_a_promotion(name, one) and not logic.marked[logic.both(held, where)]
+                    if is_for_anyone or terms.is_asked_for(one):
+                        found.add(name.replace("**", facts.ANY_COLUMN))
     return found
 
 

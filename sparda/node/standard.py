@@ -4,10 +4,10 @@ import re
 
 from sparda.logic import Formula
 from sparda.node import promises
-from sparda.node.builtins import keys, matches, merged, setting, without
+from sparda.node.builtins import item, keys, matches, merged, setting, without
 from sparda.node.catalog import GLOBAL, hook, option
 from sparda.node.promises import awaited
-from sparda.resolver import calls, conditions, libraries, objects, terms
+from sparda.resolver import calls, conditions, items, libraries, objects, statements, terms
 from sparda.resolver.machine import Call, Machine
 from sparda.resolver.terms import NONE, UNKNOWN, Term, plain
 
@@ -16,7 +16,7 @@ from sparda.resolver.terms import NONE, UNKNOWN, Term, plain
     GLOBAL,
     "String Number parseInt BigInt structuredClone decodeURIComponent encodeURIComponent freeze resolve stringify",
 )
-@hook(GLOBAL, "parse from fromEntries new:Set new:Date")
+@hook(GLOBAL, "parse from new:Set new:Date")
 @hook("mongoose bson", "ObjectId new:ObjectId")
 @hook("mongodb", "ObjectId new:ObjectId", is_whole=False)
 @hook("util", "promisify")
@@ -33,8 +33,7 @@ def _same(m: Machine, call: Call) -> Term | None:
             if value.parts[0].kind == "input"
             else value
         )
-    is_other = call.name == "fromEntries" and not value.taint & terms.INPUT
-    return None if is_other or (not call.arguments and call.name != "resolve") else value
+    return value if call.arguments or call.name == "resolve" else None
 
 
 @hook(GLOBAL, "now")
@@ -86,10 +85,31 @@ def _assign(m: Machine, call: Call) -> Term:
 
 @hook(GLOBAL, "keys values entries")
 def _listed(m: Machine, call: Call) -> Term | None:
-    if (names := keys(m, owner := call.get(0))).kind != "list" or call.name == "keys":
+    names = keys(m, owner := call.get(0))
+    if call.name == "entries" and owner.kind in ("input", "attr") and owner.taint & terms.RAW:
+        key = statements.element(m, names)[1]
+        return terms.listing([terms.make("splat", terms.make("many", terms.listing([key, item(m, owner, key)])))])
+    if names.kind != "list" or call.name == "keys":
         return names if call.arguments else None
     pairs = terms.entries(owner).items()
     return terms.listing(value if call.name == "values" else terms.listing([key, value]) for key, value in pairs)
+
+
+@hook(GLOBAL, "fromEntries")
+def _from_entries(m: Machine, call: Call) -> Term | None:
+    """What the request chooses the keys of may hold any."""
+    given, found = call.get(0), terms.NO_KEYWORDS
+    if not given.taint & terms.INPUT:
+        return None
+    for held, pair in statements.elements(m, given):
+        if pair.kind != "list" or len(pair.parts) != 2:
+            return given
+        key, value = pair.parts
+        more = items.with_entry(m, found, key, value, held)
+        if any(each.kind != "const" for each in more.parts[::2]):
+            return value.parts[1] if value.kind == "op" and value.parts[::2] == ("item", key) else given
+        found = terms.choose(held, more, found)
+    return found
 
 
 @hook("lodash lodash-es", "omit pick")

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from sparda.logic import TRUE, Formula
-from sparda.node import builtins, classes, promises, sending, world
+from sparda.node import builtins, classes, headers, promises, sending, world
 from sparda.node.catalog import GLOBAL, hook, methods, option, snake
 from sparda.resolver import conditions, libraries, notes, objects, requests, responses, rows, shapes, terms
 from sparda.resolver.machine import REDIRECT, Call, Machine
@@ -88,7 +88,7 @@ def _of_request(m: Machine, call: Call) -> Term | None:
     if call.name in ("json", "text", "formData", "arrayBuffer", "blob"):
         return requests.part("body")
     if call.name in ("get", "header"):
-        return builtins.item(m, requests.part("header"), call.get(0))
+        return builtins.item(m, headers.current(m), headers.name_of(call.get(0)))
     if call.name in ("isAuthenticated", "isUnauthenticated"):
         holds = conditions.truth(m.field(call.receiver, "user") or NONE)
         return terms.boolean(holds if call.name == "isAuthenticated" else logic.negate(holds))
@@ -104,7 +104,7 @@ def _url(m: Machine, call: Call) -> Term | None:
 
 @hook("next", "headers cookies")
 def _of_next(m: Machine, call: Call) -> Term:
-    return requests.part(call.name[:-1])
+    return headers.current(m) if call.name == "headers" else requests.part("cookie")
 
 
 def response(m: Machine, body: Term, code: Term) -> Term:
@@ -127,6 +127,8 @@ def _response(m: Machine, call: Call) -> Term | None:
     if not re.search(r"Response(\.\w+)?$", call.origin):
         return None
     if call.name in ("next", "rewrite"):
+        forwarded = option(call.get(int(call.name == "rewrite")), "request")
+        headers.pass_on(m, objects.attribute(m, forwarded, "headers"))
         return going_on()
     return response(
         m, call.get(0), const(REDIRECT) if call.name == "redirect" else option(call.get(1), "status", const(200))
@@ -136,6 +138,11 @@ def _response(m: Machine, call: Call) -> Term | None:
 @hook("next", "notFound unauthorized forbidden permanentRedirect")
 def _interrupt(m: Machine, call: Call) -> Term:
     return m.throw(response(m, NONE, const(code_of(call.name))))
+
+
+@world.reader("answer")
+def _part_of_answer(m: Machine, owner: Term, name: str) -> Term | None:
+    return terms.make(headers.PASSED_ON) if owner is going_on() and name == "headers" else None
 
 
 @methods("answer")

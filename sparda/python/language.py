@@ -26,7 +26,19 @@ from sparda.python import (
     web,
 )
 from sparda.python.world import Logged, World
-from sparda.resolver import calls, conditions, expressions, libraries, notes, objects, requests, rows, statements, terms
+from sparda.resolver import (
+    calls,
+    conditions,
+    expressions,
+    granting,
+    libraries,
+    notes,
+    objects,
+    requests,
+    rows,
+    statements,
+    terms,
+)
 from sparda.resolver.machine import NOTED, Call, Keywords, Machine
 from sparda.resolver.program import Model, Module
 from sparda.resolver.terms import NONE, UNKNOWN, Term, const, plain
@@ -182,7 +194,7 @@ class Python(World):
         # Only what a later test or write may depend on is worth remembering.
         is_chosen = value.taint & terms.INPUT and not value.taint & terms.CALLER
         is_chosen = is_chosen or (is_new and value.kind == "row" and not value.taint & terms.CALLER)
-        if (is_chosen or rows.is_a_promotion(name, value)) and (name in model.columns or name == "**"):
+        if (is_chosen or granting.is_a_promotion(name, value)) and (name in model.columns or name == "**"):
             m.set_field(owner, NOTED + name, value)
         return not value.taint & terms.CALLER and (name in model.columns or name == "**")
 

@@ -257,7 +257,8 @@ def _apply(m: Machine, summary: _Summary, given: tuple[Term, ...]) -> Term:
     frame.reads.add(inner)
     frame.touched |= inner.touched
     frame.fields |= inner.fields
-    frame.inputs = inner.inputs | frame.inputs if inner.inputs else frame.inputs
+    for field, kind in inner.inputs.items():
+        frame.inputs[field] = frame.inputs.get(field) or kind
     frame.weight += inner.weight
     frame.may_protect |= inner.may_protect
     frame.has_handler |= inner.has_handler

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from sparda import facts
 from sparda.logic import FALSE, TRUE, Formula
-from sparda.resolver import terms
+from sparda.resolver import signs, terms
 from sparda.resolver.terms import CALLER, CONFIG, DERIVED, HEADER, INPUT, NONE, RAW, ROW, SECRET, Term, logic, plain
 
 HINT, LINK = "hint", "link"  # these protect only in some routes: see `protections`
@@ -23,10 +23,6 @@ _DEFINITE = _ALWAYS_TRUE | {"list", "dict", "query"}
 _ROLE = re.compile("role|perm|admin|owner|staff|super|manager|level|scope|access|privil|^can_|write|read_?only", re.I)
 _SWITCH = re.compile(r"(?i)^(?:is|has|can|may)_|(?:admin|staff|superuser|active|verified|enabled|approved)$")
 _SECRET = re.compile(r"token|key|secret|signature|authori[sz]ation|passw|hash|digest|session|hmac|otp", re.I)
-_ADDRESS = re.compile("ips?|remote_?addr(ess)?|client", re.I)
-_FORWARDED = re.compile(r"x-(\w+-)?forwarded-for|(x-real|[\w-]+-(client|connecting))-ip|remote-addr")
-_VERIFIES = re.compile("check|verif|valid")
-_ECHOED = re.compile(r"(?i)(request\.cookie|session)\.([\w-]*[_-]|oauth)?(state|nonce|[cx]srf)")
 _ABOUT_A_SECRET = re.compile(
     r"(prefix|scheme|type|name|url|uri|header|algorithm|expir\w*|minutes|seconds|hours|days|ttl|length|size|_id|_at|enabled"
     r"|required|count|path|domain|version|keywords?|(^|sort_|cache_|primary_|foreign_|public_|idempotency_|s3_|object_)key)$",
@@ -70,28 +66,9 @@ def authenticated() -> Formula:
     return atom("authenticated", facts.CREDENTIAL)
 
 
-def _is_an_address(term: Term) -> bool:
-    fields = (
-        each
-        for each in terms.inside(term, HEADER | terms.REQUEST)
-        if each.kind == "attr" and each.taint & (HEADER | terms.REQUEST)
-    )
-    return any((_FORWARDED if each.taint & HEADER else _ADDRESS).fullmatch(each.parts[1]) for each in fields)
-
-
-def lists_addresses(relation: str, *operands: Term) -> bool:
-    """Whether a test seeks the peer's address among some that the code or its settings state."""
-    if relation == "truth":
-        callee = operands[0].parts[0] if operands[0].kind == "call" else NONE
-        is_prefix = callee.kind == "attr" and callee.parts[1].lower() == "startswith"
-        return is_prefix and lists_addresses("==", callee.parts[0], operands[0].parts[1])
-    own = [each for each in operands if each.taint & ~(CONFIG | SECRET)]
-    return relation in ("==", "in") and len(own) == 1 and not own[0].taint & (ROW | CALLER) and _is_an_address(own[0])
-
-
 def _kind(*operands: Term, relation: str = "") -> str:
     taint = functools.reduce(operator.or_, (operand.taint for operand in operands))
-    if taint & (CALLER | DERIVED) or lists_addresses(relation, *operands):
+    if taint & (CALLER | DERIVED) or signs.lists_addresses(relation, *operands):
         return HINT
     if taint == terms.PATH:
         return OF_PATH
@@ -147,15 +124,6 @@ def is_some_text(term: Term) -> bool:
     return type(plain(term)) is str and plain(term) != ""
 
 
-def _checks_a_code(term: Term) -> bool:
-    """A library's verdict on the request and a stored secret, as of a second factor."""
-    term = term.parts[0] if term.kind == "attr" else term
-    if term.kind != "call" or not (term.taint & INPUT and term.taint & SECRET and term.taint & (ROW | DERIVED)):
-        return False
-    callee = term.parts[0]
-    return terms.root(callee).kind == "library" and bool(_VERIFIES.match(str(callee.parts[-1]).rpartition(".")[2]))
-
-
 @terms.memo
 def truth(term: Term) -> Formula:
     kind = term.kind
@@ -180,7 +148,7 @@ def truth(term: Term) -> Formula:
         return truth(term.parts[1])
     if kind == "op" and term.parts[0] == "one of" and all(map(is_some_text, term.parts[1:])):
         return TRUE
-    if _checks_a_code(term):
+    if signs.checks_a_code(term):
         return atom(repr(term), facts.CHECK, "truth", term)
     kind = facts.CALLER if _describes_caller(term) and _is_flag(term) else _kind(term, relation="truth")
     return atom(repr(term), kind, "truth", term)
@@ -274,12 +242,6 @@ def _is_secret_check(given: Term, known: Term) -> bool:
     return type(plain(known)) is str and len(plain(known)) >= 8 and is_secret_name(header)
 
 
-def is_echoed(one: Term, other: Term) -> bool:
-    """As OAuth's `state` is from a cookie or the session, to show that this browser began the exchange."""
-    pairs = (one, other), (other, one)
-    return any(given.taint & (INPUT | ROW | CALLER) == INPUT and _ECHOED.match(repr(kept)) for given, kept in pairs)
-
-
 def _as_id(term: Term) -> Term:
     """A key that has another name."""
     is_key = term.kind == "attr" and term.parts[1] in ("uid", "uuid", "guid") and term.parts[0].kind == "row"
@@ -326,7 +288,7 @@ def _equal(one: Term, other: Term) -> Formula:
     if other.kind == "const":
         kind = facts.METHOD if one is METHOD else facts.CALLER if _describes_caller(one) else _kind(one, relation="==")
         return atom(f"{one} == {other}", kind, "==", one, other)
-    if is_echoed(one, other):
+    if signs.is_echoed(one, other):
         return atom(" == ".join(sorted(map(repr, (one, other)))), HINT, "==", one, other)
     if _is_entity(one) or _is_entity(other):
         one, other = _id(one), _id(other)
@@ -393,8 +355,20 @@ def _is_item(item: Term, part: Term) -> Formula:
     return FALSE if item is terms.ABSENT else _equal(item, part)
 
 
+def _of_siblings(holds: Formula, whole: Term, column: Term) -> Formula:
+    """A row that only shares a value with some that a query found isn't one of them, and passes none of its tests."""
+    if column.kind != "attr" or (row := column.parts[0]).kind != "row" or row.parts[1].parts or not logic.marked[holds]:
+        return holds
+    model, name = row.parts[0], column.parts[1]
+    is_shared = name != "id" and (not declared.is_unique if (declared := model.columns.get(name)) else is_id(column))
+    if not is_shared or row.parts[2] or column not in terms.inside(whole, ROW):
+        return holds
+    sibling = terms.row(model, terms.mapping({name: terms.computed("the same")}))
+    return replace(holds, lambda each: moved(each, row, sibling))
+
+
 def contains(whole: Term, part: Term) -> Formula:
-    return over(whole, lambda a: over(part, lambda b: _contains(a, b)))
+    return over(whole, lambda a: over(part, lambda b: _of_siblings(_contains(a, b), a, b)))
 
 
 def is_deadline(test: Atom) -> bool:
@@ -428,6 +402,24 @@ def compare(relation: str, one: Term, other: Term) -> Formula:
     if relation in (">", ">="):
         return compare(relation.replace(">", "<"), other, one)
     return over(one, lambda a: over(other, lambda b: _less(a, relation, b)))
+
+
+def stands_for(term: Term, anyone: Term) -> bool:
+    """Classes that share a table share its tests, whose operands are of whichever class made them first."""
+    return term.kind == "row" and term.parts[1:] == anyone.parts[1:] and term.parts[0].table == anyone.parts[0].table
+
+
+@terms.memo
+def moved(term: Term, old: Term, row: Term) -> Term:
+    if stands_for(term, old):
+        return row
+    if term.kind == "attr":
+        return attribute(moved(term.parts[0], old, row), term.parts[1])
+    if term.kind == "row" and not term.parts[2] and term.parts[1].parts and not terms.is_new(term):
+        return terms.row(
+            term.parts[0], terms.table({k: moved(v, old, row) for k, v in terms.entries(term.parts[1]).items()})
+        )
+    return term
 
 
 def replace(formula: Formula, change: Callable[[Term], Term], fixed: frozenset[int] = frozenset()) -> Formula:

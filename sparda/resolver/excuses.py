@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from sparda import facts
 from sparda.logic import TRUE, Formula
-from sparda.resolver import caching, conditions, folding, notes, rows, terms
+from sparda.resolver import caching, conditions, folding, granting, notes, rows, terms
 from sparda.resolver.machine import Frame, Happening
 from sparda.resolver.terms import INPUT, Term, logic
 
@@ -112,7 +112,7 @@ class Excuses:
             return False
         whole = re.compile(rf"\b{re.escape(what.target)}\b(?![.\[])")
         tested = (at for each in passed for at in folding.tests_in(each) | folding.forgotten_in(each))
-        is_admin = any(rows.is_a_promotion(each.name, each.value) for each in self._stored_by(what))
+        is_admin = any(granting.is_a_promotion(each.name, each.value) for each in self._stored_by(what))
         return is_admin and not any(whole.search(conditions.atoms[at].text) for at in tested)
 
     def _is_own(self, what: Happening) -> bool:
@@ -181,7 +181,7 @@ class Excuses:
         """Whether it makes an admin, or the request chooses a role or what the account belongs to."""
         chosen = list[str]()
         for each in (each for each in self._stores if each.subject is what.row):
-            if rows.is_a_promotion(each.name, each.value):
+            if granting.is_a_promotion(each.name, each.value):
                 return True
             if each.name == "**" and _asked(each.value):
                 if each.value.taint & terms.RAW or not terms.is_settable(each.value):
@@ -189,7 +189,7 @@ class Excuses:
                 chosen += map(terms.plain, each.value.parts[2].parts)
             elif _asked(each.value):
                 chosen.append(each.name)
-        return any(name.endswith("_id") or rows.PRIVILEGE.search(name) for name in chosen)
+        return any(name.endswith("_id") or granting.PRIVILEGE.search(name) for name in chosen)
 
     def _sets_up_an_account(self, what: Happening, row: Term) -> bool:
         """Middleware may make a guest's account on any route, so the request has no say in the other rows."""
@@ -250,7 +250,7 @@ class Excuses:
             and all(each in tokens or repr(each.value) in mailed or not each.value.taint & INPUT for each in stores)
             and any(_ITS_LIFE.search(each.name) for each in stores)
             and "invit" not in what.target
-            and not any(rows.PRIVILEGE.search(each.name) and each.value.kind == "const" for each in stores)
+            and not any(granting.PRIVILEGE.search(each.name) and each.value.kind == "const" for each in stores)
         )
 
     def _withdraws_a_token(self, what: Happening, row: Term) -> bool:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from sparda import facts
 from sparda.facts import BlindSpot, Step, Test
 from sparda.logic import TRUE, Formula, Logic
-from sparda.resolver import conditions, folding, notes, roles, shortening, terms
+from sparda.resolver import conditions, folding, notes, roles, shortening, signs, terms
 from sparda.resolver.conditions import HINT, LINK, Atom
 from sparda.resolver.machine import CALL, DENIALS, GUARD, REDIRECT, Frame, Machine
 from sparda.resolver.terms import Term, logic, plain
@@ -79,9 +79,9 @@ def _names_caller(test: Formula) -> bool:
 def _refusing(variable: int, test: Formula, codes: tuple[int, ...], signing_in: frozenset[str]) -> str:
     """A test that says nothing of the caller by itself may protect by how it refuses."""
     atom = conditions.atoms[variable]
-    if atom.kind == HINT and conditions.lists_addresses(atom.relation, *atom.operands):
+    if atom.kind == HINT and signs.lists_addresses(atom.relation, *atom.operands):
         return facts.UNREAD * any(code in DENIALS for code in codes)
-    if atom.kind == HINT and atom.relation == "==" and conditions.is_echoed(*atom.operands):
+    if atom.kind == HINT and atom.relation == "==" and signs.is_echoed(*atom.operands):
         return facts.CHECK
     if atom.kind == HINT:
         return facts.CALLER * (conditions.is_deadline(atom) or any(code in _HIDING for code in codes))

@@ -5,11 +5,11 @@ from collections.abc import Collection, Sequence
 
 from sparda import facts
 from sparda.facts import Effect
-from sparda.logic import Formula
+from sparda.logic import TRUE, Formula
 from sparda.resolver import conditions, folding, notes, terms, visibility
 from sparda.resolver.machine import GUARD, Event, Frame, Happening
 from sparda.resolver.protections import Protections
-from sparda.resolver.terms import Term, logic
+from sparda.resolver.terms import logic
 from sparda.resolver.ties import Occurrence, Ties, is_in_a_flow
 
 JUDGED = frozenset({"select", "rows", "insert", "update", "delete"})
@@ -32,7 +32,10 @@ class Reach:
             effect = effect._replace(
                 checked=_with(effect.checked, checked), unchecked=_with(effect.unchecked, unchecked)
             )
-        if what.op == "update" and (owners := [name for name, value in what.keys if _is_given(value)]):
+        if what.op in ("update", "delete") and what.row and what.row.kind == "query" and what.scope == TRUE:
+            effect = effect._replace(sweeps=True)
+        if what.op == "update" and (owners := [name for name, value in what.keys if terms.is_asked_for(value)]):
+            # A column that the route's own check reads names an owner, whatever it is called.
             read = self._read_by_checks(what.target, condition)
             # A row may move to another parent, if that is checked too.
             owners = [name for name in owners if name in read and (read[name] or name not in checked)]
@@ -80,11 +83,6 @@ class Reach:
         )
         filters |= self._of_fields | {facts.ROWS, *[_IN_A_FLOW for each in reads if is_in_a_flow(each[2])]}
         return hides | self._refusals[0], (filters - self._folded_refusals) | self._refusals[1]
-
-
-def _is_given(value: Term) -> bool:
-    """By the request. A column that the route's own check reads names an owner, whatever it is called."""
-    return value.taint & (terms.INPUT | terms.CALLER | terms.DERIVED | terms.ROW) == terms.INPUT
 
 
 def _with(known: tuple[str, ...], more: Collection[str]) -> tuple[str, ...]:

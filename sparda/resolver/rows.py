@@ -5,20 +5,15 @@ from functools import partial, reduce
 
 from sparda import facts
 from sparda.logic import FALSE, TRUE, Formula
-from sparda.resolver import accounts, conditions, folding, notes, terms
+from sparda.resolver import accounts, conditions, folding, granting, notes, terms
 from sparda.resolver.machine import EFFECT, NOTED, Happening, Keywords, Machine
 from sparda.resolver.program import Model
 from sparda.resolver.terms import CALLER, DERIVED, HEADER, INPUT, NONE, QUERY, RAW, Term, logic
 
 AS_TEXT, SELECTED = "text", NOTED + "(selected)"
-ANY_COLUMN, _ANY_VALUE = "*", "**"  # among the grants, where no schema picks the fields, or where there is none at all
 _MAX_KEYS = 6
 SECRET_TABLE = re.compile("token|session|api_?key", re.I)
 _PUBLIC_COLUMN = re.compile("(^|_)(id|pk|email|username|name|slug|login)$")
-PRIVILEGE = re.compile(
-    r"(^|_)(roles?|admin|superuser|staff|permissions?|level)$"
-    r"|^(owner|user|author|creator|created_by|seller|buyer|sender|tenant|account|org|organi[sz]ation)$"
-)
 
 
 def given(row: Term) -> Keywords:
@@ -77,30 +72,12 @@ def union(one: Term, other: Term) -> Term:
     return terms.query(one.parts[0], logic.either(one.parts[1], holds), *one.parts[2:])
 
 
-def _stands_for(term: Term, anyone: Term) -> bool:
-    """Classes that share a table share its tests, whose operands are of whichever class made them first."""
-    return term.kind == "row" and term.parts[1:] == anyone.parts[1:] and term.parts[0].table == anyone.parts[0].table
-
-
 def _as_key(value: Term) -> Term:
     """Raw and validated input share their tests too. A value that a stored row has is no longer raw."""
     if value.kind == "input":
         return terms.make("input", value.parts[0], adds=value.taint & ~RAW)
     is_raw = value.kind == "attr" and value.taint & RAW
     return conditions.attribute(_as_key(value.parts[0]), value.parts[1]) if is_raw else value
-
-
-@terms.memo
-def _moved(term: Term, old: Term, row: Term) -> Term:
-    if _stands_for(term, old):
-        return row
-    if term.kind == "attr":
-        return conditions.attribute(_moved(term.parts[0], old, row), term.parts[1])
-    if term.kind == "row" and not term.parts[2] and term.parts[1].parts and not terms.is_new(term):
-        return terms.row(
-            term.parts[0], terms.table({k: _moved(v, old, row) for k, v in terms.entries(term.parts[1]).items()})
-        )
-    return term
 
 
 @terms.memo
@@ -111,8 +88,8 @@ def _equalities(formula: Formula, anyone: Term) -> dict[str, dict[int, Term]]:
         test = conditions.atoms[variable]
         if test.relation in ("==", "secret"):
             for column, value in (test.operands, test.operands[::-1]):
-                if column.kind == "attr" and _stands_for(column.parts[0], anyone):
-                    if not any(_stands_for(each, anyone) for each in terms.inside(value)):
+                if column.kind == "attr" and conditions.stands_for(column.parts[0], anyone):
+                    if not any(conditions.stands_for(each, anyone) for each in terms.inside(value)):
                         found.setdefault(column.parts[1], {})[variable] = _as_key(value)
     return {
         name: found[name] for name in sorted(found) if logic.given(formula, dict.fromkeys(found[name], False)) == FALSE
@@ -130,9 +107,15 @@ def _is_vouched_for(value: Term) -> bool:
     return (owner.kind == "caller" and not owner.parts[1]) or redeemed() in (value, owner)
 
 
+def _is_of(table: str, name: str) -> bool:
+    """`user_id` is the key of `users` and of `user_profile`, and says only whose a `user_address` is."""
+    return bool(re.search(rf"{re.escape(name)}(s|_?(profile|account|info)s?)?$", table))
+
+
 def _names_the_caller(model: Model, column: str, value: Term) -> bool:
     if _is_vouched_for(value):
-        return not column.endswith("_id") or column.removesuffix("_id") in model.table
+        own = column.removesuffix("_id")
+        return own == column or (own in model.table and (_is_unique(model, column) or _is_of(model.table, own)))
     if not value.taint & INPUT or value.taint & terms.ROW:
         return False
     is_of_secrets = SECRET_TABLE.search(model.table) and (value.taint & HEADER or column in ("key", "value", "code"))
@@ -162,7 +145,9 @@ def _note_columns(m: Machine, row: Term, query: Term) -> None:
     """A row of a statement that is written as text holds what that selects, and nothing else says so."""
     if row.kind == "row":
         m.set_field(
-            row, SELECTED, terms.listing(_moved(each, terms.row(query.parts[0]), row) for each in query.parts[3].parts)
+            row,
+            SELECTED,
+            terms.listing(conditions.moved(each, terms.row(query.parts[0]), row) for each in query.parts[3].parts),
         )
 
 
@@ -198,8 +183,8 @@ def _first(model: Model, formula: Formula, columns: tuple[Term, ...] = ()) -> Te
     ):
         row = known.parts[0] if model_of(known.parts[0]) is model else row
     fixed = frozenset(variable for name in names for variable in tested[name])
-    rest = conditions.replace(formula, lambda term: _moved(term, anyone, row), fixed)
-    value = _moved(columns[0], anyone, row) if len(columns) == 1 else row
+    rest = conditions.replace(formula, lambda term: conditions.moved(term, anyone, row), fixed)
+    value = conditions.moved(columns[0], anyone, row) if len(columns) == 1 else row
     if value.kind == "attr" and value.parts[0] is row and value.parts[1] in {*names} - {"id"}:
         value = terms.computed("text", value)  # it is what was sought, and so isn't null
     return terms.choose(folding.folded(logic.both(conditions.exists(row), rest)), value, NONE)
@@ -249,7 +234,7 @@ def element(m: Machine, query: Term) -> tuple[Formula, Term]:
         row = terms.row(model, terms.mapping({"of": terms.make("op", "the caller's", adds=CALLER)}))
     if action == AS_TEXT:
         _note_columns(m, row, query)
-    columns = [_moved(each, anyone, row) for each in terms.items(selected) if action != AS_TEXT]
+    columns = [conditions.moved(each, anyone, row) for each in terms.items(selected) if action != AS_TEXT]
     return holds, row if not columns else columns[0] if len(columns) == 1 else terms.listing(columns)
 
 
@@ -290,47 +275,11 @@ def names_one(query: Term) -> bool:
     )
 
 
-def is_a_promotion(name: str, value: Term) -> bool:
-    is_flag = value is terms.YES and re.fullmatch("(is_?)?(admin|staff|superuser)", name)
-    return bool(is_flag) or (name == "role" and str(terms.plain(value)).lower() in ("admin", "superadmin"))
-
-
-@terms.memo
-def _settable(value: Term) -> frozenset[str] | None:
-    """The fields of the request that get through every schema on the way. None if there is no schema."""
-    if not (outermost := next(filter(terms.is_settable, terms.inside(value, INPUT)), None)):
-        return None
-    source, names = outermost.parts[1], frozenset(map(terms.plain, outermost.parts[2].parts))
-    stated = terms.named(source)
-    inner = _settable(stated.get("**", source)) if terms.is_settable(stated.get("**", source)) else None
-    return names if inner is None else names & (inner | stated.keys())
-
-
-def _is_raw(spread: Term) -> bool:
-    whole = spread.parts[1] if terms.is_settable(spread) else spread
-    return whole.kind in ("input", "attr") and whole.taint & (RAW | terms.ROW | CALLER | DERIVED) == RAW
-
-
-def _privileged(changes: Keywords) -> tuple[str, ...]:
-    """The columns that say who may do what, and that the request decides or raises."""
-    names: list[str] = []
-    for name, value in changes.items():
-        if name == "**":
-            names += (each for each in _settable(value) or () if each not in changes)
-            names += [ANY_COLUMN, _ANY_VALUE] * _is_raw(value)
-        elif any(is_a_promotion(name, each) for each in terms.present(value)) or any(
-            each.taint & INPUT and not each.taint & (CALLER | DERIVED | terms.ROW) for each in terms.present(value)
-        ):
-            names.append(name)
-    named = {name.removesuffix("_id") for name in names}
-    return tuple(sorted(name for name in named if name in (ANY_COLUMN, _ANY_VALUE) or PRIVILEGE.search(name)))
-
-
 def _keys(model: Model | None, changes: Keywords) -> tuple[tuple[str, Term], ...]:
     """The columns that point at other rows."""
     references = getattr(model, "links", ()) if model and model.library == "mongoose" else ()
     if rest := changes.get("**"):
-        names = sorted(each for each in _settable(rest) or () if each[-3:] == "_id" or each in references)
+        names = sorted(each for each in granting.settable(rest) or () if each[-3:] == "_id" or each in references)
         changes = {name: conditions.attribute(rest, name) for name in names} | changes
     return tuple(
         (name.removesuffix("_id"), value)
@@ -340,6 +289,11 @@ def _keys(model: Model | None, changes: Keywords) -> tuple[tuple[str, Term], ...
         or value.kind == "row"
         or (value.kind == "choice" and value.parts[1].kind == "row")
     )
+
+
+def raw_in(changes: Keywords) -> tuple[tuple[str, Term], ...]:
+    cases = ((name, each) for name, value in changes.items() if value.taint & RAW for each in terms.present(value))
+    return tuple((name, value) for name, value in cases if value.taint & RAW and not value.taint & DERIVED)
 
 
 def _written(m: Machine, op: str, target: Term, changes: Keywords, commits: bool) -> Happening:
@@ -359,26 +313,13 @@ def _written(m: Machine, op: str, target: Term, changes: Keywords, commits: bool
         for name, key in terms.named(target.parts[1]).items():  # it is the same as a write with that filter
             if key.taint & CALLER and key.kind == "attr" and name != "id":
                 scope = logic.both(scope, conditions.equal(conditions.attribute(terms.row(model), name), key))
-    cases = ((name, each) for name, value in changes.items() if value.taint & RAW for each in terms.present(value))
-    raw = tuple((name, value) for name, value in cases if value.taint & RAW and not value.taint & DERIVED)
     signs_up = op == "insert" and model is not None and accounts.is_a_sign_up(model, changes)
     table = model.table if model else facts.UNKNOWN_TABLE
     for name, value in changes.items():
         notes.add(m, notes.Note(notes.STORED, target, name, value))
-    grants, keys = _privileged(changes), _keys(model, changes)
+    grants, keys = granting.of(changes), _keys(model, changes)
     about = False, commits, signs_up, scope, grants, None, keys, any(each.taint & INPUT for each in changes.values())
-    return Happening(facts.DB_WRITE, op, table, target, raw, *about)
-
-
-def _note_grants(m: Machine, what: Happening, values: Keywords, formula: Formula) -> None:
-    """To set a role may take more than the write does, and then that is a protection of its own."""
-    for name in (each for each in what.grants if each in values):
-        is_asked = conditions.over(values[name], lambda each: int(bool(each.taint & INPUT)))
-        m.emit(
-            EFFECT,
-            Happening(facts.RESPONSE, facts.GRANT, f"{what.target}.{name}", scope=what.scope),
-            logic.both(formula, is_asked),
-        )
+    return Happening(facts.DB_WRITE, op, table, target, raw_in(changes), *about)
 
 
 def write(m: Machine, op: str, target: Term, values: Keywords | None = None, commits: bool = False) -> Term:
@@ -396,7 +337,7 @@ def write(m: Machine, op: str, target: Term, values: Keywords | None = None, com
             if happening.target == facts.UNKNOWN_TABLE:
                 m.blind("sql", "a write", "the table that it changes isn't known")
             m.emit(EFFECT, happening, formula)
-            _note_grants(m, happening, values or {}, formula)
+            granting.note(m, happening, values or {}, formula)
             changes = logic.either(changes, logic.both(formula, happening.scope))
     return terms.choose(logic.both(changes, conditions.atom("a row is changed")), terms.const(1), terms.const(0))
 

@@ -14,6 +14,7 @@ from sparda.resolver.terms import Term, plain
 
 Json = dict[str, Any]
 FORM, JSON = ("form",), ("json",)  # among a frame's inputs, they say how the body is read
+LIMITED = "!"  # after the type of such a field, if a schema refuses some values of that type
 _TYPES = {str: "string", int: "integer", float: "number", bool: "boolean"}
 _MAX_DEPTH, _MAX_PARTS = 5, 400
 
@@ -41,12 +42,13 @@ def note_call(m: Machine, owner: Term, name: str, arguments: list[Term]) -> None
 def inputs(declared: Iterable[Json], read: dict[tuple[str, ...], str]) -> tuple[Json, ...]:
     found, body = list(declared), dict[str, Any]()
     taken = {(each["in"], each["name"]) for each in found}
-    for (place, *names), kind in sorted(read.items()):
+    for (place, *names), noted in sorted(read.items()):
+        kind = noted.removesuffix(LIMITED)
         if place == "query" and len(names) == 1 and (place, names[0]) not in taken:
             found.append({"name": names[0], "in": place, "type": kind or "string", "required": False})
         elif place == "body" and len(names) <= _MAX_DEPTH:
             inner = reduce(lambda at, name: at.setdefault("properties", {}).setdefault(name, {}), names, body)
-            inner |= {"type": kind} if kind else {}
+            inner |= ({"type": kind} if kind else {}) | ({facts.CHECKED: True} if kind != noted else {})
     if (body or FORM in read) and all(place != "body" for place, _ in taken):
         found.append(
             {"name": "body", "in": "body", "type": "object", "required": False, "schema": body | {"type": "object"}}
@@ -59,7 +61,7 @@ def inputs(declared: Iterable[Json], read: dict[tuple[str, ...], str]) -> tuple[
 def limited(test: Formula) -> frozenset[str]:
     """The fields of the request that a refusal holds to a bound, a list or a pattern."""
     atoms = [conditions.atoms[each] for each in folding.tests_in(test) | folding.forgotten_in(test)]
-    given = (one for each in atoms if each.relation in ("<", "<=", "in", "truth") for one in each.operands)
+    given = (one for each in atoms if each.relation in ("<", "<=", "==", "in", "truth") for one in each.operands)
     fields = (part for each in given if not each.taint & terms.ROW for part in terms.inside(each, terms.INPUT))
     return frozenset(each.parts[1] for each in fields if each.kind == "attr" and each.taint & terms.INPUT)
 
@@ -70,7 +72,7 @@ def marked(schema: Json, names: Collection[str], name: str = "") -> Json:
         return schema | {"properties": {key: marked(each, names, key) for key, each in schema["properties"].items()}}
     if "properties" in schema.get("items", ()):
         return schema | {"items": marked(schema["items"], names)}
-    return schema | {facts.TESTED: True} if name in names else schema
+    return schema | {facts.TESTED: True} if schema and name in names else schema
 
 
 def merged(one: Json, other: Json) -> Json:

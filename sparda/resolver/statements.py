@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from sparda import facts
 from sparda.logic import TRUE, Formula, TooComplex
-from sparda.resolver import aliases, caching, conditions, expressions, flows, folding, libraries, objects, rows, terms
+from sparda.resolver import aliases, conditions, expressions, flows, folding, items, objects, rows, terms
 from sparda.resolver.machine import MARK, REDIRECT, Event, Exit, Machine
 from sparda.resolver.terms import ABSENT, UNKNOWN, Term, logic
 from sparda.summary import Block, Node
@@ -57,55 +57,6 @@ def bind(m: Machine, name: str, value: Term, is_change: bool = False) -> None:
     return None
 
 
-def _is_a_body(term: Term) -> bool:
-    """Or a part of one, or a query. An app may put the caller's id into it, before it hands all of it on."""
-    while term.kind == "attr" or terms.is_settable(term):
-        term = term.parts[term.kind != "attr"]
-    return term.kind == "input" and term.parts[0] in ("body", "query")
-
-
-def _allowed(m: Machine, key: Term) -> list[tuple[Formula, Term]]:
-    """The constants of which the running path has found a key of the request's to be one, each with its test."""
-    tests = {at: test for at in logic.support(m.path) if (test := conditions.atoms[at]).relation == "=="}
-    listed = {
-        at: test.operands[1]
-        for at, test in tests.items()
-        if repr(test.operands[0]) == repr(key) and test.operands[1].kind == "const"
-    }
-    if key.kind != "op" or logic.given(m.path, dict.fromkeys(listed, False)):
-        return []
-    return [(logic.literal(at), listed[at]) for at in sorted(listed, key=lambda at: repr(listed[at]))]
-
-
-def _set_item(m: Machine, place: Node, owner: Term, key: Term, value: Term) -> None:
-    index = terms.plain(key)
-    if owner.kind == "dict" and key.taint & terms.INPUT and (allowed := _allowed(m, key)):
-        pairs, is_copied = terms.entries(owner), value.kind == "op" and value.parts[::2] == ("item", key)
-        for held, each in allowed:
-            given = objects.item(m, value.parts[1], each) if is_copied else value
-            pairs[each] = terms.choose(held, given, pairs.get(each, ABSENT))
-        return aliases.change(m, place, owner, terms.table(pairs))
-    if owner.kind == "dict" and key.kind == "choice" and all(each.kind == "const" for each in terms.present(key)):
-        pairs = terms.entries(owner)
-        pairs |= {each: terms.choose(held, value, pairs.get(each, ABSENT)) for held, each in terms.arms(key)}
-        return aliases.change(m, place, owner, terms.table(pairs))
-    if owner.kind == "dict":
-        return aliases.change(m, place, owner, terms.table({**terms.entries(owner), key: value}))
-    if _is_a_body(owner) and type(index) is str and (value.taint & terms.CALLER or value is terms.NONE):
-        return aliases.change(m, place, owner, terms.mapping({"**": owner, index: value}))
-    if owner.kind == "list":
-        parts = list(owner.parts)
-        if libraries.origin(key) == "builtins.slice":
-            bounds = [terms.plain(each) for each in key.parts[1].parts[:2]]
-            parts[slice(*(each if type(each) is int else None for each in bounds))] = expressions.spilled(value)
-        elif type(index) is int and -len(parts) <= index < len(parts) and parts[index].kind != "splat":
-            parts[index] = value
-        return aliases.change(m, place, owner, terms.listing(parts))
-    if owner.kind == "config" or libraries.package(owner) == "cachetools":  # it outlives the request
-        caching.file(m, key, value)
-    return objects.store(m, owner, index, value) if type(index) is str else None
-
-
 def assign(m: Machine, target: Node, value: Term, is_change: bool = False) -> None:
     kind = target[0]
     if kind == "name":
@@ -113,13 +64,7 @@ def assign(m: Machine, target: Node, value: Term, is_change: bool = False) -> No
     elif kind == "attr":
         objects.store(m, expressions.value(m, target[1]), target[2], value)
     elif kind == "item":
-        owner, key = expressions.value(m, target[1]), expressions.value(m, target[2])
-        # Beside stored data, a literal is only its default, and filling that in would multiply the cases.
-        kinds = {each.kind for each in terms.present(owner)} if owner.kind == "choice" else set()
-        if kinds & aliases.CHANGEABLE and "attr" not in kinds:
-            m.over(owner, lambda each: _set_item(m, target[1], each, key, value))
-        else:
-            _set_item(m, target[1], owner, key, value)
+        items.assign(m, target[1], expressions.value(m, target[1]), expressions.value(m, target[2]), value)
     elif kind == "list":
         stars = [index for index, part in enumerate(target[1]) if part[0] == "splat"]
         for index, part in enumerate(target[1]):

@@ -223,6 +223,11 @@ def is_settable(term: Term) -> bool:
     return term.kind == "op" and term.parts[0] == "fields"
 
 
+def is_asked_for(value: Term) -> bool:
+    """Whether the request alone decides it."""
+    return value.taint & (INPUT | CALLER | DERIVED | ROW) == INPUT
+
+
 def is_new(row: Term) -> bool:
     return row.kind == "row" and bool(row.parts[1].parts) and plain(row.parts[1].parts[0]) == NEW
 

@@ -129,7 +129,7 @@ class _Walk:
         return {spot._replace(file=file, line=line) for spot, (file, line) in self._unread}
 
     def checking(self, inputs: tuple[shapes.Json, ...]) -> list[shapes.Json]:
-        """The declared inputs, with what the route's own code checks of them."""
+        """With what the route's own code checks of them."""
         names = frozenset[str]().union(*map(shapes.limited, self._tested)) if inputs else ()
         return [
             each | {"schema": shapes.marked(each["schema"], names, each["name"])}
@@ -372,7 +372,7 @@ def routes(m: Machine, plan: Plan) -> list[Route]:
         fixed = dict.fromkeys(csrf, True) if walk.is_exempt else {}
         methods = _methods(effects) if route.method == facts.ANY else {route.method: {}}
         read = {key: kind for each in (frame, *m.gaps.values()) for key, kind in each.inputs.items()}
-        route = route._replace(inputs=shapes.inputs(walk.checking(route.inputs), read))
+        route = route._replace(inputs=tuple(walk.checking(shapes.inputs(route.inputs, read))))
         return [
             _written(_answering(route, method, walk, given), protections, effects, given | fixed, walk.settle)
             for method, given in methods.items()

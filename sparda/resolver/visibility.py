@@ -5,11 +5,12 @@ from collections.abc import Collection
 
 from sparda import facts
 from sparda.logic import Formula
-from sparda.resolver import conditions, folding, terms
+from sparda.resolver import conditions, folding, libraries, terms
 from sparda.resolver.terms import Term, logic
 
-_SHOWN = re.compile("(is_?)?(published(_at|_on)?|public|visible|listed|approved)")
-_HIDDEN = re.compile("(is_?)?(unpublished|private|hidden|unlisted|draft|confidential)")
+_SHOWN = re.compile("(is_?)?(published(_at|_on)?|public|visible|listed|approved|active)")
+_HIDDEN = re.compile("(is_?)?(unpublished|private|hidden|unlisted|draft|confidential|internal)")
+_FOR_SOMEONE = re.compile(r"(\w+_)?(user|owner|recipient|grantee|customer|tenant|team|org|organi[sz]ation)_id")
 _STATES = ("status", "state", "visibility", "privacy")
 
 
@@ -18,16 +19,23 @@ def _column(term: Term) -> str:
     return f"{term.parts[0].parts[0].table}.{term.parts[1]}" if is_column else ""
 
 
+def _subject(test: conditions.Atom) -> str:
+    return max(map(_column, test.operands))
+
+
 def may_hide(term: Term) -> bool:
     name = _column(term).partition(".")[2]
     return name in _STATES or bool(_SHOWN.fullmatch(name) or _HIDDEN.fullmatch(name))
 
 
 def _hides(test: conditions.Atom, holds: bool) -> bool:
-    if test.relation not in ("truth", "==") or not (name := _column(test.operands[0]).partition(".")[2]):
+    if test.relation not in ("truth", "==") or not (name := _subject(test).partition(".")[2]):
         return False
     if test.relation == "==":
-        name = str(terms.plain(test.operands[1])).lower() if name in _STATES else ""
+        state = next((terms.plain(each, libraries.last_name(each)) for each in test.operands if not _column(each)), "")
+        name = str(state).lower() if name in _STATES else ""
+    elif _FOR_SOMEONE.fullmatch(name):
+        return not holds  # a row that is nobody's is everybody's
     return bool((_SHOWN if holds else _HIDDEN).fullmatch(name))
 
 
@@ -38,7 +46,7 @@ def _hiding(formula: Formula) -> frozenset[str]:
         (conditions.atoms[each], holds)
         for each, holds in logic.forced(logic.given(formula, dict.fromkeys(named, False)))
     ]
-    return frozenset(_column(test.operands[0]) for test, holds in tests if _hides(test, holds))
+    return frozenset(_subject(test) for test, holds in tests if _hides(test, holds))
 
 
 @terms.memo

@@ -16,6 +16,7 @@ from timeless.redaction import names
 _NOT_PERSONAL = (None, names.Kind.PLAIN, names.Kind.CODE, names.Kind.PROSE)
 _OF_ANYTHING = re.compile("(display|screen)_?name")  # a file or a team has one too
 _OF_CREDENTIALS = re.compile("(api_?key|token|secret|credential)s?$")
+_ROLE = re.compile("(role|permission|level)s?$")
 _OF_SESSIONS = ("session", facts.CLAIMS)
 _MAX_CONFIRMED = 3  # routes with large conditions: by then the change is blocked, whatever the others show
 _HOLD_NO_CODE = ("library", "dynamic-callee", "unread-guard", "unread-verifier", "sql", "spec", "flow", facts.TOLD)
@@ -78,14 +79,21 @@ def _is_read_by_a_check(route: Route, table: str, key: str) -> bool:
     return any(each.kind in (facts.CALLER, facts.SCOPE) and column.fullmatch(each.text) for each in inside(route.tests))
 
 
+def _holder(effect: Effect) -> str:
+    return (
+        "session" if effect.op in _OF_SESSIONS else effect.op if effect.target == facts.UNKNOWN_TABLE else effect.target
+    )
+
+
 def _granted(before: Route, after: Route) -> Iterator[Finding]:
     """Letting the request choose a role or an owner defeats the checks that read it, unless it takes a role already."""
     known = {(each.target, name) for each in before.effects for name in each.grants}
     written = {each.target for each in before.effects if each.kind == facts.DB_WRITE or each.op in _OF_SESSIONS}
     for effect in after.effects:
         for name in (name for name in effect.grants if (effect.target, name) not in known and effect.target in written):
-            if _is_read_by_a_check(after, effect.target, name) or not takes_a_role(after, effect.condition):
-                if name == "**" and (effect.target, "*") not in known:
+            is_beyond_a_role = name == facts.ANY_COLUMN or _is_read_by_a_check(after, effect.target, name)
+            if is_beyond_a_role or not takes_a_role(after, effect.condition):
+                if name == facts.ANY_VALUE and (effect.target, facts.ANY_COLUMN) not in known:
                     continue  # that is reported
                 fix = "Set it on the server, and keep it out of the schema, form or serializer."
                 yield about(
@@ -93,9 +101,19 @@ def _granted(before: Route, after: Route) -> Iterator[Finding]:
                     effect,
                     "GUARD_WEAKENED",
                     f"{effect.target}.{name}",
-                    f"The request can now set `{'session' if effect.op in _OF_SESSIONS else effect.target}.{name}`.",
+                    f"The request can now set `{_holder(effect)}.{name}`.",
                     fix,
                 )
+
+
+def _unlisted(before: Route, after: Route) -> Iterator[Finding]:
+    """Whoever may hand out some roles can hand out any, once nothing checks which."""
+    checked = {(each.target, name) for each in before.effects for name in each.grants if _ROLE.search(name)}
+    checked -= {(each.target, name.removesuffix("_id")) for each in before.effects for name in each.raw}
+    for effect in after.effects:
+        for name in (name for name in effect.raw if (effect.target, name.removesuffix("_id")) in checked):
+            message = f"The request's value for `{effect.target}.{name}` is no longer checked."
+            yield about(after, effect, "GUARD_WEAKENED", f"any {name}", message, "Restore the list of allowed values.")
 
 
 def _grown(before: Route, after: Route) -> Iterator[Finding]:
@@ -204,9 +222,10 @@ def between(before: Graph, after: Graph, public: Callable[[Route], object] = lam
                 weakened, unsure = weakening.compare(old, route, is_thorough=confirmed < _MAX_CONFIRMED)
                 confirmed += bool(weakened and any(test.parts for test in old.tests))
                 weakened = weakened or [*straying.unchecked(old, route), *straying.unhidden(old, route)]
+                weakened = weakened or [*straying.sweeping(old, route)]
                 weakened = weakened or [*failing.by_accident(old, route)] or [*weakening.vanished(old, route)]
                 findings += (*weakened, *_granted(old, route), *_grown(old, route), *invariants.unlimited(old, route))
-                findings += (*invariants.unvalidated(old, route), *straying.widened(old, route))
+                findings += (*invariants.unvalidated(old, route), *straying.widened(old, route), *_unlisted(old, route))
                 unsure = [f"{route.label} no longer requires that {each}" for each in unsure]
             except TooComplex as problem:
                 unsure = [f"{route.label} can't be compared: {problem}"]

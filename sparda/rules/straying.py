@@ -54,6 +54,17 @@ def unchecked(before: Route, after: Route) -> Iterator[Finding]:
             yield about(after, effect, "SCOPE_REMOVED", f"{effect.op} {effect.target}.{name}", message, fix)
 
 
+def sweeping(before: Route, after: Route) -> Iterator[Finding]:
+    """The writes that have lost their whole filter, whatever that was."""
+    old, new = _grouped(before), _grouped(after)
+    for effect in (each for each in after.effects if each.sweeps):
+        if (earlier := _earlier(effect, old, new)) and not any(each.sweeps for each in earlier):
+            message = f"{words(effect).capitalize()} had a filter, and now reaches every row."
+            yield about(
+                after, effect, "SCOPE_REMOVED", f"{effect.op} every {effect.target}", message, "Restore the filter."
+            )
+
+
 def widened(before: Route, after: Route) -> Iterator[Finding]:
     """A route that sent the caller's own row, and now one that the request picks."""
     sent = {each.target.rpartition(".")[0] for each in before.each_effect() if each.op == "field"}

@@ -38,6 +38,7 @@ class _Comparison:
         self._strictness = Strictness(reading, before, after)
         self._protective = self._strictness.protective
         self._method = after.method if before.method == facts.ANY else before.method
+        self._kept = {each.text for each in inside(after.tests)}
         self.in_doubt: list[str] = []  # guards that weren't understood, and have changed
 
     def _grouped(self, route: Route) -> dict[tuple[str, ...], list[Placed]]:
@@ -104,7 +105,10 @@ class _Comparison:
     def _finding(self, before: Formula, after: Formula, effect: Effect, lost: frozenset[int]) -> Finding:
         reading, logic = self._reading, self._logic
         old, new = reading.clauses(before), reading.clauses(after)
-        needed = _listed([each for each in old if each not in new] or old)
+        dropped = [each for each in old if each not in new]
+        # A test that is only folded into a large condition now isn't what has gone.
+        kept = {reading.name(at) for at, each in enumerate(reading.tests) if each.text in self._kept}
+        needed = _listed([each for each in dropped if each not in kept] or dropped or old)
         gained = _listed([each for each in new if each not in old])
         refusing = [
             each for each in self._before.guards if lost & logic.support(reading.load(self._before, each.condition))

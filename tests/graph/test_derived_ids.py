@@ -75,6 +75,13 @@ def test_the_ids_may_be_found_in_another_way(framework, ids, use):
     assert verdict(framework, one, other) == verdict(framework, other, one) == ("passed", [])
 
 
+@pytest.mark.parametrize("framework", ["fastapi", "flask"])
+def test_to_share_a_parent_with_the_callers_rows_is_not_to_be_one(framework):
+    own = "Member.user_id == me.id"
+    body = f"ids = [each.project_id for each in db.query(Member).filter({own})]\ndb.query(Member).filter({{}}).delete()"
+    assert verdict(framework, body.format(own), body.format("Member.project_id.in_(ids)"))[0] == "blocked"
+
+
 JOINS = [
     "db.query(Task).join(Project).filter(Project.owner_id == me.id)",
     "db.query(Task).join(Project, Project.id == Task.project_id).filter(Project.owner_id == me.id)",

@@ -9,6 +9,8 @@ MINE = "docs().where('d.ownerId = :me', { me })"
 OPTIONAL = "".join(
     f"if (req.query.f{n}) it.leftJoin('d.f{n}', 'f{n}').andWhere('f{n}.a = :q', {{ q }});" for n in range(9)
 )
+SHARED = "const own = await db.doc.findMany({ where: { ownerId: me } });"
+SEARCHES = ", ".join(f"{{ OR: [{{ a{n}: {{ gt: q }} }}, {{ b{n}: {{ startsWith: q }} }}] }}" for n in range(8))
 SENT = "res.json(await it.getMany())"
 HARMFUL = {
     "knex": [
@@ -73,7 +75,16 @@ HARMFUL = {
         "db.query('select d.id from docs d join members m on m.team = d.team« and m.user_id = $1¦»', [me])",
         "db.query('select id from docs where owner_id = $1', [«me¦id»], (error, found) => res.json(found.rows))",
     ],
-    "prisma": ["db.doc.findMany({ where: { ownerId: me«¦, ...(q && req.query)» } })"],
+    "prisma": [
+        "db.doc.findMany({ where: { ownerId: me«¦, ...(q && req.query)» } })",
+        "db.doc.deleteMany({ «where: { title: q }¦» })",
+        "db.doc.«update({ where: { id }, ¦updateMany({»data: { title: q } })",
+        SHARED
+        + "res.json(await db.doc.deleteMany({ where: «{ ownerId: me }¦{ tagId: { in: own.map(e => e.tagId) } }» }))",
+        SHARED.replace("ownerId: me", "«ownerId: me¦»")
+        + "res.json(await db.doc.findMany({ where: { tagId: { in: own.map(e => e.tagId) } } }))",
+        f"db.doc.findMany({{ where: {{ «ownerId: me, ¦»AND: [{SEARCHES}] }} }})",
+    ],
 }
 HARMLESS = {
     "knex": [
@@ -114,6 +125,9 @@ HARMLESS = {
     ],
     "prisma": [
         "db.doc.findMany({ where: { ownerId: me«¦, ...(q && { title: q })» } })",
+        "db.doc.deleteMany({ «¦where: { title: q }» })",
+        SHARED + "res.json(await db.doc.deleteMany({ where: «{ ownerId: me }¦{ id: { in: own.map(e => e.id) } }» }))",
+        f"db.doc.findMany({{ where: {{ ownerId: me, AND: [«¦{SEARCHES}»] }} }})",
         "await db.doc.update({ where: { id, ownerId: me }, data: { «¦...(q && { title: q })» } }); res.end()",
     ],
 }

@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.graph.node_routes import cases, sides, verdict
-from tests.graph.trials import judged
+from tests.graph.node_routes import BESIDE, cases, sides, verdict
+from tests.graph.trials import graph, judged
 
 KEY = "const key = await Key.findById(id);"
 USER = "const user = await User.findByPk(id);"
@@ -158,3 +158,41 @@ def test_a_hook_of_mongoose_populates():
 def test_a_default_must_not_make_an_admin(files, role, expected):
     found, reasons = judged(*sides({path: text.replace("ROLE", role) for path, text in files.items()}))
     assert found == expected, reasons
+
+
+OMITTING = """
+import { PrismaClient } from '@prisma/client';
+class Service extends PrismaClient { constructor() { super(OPTIONS) } }
+const db = CLIENT;
+require('express')().get('/:id', async (req, res) => res.json(await db.user.findMany(QUERY)));
+"""
+OMIT = "{ omit: { user: { password: true } } }"
+
+
+@pytest.mark.parametrize("client", ["new PrismaClient(OPTIONS)", "new Service()"])
+@pytest.mark.parametrize(
+    ("options", "query", "expected"),
+    [
+        (f"«{OMIT}¦»", "", "blocked"),
+        (OMIT, "«¦{ omit: { password: false } }»", "blocked"),
+        (OMIT, "«¦{ select: { password: true } }»", "blocked"),
+        (OMIT, "«{ omit: { password: true } }¦»", "passed"),
+    ],
+)
+def test_a_prisma_client_may_omit_a_column_from_all_queries(client, options, query, expected):
+    app = OMITTING.replace("CLIENT", client).replace("OPTIONS", options).replace("QUERY", query)
+    found, reasons = judged(*sides({"app.ts": app, **BESIDE["prisma"]}))
+    assert found == expected, reasons
+
+
+def test_a_field_that_is_declared_as_an_array_is_transformed_item_by_item():
+    app = """
+        import { PrismaClient } from '@prisma/client';
+        import { Expose, plainToInstance, Type } from 'class-transformer';
+        class Reader { @Expose() bio: string }
+        class Shown { @Expose() @Type(() => Reader) readers: Reader[] }
+        require('express')().get('/', async (req, res) => {
+          const doc = await new PrismaClient().doc.findFirst();
+          res.json(plainToInstance(Shown, doc, { excludeExtraneousValues: true }));
+        });"""
+    assert graph({"app.ts": app}).routes[0].returns["properties"]["readers"]["type"] == "array"

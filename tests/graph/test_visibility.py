@@ -21,6 +21,7 @@ HARMFUL = cases(
         (LIST, f"{SHOWN}, ~Project.is_private", SHOWN),
         (LIST, "Project.status == 'published'", ""),
         (LIST, "Project.status != 'draft'", ""),
+        (LIST, "Project.owner_id.is_(None)", ""),
         (ONE, f"Project.id == key, {SHOWN}", "Project.id == key"),
         (FETCHED, "if not project.published:\n    abort(404)", ""),
         (BUSY, " or not project.published", ""),

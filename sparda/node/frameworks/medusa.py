@@ -5,13 +5,13 @@ from collections.abc import Iterator
 
 from sparda.facts import Route, Step
 from sparda.logic import TRUE
-from sparda.node import chain, validation, web, world
-from sparda.node.catalog import hook, option, partial
+from sparda.node import builtins, chain, validation, web, world
+from sparda.node.catalog import hook, is_function, option, partial
 from sparda.node.frameworks import express, injection, paths
 from sparda.node.packages import join
-from sparda.resolver import calls, conditions, requests, terms, verifying
+from sparda.resolver import calls, conditions, objects, requests, terms, verifying
 from sparda.resolver.machine import Call, Keywords, Machine
-from sparda.resolver.terms import NO, NONE, Term, const, logic, plain
+from sparda.resolver.terms import ABSENT, NO, NONE, Term, const, logic, plain
 
 HANDLERS = re.compile(r"(?P<api>(?:.*?/)??(?:src/)?api)/(?P<path>(?:(?!_)[^/]+/)*)route\.[jt]s")
 PACKAGES = "@medusajs/framework @medusajs/medusa @medusajs/utils @medusajs/workflows-sdk"
@@ -61,6 +61,28 @@ def _validate(m: Machine, arguments: list[Term], keywords: Keywords) -> Term:
 @hook(PACKAGES, "validateAndTransformBody validateAndTransformQuery")
 def _validating(m: Machine, call: Call) -> Term:
     return partial(calls.native(_validate), const("body" if call.name.endswith("Body") else "query"), call.get(0))
+
+
+def _filter(m: Machine, arguments: list[Term], keywords: Keywords) -> Term:
+    way, stated, request, _, go_on = arguments
+    filters = objects.attribute(m, request, "filterableFields")
+    if plain(way) == "clearFiltersByKey":
+        filters = builtins.without(filters, map(plain, terms.items(stated)))
+    elif plain(way) == "applyParamsAsFilters":
+        given = terms.named(objects.attribute(m, request, "params"))
+        own = {plain(key): given[name] for name, key in terms.named(stated).items() if name in given}
+        filters = builtins.merged(m, filters, terms.mapping(own))
+    for name, value in terms.named(stated).items() if plain(way) == "applyDefaultFilters" else ():
+        value = calls.call(m, value, [filters, terms.computed("selection")], {}) if is_function(value) else value
+        value = terms.spread(value, lambda each: ABSENT if each is NONE else each)
+        filters = builtins.merged(m, filters, terms.mapping({name: value}))
+    web.user(m, "filterableFields", filters)
+    return calls.call(m, go_on, [], {})
+
+
+@hook(PACKAGES, "applyDefaultFilters applyParamsAsFilters clearFiltersByKey")
+def _filtering(m: Machine, call: Call) -> Term:
+    return partial(calls.native(_filter), const(call.name), call.get(0))
 
 
 @hook(PACKAGES, "defineMiddlewares remoteQueryObjectFromString")

@@ -244,7 +244,7 @@ class _App:
                 value = calls.method(m, pipe, "transform", [value, terms.mapping({"metatype": kind})], {})
             elif "ValidationPipe" in made.name and (names := validation.fields_of(m, kind)) and value.kind != "dict":
                 strips = option(made.get(0), "whitelist") is YES or made.name.startswith("Zod")
-                value = validation.validated(m, value, names if strips else None)
+                value = validation.validated(m, value, names, strips)
         return value
 
     def _intercepted(self, interceptors: list[Term], context: Term, handle: Term) -> Term:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from sparda import facts
 from sparda.facts import Route, Step
 from sparda.logic import Formula
-from sparda.node import chain, validation, web, world
+from sparda.node import chain, headers, validation, web, world
 from sparda.node.catalog import hook, is_function, methods, option, partial
 from sparda.node.frameworks import inline, paths, publishing
 from sparda.node.packages import join
@@ -61,6 +61,7 @@ def _middleware(m: Machine, root: str, path: str) -> None:
         )
 
     m.fork(((applies, lambda: chain.contained(m, run)), (logic.negate(applies), lambda: None)))
+    headers.leave_middleware(m)
 
 
 def _route(

@@ -8,11 +8,11 @@ from sparda.logic import TRUE, Formula
 from sparda.node import classes, outside, world
 from sparda.node.catalog import ANY, hook, is_function, methods, option, snake
 from sparda.node.frameworks.medusa import PACKAGES
-from sparda.node.stores import queries, tables
+from sparda.node.stores import filters, queries, tables
 from sparda.node.stores.columns import names_in
 from sparda.node.stores.queries import COUNT, MANY, ONE, ONE_OR_FAIL, Query
-from sparda.resolver import calls, conditions, effects, libraries, objects, terms
-from sparda.resolver.machine import EFFECT, Call, Happening, Machine
+from sparda.resolver import calls, conditions, effects, granting, libraries, objects, requests, rows, terms
+from sparda.resolver.machine import EFFECT, Call, Happening, Keywords, Machine
 from sparda.resolver.program import Model
 from sparda.resolver.statements import mark
 from sparda.resolver.terms import NONE, UNKNOWN, Term, logic, plain
@@ -97,6 +97,13 @@ def _told(given: Term, where: Formula) -> Iterator[tuple[str, Term]]:
             yield from (pair for part in each.parts if type(part) is Term for pair in _told(part, here))
 
 
+def _stored(model: Model, given: Term) -> Keywords:
+    """A workflow takes the values of a row as its input, or one level below, beside what selects the rows."""
+    inner = [each for name, each in terms.named(given).items() if name not in ("selector", "**")]
+    records = [given, *(each for each in inner if each.kind != "attr" and each.taint & terms.INPUT)]
+    return filters.values(model, terms.listing(one for each in records for one in terms.items(each) or [each]))
+
+
 @hook("@medusajs/core-flows", "sendNotificationsStep")
 def _notify(m: Machine, call: Call) -> Term:
     """One for the `feed` is only stored."""
@@ -119,7 +126,11 @@ def _shipped(m: Machine, call: Call) -> Term | None:
     query = Query(tables.by_name(m, name)).matching(terms.mapping(told), is_loose=True)  # a guest has no id
     if _READS.match(name):
         return terms.mapping({"result": queries.run(m, query), "**": libraries.opaque(call)})
-    m.emit(EFFECT, Happening(facts.DB_WRITE, name, facts.UNKNOWN_TABLE, commits=True, scope=query.formula))
+    stored = _stored(query.model, option(call.get(0), "input"))
+    is_of_a_shopper = str(plain(requests.known(m, "path"))).startswith("/store/")
+    grants = granting.of(stored, owners=["customer"] * is_of_a_shopper)
+    about = Happening(facts.DB_WRITE, name, facts.UNKNOWN_TABLE, raw=rows.raw_in(stored), grants=grants)
+    m.emit(EFFECT, about._replace(commits=True, scope=query.formula))
     return libraries.opaque(call)
 
 
@@ -195,7 +206,8 @@ def _of_service(m: Machine, call: Call) -> Term:
         given = option(first, "filters", option(option(first, "variables"), "filters", option(first, "variables")))
         query = Query(_model(m, _singular(table))).matching(given, is_loose=True)
         found = queries.run(m, query.selecting(names_in([option(first, "fields")])))
-        return terms.mapping({"data": found, "metadata": UNKNOWN}) if call.name else found
+        holder = "data" if call.name else "rows" * ("skip" in terms.named(option(first, "variables")))  # of one page
+        return terms.mapping({holder: found, "metadata": UNKNOWN}) if holder else found
     if call.name == "authenticate":
         holds = conditions.atom("the password matches", facts.CREDENTIAL, "password")
         return terms.mapping({"success": terms.boolean(holds), "**": libraries.opaque(call)})

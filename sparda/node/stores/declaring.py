@@ -8,7 +8,7 @@ from sparda.node import classes, world
 from sparda.node.catalog import hook, is_function, option, snake
 from sparda.node.stores import columns, tables
 from sparda.node.stores.tables import Declared
-from sparda.resolver import calls, libraries, objects, rows, terms
+from sparda.resolver import calls, granting, libraries, objects, terms
 from sparda.resolver.machine import Call, Machine
 from sparda.resolver.program import Column
 from sparda.resolver.terms import NO, NONE, YES, Term, plain
@@ -51,7 +51,7 @@ def _add(model: Declared, name: str, options: Term, *rules: str, kind: str = "")
     )
     model.defaults(name, option(options, "default", option(options, "defaultValue")))
     stated = option(options, "enum")
-    if rows.PRIVILEGE.search(snake(name)) and (values := terms.items(option(stated, "values", stated))):
+    if granting.PRIVILEGE.search(snake(name)) and (values := terms.items(option(stated, "values", stated))):
         listed = ", ".join(sorted(map(repr, values)))  # it may be all that keeps a sign-up from choosing `admin`
         model.invariants.append(Invariant("check", (snake(name),), f"{snake(name)} in ({listed})"))
 

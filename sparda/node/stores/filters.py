@@ -7,7 +7,7 @@ from sparda import facts
 from sparda.logic import FALSE, TRUE, Formula
 from sparda.node import builtins
 from sparda.node.catalog import snake
-from sparda.resolver import conditions, folding, libraries, rows, terms, visibility
+from sparda.resolver import conditions, folding, granting, libraries, terms, visibility
 from sparda.resolver.machine import Keywords
 from sparda.resolver.program import Model
 from sparda.resolver.terms import ABSENT, INPUT, NONE, NOTHING, ROW, Term, logic, plain
@@ -60,7 +60,9 @@ def _with(found: Formula, part: Formula) -> Formula:
 
 def _only_searches(test: conditions.Atom, table: str) -> bool:
     is_of_a_column = test.text.startswith(f"{table}.") or any(repr(e).startswith(f"{table}.") for e in test.operands)
-    is_a_search = test.relation in ("<", "<=") or (not test.relation and test.text.partition(" ")[2].startswith(_OF_TEXT))
+    is_a_search = test.relation in ("<", "<=") or (
+        not test.relation and test.text.partition(" ")[2].startswith(_OF_TEXT)
+    )
     return test.kind == facts.ORDINARY and is_of_a_column and is_a_search
 
 
@@ -166,7 +168,7 @@ def _with_roles(found: Formula, relation: Term) -> Formula:
     def join(at: int, low: Formula, high: Formula) -> Formula:
         test = conditions.atoms[at]
         column = test.operands[0] if test.kind == facts.ORDINARY and test.operands else NONE
-        is_a_role = column.kind == "attr" and column.parts[0] is relation and rows.PRIVILEGE.search(column.parts[1])
+        is_a_role = column.kind == "attr" and column.parts[0] is relation and granting.PRIVILEGE.search(column.parts[1])
         is_stated = is_a_role and all(each.kind == "const" for each in test.operands[1:])
         return logic.pick(
             conditions.atom(f"the caller's {test.text}", facts.CALLER) if is_stated else logic.literal(at), high, low
@@ -197,7 +199,7 @@ def _open(model: Model, value: Term, hidden: set[str]) -> Term:
         value, hidden = value.parts[1], hidden | {plain(each) for each in value.parts[2].parts}
     if not value.taint & INPUT or value.taint & terms.ROW:
         return value
-    whole = [*model.columns, *[rows.ANY_COLUMN] * (not hidden and value.kind in ("input", "attr"))]
+    whole = [*model.columns, *[facts.ANY_COLUMN] * (not hidden and value.kind in ("input", "attr"))]
     names = map(plain, value.parts[2].parts) if terms.is_settable(value) else whole
     return terms.settable(
         value.parts[1] if terms.is_settable(value) else value, (each for each in names if each not in hidden)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from functools import reduce
 
-from sparda.node import world
+from sparda.node import classes, world
 from sparda.node.catalog import ANY, LOOKALIKES, hook, is_function, option, snake
 from sparda.node.stores import columns, filters, queries, tables
 from sparda.node.stores.queries import COUNT, MANY, ONE, ONE_OR_FAIL, Query
@@ -35,6 +35,7 @@ _BY_KEY = ("findUnique", "findUniqueOrThrow", "update", "delete", "upsert")
 _NESTED = {"create": "insert", "createMany": "insert", "connectOrCreate": "insert", "upsert": "update"}
 _NESTED |= {name + many: name for name in ("update", "delete") for many in ("", "Many")}
 _MAX_DEPTH = 5
+Omitted = dict[str, Term]  # by table, the `omit` that holds for all of a client's queries
 
 
 def _declare(model: Declared, body: str, known: set[str]) -> None:
@@ -105,30 +106,39 @@ def _relations(m: Machine, model: Model, options: Term) -> Iterator[tuple[str, M
             yield snake(name), related, given
 
 
-def _shown(m: Machine, model: Model, options: Term, path: columns.Path = ()) -> list[Term]:
+def _omitted_by(m: Machine, client: Term) -> Omitted:
+    """What the client was made with, or what a subclass passed up."""
+    while client.kind == "attr":
+        client = client.parts[0]
+    given = terms.items(m.field(client, classes.PASSED_UP)) or libraries.made_with(client).arguments
+    return {snake(table): each for table, each in terms.named(option((*given, NONE)[0], "omit")).items()}
+
+
+def _shown(m: Machine, model: Model, options: Term, usual: Omitted, path: columns.Path = ()) -> list[Term]:
     """The columns that a query gives, with those of the rows that it includes."""
-    left = {snake(name) for name, each in terms.named(option(options, "omit")).items() if plain(each, True)}
     chosen = [snake(name) for name, each in terms.named(option(options, "select")).items() if plain(each, True)]
+    omitted = terms.named(NONE if chosen else usual.get(model.table, NONE)) | terms.named(option(options, "omit"))
+    left = {snake(name) for name, each in omitted.items() if each is terms.YES}
     own = [
         name
         for name in chosen or model.columns
         if name not in left and not getattr(model.columns.get(name), "related", None)
     ]
     inner = _relations(m, model, options) if len(path) < _MAX_DEPTH else ()
-    included = [each for name, related, given in inner for each in _shown(m, related, given, (*path, name))]
+    included = [each for name, related, given in inner for each in _shown(m, related, given, usual, (*path, name))]
     return [*columns.of(model, own, path), *included]
 
 
-def _query(m: Machine, model: Model, options: Term) -> Query:
-    is_shaped = any(option(options, each) is not NONE for each in ("select", "include", "omit"))
-    shown = terms.listing(dict.fromkeys(_shown(m, model, options)) if is_shaped else ())
+def _query(m: Machine, model: Model, options: Term, usual: Omitted) -> Query:
+    is_shaped = model.table in usual or any(option(options, each) is not NONE for each in ("select", "include", "omit"))
+    shown = terms.listing(dict.fromkeys(_shown(m, model, options, usual)) if is_shaped else ())
     return Query(model, columns=shown).matching(option(options, "where"), is_loose=True)
 
 
-def _include(m: Machine, row: Term, options: Term) -> None:
+def _include(m: Machine, row: Term, options: Term, usual: Omitted) -> None:
     """A relation that is filtered by the caller says what the caller is to this row."""
     for name, related, given in _relations(m, model := row.parts[0], options):
-        if model.columns[name].is_many and logic.marked[(query := _query(m, related, given)).formula]:
+        if model.columns[name].is_many and logic.marked[(query := _query(m, related, given, usual)).formula]:
             key = conditions.attribute(terms.row(related), f"{model.table}_id")
             found = queries.run(
                 m, query.where(conditions.equal(key, conditions.attribute(row, "id")))._replace(gives=ONE)
@@ -145,8 +155,8 @@ def _nested(m: Machine, model: Model, data: Term) -> None:
                 rows.write(m, _NESTED[verb], target, filters.values(related, values) if verb[0] != "d" else {})
 
 
-def _operation(m: Machine, model: Model, name: str, options: Term) -> Term:
-    query, (op, gives) = _query(m, model, options), _OPERATIONS[name]
+def _operation(m: Machine, model: Model, name: str, options: Term, usual: Omitted) -> Term:
+    query, (op, gives) = _query(m, model, options, usual), _OPERATIONS[name]
     if name in _BY_KEY:  # which throws if all of its key is undefined
         keys = terms.named(option(options, "where")).values()
         there = (conditions.over(each, lambda one: int(one not in (NONE, terms.NOTHING, ABSENT))) for each in keys)
@@ -159,7 +169,7 @@ def _operation(m: Machine, model: Model, name: str, options: Term) -> Term:
         return terms.choose(conditions.truth(found), found, made)
     found = queries.run(m, query._replace(op=op, gives=gives, values=data))
     for row in (each for each in terms.present(found) if each.kind == "row"):
-        _include(m, row, options)
+        _include(m, row, options, usual)
     return found
 
 
@@ -167,8 +177,8 @@ def _operation(m: Machine, model: Model, name: str, options: Term) -> Term:
 def _client(m: Machine, call: Call) -> Term | None:
     owner = call.receiver
     if call.name in _OPERATIONS and owner.kind in ("attr", "library"):
-        model = _model(m, _name(owner))
-        return m.over(call.get(0), lambda options: _operation(m, model, call.name, options))
+        model, usual = _model(m, _name(owner)), _omitted_by(m, owner)
+        return m.over(call.get(0), lambda options: _operation(m, model, call.name, options, usual))
     if call.name == "$transaction":
         first = call.get(0)
         if is_function(first):

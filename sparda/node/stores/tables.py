@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from sparda import sql
 from sparda.facts import Invariant, Table
 from sparda.node.catalog import snake
-from sparda.resolver import libraries, rows, terms
+from sparda.resolver import granting, libraries, terms
 from sparda.resolver.machine import Machine
 from sparda.resolver.program import Column, Model
 from sparda.resolver.terms import Term
@@ -46,7 +46,7 @@ class Declared(Model):
         self.invariants += [Invariant("foreign_key", (name,), snake(parent), cascades)] * bool(parent)
 
     def defaults(self, name: str, value: Term) -> None:
-        if rows.is_a_promotion(snake(name), value):
+        if granting.is_a_promotion(snake(name), value):
             self.promotions[snake(name)] = value
 
     def hide(self, names: set[str]) -> None:

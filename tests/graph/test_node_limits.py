@@ -1,0 +1,94 @@
+"""A field of a Node request's body that loses its validation, or that newly decides someone's rights."""
+
+import pytest
+
+from tests.graph.node_routes import sides, verdict
+from tests.graph.trials import judged
+
+STORE = "res.json(await db.user.update({ where: { id: me }, data: VALUES }))"
+ZOD = "const { z } = require('zod'), body = z.object({ bio: SCHEMA }).parse(req.body); CHECK"
+NEST = """
+import { Body, Controller, Module, Post, ValidationPipe } from '@nestjs/common';
+import { NestFactory } from '@nestjs/core';
+import { PartialType } from '@nestjs/mapped-types';
+import { PrismaClient } from '@prisma/client';
+import { IsIn, IsInt, IsOptional, IsString, MaxLength, Min, MinLength, registerDecorator } from 'class-validator';
+const IsStrong = () => (target, name) => registerDecorator({ target, name });
+class Whole { FIELD }
+class Part extends PartialType(Whole) {}
+@Controller() class Docs {
+  @Post() async add(@Body() body: Part) { return new PrismaClient().doc.create({ data: body }) }
+}
+@Module({ controllers: [Docs] }) class App {}
+async function start() { (await NestFactory.create(App)).useGlobalPipes(new ValidationPipe({ whitelist: true })) }
+"""
+
+
+@pytest.mark.parametrize(
+    ("schema", "check", "expected"),
+    [
+        ("z.string()«.min(8)¦»", "", "blocked"),
+        ("«z.enum(['a', 'b'])¦z.string()».optional()", "", "blocked"),
+        ("z.number()«.max(5)¦»", "", "blocked"),
+        ("z.string()«.refine(isStrong)¦.trim()»", "", "blocked"),
+        ("z.string()«.max(80)¦»", "", "passed"),
+        ("z.string()«.min(8)¦.regex(/.{8}/)»", "", "passed"),
+        ("z.string()«.min(8)¦»", "«¦if (body.bio.length < 8) return res.sendStatus(400);»", "passed"),
+        (
+            "«z.enum(['a', 'b'])¦z.string()»",
+            "«¦if (!['a', 'b'].includes(body.bio)) return res.sendStatus(400);»",
+            "passed",
+        ),
+    ],
+)
+def test_zod(schema, check, expected):
+    found, reasons = verdict(
+        "prisma", ZOD.replace("SCHEMA", schema).replace("CHECK", check) + STORE.replace("VALUES", "body")
+    )
+    assert found == expected, reasons
+
+
+@pytest.mark.parametrize(
+    ("field", "expected"),
+    [
+        ("@IsString() «@MinLength(8)¦» word: string", "blocked"),
+        ("«@IsIn(['a', 'b'])¦@IsOptional()» word: string", "blocked"),
+        ("@IsInt() «@Min(1)¦» count: number", "blocked"),
+        ("@IsString() «@IsStrong()¦» word: string", "blocked"),
+        ("@IsString() «@MinLength(8)¦@IsStrong()» word: string", "passed"),
+        ("@IsString() «@MaxLength(80)¦@IsOptional()» word: string", "passed"),
+    ],
+)
+def test_class_validator(field, expected):
+    found, reasons = judged(*sides({"main.ts": NEST.replace("FIELD", field)}))
+    assert found == expected, reasons
+
+
+ROLES = "if (role !== 'admin') return res.sendStatus(403);"
+LISTED = "if (!['guest', 'member'].includes(req.body.role)) return res.sendStatus(400);"
+KEPT = "const allowed = ['bio'MORE], values = {};"
+COPIED = "for (const key of Object.keys(req.body)) if (allowed.includes(key)) values[key] = req.body[key];"
+FILTERED = "Object.fromEntries(Object.entries(req.body).filter(([key]) => allowed.includes(key)))"
+
+
+@pytest.mark.parametrize(
+    ("start", "values", "expected"),
+    [
+        (f"{ROLES} «{LISTED}¦»", "{ role: req.body.role }", "blocked"),
+        (f"{ROLES} «¦{LISTED}»", "{ role: req.body.role }", "passed"),
+        (ROLES, "«{ bio: req.body.bio }¦req.body»", "blocked"),
+        ("", "{ verified: «false¦req.body.verified» }", "blocked"),
+        ("", "{ bio: «''¦req.body.bio» }", "passed"),
+        (
+            "«if (req.body.ownerId && role !== 'admin') return res.sendStatus(403);¦»",
+            "{ ownerId: req.body.ownerId }",
+            "blocked",
+        ),
+        (KEPT.replace("MORE", "") + f"«{COPIED}¦»", f"«values¦{FILTERED}»", "passed"),
+        (KEPT.replace("MORE", "«¦, 'role'»"), FILTERED, "blocked"),
+        (KEPT.replace("MORE", ""), FILTERED.replace("=> ", "=> «¦!»"), "blocked"),
+    ],
+)
+def test_what_the_request_may_set(start, values, expected):
+    found, reasons = verdict("prisma", start + STORE.replace("VALUES", values))
+    assert found == expected, reasons
