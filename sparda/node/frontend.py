@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from sparda.facts import BlindSpot, Pieces, Route, Table
 from sparda.node import credentials, folders, standard, transforms  # noqa: F401 (for their hooks)
-from sparda.node.frameworks import express, medusa, nest, publishing, workflows
+from sparda.node.frameworks import controllers, express, medusa, publishing, workflows
 from sparda.node.frameworks import next as next_js
 from sparda.node.language import Node
 from sparda.node.modules import Modules, forced
@@ -96,9 +96,17 @@ class _Frontend:
             if (match and not is_test) or path in actions:
                 yield self._job(f"next {path}", path, functools.partial(next_js.routes, file=path))
 
-    def _by_app(self) -> Iterator[Job]:
-        for path in (started := self._having(nest.STARTS)):
-            yield self._job(f"nest {path}", path, functools.partial(nest.routes, file=path))
+    def _of_nest(self, started: list[str], is_draft: bool) -> Iterator[Job]:
+        """A job of its own lists an app's routes, so that set-up runs only if that or one of them must."""
+        listings = [Job(path, path, functools.partial(controllers.keys, self._m, path)) for path in started]
+        results = Jobs(self._m, self._sources.cache, "nest", self._digest_of, is_draft).run(listings)
+        for path, result in zip(started, results, strict=True):
+            yield self._job(f"nest {path}", path, functools.partial(controllers.blind_spots, file=path))
+            for index, (key, file) in enumerate(each for each in pickle.loads(result) if type(each) is tuple):
+                yield self._job(key, file, functools.partial(controllers.routes, file=path, index=index))
+
+    def _by_app(self, is_draft: bool) -> Iterator[Job]:
+        yield from self._of_nest(started := self._having(controllers.STARTS), is_draft)
         makers = [each for each in self._having(express.MAKES_AN_APP) if each not in started]
         roots = {self._packages.root_of(posixpath.dirname(each)) for each in makers}
 
@@ -132,7 +140,7 @@ class _Frontend:
                 yield model.facts()
 
     def compile(self, is_draft: bool) -> Pieces:
-        if not (jobs := [*self._by_file(), *self._by_app()]):
+        if not (jobs := [*self._by_file(), *self._by_app(is_draft)]):
             return [], []
         jobs += (
             self._job(f"tables {path}", path, functools.partial(self._tables, path=path))

@@ -50,6 +50,10 @@ class Modules:
     def forget(self) -> None:
         self._loaded.clear()
 
+    def changed(self) -> list[Term]:
+        """The values that set-up's functions gave to names of modules."""
+        return [module.scope.names[name] for module, _ in self._loaded.values() for name in sorted(module.changed)]
+
     def summary(self, path: str) -> Summary:
         return self.sources.summary(path, lower.parser(path))
 

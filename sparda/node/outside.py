@@ -96,12 +96,13 @@ def wrapped(term: Term) -> Term | None:
     return next(filter(None, inner), None) if term.kind == "call" else None
 
 
-def _handlers_of(call: Call) -> str:
+def _handlers_of(m: Machine, call: Call) -> str:
     """A digest of the files whose functions a library was given, if it answers the request with them."""
     is_handling = call.callee.kind != "library" and call.get(0).kind == "request"
     given = (each.parts[0] for each in terms.inside(call.callee) if each.kind == "function") if is_handling else ()
-    digests = sorted({each.scope.module.digest for each in given})
-    return terms.checksum("".join(digests)) if digests else ""
+    files = {each.scope.module for each in given}
+    m.frame.reads.update(each.whole for each in files)
+    return terms.checksum("".join(sorted({each.digest for each in files}))) if files else ""
 
 
 def _is_mail(call: Call) -> bool:
@@ -129,7 +130,7 @@ def _of_unknown(m: Machine, call: Call, package: str) -> Term | None:
     if _STORES.fullmatch(package) and _CHANGES.match(call.name):
         m.emit(EFFECT, Happening(facts.DB_WRITE, call.name, facts.UNKNOWN_TABLE, commits=True))
     if package and not catalog.is_known(package):
-        m.blind("library", package, "what this library does isn't modelled", _handlers_of(call))
+        m.blind("library", package, "what this library does isn't modelled", _handlers_of(m, call))
         _note_the_caller(m, call, package)
     root = call.callee
     while root.kind in ("attr", "call"):

@@ -53,8 +53,15 @@ def forget() -> None:
     terms.forget()
 
 
+def is_by_hearsay(operands: tuple[Term, ...]) -> bool:
+    return any(
+        each.kind == "attr" and each.parts[0].kind == "caller" and not each.parts[0].parts[1] for each in operands
+    )
+
+
 def atom(text: str, kind: str = facts.ORDINARY, relation: str = "", *operands: Term) -> Formula:
-    key = f"{kind} {text}"
+    # A session's word for the caller and the caller's row read alike, and a query by the one is no query by the other.
+    key = f"{kind} {text} {relation == '==' and is_by_hearsay(operands)}"
     if (found := _by_text.get(key)) is None:
         is_marked = kind not in (facts.ORDINARY, facts.CONFIG, LINK)
         found = _by_text[key] = logic.variable(is_marked, is_first=text.startswith(facts.FOLDS))

@@ -72,6 +72,8 @@ class Frame(Reading):
 
     def __init__(self, scope: Scope, function: Function | None = None, cls: Class | None = None) -> None:
         self.reads = {(PLACE, scope.module.path, "")}
+        if (function or cls) and scope.module.whole:
+            self.reads.add(scope.module.whole)
         self.scope, self.function, self.cls = scope, function, cls
         self.line = 0
         self.events: list[Event] = []

@@ -253,8 +253,12 @@ class Protections:
 
     def in_order(self, variables: Iterable[int]) -> list[int]:
         """An order that doesn't depend on what ran before."""
-        atoms = conditions.atoms
-        return sorted(variables, key=lambda each: (facts.rank(atoms[each].text, self.kind(each)), atoms[each].kind))
+
+        def rank(variable: int) -> tuple[object, ...]:
+            text, kind, _, operands = conditions.atoms[variable]
+            return facts.rank(text, self.kind(variable)), kind, conditions.is_by_hearsay(operands)
+
+        return sorted(variables, key=rank)
 
     def _defined(self, variable: int) -> Test:
         formula = folding.definitions[variable]

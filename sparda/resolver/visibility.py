@@ -64,7 +64,10 @@ def _optional(formula: Formula) -> frozenset[str]:
 def _subjects(variable: int, is_a_filter: bool) -> frozenset[str]:
     """A test that can't be read may be of any column, and is known by its text."""
     test = conditions.atoms[variable]
-    columns = {_column(each) for operand in test.operands for each in terms.inside(operand, terms.ROW)} - {""}
+    parts = [each for operand in test.operands for each in terms.inside(operand, terms.ROW)]
+    # What a query selects isn't tested, and doesn't show in the text by which routes share this test.
+    selected = {one for each in parts if each.kind in ("query", "builder") for one in terms.inside(each, terms.ROW)}
+    columns = {_column(each) for each in parts if each not in selected} - {""}
     if is_a_filter and test.relation == "==" and any(each.taint & ~terms.RAW == terms.INPUT for each in test.operands):
         columns |= {facts.ASKED + each for each in map(_column, test.operands) if each}
     return frozenset(columns or [test.text] * (is_a_filter or test.relation == conditions.FOLDED))

@@ -67,13 +67,25 @@ def one(): return hire(request.json["boss"])
 def other(): return hire(Body(**request.json).boss)
 """,
 }
+NEXT = """
+const db = new (require('@prisma/client').PrismaClient)();
+export async function POST(req) {
+  const me = CALLER;
+  if (!me) return new Response(null, { status: 401 });
+  const found = await db.user.findFirst({ where: { email: me.email } });
+  await db.user.update({ where: { id: found.id }, data: {} });
+}"""
 APPS = {name: {"app.py": START + source} for name, source in ALIKE.items()}
-APPS |= {folder.name: files_of(folder) for folder in sorted((Path(__file__).parent / "blind/apps").iterdir())}
+APPS["the caller by a session and by a row"] = {
+    "app/a/route.ts": NEXT.replace("CALLER", "(await require('next-auth').getServerSession()).user"),
+    "app/b/route.ts": NEXT.replace("CALLER", "await db.user.findFirst({ where: { token: req.headers.get('token') } })"),
+}
+APPS |= {folder.name: files_of(folder) for folder in sorted(Path(__file__).parent.glob("blind/*/*/"))}
 
 
 @pytest.mark.parametrize("name", APPS)
 def test_jobs_in_reverse_give_the_same_bytes(name, monkeypatch):
     forwards, run = graph(APPS[name]), Jobs.run
-    monkeypatch.setattr(Jobs, "run", lambda self, jobs: run(self, jobs[::-1])[::-1])
+    monkeypatch.setattr(Jobs, "run", lambda self, jobs, *renew: run(self, jobs[::-1], *renew)[::-1])
     assert len(forwards.routes) > 1
     assert ubg.dumps(graph(APPS[name])) == ubg.dumps(forwards)

@@ -7,7 +7,7 @@ from sparda.node.catalog import is_function, methods, option
 from sparda.node.stores import declaring, relations, tables
 from sparda.resolver import calls, libraries, objects, requests, terms
 from sparda.resolver.machine import Call, Machine
-from sparda.resolver.terms import Term, plain
+from sparda.resolver.terms import NONE, Term, plain
 
 
 def unwrapped(m: Machine, term: Term) -> Term:
@@ -43,14 +43,21 @@ def verify_options(m: Machine, found: Iterable[tuple[Term, Term]]) -> Term:
     return terms.table(stated)
 
 
+def _injected(m: Machine, declared: Term) -> Term:
+    """A constant may be compared, which looks nothing up in it."""
+    tokens = [each.get(0) for each in classes.calls_in(list(declared.parts[1:])) if each.name == "Inject"]
+    value = option(world.of(m).providers.get((*tokens, NONE)[0], NONE), "useValue")
+    return value if value is not NONE else terms.make("injected", declared)
+
+
 def _provided(m: Machine, provider: Term) -> Term:
     if provider.kind == "class":
-        given = [terms.make("injected", each) for each in classes.stated(m, provider, "(__init__")]
+        given = [_injected(m, each) for each in classes.stated(m, provider, "(__init__")]
         made = classes.instance(m, provider, given)
         for name in classes.members_with(m, provider, "@"):
             if any(each.name.startswith("Inject") for each in classes.decorators(m, provider, name)):
                 own = terms.listing([classes.type_of(m, provider, name), *classes.stated(m, provider, f"@{name}")])
-                m.set_field(made, name, terms.make("injected", own))
+                m.set_field(made, name, _injected(m, own))
         return made
     named = terms.named(provider)
     if "useFactory" in named:

@@ -1,14 +1,12 @@
-"""NestJS: controllers, their guards and pipes, and the metadata that those read."""
+"""NestJS: a request's way through middleware, guards and pipes, and the metadata that those read."""
 
 import functools
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from sparda import facts
-from sparda.facts import BlindSpot, Route, Step
+from sparda.facts import Route
 from sparda.node import builtins, chain, classes, credentials, outside, promises, validation, web, world
-from sparda.node.catalog import hook, is_function, is_known, methods, option, partial
+from sparda.node.catalog import hook, is_known, methods, option, partial
 from sparda.node.frameworks import express, injection, paths
 from sparda.node.frameworks.express import Layer
 from sparda.node.stores import tables
@@ -17,8 +15,6 @@ from sparda.resolver.machine import Call, Keywords, Machine
 from sparda.resolver.program import Module
 from sparda.resolver.terms import ABSENT, NONE, UNKNOWN, YES, Term, const, plain
 
-STARTS = re.compile(rb"(NestFactory)\s*\.create\b")
-_VERBS = {each.title(): each for each in (*paths.VERBS, "HEAD", "OPTIONS")} | {"All": facts.ANY, "Sse": "GET"}
 _PARTS = {
     "Body": "body",
     "Query": "query",
@@ -139,33 +135,18 @@ def _fits(m: Machine, pattern: Term, cls: Term, method: str, path: str) -> bool:
     )
 
 
-def _mounted(routes: Term, start: str = "") -> Iterator[tuple[Term, str]]:
-    """Each module of `RouterModule.register`, with its prefix. What is no class couldn't be read."""
-    for each in injection.listed(terms.mapping({"": routes}), "") if routes.kind == "list" else [routes]:
-        path = paths.joined(start, paths.stated(option(each, "path"))[0])
-        if (module := option(each, "module", NONE if each.kind == "dict" else each)) is not NONE:
-            yield module, path
-        if (children := option(each, "children")) is not NONE:
-            yield from _mounted(children, path)
-
-
-def _routing(options: Term) -> list[tuple[Term, str]]:
-    found = (each for each in injection.listed(options, "imports") if "RouterModule" in libraries.origin(each))
-    return [pair for each in found for pair in _mounted(libraries.made_with(each).get(0, default=UNKNOWN))]
-
-
-class _App:
-    def __init__(self, m: Machine, app: Term, file: str) -> None:
-        self._m, self._file, own = m, file, world.of(m)
-        self._calls = [each.call for each in own.log.get(app, ())]
+class App:
+    def __init__(self, m: Machine, app: Term) -> None:
+        self._m, own = m, world.of(m)
+        self.calls = [each.call for each in own.log.get(app, ())]
         self.modules = list(injection.modules(m, libraries.made_with(app).get(0)))
         providers = [each for _, options in self.modules for each in injection.listed(options, "providers")]
-        own.providers = {option(each, "provide"): each for each in providers if each.kind == "dict"}
+        own.providers = self._providers = {option(each, "provide"): each for each in providers if each.kind == "dict"}
         self._global = {
             name: [
                 each for each in providers if libraries.last_name(option(each, "provide")) == f"APP_{name[:-1].upper()}"
             ]
-            + _given(self._calls, f"useGlobal{name}")
+            + _given(self.calls, f"useGlobal{name}")
             for name in ("Guards", "Pipes", "Interceptors")
         }
         for cls in (each for each in providers if each.kind == "class"):
@@ -177,6 +158,7 @@ class _App:
                     calls.native(_validates), cls, const(package)
                 )
         self._middleware = [each for cls, _ in self.modules for each in self._configured(cls)]
+        self._verify_options = injection.verify_options(m, self.modules)
 
     def _configured(self, module: Term) -> Iterator[_Middleware]:
         m = self._m
@@ -189,21 +171,6 @@ class _App:
                 ):
                     known = tables.steps(receiver)
                     yield _Middleware(known.get("apply", []), entry.call.arguments, known.get("exclude", []))
-
-    def _option(self, name: str) -> Call:
-        return next((each for each in reversed(self._calls) if each.name == name), Call(NONE, [], {}))
-
-    def _prefixes(self, path: str, version: Term) -> Iterator[str]:
-        prefix, versioning = self._option("setGlobalPrefix"), self._option("enableVersioning")
-        excluded = (paths.stated(option(each, "path", each))[0] for each in injection.listed(prefix.get(1), "exclude"))
-        start = (
-            "" if any(paths.covers(paths.joined(each), path) for each in excluded) else paths.stated(prefix.get(0))[0]
-        )
-        options = versioning.get(0)
-        is_in_path = versioning.name and libraries.last_name(option(options, "type")) in ("", "URI")
-        chosen = (version if version is not NONE else option(options, "defaultVersion")) if is_in_path else NONE
-        for each in terms.items(chosen) or [chosen]:
-            yield paths.joined(start, f"v{plain(each)}" * (type(plain(each)) is str))
 
     def _guard(self, guard: Term, context: Term) -> None:
         m, made = self._m, injection.instance(self._m, guard)
@@ -264,7 +231,7 @@ class _App:
         web.begin(m, method, path)
         used = [
             Layer(paths.stated(each.get(0))[0] if paths.is_path(each.get(0)) else "", each.arguments[-1])
-            for each in self._calls
+            for each in self.calls
             if each.name == "use" and each.arguments
         ]
         layers = list(express.applying(m, used, path))
@@ -296,68 +263,17 @@ class _App:
 
         chain.contained(m, run)
 
-    def routes(self, cls: Term, prefix: str) -> Iterator[Route]:
-        m = self._m
-        if not (controller := classes.decorator(m, cls, "Controller")):
-            return
-        for name in classes.members_with(m, cls, "@"):
-            own = classes.decorators(m, cls, name)
-            version = (*_given(own, "Version"), option(controller.get(0), "version"))[0]
-            at = chain.place(m, objects.member(m, cls.parts[0], name) or NONE, cls.parts[0].step)
-            for made in (each for each in own if each.name in _VERBS):
-                starts = paths.stated(
-                    option(controller.get(0), "path", controller.get(0) if controller.get(0).kind != "dict" else NONE)
-                )
-                for inner in (
-                    paths.template(paths.joined(prefix, one, other))
-                    for one in starts
-                    for other in paths.stated(made.get(0))
-                ):
-                    for path in (paths.joined(each, inner) for each in self._prefixes(inner, version)):
-                        route = Route(
-                            _VERBS[made.name],
-                            path,
-                            self._file,
-                            "nestjs",
-                            at._replace(name=f"{cls.parts[0].name}.{name}"),
-                        )
-                        yield from chain.routes(
-                            m, route, functools.partial(self._request, cls, name, route.method, route.path, inner)
-                        )
+    def routes(self, cls: Term, name: str, route: Route, own_path: str) -> list[Route]:
+        """`own_path` lacks the app's prefixes."""
+        m, own = self._m, world.of(self._m)
+        own.providers, own.verify_options = self._providers, self._verify_options
+        at = chain.place(m, objects.member(m, cls.parts[0], name) or NONE, cls.parts[0].step)
+        route = route._replace(handler=at._replace(name=f"{cls.parts[0].name}.{name}"))
+        return chain.routes(m, route, functools.partial(self._request, cls, name, route.method, route.path, own_path))
 
-
-@hook("@nestjs/core", "create")
-def _created(m: Machine, call: Call) -> Term:
-    app = m.new(libraries.library("@nestjs/core.App"), call.arguments)
-    world.of(m).made.append((terms.make("nest", app, False), m.step or Step("", "", 0)))
-    return app
-
-
-def routes(m: Machine, file: str) -> Iterator[Route | BlindSpot]:
-    own = world.of(m)
-    module = own.modules.module(m, file)
-    for value in [each for each in module.scope.names.values() if is_function(each)]:
-        if not any(made.kind == "nest" and at.file == file for made, at in own.made):
-            m.derived(("factory", value), functools.partial(calls.call, m, value, [], {}))
-    apps = [made.parts[0] for made, at in own.made if made.kind == "nest" and at.file == file]
-    # An app may be made once just to read its settings.
-    for made in sorted(apps, key=lambda each: len(own.log.get(each, ())))[-1:]:
-        app = m.derived(("nest", made), functools.partial(_App, m, made, file))
-        for cls, options in app.modules:
-            if any(module.kind != "class" for module, _ in _routing(options)):
-                yield BlindSpot(
-                    "unread-routes",
-                    "RouterModule",
-                    cls.parts[0].step.file,
-                    cls.parts[0].step.line,
-                    "",
-                    "some of the modules that it gives a prefix aren't known",
-                )
-        own.verify_options = injection.verify_options(m, app.modules)
-        prefixes = dict(pair for _, options in app.modules for pair in _routing(options))
-        for cls, prefix in dict.fromkeys(
-            (each, prefixes.get(module, ""))
-            for module, options in app.modules
-            for each in injection.listed(options, "controllers")
-        ):
-            yield from app.routes(cls, prefix)
+    def shared(self) -> Term:
+        """All that a request takes from the app, beside its controller."""
+        used = (terms.listing([const(each.name), *each.arguments]) for each in self.calls)
+        groups = (*self._global.values(), *(part for each in self._middleware for part in each), used)
+        tables = terms.table(self._providers), terms.mapping(world.of(self._m).strategies), self._verify_options
+        return terms.listing([*map(terms.listing, groups), *tables])
