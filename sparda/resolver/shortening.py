@@ -1,6 +1,7 @@
 """Cuts a condition down to the tests that protect, and brings back those that were folded away."""
 
 import functools
+import sys
 
 from sparda.logic import TRUE, Formula
 from sparda.resolver import conditions, folding, terms
@@ -10,14 +11,19 @@ _MAX_RECALLED = 4  # variables, for one fold
 
 
 @terms.memo
-def shortened(formula: Formula, kept: frozenset[int], entangled: frozenset[int]) -> tuple[Formula, tuple[int, ...]]:
-    """With the further tests that turned out to decide which protection applies, as `item.is_public` may."""
+def shortened(
+    formula: Formula, kept: frozenset[int], entangled: frozenset[int], most: int = sys.maxsize
+) -> tuple[Formula, tuple[int, ...]]:
+    """With the further tests that turned out to decide which protection applies, as `item.is_public` may.
+
+    The search ends once it has found more than `most` of those.
+    """
     others, whether = logic.support(formula) - kept, logic.exists(formula, kept)
     for hidden in dict.fromkeys((others, others - entangled)):
         if logic.cover(short := logic.exists(formula, hidden), whether, formula):
             return short, ()
     waiting, found = [sorted(others - entangled, key=lambda each: conditions.atoms[each].text)], list[int]()
-    while waiting:  # halving finds them
+    while waiting and len(found) <= most:  # halving finds them
         group = waiting.pop()
         if logic.cover(short := logic.exists(formula, group), whether, formula):
             formula, whether = short, logic.exists(whether, set(group))
@@ -44,7 +50,8 @@ def _said(meaning: Formula, checks: frozenset[int]) -> Formula:
     formula = _unfolded(meaning, checks & folding.forgotten_in(meaning))
     if not (kept := logic.support(formula) & checks):
         return TRUE
-    if len(logic.support(short := shortened(formula, kept, frozenset())[0])) > _MAX_RECALLED:
+    room = _MAX_RECALLED - len(kept)
+    if room < 0 or len(logic.support(short := shortened(formula, kept, frozenset(), room)[0])) > _MAX_RECALLED:
         short = logic.exists(formula, logic.support(formula) - kept)
     if len(logic.support(short)) > _MAX_RECALLED:
         literals = (
