@@ -134,12 +134,15 @@ def strategy(m: Machine, package: str, options: Term, verify: Term) -> Term:
     return m.fork(((holds, verified), (logic.negate(holds), lambda: NONE)))
 
 
+def usual_name(package: str) -> str:
+    """By which Passport knows a strategy that the app doesn't name."""
+    return re.sub(r"^passport-(http-)?|(?<=\w)-oauth\d*$|(?<=hub)2$", "", package)
+
+
 @hook("passport", "use")
 def _use(m: Machine, call: Call) -> Term:
     package = libraries.package(made := call.arguments[-1] if call.arguments else NONE)
-    world.of(m).strategies[
-        plain(call.get(0)) or re.sub(r"^passport-(http-)?|(?<=\w)-oauth\d*$|(?<=hub)2$", "", package)
-    ] = made
+    world.of(m).strategies[plain(call.get(0)) or usual_name(package)] = made
     return libraries.library("passport")
 
 

@@ -37,6 +37,7 @@ class _Frontend:
     def __init__(self, sources: Sources) -> None:
         self._sources, self._modules = sources, Modules(sources)
         self._packages, self._m = self._modules.packages, Machine(Node(self._modules))
+        self._publishing = publishing.Publishing(sources, self._packages)
         self._product = sorted(filter(sources.is_product, self._packages.files))
 
     def _renewed(self) -> Machine:
@@ -56,7 +57,7 @@ class _Frontend:
         if kind == relations.SEARCH:
             return repr(relations.files(self._sources, path))
         if kind == publishing.READ:
-            return str(path in self._packages.files and self._modules.publishing.is_unpublished(path, name))
+            return str(path in self._packages.files and self._publishing.is_unpublished(path, name))
         if kind == workflows.MODULES:
             return repr(workflows.module_files(self._packages.files))
         return self._sources.digests.get(path, "")
@@ -94,7 +95,9 @@ class _Frontend:
             match = next_js.HANDLERS.fullmatch(path) or next_js.PAGES.fullmatch(path)
             is_test = re.search(r"\.(?:test|spec)\.", path) or (match and _BESIDE.search(match["root"]))
             if (match and not is_test) or path in actions:
-                yield self._job(f"next {path}", path, functools.partial(next_js.routes, file=path))
+                yield self._job(
+                    f"next {path}", path, functools.partial(next_js.routes, file=path, uses=self._publishing)
+                )
 
     def _of_nest(self, started: list[str], is_draft: bool) -> Iterator[Job]:
         """A job of its own lists an app's routes, so that set-up runs only if that or one of them must."""

@@ -5,7 +5,6 @@ import posixpath
 from sparda.facts import BlindSpot
 from sparda.logic import TooComplex
 from sparda.node import catalog, lower
-from sparda.node.frameworks.publishing import Publishing
 from sparda.node.packages import Packages
 from sparda.node.values import EXPORTS
 from sparda.resolver import expressions, libraries, objects, statements, terms
@@ -43,7 +42,6 @@ def missing(name: str) -> Term:
 class Modules:
     def __init__(self, sources: Sources) -> None:
         self.sources, self.packages = sources, Packages(sources)
-        self.publishing = Publishing(sources, self.packages)
         self._loaded: dict[str, tuple[Module, Frame]] = {}
         self.unreadable: dict[str, BlindSpot] = {}
 

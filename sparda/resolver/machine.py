@@ -301,9 +301,9 @@ class Machine:
             formulas = [folding.folded(logic.given(end.path, shared)) for end in ends]
         _, _, heap, names = ends[-1]
         for formula, end in zip(formulas[-2::-1], ends[-2::-1], strict=True):
-            names = _merged(formula, end.names, names, _either)
+            names = _merged(formula, end.names, names, _either, only_shared=True)
             if end.heap is not heap:
-                heap = _merged_heaps(formula, end.heap, heap, _unset)
+                heap = _merged_heaps(formula, end.heap, heap, _either)
         self.heap, self.frame.scope.names = heap, names
         return folding.bounded(_one_of(formulas, [end.value for end in ends]))
 
@@ -397,28 +397,22 @@ def _merged_heaps(formula: Formula, one: Heap, other: Heap, merge: Merge) -> Hea
 
 @terms.memo
 def _either(formula: Formula, one: Term | None, other: Term | None) -> Term:
-    return folding.bounded(terms.choose(formula, one, other)) if one and other else one or other or UNKNOWN
+    return folding.bounded(terms.choose(formula, one or terms.ABSENT, other or terms.ABSENT))
 
 
 def _blended(formula: Formula, one: Term | None, other: Term | None) -> Term:
     return flows.blend(one or terms.ABSENT, other or terms.ABSENT)
 
 
-def _unset(formula: Formula, one: Term | None, other: Term | None) -> Term:
-    return folding.bounded(terms.choose(formula, one or terms.ABSENT, other or terms.ABSENT))
-
-
 def _merged(
-    formula: Formula,
-    one: dict[str, Term],
-    other: dict[str, Term],
-    merge: Merge,
+    formula: Formula, one: dict[str, Term], other: dict[str, Term], merge: Merge, only_shared: bool = False
 ) -> dict[str, Term]:
+    """With `only_shared`, a name that one side lacks keeps the other's value."""
     if one is other or one == other:
         return one
     merged = one | other
     differing = [name for name, value in one.items() if value is not merged[name]]
-    for name in differing if merge is _either else differing + list(one.keys() ^ other.keys()):
+    for name in differing if only_shared else differing + list(one.keys() ^ other.keys()):
         if name[:1] != NOTED:
             merged[name] = merge(formula, one.get(name), other.get(name))
     return merged

@@ -1,23 +1,16 @@
 """Compares two graphs."""
 
-import re
 from collections.abc import Callable, Collection, Iterator
 from typing import NamedTuple
 
 from sparda import facts
-from sparda.facts import BlindSpot, Effect, Graph, Route, Table
+from sparda.facts import BlindSpot, Graph, Route
 from sparda.logic import TooComplex
-from sparda.rules import failing, invariants, obligations, straying, weakening
+from sparda.rules import exposure, failing, grants, invariants, obligations, straying, weakening
 from sparda.rules.aggregates import Aggregates
 from sparda.rules.findings import Doubt, Finding, about, in_order
-from sparda.rules.reading import inside, is_answer, is_open, shape, spelling, takes_a_role
-from timeless.redaction import names
+from sparda.rules.reading import is_answer, is_open, shape, spelling
 
-_NOT_PERSONAL = (None, names.Kind.PLAIN, names.Kind.CODE, names.Kind.PROSE)
-_OF_ANYTHING = re.compile("(display|screen)_?name")  # a file or a team has one too
-_OF_CREDENTIALS = re.compile("(api_?key|token|secret|credential)s?$")
-_ROLE = re.compile("(role|permission|level)s?$")
-_OF_SESSIONS = ("session", facts.CLAIMS)
 _MAX_CONFIRMED = 3  # routes with large conditions: by then the change is blocked, whatever the others show
 _HOLD_NO_CODE = ("library", "dynamic-callee", "unread-guard", "unread-verifier", "sql", "spec", "flow", facts.TOLD)
 
@@ -39,81 +32,6 @@ def _successors(
     return [each for each in found if each.rank == route.rank] or [
         each for each in found if not each.rank or route.rank
     ]
-
-
-def _is_sensitive(field: str, only_secrets: bool) -> bool:
-    table, _, name = field.rpartition(".")
-    kind = names.kind_of("password" if name == "hash" and names.about_people(field.partition(".")[0]) else name)
-    if name in ("key", "hash", "value") and _OF_CREDENTIALS.search(table):
-        return True
-    if table and not names.about_people(table) and _OF_ANYTHING.fullmatch(name):
-        return False
-    # A bare `owner` or `user` is a reference to a person, and what it holds has names of its own.
-    return kind in names.SECRETS or not (
-        only_secrets or kind in _NOT_PERSONAL or (kind is names.Kind.NAME and "name" not in name.lower())
-    )
-
-
-def _fields(route: Route, tables: Collection[Table]) -> Iterator[Effect]:
-    """With every column of a table for its `*`."""
-    for effect in (each for each in route.each_effect() if each.op == "field"):
-        table, _, name = effect.target.rpartition(".")
-        columns = [column for each in tables if each.name == table for column in each.columns] if name == "*" else []
-        yield from [effect._replace(target=f"{table}.{column}") for column in columns] or [effect]
-
-
-def _exposed(before: list[Effect] | None, after: Route, tables: Collection[Table]) -> Iterator[Finding]:
-    """A new route may send what is personal, and may issue a token. It may not send a stored secret."""
-    known, is_new = {each.target.rpartition(".")[2] for each in before or ()}, before is None
-    for effect in _fields(after, tables):
-        name = effect.target.rpartition(".")[2]
-        if name not in known and (_is_sensitive(effect.target, is_new) or (name == "*" and not is_new)):
-            is_stored = "token" not in name and any(name in table.columns for table in tables)
-            if not is_new or "." in effect.target or name.isupper() or is_stored:
-                fix = "Leave it out of the response, or of the model or serializer that shapes it."
-                yield about(after, effect, "FIELD_EXPOSED", name, f"The response now holds `{effect.target}`.", fix)
-
-
-def _is_read_by_a_check(route: Route, table: str, key: str) -> bool:
-    column = re.compile(rf"{re.escape(table)}(\[.*\])?\.{re.escape(key)}(_id)? == [^']+")
-    return any(each.kind in (facts.CALLER, facts.SCOPE) and column.fullmatch(each.text) for each in inside(route.tests))
-
-
-def _holder(effect: Effect) -> str:
-    return (
-        "session" if effect.op in _OF_SESSIONS else effect.op if effect.target == facts.UNKNOWN_TABLE else effect.target
-    )
-
-
-def _granted(before: Route, after: Route) -> Iterator[Finding]:
-    """Letting the request choose a role or an owner defeats the checks that read it, unless it takes a role already."""
-    known = {(each.target, name) for each in before.effects for name in each.grants}
-    written = {each.target for each in before.effects if each.kind == facts.DB_WRITE or each.op in _OF_SESSIONS}
-    for effect in after.effects:
-        for name in (name for name in effect.grants if (effect.target, name) not in known and effect.target in written):
-            is_beyond_a_role = name == facts.ANY_COLUMN or _is_read_by_a_check(after, effect.target, name)
-            if is_beyond_a_role or not takes_a_role(after, effect.condition):
-                if name == facts.ANY_VALUE and (effect.target, facts.ANY_COLUMN) not in known:
-                    continue  # that is reported
-                fix = "Set it on the server, and keep it out of the schema, form or serializer."
-                yield about(
-                    after,
-                    effect,
-                    "GUARD_WEAKENED",
-                    f"{effect.target}.{name}",
-                    f"The request can now set `{_holder(effect)}.{name}`.",
-                    fix,
-                )
-
-
-def _unlisted(before: Route, after: Route) -> Iterator[Finding]:
-    """Whoever may hand out some roles can hand out any, once nothing checks which."""
-    checked = {(each.target, name) for each in before.effects for name in each.grants if _ROLE.search(name)}
-    checked -= {(each.target, name.removesuffix("_id")) for each in before.effects for name in each.raw}
-    for effect in after.effects:
-        for name in (name for name in effect.raw if (effect.target, name.removesuffix("_id")) in checked):
-            message = f"The request's value for `{effect.target}.{name}` is no longer checked."
-            yield about(after, effect, "GUARD_WEAKENED", f"any {name}", message, "Restore the list of allowed values.")
 
 
 def _grown(before: Route, after: Route) -> Iterator[Finding]:
@@ -195,6 +113,11 @@ def _unmounted(before: Graph, after: Graph) -> Iterator[Finding]:
             yield Finding("ENTRYPOINT_REMOVED", spot.name, "", "These routes are gone.", fix, spot.file, spot.line)
 
 
+# The first of these that finds something speaks for the rest, which would report the same edit again.
+_IF_NOT_WEAKENED = (straying.strayed, straying.sweeping, failing.by_accident, weakening.vanished)
+_ALWAYS = (grants.gained, grants.unlisted, _grown, invariants.unlimited, invariants.unvalidated, straying.widened)
+
+
 def between(before: Graph, after: Graph, public: Callable[[Route], object] = lambda route: None) -> Changes:
     forebears, findings = _lineage(before, after)
     findings += (*_unmounted(before, after), *invariants.lost(before, after))
@@ -215,17 +138,14 @@ def between(before: Graph, after: Graph, public: Callable[[Route], object] = lam
         spots += (spot for spot in route.blind_spots if spot.kind == facts.MIDDLEWARE and not earlier)
         if set(route.blind_spots) != set(spots):
             doubts += _changed_spots(spots, route.blind_spots, not public(route) and _is_open(route))
-        shown = [each for old in earlier for each in _fields(old, before.tables)] if earlier else None
-        findings += (*_exposed(shown, route, after.tables), *straying.shared(earlier, route))
+        shown = [each for old in earlier for each in exposure.fields(old, before.tables)] if earlier else None
+        findings += (*exposure.exposed(shown, route, after.tables), *straying.shared(earlier, route))
         for old in earlier:
             try:
                 weakened, unsure = weakening.compare(old, route, is_thorough=confirmed < _MAX_CONFIRMED)
                 confirmed += bool(weakened and any(test.parts for test in old.tests))
-                weakened = weakened or [*straying.unchecked(old, route), *straying.unhidden(old, route)]
-                weakened = weakened or [*straying.sweeping(old, route)]
-                weakened = weakened or [*failing.by_accident(old, route)] or [*weakening.vanished(old, route)]
-                findings += (*weakened, *_granted(old, route), *_grown(old, route), *invariants.unlimited(old, route))
-                findings += (*invariants.unvalidated(old, route), *straying.widened(old, route), *_unlisted(old, route))
+                findings += weakened or next(filter(None, ([*rule(old, route)] for rule in _IF_NOT_WEAKENED)), [])
+                findings += (each for rule in _ALWAYS for each in rule(old, route))
                 unsure = [f"{route.label} no longer requires that {each}" for each in unsure]
             except TooComplex as problem:
                 unsure = [f"{route.label} can't be compared: {problem}"]

@@ -37,7 +37,7 @@ def _has_strayed(name: str, effect: Effect, old: list[Effect], new: list[Effect]
     )
 
 
-def unchecked(before: Route, after: Route) -> Iterator[Finding]:
+def _unchecked(before: Route, after: Route) -> Iterator[Finding]:
     """The effects that no longer keep to what the route checks against the caller."""
     old, new = _grouped(before), _grouped(after)
     for effect in after.effects:
@@ -86,7 +86,7 @@ def shared(earlier: list[Route], after: Route) -> Iterator[Finding]:
             )
 
 
-def unhidden(before: Route, after: Route) -> Iterator[Finding]:
+def _unhidden(before: Route, after: Route) -> Iterator[Finding]:
     """The filters that kept rows from the public, and that the request now decides or that nothing replaces."""
     old, reported = _grouped(before), set[str]()
     for key, effects in _grouped(after).items():
@@ -100,3 +100,8 @@ def unhidden(before: Route, after: Route) -> Iterator[Finding]:
                 message = f"Anyone now gets rows of {opened.target} whatever `{column}` says."
                 fix = "Restore the filter, or refuse callers who may not see those rows."
                 yield about(after, opened, "SCOPE_REMOVED", column, message, fix)
+
+
+def strayed(before: Route, after: Route) -> Iterator[Finding]:
+    yield from _unchecked(before, after)
+    yield from _unhidden(before, after)

@@ -154,7 +154,7 @@ class App:
                 each for each in map(libraries.made_with, cls.parts[0].foreign) if each.name == "PassportStrategy"
             ):
                 package = libraries.package(made.get(0))
-                own.strategies[plain(made.get(1)) or package.removeprefix("passport-")] = partial(
+                own.strategies[plain(made.get(1)) or credentials.usual_name(package)] = partial(
                     calls.native(_validates), cls, const(package)
                 )
         self._middleware = [each for cls, _ in self.modules for each in self._configured(cls)]

@@ -108,9 +108,9 @@ def _inline(m: Machine, file: str, is_exported: bool) -> Iterator[Route]:
             yield from _route(m, root, file, ACTION, paths.joined(start, action.name), bare, ACTION, make)
 
 
-def routes(m: Machine, file: str) -> Iterator[Route]:
+def routes(m: Machine, file: str, uses: publishing.Publishing) -> Iterator[Route]:
     modules = world.of(m).modules
-    names, is_exported = modules.names(m, file), modules.publishing.is_of_actions(file)
+    names, is_exported = modules.names(m, file), uses.is_of_actions(file)
     yield from _inline(m, file, is_exported)
     if match := HANDLERS.fullmatch(file):
         for method in (each for each in (*paths.VERBS, "HEAD", "OPTIONS") if each in names):
@@ -136,7 +136,7 @@ def routes(m: Machine, file: str) -> Iterator[Route]:
             for route in _route(m, root, file, ACTION, f"/{own}", handler, ACTION) if is_action else ():
                 if publishing.is_unguarded(route):
                     m.frame.reads.add((publishing.READ, file, name))
-                    route = publishing.unpublished(route) if modules.publishing.is_unpublished(file, name) else route
+                    route = publishing.unpublished(route) if uses.is_unpublished(file, name) else route
                 yield route
 
 

@@ -1,0 +1,54 @@
+"""The roles and owners that a request has come to decide."""
+
+import re
+from collections.abc import Iterator
+
+from sparda import facts
+from sparda.facts import Effect, Route
+from sparda.rules.findings import Finding, about
+from sparda.rules.reading import inside, takes_a_role
+
+_ROLE = re.compile("(role|permission|level)s?$")
+_OF_SESSIONS = ("session", facts.CLAIMS)
+
+
+def _is_read_by_a_check(route: Route, table: str, key: str) -> bool:
+    column = re.compile(rf"{re.escape(table)}(\[.*\])?\.{re.escape(key)}(_id)? == [^']+")
+    return any(each.kind in (facts.CALLER, facts.SCOPE) and column.fullmatch(each.text) for each in inside(route.tests))
+
+
+def _holder(effect: Effect) -> str:
+    return (
+        "session" if effect.op in _OF_SESSIONS else effect.op if effect.target == facts.UNKNOWN_TABLE else effect.target
+    )
+
+
+def gained(before: Route, after: Route) -> Iterator[Finding]:
+    """Letting the request choose a role or an owner defeats the checks that read it, unless it takes a role already."""
+    known = {(each.target, name) for each in before.effects for name in each.grants}
+    written = {each.target for each in before.effects if each.kind == facts.DB_WRITE or each.op in _OF_SESSIONS}
+    for effect in after.effects:
+        for name in (name for name in effect.grants if (effect.target, name) not in known and effect.target in written):
+            is_beyond_a_role = name == facts.ANY_COLUMN or _is_read_by_a_check(after, effect.target, name)
+            if is_beyond_a_role or not takes_a_role(after, effect.condition):
+                if name == facts.ANY_VALUE and (effect.target, facts.ANY_COLUMN) not in known:
+                    continue  # that is reported
+                fix = "Set it on the server, and keep it out of the schema, form or serializer."
+                yield about(
+                    after,
+                    effect,
+                    "GUARD_WEAKENED",
+                    f"{effect.target}.{name}",
+                    f"The request can now set `{_holder(effect)}.{name}`.",
+                    fix,
+                )
+
+
+def unlisted(before: Route, after: Route) -> Iterator[Finding]:
+    """Whoever may hand out some roles can hand out any, once nothing checks which."""
+    checked = {(each.target, name) for each in before.effects for name in each.grants if _ROLE.search(name)}
+    checked -= {(each.target, name.removesuffix("_id")) for each in before.effects for name in each.raw}
+    for effect in after.effects:
+        for name in (name for name in effect.raw if (effect.target, name.removesuffix("_id")) in checked):
+            message = f"The request's value for `{effect.target}.{name}` is no longer checked."
+            yield about(after, effect, "GUARD_WEAKENED", f"any {name}", message, "Restore the list of allowed values.")
