@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -29,11 +30,14 @@ ANY = "ANY"  # the method of a route that takes them all
 SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
 UNFINISHED = ("too-complex", "no-answer", "too-deep", "unreadable-file")  # blind spots that cut a route short
 CHECKED = "x-sparda-checked"  # in the schema of an input: some values are refused, in a way that it doesn't state
+FREE = "x-sparda-free"  # or a schema declares it, and refuses none of its type
 TESTED = "x-sparda-tested"  # and a refusal in the route's own code turns on it
 OR_WRITTEN = ", or else a key in the code"  # ends the text of a verification
 TLS = "the peer's certificate is verified"
 ACTIVE = "the account is active"  # that is being signed in to
 CSRF = "the CSRF token is checked"
+ROLE = re.compile("(role|permission|level)s?$", re.I)  # of a field or a column
+HIGH_ROLE = re.compile(r"(super_?|site_?)?admin(istrator)?|super_?user|staff|owner|moderator|root", re.I)
 Pieces = tuple[list[bytes], list[bytes]]  # pickled lists of routes, and of tables or blind spots
 
 

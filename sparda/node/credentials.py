@@ -49,7 +49,7 @@ def _given_back(m: Machine, holds: Formula, value: Term, callback: Term) -> Term
 @hook("jsonwebtoken jose @nestjs/jwt", "verify verifyAsync jwtVerify")
 def _verify(m: Machine, call: Call) -> Term:
     is_nest = call.origin.startswith("@nestjs")
-    options = builtins.merged(m, world.of(m).verify_options, call.get(1)) if is_nest else call.get(2)
+    options = builtins.merged(m, world.of(m).nest.verify_options, call.get(1)) if is_nest else call.get(2)
     holds, claims = token(const("the module's") if is_nest else call.get(1), options)
     value = terms.mapping({"payload": claims}) if call.name == "jwtVerify" else claims
     return _given_back(m, holds, value, call.arguments[-1] if len(call.arguments) > 2 else NONE)

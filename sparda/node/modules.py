@@ -48,10 +48,6 @@ class Modules:
     def forget(self) -> None:
         self._loaded.clear()
 
-    def changed(self) -> list[Term]:
-        """The values that set-up's functions gave to names of modules."""
-        return [module.scope.names[name] for module, _ in self._loaded.values() for name in sorted(module.changed)]
-
     def summary(self, path: str) -> Summary:
         return self.sources.summary(path, lower.parser(path))
 
@@ -76,8 +72,8 @@ class Modules:
             module = Module(path, None if path in self.unreadable else self.summary(path), self.sources.digests[path])
             frame = Frame(module.scope)
             frame.may_cycle, self._loaded[path] = True, (module, frame)
-            module.whole = ("name", path, "")
-            frame.reads.add(module.whole)
+            module.whole = frame  # since a name may hold what loading took from other files
+            frame.reads.add(("name", path, ""))
             module.scope.names[EXPORTS[1]] = _NOTHING_YET
             try:
                 m.apart(frame, lambda: statements.run_module(m, module.summary.body() if module.summary else ()))

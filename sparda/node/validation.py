@@ -1,23 +1,14 @@
 """What a schema lets through: zod's, Joi's, and a class of class-validator's."""
 
-import re
-
-from sparda.node import classes
+from sparda.node import classes, field_schemas
 from sparda.node.catalog import hook, option, snake
 from sparda.resolver import conditions, libraries, objects, requests, shapes, statements, terms
 from sparda.resolver.machine import Call, Machine
 from sparda.resolver.terms import INPUT, NONE, RAW, YES, Term, plain
 
 _OPEN = ("passthrough", "loose", "looseObject", "catchall", "any", "unknown", "record")
-_TYPE = re.compile(r"(?<!coerce)\.(string|number|boolean)\b(?!.*\.(?:array|or|pipe|null\w*|allow)\b)")
-_LIMIT = re.compile(
-    r"\.(?:min|gte?|greater|length|positive|non(?:negative|empty)|regex|pattern|email|ur[il]|[cgu]uid2?|enum|nativeEnum"
-    r"|literal|valid|refine|superRefine|check|custom|startsWith|datetime|number\..*(?:max|lte?|less))\b"
-)
-_DECORATED = {"IsString": "string", "IsNumber": "number", "IsInt": "number", "IsBoolean": "boolean"}
-_NO_LIMIT = re.compile("Is(Optional|Defined|Array|Object)|MaxLength|ArrayMaxSize|Validate(If|Nested)|Allow")
-Kinds = dict[str, str]  # of fields, as `shapes.note_read` takes them
 _MAX_DEPTH = 3
+Fields = dict[str, shapes.Json]
 
 
 def shape(schema: Term) -> dict[str, Term] | None:
@@ -55,19 +46,11 @@ def _clean(value: Term) -> Term:
     return terms.make("input", value.parts[0], adds=value.taint & ~RAW) if value.kind == "input" else value
 
 
-def _kinds(fields: dict[str, Term]) -> Kinds:
-    chains = {name: libraries.origin(each) for name, each in fields.items()}
-    return {
-        name: "".join(_TYPE.findall(each)[:1]) + shapes.LIMITED * bool(_LIMIT.search(each))
-        for name, each in chains.items()
-    }
-
-
-def validated(m: Machine, value: Term, fields: Kinds, strips: bool) -> Term:
+def validated(m: Machine, value: Term, fields: Fields, strips: bool) -> Term:
     """Unless it strips the other fields, it is only checked."""
     requests.begin(m, validated=YES)
-    for name, kind in fields.items():
-        shapes.note_read(m, value, name, kind)
+    for name, schema in fields.items():
+        shapes.note_read(m, value, name, schema)
     value = value.parts[1] if terms.is_settable(value) else value
     clean = _clean(value) if value.kind in ("attr", "input") else terms.make("op", "checked", value, keeps=~RAW)
     return terms.settable(clean, map(snake, fields)) if strips else clean
@@ -78,7 +61,7 @@ def parsed(m: Machine, schema: Term, value: Term, depth: int = 0) -> Term:
 
     def one(each: Term) -> Term:
         if each.taint & INPUT and not each.taint & (terms.ROW | terms.CALLER) and each.kind != "dict":
-            return validated(m, each, _kinds(fields or {}), strips=fields is not None)
+            return validated(m, each, field_schemas.of_chains(fields or {}, shape), strips=fields is not None)
         if (each.kind in ("const", "op") and not each.taint) or depth > _MAX_DEPTH:
             return each
         if made.name == "array" and each.kind in ("list", "query"):
@@ -129,29 +112,22 @@ def _validate(m: Machine, call: Call) -> Term:
     return terms.mapping({"value": terms.choose(holds, value, given), "error": terms.choose(holds, NONE, error)})
 
 
-def _declared(m: Machine, cls: Term, name: str) -> str:
-    """A decorator of the app's own is taken to be a validator."""
-    own = [
-        each for each in classes.decorators(m, cls, name) if each.origin.partition(".")[0] in ("class-validator", "")
-    ]
-    kinds = [_DECORATED[each.name] for each in own if each.name in _DECORATED]
-    is_limited = any(each.name not in _DECORATED and not _NO_LIMIT.fullmatch(each.name) for each in own)
-    stated = plain(classes.type_of(m, cls, name)) if classes.stated(m, cls, f":{name}")[1:] != [YES] else ""
-    return str((*kinds, stated if stated in _DECORATED.values() else "")[0]) + shapes.LIMITED * is_limited
-
-
-def fields_of(m: Machine, cls: Term) -> Kinds:
+def fields_of(m: Machine, cls: Term) -> Fields:
     """The fields of a class that have a decorator, with those that a mapped type such as `PartialType` brings."""
     if cls.kind == "class":
-        inherited = {name: kind for base in cls.parts[0].foreign for name, kind in fields_of(m, base).items()}
-        return inherited | {name: _declared(m, cls, name) for name in classes.members_with(m, cls, "@")}
+        inherited = {name: schema for base in cls.parts[0].foreign for name, schema in fields_of(m, base).items()}
+        return inherited | {
+            name: field_schemas.of_decorators(m, cls, name) for name in classes.members_with(m, cls, "@")
+        }
     made = libraries.made_with(cls)
     if made.name == "createZodDto":
-        return _kinds(shape(made.get(0)) or {})
+        return field_schemas.of_chains(shape(made.get(0)) or {}, shape)
     if not made.name.endswith("Type"):
         return {}
-    found = {name: kind for each in made.arguments for name, kind in fields_of(m, each).items()}
+    found = {name: schema for each in made.arguments for name, schema in fields_of(m, each).items()}
     listed, is_narrowed = {*map(plain, terms.items(made.get(1)))}, made.name in ("PickType", "OmitType")
     return {
-        name: kind for name, kind in found.items() if not is_narrowed or (name in listed) == (made.name == "PickType")
+        name: schema
+        for name, schema in found.items()
+        if not is_narrowed or (name in listed) == (made.name == "PickType")
     }

@@ -1,13 +1,14 @@
 """express-validator, whose checks are middleware that only note a fault. A later look at the result refuses."""
 
 import functools
+import itertools
 
-from sparda.logic import FALSE, Formula
+from sparda.logic import FALSE, TRUE, Formula
 from sparda.node import builtins, promises
-from sparda.node.catalog import giving, hook, is_function
+from sparda.node.catalog import hook, is_function, methods
 from sparda.resolver import calls, conditions, libraries, objects, requests, terms
 from sparda.resolver.machine import Call, Machine
-from sparda.resolver.terms import NO, NONE, YES, Term, logic
+from sparda.resolver.terms import ABSENT, NO, YES, Term, logic
 
 _FAULTS = terms.lasting(terms.make("op", "the request's faults"))
 _PLACES = {"param": "params", "query": "query", "header": "headers", "cookie": "cookies"}
@@ -17,32 +18,49 @@ def _faults(m: Machine) -> Formula:
     return conditions.truth(m.field(_FAULTS, "noted") or NO)
 
 
-def _check(m: Machine, custom: Term, value: Term) -> None:
-    """It fails by a throw, or by a result that is false and no promise."""
+def _fails(m: Machine, custom: Term, value: Term) -> Formula:
+    """By a throw, or by a result that is false and no promise."""
     path, raised = m.path, len(m.frame.raises)
     result = calls.call(m, custom, [value, terms.mapping({"req": requests.request()})], {})
     thrown = functools.reduce(logic.either, (each.path for each in m.frame.raises[raised:]), FALSE)
     del m.frame.raises[raised:]
     m.path = path
-    is_false = FALSE if promises.is_async(m, custom) else logic.negate(conditions.truth(result))
-    m.set_field(_FAULTS, "noted", terms.boolean(logic.either(_faults(m), logic.either(thrown, is_false))))
+    return logic.either(thrown, FALSE if promises.is_async(m, custom) else logic.negate(conditions.truth(result)))
+
+
+def _field(m: Machine, start: Call) -> Term:
+    """`check` looks everywhere."""
+    is_in_path = start.name == "check" and terms.entry(requests.known(m, "params") or terms.NO_KEYWORDS, start.get(0))
+    place = "params" if is_in_path else _PLACES.get(start.name, "body")
+    return builtins.item(m, objects.attribute(m, requests.request(), place), start.get(0))
 
 
 def run_chain(m: Machine, chain: Term) -> None:
-    links = list[Call]()
-    while chain.kind == "call":
-        links.append(libraries.made_with(chain))
-        chain = chain.parts[0].parts[0] if chain.parts[0].kind == "attr" else NONE
-    for link in (each for each in links if each.name == "custom" and is_function(each.get(0))):
-        place = objects.attribute(m, requests.request(), _PLACES.get(links[-1].name, "body"))
-        _check(m, link.get(0), builtins.item(m, place, links[-1].get(0)))
+    links = list(libraries.links(chain))[::-1]
+    if not any(each.name == "custom" for each in links):
+        return
+    value = _field(m, links[0])
+    runs = conditions.truth(value) if any(each.name == "optional" for each in links) else TRUE
+    for before, link in itertools.pairwise(links):
+        if link.name == "if":
+            runs = logic.both(runs, conditions.atom(f"the request passes {link.get(0)}"))
+        elif link.name == "custom" and is_function(link.get(0)):
+            fails = _fails(m, link.get(0), value)
+            fails = logic.both(runs, logic.negate(fails) if before.name == "not" else fails)
+            m.set_field(_FAULTS, "noted", terms.boolean(logic.either(_faults(m), fails)))
 
 
 @hook("express-validator", "validationResult matchedData")
 def _result(m: Machine, call: Call) -> Term | None:
     requests.begin(m, validated=YES)
-    if call.name == "matchedData":
-        return None
     is_valid = logic.without(conditions.atom("the request is valid"), _faults(m))
-    is_empty = giving(terms.boolean(is_valid))
-    return terms.mapping({"isEmpty": is_empty, "**": libraries.opaque(call)})
+    return terms.make("faults", terms.boolean(is_valid)) if call.name == "validationResult" else None
+
+
+@methods("faults")
+def _of_result(m: Machine, call: Call) -> Term:
+    is_valid, fault = conditions.truth(call.receiver.parts[0]), terms.computed("a fault")
+    if call.name == "throw":
+        m.require(is_valid, m.new(libraries.library("Error")))
+    known = {"isEmpty": terms.boolean(is_valid), "array": terms.listing([terms.choose(is_valid, ABSENT, fault)])}
+    return known.get(call.name, call.receiver if call.name == "formatWith" else fault)

@@ -112,12 +112,7 @@ def response(m: Machine, body: Term, code: Term) -> Term:
 
 
 def is_response(term: Term) -> bool:
-    return term.kind == "answer" and term is not going_on()
-
-
-def going_on() -> Term:
-    """What a middleware of Next.js gives for a request that it lets through."""
-    return terms.make("answer", NONE, const(0))
+    return term.kind == "answer"
 
 
 @hook(f"{GLOBAL} next", "json new:Response new:NextResponse redirect next rewrite")
@@ -128,8 +123,7 @@ def _response(m: Machine, call: Call) -> Term | None:
         return None
     if call.name in ("next", "rewrite"):
         forwarded = option(call.get(int(call.name == "rewrite")), "request")
-        headers.pass_on(m, objects.attribute(m, forwarded, "headers"))
-        return going_on()
+        return headers.onward(m, objects.attribute(m, forwarded, "headers"))
     return response(
         m, call.get(0), const(REDIRECT) if call.name == "redirect" else option(call.get(1), "status", const(200))
     )
@@ -138,11 +132,6 @@ def _response(m: Machine, call: Call) -> Term | None:
 @hook("next", "notFound unauthorized forbidden permanentRedirect")
 def _interrupt(m: Machine, call: Call) -> Term:
     return m.throw(response(m, NONE, const(code_of(call.name))))
-
-
-@world.reader("answer")
-def _part_of_answer(m: Machine, owner: Term, name: str) -> Term | None:
-    return terms.make(headers.PASSED_ON) if owner is going_on() and name == "headers" else None
 
 
 @methods("answer")
@@ -254,8 +243,9 @@ class _Walk(responses.Walk):
             return super().visit(inner, formula, level)
         if inner.kind == "dict":
             return super().visit(_less_replaced(inner), formula, level)
-        for name in self._sending.fields(inner, hidden, formula, level == 2, inner is not term):
-            self.add("field", name, logic.both(formula, inner.parts[1]) if inner.kind == "query" else formula)
+        found = logic.both(formula, inner.parts[1]) if inner.kind == "query" else formula
+        for name, held in self._sending.fields(inner, hidden, formula, level == 2, inner is not term):
+            self.add("field", name, logic.both(found, held))
         if level < 2 or not rows.model_of(inner):
             return super().visit(inner, formula, level)
         for name, value in self._m.fields_of(inner).items():

@@ -7,7 +7,7 @@ from sparda.facts import Step
 from sparda.logic import Formula
 from sparda.node.modules import Modules
 from sparda.resolver.machine import Call, Machine
-from sparda.resolver.terms import NO_KEYWORDS, Term
+from sparda.resolver.terms import NO_KEYWORDS, NONE, Term
 
 Reader = Callable[[Machine, Term, str], Term | None]
 
@@ -20,6 +20,12 @@ class Logged(NamedTuple):
     at: Step
 
 
+class Container(NamedTuple):
+    app: Term
+    providers: dict[Term, Term]
+    verify_options: Term  # those of its `JwtModule`
+
+
 class World:
     readers: ClassVar[dict[str, Reader]] = {}  # of the fields of the kinds of value that hooks make
 
@@ -28,8 +34,7 @@ class World:
         self.log: dict[Term, list[Logged]] = {}
         self.made: list[tuple[Term, Step]] = []  # apps and routers, in the order of their making
         self.strategies: dict[str, Term] = {}  # Passport's
-        self.verify_options = NO_KEYWORDS  # those of Nest's `JwtModule`
-        self.providers: dict[Term, Term] = {}  # of the NestJS app that is being compiled
+        self.nest = Container(NONE, {}, NO_KEYWORDS)  # of the NestJS app that is being compiled
 
 
 def of(m: Machine) -> World:

@@ -160,7 +160,7 @@ class Injector:
             name.replace("_", "-") if place == "header" else name
         )
         if marker and marker.name in ("Form", "File"):
-            m.frame.inputs[shapes.FORM] = ""
+            m.frame.inputs[shapes.FORM] = {}
         types = schema.get("type", "string")
         self.inputs.append(
             {

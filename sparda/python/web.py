@@ -34,7 +34,7 @@ STATUS_OF = {name: code for code, names in _STATUSES.items() for name in names.s
 def attribute(m: Machine, owner: Term, name: str) -> Term | None:
     if owner.kind == "request":
         if name in ("form", "POST", "json", "get_json"):
-            m.frame.inputs[shapes.JSON if "json" in name else shapes.FORM] = ""
+            m.frame.inputs[shapes.JSON if "json" in name else shapes.FORM] = {}
         if name in _PLACES:
             return requests.part(_PLACES[name])
         if name in _OF_THE_ROUTE:

@@ -257,8 +257,8 @@ def _apply(m: Machine, summary: _Summary, given: tuple[Term, ...]) -> Term:
     frame.reads.add(inner)
     frame.touched |= inner.touched
     frame.fields |= inner.fields
-    for field, kind in inner.inputs.items():
-        frame.inputs[field] = frame.inputs.get(field) or kind
+    for field, schema in inner.inputs.items():
+        frame.inputs[field] = frame.inputs.get(field) or schema
     frame.weight += inner.weight
     frame.may_protect |= inner.may_protect
     frame.has_handler |= inner.has_handler

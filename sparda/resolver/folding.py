@@ -95,7 +95,7 @@ def folded(formula: Formula, most: int = _MAX_ORDINARY, most_marked: int = _MAX_
     return variable if own < opposite else logic.negate(variable)
 
 
-def _forced(formula: Formula, meanings: dict[int, Formula]) -> Iterator[Formula]:
+def forced_by(formula: Formula, meanings: dict[int, Formula]) -> Iterator[Formula]:
     """What must hold, for each of these folds that has one value wherever the formula holds."""
     for variable, holds in logic.forced(formula):
         if meaning := meanings.get(variable):
@@ -106,7 +106,7 @@ def _forced(formula: Formula, meanings: dict[int, Formula]) -> Iterator[Formula]
 def implied(formula: Formula) -> frozenset[tuple[int, bool]]:
     """What its folds say of the request. What they say of a row may no longer hold after a write."""
     found = frozenset[tuple[int, bool]]()
-    for meaning in _forced(formula, forgotten):
+    for meaning in forced_by(formula, forgotten):
         found |= implied(meaning) | {each for each in logic.forced(meaning) if _is_of_the_request(each[0])}
     return found
 
@@ -215,8 +215,8 @@ def tests_in(formula: Formula) -> frozenset[int]:
 def buried(formula: Formula) -> tuple[Formula, ...]:
     """What the ordinary folds mean that its definitions force."""
     found = list[Formula]()
-    for definition in _forced(formula, definitions):
-        found += (*_forced(definition, forgotten), *buried(definition))
+    for definition in forced_by(formula, definitions):
+        found += (*forced_by(definition, forgotten), *buried(definition))
     return tuple(dict.fromkeys(found))
 
 

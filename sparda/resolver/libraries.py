@@ -1,5 +1,7 @@
 """Values that come from a library, which are known by their dotted names."""
 
+from collections.abc import Iterator
+
 from sparda.resolver import terms
 from sparda.resolver.machine import Call
 from sparda.resolver.terms import Term
@@ -50,6 +52,13 @@ def made_with(term: Term) -> Call:
     if term.kind not in ("object", "call"):
         return Call(term, [], {}, origin(term), last_name(term))
     return Call(term.parts[0], list(term.parts[-2].parts), terms.named(term.parts[-1]), origin(term), last_name(term))
+
+
+def links(chain: Term) -> Iterator[Call]:
+    """The calls of `a().b().c()`, the last first."""
+    while chain.kind == "call":
+        yield made_with(chain)
+        chain = chain.parts[0].parts[0] if chain.parts[0].kind == "attr" else terms.NONE
 
 
 def opaque(call: Call, adds: int = 0) -> Term:

@@ -90,7 +90,7 @@ class Frame(Reading):
         self.caught = UNKNOWN
         self.touched: set[Term] = set()  # whose fields it read or wrote,
         self.fields: set[tuple[Term, str]] = set()  # and which, where that is no object. No name stands for all
-        self.inputs: dict[tuple[str, ...], str] = {}  # the request's fields that it read, each with its type if known
+        self.inputs: dict[tuple[str, ...], dict[str, Any]] = {}  # the request's fields that it read, with their schemas
         self.is_guarded = False  # whether anything in it depends on who calls
         self.is_flow = False  # see `flows`
         self.may_protect = False
@@ -156,6 +156,7 @@ class Machine:
         self.heap: Heap = {}
         self.is_setting_up = True  # imports and factories, whose changes last
         self.fields: Heap = {}  # what set-up left in objects
+        self.rebound: dict[tuple[Scope, str], Term] = {}  # and what its functions gave to names that outlive them
         self.classes: list[Term] = []
         self.stack: list[Hashable] = []
         self.summaries: dict[Hashable, list[Any]] = {}

@@ -41,7 +41,6 @@ class Module:
         self.path, self.summary, self.digest, self.is_sketch = path, summary, digest, is_sketch
         self.scope = Scope(self, None, {})
         self.whole: Hashable = None  # what a read of any of its names counts as, unless each is compared by itself
-        self.changed: set[str] = set()  # the names to which a function gave another value
         self.stars: list[Term] = []  # the modules all of whose names it imports
 
 

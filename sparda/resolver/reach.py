@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 
 from sparda import facts
 from sparda.facts import Effect
-from sparda.logic import TRUE, Formula
+from sparda.logic import Formula
 from sparda.resolver import conditions, folding, notes, terms, visibility
 from sparda.resolver.machine import GUARD, Event, Frame, Happening
 from sparda.resolver.protections import Protections
@@ -32,7 +32,7 @@ class Reach:
             effect = effect._replace(
                 checked=_with(effect.checked, checked), unchecked=_with(effect.unchecked, unchecked)
             )
-        if what.op in ("update", "delete") and what.row and what.row.kind == "query" and what.scope == TRUE:
+        if what.op in ("update", "delete") and what.row and what.row.kind == "query" and _may_be_empty(what.scope):
             effect = effect._replace(sweeps=True)
         if what.op == "update" and (owners := [name for name, value in what.keys if terms.is_asked_for(value)]):
             # A column that the route's own check reads names an owner, whatever it is called.
@@ -83,6 +83,14 @@ class Reach:
         )
         filters |= self._of_fields | {facts.ROWS, *[_IN_A_FLOW for each in reads if is_in_a_flow(each[2])]}
         return hides | self._refusals[0], (filters - self._folded_refusals) | self._refusals[1]
+
+
+@terms.memo
+def _may_be_empty(scope: Formula) -> bool:
+    """Whether some request leaves a filter with no test of a row."""
+    tests = {at: conditions.atoms[at].operands for at in logic.support(scope)}
+    of_rows = [at for at, operands in tests.items() if not terms.is_asked_for(terms.listing(operands))]
+    return bool(logic.negate(logic.exists(logic.negate(scope), of_rows)))
 
 
 def _with(known: tuple[str, ...], more: Collection[str]) -> tuple[str, ...]:

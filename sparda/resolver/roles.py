@@ -2,12 +2,12 @@
 
 import re
 
+from sparda import facts
 from sparda.logic import Formula
 from sparda.resolver import conditions, terms
 from sparda.resolver.terms import Term, logic, plain
 
 _FLAG = re.compile(r"(is_?)?((super_?|site_?)?admin|super_?user|staff|moderator)|is_?(owner|manager|root)", re.I)
-_HIGH_ROLE = re.compile(r"(super_?|site_?)?admin(istrator)?|super_?user|staff|owner|moderator|root", re.I)
 _ROLE = re.compile("(^|_)(roles?|role_id|level|rank)$")
 _HOLDS_ROLES = re.compile("(membership|profile|collaborator|participant|role)s?$", re.I)
 
@@ -21,7 +21,7 @@ def _is_a_role(term: Term, others: tuple[Term, ...]) -> bool:
     if any(each.kind != "const" and not each.taint & terms.CALLER for each in others):
         return False
     is_of_people = terms.PEOPLE.search(table) or _HOLDS_ROLES.search(table)
-    if any(_HIGH_ROLE.fullmatch(str(plain(each))) for each in others):
+    if any(facts.HIGH_ROLE.fullmatch(str(plain(each))) for each in others):
         return bool(_ROLE.search(name) or (is_of_people and name in ("type", "kind", "name")))
     return bool(is_of_people and _ROLE.search(name))
 

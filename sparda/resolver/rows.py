@@ -107,15 +107,9 @@ def _is_vouched_for(value: Term) -> bool:
     return (owner.kind == "caller" and not owner.parts[1]) or redeemed() in (value, owner)
 
 
-def _is_of(table: str, name: str) -> bool:
-    """`user_id` is the key of `users` and of `user_profile`, and says only whose a `user_address` is."""
-    return bool(re.search(rf"{re.escape(name)}(s|_?(profile|account|info)s?)?$", table))
-
-
 def _names_the_caller(model: Model, column: str, value: Term) -> bool:
     if _is_vouched_for(value):
-        own = column.removesuffix("_id")
-        return own == column or (own in model.table and (_is_unique(model, column) or _is_of(model.table, own)))
+        return not column.endswith("_id") or column.removesuffix("_id") in model.table
     if not value.taint & INPUT or value.taint & terms.ROW:
         return False
     is_of_secrets = SECRET_TABLE.search(model.table) and (value.taint & HEADER or column in ("key", "value", "code"))
@@ -265,12 +259,21 @@ def _owned(model: Model, values: Keywords) -> Formula:
     return reduce(logic.both, tests, TRUE)
 
 
+def _has_many(model: Model, column: str) -> bool:
+    """`user_id` is the key of `users` and of `user_profile`, and says only whose a `user_address` is."""
+    own = re.escape(column.removesuffix("_id"))
+    is_its_key = re.search(rf"{own}(s|_?(profile|account|info)s?)?$", model.table) or _is_unique(model, column)
+    return column.endswith("_id") and not is_its_key
+
+
 def names_one(query: Term) -> bool:
     """Whether a query pins a unique column, and so finds one row at most."""
     model = query.parts[0]
     keys = {name: value for name, value in pinned(query).items() if value.kind != "const"}
     return any(
-        (_is_unique(model, name) and not value.taint & CALLER) or name == "id" or _names_the_caller(model, name, value)
+        (_is_unique(model, name) and not value.taint & CALLER)
+        or name == "id"
+        or (_names_the_caller(model, name, value) and not _has_many(model, name))
         for name, value in keys.items()
     )
 
@@ -317,7 +320,7 @@ def _written(m: Machine, op: str, target: Term, changes: Keywords, commits: bool
     table = model.table if model else facts.UNKNOWN_TABLE
     for name, value in changes.items():
         notes.add(m, notes.Note(notes.STORED, target, name, value))
-    grants, keys = granting.of(changes), _keys(model, changes)
+    grants, keys = granting.of(table, changes), _keys(model, changes)
     about = False, commits, signs_up, scope, grants, None, keys, any(each.taint & INPUT for each in changes.values())
     return Happening(facts.DB_WRITE, op, table, target, raw_in(changes), *about)
 

@@ -1,20 +1,18 @@
 """What a route takes and gives, where the code shows it without declaring it."""
 
+import copy
 import re
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Iterable
 from functools import reduce
 from typing import Any
 
-from sparda import facts
-from sparda.logic import Formula
-from sparda.resolver import conditions, folding, rows, terms
+from sparda.resolver import conditions, rows, terms
 from sparda.resolver.machine import Machine
 from sparda.resolver.program import Model
 from sparda.resolver.terms import Term, plain
 
 Json = dict[str, Any]
 FORM, JSON = ("form",), ("json",)  # among a frame's inputs, they say how the body is read
-LIMITED = "!"  # after the type of such a field, if a schema refuses some values of that type
 _TYPES = {str: "string", int: "integer", float: "number", bool: "boolean"}
 _MAX_DEPTH, _MAX_PARTS = 5, 400
 
@@ -27,52 +25,33 @@ def _path(value: Term) -> tuple[str, ...]:
     return (value.parts[0],) if value.kind == "input" and value.parts[0] in ("query", "body") else ()
 
 
-def note_read(m: Machine, owner: Term, name: str, kind: str = "") -> None:
+def note_read(m: Machine, owner: Term, name: str, schema: Json | None = None) -> None:
     if (start := _path(owner)) and name != "length":
-        m.frame.inputs[*start, name] = kind or m.frame.inputs.get((*start, name), "")
+        m.frame.inputs[*start, name] = schema or m.frame.inputs.get((*start, name), {})
 
 
 def note_call(m: Machine, owner: Term, name: str, arguments: list[Term]) -> None:
     """What is called is no field, but `get("q")` reads one."""
     m.frame.inputs.pop((*_path(owner), name), None)
     if name in ("get", "getlist", "getAll", "pop") and arguments and type(plain(arguments[0])) is str:
-        note_read(m, owner, plain(arguments[0]), "array" * (name[3:] in ("list", "All")))
+        note_read(m, owner, plain(arguments[0]), {"type": "array"} if name[3:] in ("list", "All") else None)
 
 
-def inputs(declared: Iterable[Json], read: dict[tuple[str, ...], str]) -> tuple[Json, ...]:
+def inputs(declared: Iterable[Json], read: dict[tuple[str, ...], Json]) -> tuple[Json, ...]:
     found, body = list(declared), dict[str, Any]()
     taken = {(each["in"], each["name"]) for each in found}
-    for (place, *names), noted in sorted(read.items()):
-        kind = noted.removesuffix(LIMITED)
+    for (place, *names), schema in sorted(read.items()):
         if place == "query" and len(names) == 1 and (place, names[0]) not in taken:
-            found.append({"name": names[0], "in": place, "type": kind or "string", "required": False})
+            found.append({"name": names[0], "in": place, "type": schema.get("type", "string"), "required": False})
         elif place == "body" and len(names) <= _MAX_DEPTH:
             inner = reduce(lambda at, name: at.setdefault("properties", {}).setdefault(name, {}), names, body)
-            inner |= ({"type": kind} if kind else {}) | ({facts.CHECKED: True} if kind != noted else {})
+            inner |= copy.deepcopy(schema)  # deeper reads add to it
     if (body or FORM in read) and all(place != "body" for place, _ in taken):
         found.append(
             {"name": "body", "in": "body", "type": "object", "required": False, "schema": body | {"type": "object"}}
         )
     is_form = FORM in read and JSON not in read  # a hook for all routes may look into a form
     return tuple(each | {"form": True} if is_form and each["in"] == "body" else each for each in found)
-
-
-@terms.memo
-def limited(test: Formula) -> frozenset[str]:
-    """The fields of the request that a refusal holds to a bound, a list or a pattern."""
-    atoms = [conditions.atoms[each] for each in folding.tests_in(test) | folding.forgotten_in(test)]
-    given = (one for each in atoms if each.relation in ("<", "<=", "==", "in", "truth") for one in each.operands)
-    fields = (part for each in given if not each.taint & terms.ROW for part in terms.inside(each, terms.INPUT))
-    return frozenset(each.parts[1] for each in fields if each.kind == "attr" and each.taint & terms.INPUT)
-
-
-def marked(schema: Json, names: Collection[str], name: str = "") -> Json:
-    """With a mark on each of these fields."""
-    if "properties" in schema:
-        return schema | {"properties": {key: marked(each, names, key) for key, each in schema["properties"].items()}}
-    if "properties" in schema.get("items", ()):
-        return schema | {"items": marked(schema["items"], names)}
-    return schema | {facts.TESTED: True} if schema and name in names else schema
 
 
 def merged(one: Json, other: Json) -> Json:

@@ -51,8 +51,8 @@ def bind(m: Machine, name: str, value: Term, is_change: bool = False) -> None:
                 return m.set_field(scope.cell, name, followed)
         if not m.is_setting_up:
             scope = m.frame.scope  # one request must not change what the next one sees
-        else:
-            scope.module.changed.update([name] * (scope is scope.module.scope))
+        elif scope.is_done or not scope.parent:
+            m.rebound[scope, name] = value
     if scope.cell and name in m.heap.get(scope.cell, ()):
         m.set_field(scope.cell, name, value)
     scope.names[name] = value

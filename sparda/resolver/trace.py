@@ -8,7 +8,7 @@ from typing import NamedTuple
 from sparda import facts
 from sparda.facts import BlindSpot, Effect, Guard, Route, Step
 from sparda.logic import FALSE, TRUE, Formula, TooComplex
-from sparda.resolver import caching, conditions, folding, reach, shapes, terms
+from sparda.resolver import caching, conditions, folding, limits, reach, shapes, terms
 from sparda.resolver.excuses import Excuses
 from sparda.resolver.machine import BLIND, CALL, EFFECT, GAP, GUARD, MARK, Event, Frame, Happening, Machine
 from sparda.resolver.paths import settling
@@ -58,7 +58,7 @@ def _checked(test: Formula) -> set[str]:
     """The input that a test looks at, other than to see that a field is there."""
     return {
         repr(each)
-        for variable in logic.support(test)
+        for variable in logic.support(test) | folding.forgotten_in(test)
         if (atom := conditions.atoms[variable]).relation != "truth" or atom.operands[0].kind != "attr"
         for operand in atom.operands
         for each in terms.inside(operand, terms.INPUT)
@@ -87,7 +87,7 @@ class _Walk:
         self._visited: dict[tuple[Frame, Formula], bool] = {}
         self._guarded: dict[Frame, list[Formula]] = {}  # the conditions under which each was visited
         self._depths = dict.fromkeys(("begin", "later", "handler"), 0)
-        self._tested: set[Formula] = set()
+        self.tested: set[Formula] = set()
         self._writes: dict[bool, dict[str, list[_Occurrence]]] = {}  # by whether they are later, and by table
 
     def place(self, trail: Trail) -> Step:
@@ -114,7 +114,7 @@ class _Walk:
                         condition = logic.both(condition, data.scope)
                     self._effect(data, self._protections.short(condition), (*trail, event))
             elif kind == GUARD:
-                self._tested.add(data[0])
+                self.tested.add(data[0])
             elif kind == BLIND:
                 place = (self._app, 1) if data.kind == facts.MIDDLEWARE else self.place((*trail, event))[1:]
                 self._unread.add((data, place))
@@ -127,16 +127,6 @@ class _Walk:
 
     def blind_spots(self) -> set[BlindSpot]:
         return {spot._replace(file=file, line=line) for spot, (file, line) in self._unread}
-
-    def checking(self, inputs: tuple[shapes.Json, ...]) -> list[shapes.Json]:
-        """With what the route's own code checks of them."""
-        names = frozenset[str]().union(*map(shapes.limited, self._tested)) if inputs else ()
-        return [
-            each | {"schema": shapes.marked(each["schema"], names, each["name"])}
-            if names and "schema" in each
-            else each
-            for each in inputs
-        ]
 
     def _call(self, frame: Frame, holds: Formula, trail: Trail) -> None:
         if frame.is_guarded and (frame, holds) not in self._visited:
@@ -165,7 +155,7 @@ class _Walk:
             return
         raw: tuple[str, ...] = ()
         if what.raw:
-            checked = set[str]().union(*map(_checked, self._tested))
+            checked = set[str]().union(*map(_checked, self.tested))
             raw = tuple(sorted({name for name, value in what.raw if repr(value) not in checked}))
         later, handler = self._depths["later"] > 0, self._depths["handler"] > 0
         self.found.append(found := _Occurrence(what, condition, trail, len(self.commits), later, handler, raw))
@@ -372,7 +362,7 @@ def routes(m: Machine, plan: Plan) -> list[Route]:
         fixed = dict.fromkeys(csrf, True) if walk.is_exempt else {}
         methods = _methods(effects) if route.method == facts.ANY else {route.method: {}}
         read = {key: kind for each in (frame, *m.gaps.values()) for key, kind in each.inputs.items()}
-        route = route._replace(inputs=tuple(walk.checking(shapes.inputs(route.inputs, read))))
+        route = route._replace(inputs=limits.added(shapes.inputs(route.inputs, read), walk.tested))
         return [
             _written(_answering(route, method, walk, given), protections, effects, given | fixed, walk.settle)
             for method, given in methods.items()

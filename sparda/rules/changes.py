@@ -115,7 +115,15 @@ def _unmounted(before: Graph, after: Graph) -> Iterator[Finding]:
 
 # The first of these that finds something speaks for the rest, which would report the same edit again.
 _IF_NOT_WEAKENED = (straying.strayed, straying.sweeping, failing.by_accident, weakening.vanished)
-_ALWAYS = (grants.gained, grants.unlisted, _grown, invariants.unlimited, invariants.unvalidated, straying.widened)
+_ALWAYS = (
+    grants.gained,
+    grants.unlisted,
+    grants.raised,
+    _grown,
+    invariants.unlimited,
+    invariants.unvalidated,
+    straying.widened,
+)
 
 
 def between(before: Graph, after: Graph, public: Callable[[Route], object] = lambda route: None) -> Changes:

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from sparda import facts
 from sparda.facts import Effect, Route
 from sparda.rules.findings import Finding, about
+from sparda.rules.invariants import body_of
 from sparda.rules.reading import inside, takes_a_role
 
-_ROLE = re.compile("(role|permission|level)s?$")
 _OF_SESSIONS = ("session", facts.CLAIMS)
 
 
@@ -46,9 +46,25 @@ def gained(before: Route, after: Route) -> Iterator[Finding]:
 
 def unlisted(before: Route, after: Route) -> Iterator[Finding]:
     """Whoever may hand out some roles can hand out any, once nothing checks which."""
-    checked = {(each.target, name) for each in before.effects for name in each.grants if _ROLE.search(name)}
+    checked = {(each.target, name) for each in before.effects for name in each.grants if facts.ROLE.search(name)}
     checked -= {(each.target, name.removesuffix("_id")) for each in before.effects for name in each.raw}
     for effect in after.effects:
         for name in (name for name in effect.raw if (effect.target, name.removesuffix("_id")) in checked):
             message = f"The request's value for `{effect.target}.{name}` is no longer checked."
             yield about(after, effect, "GUARD_WEAKENED", f"any {name}", message, "Restore the list of allowed values.")
+
+
+def raised(before: Route, after: Route) -> Iterator[Finding]:
+    """The lists of the roles that a request may set which gain a high one, or can no longer be read."""
+    effect = next((each for each in after.effects if any(map(facts.ROLE.search, each.grants))), None)
+    old = body_of(before) if effect else {}
+    for name, schema in body_of(after).items():
+        if effect and facts.ROLE.search(name) and (was := old.get(name, {}).get("enum")):
+            had, has = (
+                {each for each in one if facts.HIGH_ROLE.fullmatch(str(each))} for one in (was, schema.get("enum", ()))
+            )
+            if has - had or not (had or "enum" in schema):
+                message = f"The request's `{name}` may now be {f'`{min(has - had)}`' if has - had else 'other values'}."
+                yield about(
+                    after, effect, "GUARD_WEAKENED", f"higher {name}", message, "Restore the list of allowed values."
+                )

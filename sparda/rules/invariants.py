@@ -9,7 +9,7 @@ from sparda.facts import Graph, Invariant, Route, Table
 from sparda.rules.findings import Finding
 
 _LIMITS = {facts.CHECKED, "minLength", "minItems", "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"}
-_FREE = {"type", "items", "description", "examples", "default"}  # what the schema of a field without limits may hold
+_FREE = {facts.FREE, "type", "items", "description", "examples", "default"}  # all that a field without limits has
 
 
 def _is_as_strict(new: str, old: str) -> bool:
@@ -114,8 +114,8 @@ def _fields(schema: dict[str, Any], path: str) -> Iterator[tuple[str, dict[str, 
         yield from _fields(each, f"{path}.{name}")
 
 
-def _inputs(route: Route) -> dict[str, dict[str, Any]]:
-    """Those of the body. A query's bounds, as of a page's size, guard no data."""
+def body_of(route: Route) -> dict[str, dict[str, Any]]:
+    """The schema of each field. A query's bounds, as of a page's size, guard no data."""
     given = (each for each in route.inputs if each["in"] == "body")
     named = (("" if "properties" in each.get("schema", {}) else each["name"], each) for each in given)
     return {path.lstrip("."): own for name, each in named for path, own in _fields(each.get("schema", {}), name)}
@@ -133,8 +133,8 @@ def unlimited(before: Route, after: Route) -> Iterator[Finding]:
     """The fields of a write's body that had a bound or a validator, and now take any value."""
     if before.inputs == after.inputs or not any(each.kind == facts.DB_WRITE for each in after.effects):
         return
-    old = _inputs(before)
-    for name, schema in _inputs(after).items():
+    old = body_of(before)
+    for name, schema in body_of(after).items():
         was = old.get(name, {})
         # A test that the route made before doesn't take the place of the limit.
         if schema and schema.keys() <= _FREE | ({facts.TESTED} & was.keys()) and not _LIMITS.isdisjoint(was):

@@ -58,8 +58,9 @@ def sweeping(before: Route, after: Route) -> Iterator[Finding]:
     """The writes that have lost their whole filter, whatever that was."""
     old, new = _grouped(before), _grouped(after)
     for effect in (each for each in after.effects if each.sweeps):
-        if (earlier := _earlier(effect, old, new)) and not any(each.sweeps for each in earlier):
-            message = f"{words(effect).capitalize()} had a filter, and now reaches every row."
+        was, now = ([each.sweeps for each in group] for group in (_earlier(effect, old, new), new[effect[:3]]))
+        if was and (not any(was) or (now.count(True) > was.count(True) and now.count(False) < was.count(False))):
+            message = f"{words(effect).capitalize()} had a filter, and can now reach every row."
             yield about(
                 after, effect, "SCOPE_REMOVED", f"{effect.op} every {effect.target}", message, "Restore the filter."
             )

@@ -12,7 +12,9 @@ APP = {
     "main.ts": """
         import { NestFactory } from '@nestjs/core';
         import { App } from './app';
-        import { Extra } from './guards';
+        import { enforce, Extra, log, tiers } from './guards';
+        «another name of a module|enforce|log»();
+        tiers.set(«a closure's name|'high'|'low'»);
         async function start() { (await NestFactory.create(App))«a global guard|.useGlobalGuards(new Extra())|» }
         start();""",
     "app.ts": """
@@ -32,11 +34,16 @@ APP = {
             { provide: 'level', useValue: LEVEL },
           ],
         }) export class App {}""",
-    "levels.ts": "export const LEVEL = «a provider's value|3|1»;",
+    "levels.ts": "export const LEVEL = «a provider's value|3|1», config = { region: «what loading reads|'a'|'b'» };",
     "guards.ts": """
         import { Inject } from '@nestjs/common';
         import { verify } from 'jsonwebtoken';
-        let plan;
+        import { config } from './levels';
+        const { region } = config;
+        let plan, isStrict = false, isLoud = false;
+        export function enforce() { isStrict = true }
+        export function log() { isLoud = true }
+        export const tiers = (() => { let tier; return { set(given) { tier = given }, get: () => tier } })();
         const rules = new URLSearchParams();
         export class Rules { static forRoot(role, given) { rules.role = role; plan = given; return { module: Rules } } }
         export class Extra { canActivate(context) { return context.switchToHttp().getRequest().query.a === 'b' } }
@@ -44,7 +51,8 @@ APP = {
           constructor(@Inject('level') private level) {}
           canActivate(context) {
             const me = verify(context.switchToHttp().getRequest().headers.authorization, process.env.KEY);
-            return me.role === rules.role && me.plan === plan && me.level === this.level;
+            return me.role === rules.role && me.plan === plan && me.level === this.level
+              && me.region === region && me.tier === tiers.get() && (!isStrict || me.mfa);
           }
         }""",
     "store.ts": """
@@ -77,3 +85,11 @@ def test_an_edit_compiles_the_routes_that_it_bears_on(edit, monkeypatch):
     assert graph(app(edit), cache) == cold
     assert cold.routes != before.routes
     assert played == ONLY.get(edit, ["DELETE /docs", "GET /notes"])
+
+
+def test_two_apps_that_share_a_guard_keep_their_own_providers():
+    other = {"other/app.ts": app()["app.ts"].replace("'./", "'../").replace("useValue: LEVEL", "useValue: 7")}
+    other["other/main.ts"] = app()["main.ts"].replace("./guards", "../guards")
+    routes = graph(app() | other).routes
+    levels = {(each.app, test.value) for each in routes for test in each.tests if test.subject == "token.level"}
+    assert levels == {("main.ts", 3), ("other/main.ts", 7)}

@@ -33,6 +33,8 @@ FORGEABLE = [
     "request.headers.set('x-user-id', me); return NextResponse.next()",
     COPY.replace("headers.set", "if (!headers.has('x-user-id')) headers.set") + ON,
     COPY.replace("X-User-Id", "x-user") + ON,
+    COPY + "const as = request.nextUrl.searchParams.get('as'); if (as) headers.set('x-user-id', as);" + ON,
+    COPY + "const unused = NextResponse.next({ request: { headers } }); return NextResponse.next()",
 ]
 READS = ["request.headers.get('x-user-id')", "(await headers()).get('X-User-ID')"]
 

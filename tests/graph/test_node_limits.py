@@ -31,6 +31,13 @@ async function start() { (await NestFactory.create(App)).useGlobalPipes(new Vali
         ("«z.enum(['a', 'b'])¦z.string()».optional()", "", "blocked"),
         ("z.number()«.max(5)¦»", "", "blocked"),
         ("z.string()«.refine(isStrong)¦.trim()»", "", "blocked"),
+        ("z.coerce.number()«.min(1)¦».nullable()", "", "blocked"),
+        ("«z.string().min(8)¦z.any()»", "", "blocked"),
+        ("z.enum(['a'])«¦.or(z.string())»", "", "blocked"),
+        ("z.object({ inner: z.string()«.email()¦» })", "", "blocked"),
+        ("z.array(z.string()«.url()¦»)", "", "blocked"),
+        ("z.string()«.min(8)¦»", "«¦if (body.bio === 'x') return res.sendStatus(400);»", "blocked"),
+        ("z.string().«uuid¦ulid»()", "", "passed"),
         ("z.string()«.max(80)¦»", "", "passed"),
         ("z.string()«.min(8)¦.regex(/.{8}/)»", "", "passed"),
         ("z.string()«.min(8)¦»", "«¦if (body.bio.length < 8) return res.sendStatus(400);»", "passed"),
@@ -66,6 +73,8 @@ def test_class_validator(field, expected):
 
 ROLES = "if (role !== 'admin') return res.sendStatus(403);"
 LISTED = "if (!['guest', 'member'].includes(req.body.role)) return res.sendStatus(400);"
+ENUM = "const { z } = require('zod'), body = z.object({ role: z.enum(LIST).optional() }).parse(req.body);"
+EVERY = "for (const [key, each] of Object.entries(req.body)) TEST values[key] = each;"
 KEPT = "const allowed = ['bio'MORE], values = {};"
 COPIED = "for (const key of Object.keys(req.body)) if (allowed.includes(key)) values[key] = req.body[key];"
 FILTERED = "Object.fromEntries(Object.entries(req.body).filter(([key]) => allowed.includes(key)))"
@@ -76,6 +85,15 @@ FILTERED = "Object.fromEntries(Object.entries(req.body).filter(([key]) => allowe
     [
         (f"{ROLES} «{LISTED}¦»", "{ role: req.body.role }", "blocked"),
         (f"{ROLES} «¦{LISTED}»", "{ role: req.body.role }", "passed"),
+        (LISTED.replace("'member'", "'member'«¦, 'admin'»"), "{ role: req.body.role }", "blocked"),
+        (LISTED.replace("'member'", "'a', 'b', 'c', 'd'«¦, 'owner'»"), "{ role: req.body.role }", "blocked"),
+        (LISTED.replace("'member'", "'a', 'b', 'c', 'd'«¦, 'viewer'»"), "{ role: req.body.role }", "passed"),
+        (ENUM.replace("LIST", "['guest'«¦, 'ADMIN'»]"), "body", "blocked"),
+        (ENUM.replace("LIST", "«['guest']¦require('@prisma/client').Role»"), "body", "blocked"),
+        (ENUM.replace("LIST", "«['guest']¦{ Guest: 'guest', Fan: 'fan' }»"), "body", "passed"),
+        (ENUM.replace("LIST", "['guest', 'admin']") + "«¦if (body.role === 'admin') throw Error();»", "body", "passed"),
+        ("", "«{}¦Object.entries(req.body).reduce((all, [key, each]) => ({ ...all, [key]: each }), {})»", "blocked"),
+        (f"const values = {{}}; «¦{EVERY.replace('TEST', '')}»", "values", "blocked"),
         (ROLES, "«{ bio: req.body.bio }¦req.body»", "blocked"),
         ("", "{ verified: «false¦req.body.verified» }", "blocked"),
         ("", "{ bio: «''¦req.body.bio» }", "passed"),
@@ -92,3 +110,16 @@ FILTERED = "Object.fromEntries(Object.entries(req.body).filter(([key]) => allowe
 def test_what_the_request_may_set(start, values, expected):
     found, reasons = verdict("prisma", start + STORE.replace("VALUES", values))
     assert found == expected, reasons
+
+
+def test_a_copy_of_the_body_may_not_stop_skipping_the_owner():
+    copy = EVERY.replace("TEST", "«if (key !== 'ownerId')¦»")
+    body = (
+        f"const values = {{}}; {copy} res.json(await db.doc.updateMany({{ where: {{ ownerId: me }}, data: values }}))"
+    )
+    assert verdict("prisma", body)[0] == "blocked"
+
+
+def test_a_plan_gives_standing_only_to_an_account():
+    body = "res.json(await db.TABLE.update({ where: { id: me }, data: { «¦plan: req.body.plan» } }))"
+    assert [verdict("prisma", body.replace("TABLE", each))[0] for each in ("user", "doc")] == ["blocked", "passed"]

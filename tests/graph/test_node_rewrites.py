@@ -130,3 +130,33 @@ def test_a_custom_validator_that_asks_for_the_password(layers, verdict):
         require('express')().post('/', LAYERS async (req, res) => res.json(await db.doc.deleteMany()));"""
     files = {"app.js": node_routes.HEADS["prisma"] + code.replace("LAYERS", layers)}
     assert judged(*node_routes.sides(files))[0] == verdict
+
+
+@pytest.mark.parametrize(
+    ("start", "refusal", "verdict"),
+    [
+        ("param('id')«¦.if(body('strict').exists())»", "if (!faults.isEmpty()) return res.sendStatus(400)", "blocked"),
+        ("param('id')«¦.not()»", "if (!faults.isEmpty()) return res.sendStatus(400)", "blocked"),
+        ("«param¦check»('id')", "faults.throw()", "passed"),
+        ("param('id')", "if («!faults.isEmpty()¦faults.array().length > 0») return res.sendStatus(400)", "passed"),
+        (
+            "param('id')",
+            "«faults.throw()¦if (!faults.formatWith(String).isEmpty()) return res.sendStatus(400)»",
+            "passed",
+        ),
+        ("param('id')", "faults.«throw¦array»()", "blocked"),
+    ],
+)
+def test_a_custom_validator_that_checks_the_owner(start, refusal, verdict):
+    code = """
+        const { body, check, param, validationResult } = require('express-validator');
+        const owns = START.custom(async (id, { req }) => {
+          if ((await db.doc.findUniqueOrThrow({ where: { id } })).ownerId !== req.session.userId) throw new Error();
+        });
+        require('express')().delete('/:id', owns, async (req, res) => {
+          const faults = validationResult(req);
+          REFUSAL;
+          res.json(await db.doc.delete({ where: { id: req.params.id } }));
+        });"""
+    files = {"app.js": node_routes.HEADS["prisma"] + code.replace("START", start).replace("REFUSAL", refusal)}
+    assert judged(*node_routes.sides(files))[0] == verdict

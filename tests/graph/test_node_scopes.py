@@ -77,7 +77,15 @@ HARMFUL = {
     ],
     "prisma": [
         "db.doc.findMany({ where: { ownerId: me«¦, ...(q && req.query)» } })",
+        "db.user.findMany({ omit: { password: «role !== 'admin'¦false» } })",
+        "db.user.findMany({ «omit: role === 'admin' ? {} : { password: true }¦» })",
+        "db.user.findMany({ select: { bio: true, password: «role === 'admin'¦true» } })",
         "db.doc.deleteMany({ «where: { title: q }¦» })",
+        "db.doc.deleteMany({ where: «¦!q ? {} :» { title: q } })",
+        f"if (!await db.doc.findFirst({{ where: {{ ownerId: me, AND: [{SEARCHES}], «level: {{ gte: 5 }}¦» }} }}))"
+        "return res.sendStatus(403); res.json(await db.user.deleteMany())",
+        "const own = await db.userTier.findFirst({ where: { userId: me } });"
+        "«if (own.name !== 'gold') return res.sendStatus(400);¦» res.json(await db.doc.deleteMany())",
         "db.doc.«update({ where: { id }, ¦updateMany({»data: { title: q } })",
         SHARED
         + "res.json(await db.doc.deleteMany({ where: «{ ownerId: me }¦{ tagId: { in: own.map(e => e.tagId) } }» }))",
@@ -107,6 +115,7 @@ HARMLESS = {
     ],
     "mongoose": [
         "Doc.«find({ owner: me })¦find().where('owner').equals(me)»",
+        "Doc.«deleteMany({ key: id })¦deleteMany().where('key').equals(id)»",
         "Doc.«find({ owner: me })¦aggregate([{ $match: { owner: me } }, { $sort: { a: 1 } }])»",
         "Doc.find({ owner: me })«¦.or([{ title: q }, { body: q }])»",
         "const by = { owner: me }; «¦for (const k in req.query) if (['a', 'b'].includes(k)) by[k] = req.query[k];»"
@@ -117,6 +126,7 @@ HARMLESS = {
     "sequelize": ["Doc.«findAll({ where: { ownerId: me } })¦scope({ method: ['of', me] }).findAll()»"],
     "typeorm": [
         f"const it = {MINE}; «¦{OPTIONAL}» {SENT}",
+        "docs().delete().«where('id = :id', { id })¦whereInIds([id])».execute()",
         f"const it = {MINE}; «{SENT}¦const [all, count] = await it.getManyAndCount(); res.json({{ all, count }})»",
         "docs().where('d.ownerId = :me'«, ¦).setParameters(»{ me }).getMany()",
         "docs().where('d.ownerId = :me«¦ AND (d.title = :q OR d.body = :q)»', { me, q }).getMany()",
@@ -126,6 +136,7 @@ HARMLESS = {
     "prisma": [
         "db.doc.findMany({ where: { ownerId: me«¦, ...(q && { title: q })» } })",
         "db.doc.deleteMany({ «¦where: { title: q }» })",
+        f"db.doc.deleteMany({{ where: «{{ title: q }}¦{{ AND: [{SEARCHES}] }}» }})",
         SHARED + "res.json(await db.doc.deleteMany({ where: «{ ownerId: me }¦{ id: { in: own.map(e => e.id) } }» }))",
         f"db.doc.findMany({{ where: {{ ownerId: me, AND: [«¦{SEARCHES}»] }} }})",
         "await db.doc.update({ where: { id, ownerId: me }, data: { «¦...(q && { title: q })» } }); res.end()",

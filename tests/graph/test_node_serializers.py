@@ -175,6 +175,7 @@ OMIT = "{ omit: { user: { password: true } } }"
     [
         (f"«{OMIT}¦»", "", "blocked"),
         (OMIT, "«¦{ omit: { password: false } }»", "blocked"),
+        (OMIT, "«¦{ omit: { password: !req.query.all } }»", "blocked"),
         (OMIT, "«¦{ select: { password: true } }»", "blocked"),
         (OMIT, "«{ omit: { password: true } }¦»", "passed"),
     ],

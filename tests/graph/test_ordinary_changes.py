@@ -3,7 +3,9 @@
 import re
 
 import pytest
+from click.testing import CliRunner
 
+from sparda.cli.graph import routes
 from sparda.resolver import statements
 from tests.graph.trials import graph, judged
 
@@ -243,6 +245,14 @@ def wipe():
     before = {"app.py": START + route.replace("    Note.query", LONG + "    Note.query")}
     assert [each.kind for each in graph(before).all_blind_spots()] == ["too-complex"]
     assert judged(before, {"app.py": START + route})[0] == "undecided"
+
+
+def test_nor_is_it_listed_as_needing_nothing(monkeypatch, tmp_path):
+    monkeypatch.setattr(statements, "MAX_STEPS", 100)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "app.py").write_text(f'{START}\n@app.post("/long")\ndef long():\n{LONG}')
+    assert "needs  unknown, since it runs more than 100 statements" in CliRunner().invoke(routes).output
 
 
 def test_a_default_row_stays_excused_where_a_guarded_form_may_then_change_it():

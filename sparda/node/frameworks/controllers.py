@@ -104,7 +104,8 @@ def _set_up(m: Machine, file: str) -> tuple[App | None, list[_Listed]]:
 def keys(m: Machine, file: str) -> list[tuple[str, str]]:
     """For each route, a text that changes with all that set-up leaves for it, and its file."""
     (app, listed), digests = _set_up(m, file), Digests(m)
-    left = [app.shared() if app else NONE, *m.fields, *world.of(m).modules.changed()]
+    rebound = (terms.mapping({f"{scope.module.path} {name}": value}) for (scope, name), value in m.rebound.items())
+    left = [app.shared() if app else NONE, *m.fields, *rebound]
     shared = terms.checksum(digests.of(terms.listing(left)))
     return [
         (f"{route[:3]} {name} {path} {digests.of(cls)} {shared}", route.handler.file)

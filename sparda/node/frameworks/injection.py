@@ -46,7 +46,7 @@ def verify_options(m: Machine, found: Iterable[tuple[Term, Term]]) -> Term:
 def _injected(m: Machine, declared: Term) -> Term:
     """A constant may be compared, which looks nothing up in it."""
     tokens = [each.get(0) for each in classes.calls_in(list(declared.parts[1:])) if each.name == "Inject"]
-    value = option(world.of(m).providers.get((*tokens, NONE)[0], NONE), "useValue")
+    value = option(world.of(m).nest.providers.get((*tokens, NONE)[0], NONE), "useValue")
     return value if value is not NONE else terms.make("injected", declared)
 
 
@@ -77,7 +77,7 @@ def _model(m: Machine, named: list[Term]) -> Term:
 
 
 def instance(m: Machine, token: Term) -> Term:
-    provider = world.of(m).providers.get(token, token)
+    provider = world.of(m).nest.providers.get(token, token)
     if is_of_a_model(provider):
         return _model(m, [libraries.made_with(provider).get(0)])
     if provider.kind == "library":
@@ -92,7 +92,7 @@ def instance(m: Machine, token: Term) -> Term:
             if token.kind in ("object", "call") or is_function(token)
             else terms.computed("missing", terms.const(f"the provider {token}"))
         )
-    return m.derived(("provider", provider), lambda: _provided(m, provider))
+    return m.derived(("provider", world.of(m).nest.app, provider), lambda: _provided(m, provider))
 
 
 def _resolved(m: Machine, injected: Term) -> Term:

@@ -141,7 +141,8 @@ class App:
         self.calls = [each.call for each in own.log.get(app, ())]
         self.modules = list(injection.modules(m, libraries.made_with(app).get(0)))
         providers = [each for _, options in self.modules for each in injection.listed(options, "providers")]
-        own.providers = self._providers = {option(each, "provide"): each for each in providers if each.kind == "dict"}
+        named = {option(each, "provide"): each for each in providers if each.kind == "dict"}
+        own.nest, self._strategies = world.Container(app, named, terms.NO_KEYWORDS), dict[str, Term]()
         self._global = {
             name: [
                 each for each in providers if libraries.last_name(option(each, "provide")) == f"APP_{name[:-1].upper()}"
@@ -154,11 +155,16 @@ class App:
                 each for each in map(libraries.made_with, cls.parts[0].foreign) if each.name == "PassportStrategy"
             ):
                 package = libraries.package(made.get(0))
-                own.strategies[plain(made.get(1)) or credentials.usual_name(package)] = partial(
+                self._strategies[plain(made.get(1)) or credentials.usual_name(package)] = partial(
                     calls.native(_validates), cls, const(package)
                 )
         self._middleware = [each for cls, _ in self.modules for each in self._configured(cls)]
-        self._verify_options = injection.verify_options(m, self.modules)
+        self._container = own.nest._replace(verify_options=injection.verify_options(m, self.modules))
+
+    def _take_over(self) -> None:
+        """A repository's apps may share their guards, and give them other providers."""
+        own = world.of(self._m)
+        own.nest, own.strategies = self._container, own.strategies | self._strategies
 
     def _configured(self, module: Term) -> Iterator[_Middleware]:
         m = self._m
@@ -265,8 +271,8 @@ class App:
 
     def routes(self, cls: Term, name: str, route: Route, own_path: str) -> list[Route]:
         """`own_path` lacks the app's prefixes."""
-        m, own = self._m, world.of(self._m)
-        own.providers, own.verify_options = self._providers, self._verify_options
+        m = self._m
+        self._take_over()
         at = chain.place(m, objects.member(m, cls.parts[0], name) or NONE, cls.parts[0].step)
         route = route._replace(handler=at._replace(name=f"{cls.parts[0].name}.{name}"))
         return chain.routes(m, route, functools.partial(self._request, cls, name, route.method, route.path, own_path))
@@ -275,5 +281,7 @@ class App:
         """All that a request takes from the app, beside its controller."""
         used = (terms.listing([const(each.name), *each.arguments]) for each in self.calls)
         groups = (*self._global.values(), *(part for each in self._middleware for part in each), used)
-        tables = terms.table(self._providers), terms.mapping(world.of(self._m).strategies), self._verify_options
+        self._take_over()
+        _, providers, verify_options = self._container
+        tables = terms.table(providers), terms.mapping(world.of(self._m).strategies), verify_options
         return terms.listing([*map(terms.listing, groups), *tables])

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 
 from sparda import facts
 from sparda.facts import Route, Step
-from sparda.logic import Formula
+from sparda.logic import FALSE, Formula
 from sparda.node import chain, headers, validation, web, world
 from sparda.node.catalog import hook, is_function, methods, option, partial
 from sparda.node.frameworks import inline, paths, publishing
@@ -46,9 +46,11 @@ def _middleware(m: Machine, root: str, path: str) -> None:
     name = next((each for each in ("middleware", "proxy") if each in names), "default")
 
     def passed(value: Term) -> None:
-        if value.kind != "const" and value is not web.going_on() and not conditions.truth(value) <= 0:
-            web.answer(m, value) if web.is_response(value) else None
-            m.path = 0 if web.is_response(value) else m.path
+        if web.is_response(value):
+            web.answer(m, value)
+            m.path = FALSE
+        else:
+            headers.leave_middleware(m, value)
 
     def run() -> None:
         m.over(
@@ -61,7 +63,6 @@ def _middleware(m: Machine, root: str, path: str) -> None:
         )
 
     m.fork(((applies, lambda: chain.contained(m, run)), (logic.negate(applies), lambda: None)))
-    headers.leave_middleware(m)
 
 
 def _route(

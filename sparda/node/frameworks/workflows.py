@@ -128,7 +128,7 @@ def _shipped(m: Machine, call: Call) -> Term | None:
         return terms.mapping({"result": queries.run(m, query), "**": libraries.opaque(call)})
     stored = _stored(query.model, option(call.get(0), "input"))
     is_of_a_shopper = str(plain(requests.known(m, "path"))).startswith("/store/")
-    grants = granting.of(stored, owners=["customer"] * is_of_a_shopper)
+    grants = granting.of(facts.UNKNOWN_TABLE, stored, owners=["customer"] * is_of_a_shopper)
     about = Happening(facts.DB_WRITE, name, facts.UNKNOWN_TABLE, raw=rows.raw_in(stored), grants=grants)
     m.emit(EFFECT, about._replace(commits=True, scope=query.formula))
     return libraries.opaque(call)

@@ -68,6 +68,8 @@ def _cases(m: Machine, query: Query, name: str, given: list[Term]) -> list[Formu
         if first.kind != "choice":
             return texts.cases(model, first, last, known)
         return [conditions.over(first, lambda each: _any(_cases(m, query, name, [each, *given[1:]])))]
+    if name.endswith("InIds"):
+        return [filters.formula(terms.mapping({"id": first}), terms.row(model), False)]
     if len(given) == 1 and "Null" not in name:
         return [conditions.atom(plain(first)) if type(plain(first)) is str else holds(first)]
     operator = str(plain(given[1])) if len(given) > 2 else "in" if name.endswith("In") else "="

@@ -59,17 +59,20 @@ def _with(found: Formula, part: Formula) -> Formula:
 
 
 def _only_searches(test: conditions.Atom, table: str) -> bool:
+    """A bound that the code states, as of a member's level, may be a guard."""
     is_of_a_column = test.text.startswith(f"{table}.") or any(repr(e).startswith(f"{table}.") for e in test.operands)
     is_a_search = test.relation in ("<", "<=") or (
         not test.relation and test.text.partition(" ")[2].startswith(_OF_TEXT)
     )
-    return test.kind == facts.ORDINARY and is_of_a_column and is_a_search
+    is_stated = any(each.kind in ("const", "config") for each in test.operands)
+    return test.kind == facts.ORDINARY and is_of_a_column and is_a_search and not is_stated
 
 
 def without_searches(whole: Formula, model: Model) -> Formula:
     """A long filter forgets its ranges and its searches of text, which all that is made of its rows would carry."""
     tests = logic.support(whole) if len(logic.support(whole)) > _MAX_TESTS else ()
-    return logic.exists(whole, [each for each in tests if _only_searches(conditions.atoms[each], model.table)])
+    left = logic.exists(whole, [each for each in tests if _only_searches(conditions.atoms[each], model.table)])
+    return left if left != TRUE else folding.folded(whole)
 
 
 def _each(given: Term, subject: Term, is_loose: bool) -> list[tuple[Formula, Formula]]:
@@ -206,16 +209,30 @@ def _open(model: Model, value: Term, hidden: set[str]) -> Term:
     )
 
 
+def _copied(key: Term, value: Term) -> Term | None:
+    """An entry whose key the request chooses stands for all of its source, but for the keys that are skipped."""
+    copies = [each for each in terms.present(value) if each.kind == "op" and each.parts[::2] == ("item", key)]
+    if not (copies and terms.is_asked_for(key)):
+        return None
+    is_there, skipped = conditions.is_there(value), list[str]()
+    for at, holds in logic.forced(is_there):
+        if not holds and (test := conditions.atoms[at]).relation == "==" and repr(test.operands[0]) == repr(key):
+            skipped.append(str(plain(test.operands[1])))
+    return builtins.without(copies[0].parts[1], skipped)
+
+
+def _by_name(record: Term) -> Keywords:
+    pairs = ((key, value, _copied(key, value)) for key, value in terms.entries(record).items())
+    return {"**" if whole else name_of(key): whole or value for key, value, whole in pairs}
+
+
 def values(model: Model, given: Term) -> Keywords:
     """By column. `author: {connect: {id}}` sets `author_id`."""
     found: Keywords = {}
     for each in (one for part in terms.items(given) or [given] for one in terms.present(part)):
         while each.kind in ("splat", "many"):
             each = each.parts[0]
-        pairs = (
-            {name_of(key): value for key, value in terms.entries(each).items()} if each.kind == "dict" else {"**": each}
-        )
-        for name, value in pairs.items():
+        for name, value in (_by_name(each) if each.kind == "dict" else {"**": each}).items():
             linked = terms.named(value).get("connect", value)
             if name in ("$set", "$setOnInsert", "$inc", "$push"):
                 found |= values(model, value)

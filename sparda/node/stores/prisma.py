@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from functools import reduce
 
+from sparda.logic import FALSE, TRUE, Formula
 from sparda.node import classes, world
 from sparda.node.catalog import ANY, LOOKALIKES, hook, is_function, option, snake
 from sparda.node.stores import columns, filters, queries, tables
@@ -114,19 +115,26 @@ def _omitted_by(m: Machine, client: Term) -> Omitted:
     return {snake(table): each for table, each in terms.named(option((*given, NONE)[0], "omit")).items()}
 
 
+def _omitted(own: Term, usual: Term) -> dict[str, Formula]:
+    """Where a query says nothing of a column, its client does."""
+    found = {snake(name): conditions.truth(each) for name, each in terms.named(usual).items()}
+    for name in dict.fromkeys(name for each in terms.present(own) for name in terms.named(each)):
+        stated = option(own, name, terms.boolean(found.get(snake(name), FALSE)))
+        found[snake(name)] = conditions.truth(stated)
+    return found
+
+
 def _shown(m: Machine, model: Model, options: Term, usual: Omitted, path: columns.Path = ()) -> list[Term]:
     """The columns that a query gives, with those of the rows that it includes."""
-    chosen = [snake(name) for name, each in terms.named(option(options, "select")).items() if plain(each, True)]
-    omitted = terms.named(NONE if chosen else usual.get(model.table, NONE)) | terms.named(option(options, "omit"))
-    left = {snake(name) for name, each in omitted.items() if each is terms.YES}
-    own = [
-        name
-        for name in chosen or model.columns
-        if name not in left and not getattr(model.columns.get(name), "related", None)
-    ]
+    chosen = {snake(name): conditions.truth(each) for name, each in terms.named(option(options, "select")).items()}
+    held = {name: holds for name, holds in chosen.items() if holds} or dict.fromkeys(model.columns, TRUE)
+    for name, each in _omitted(option(options, "omit"), NONE if chosen else usual.get(model.table, NONE)).items():
+        held[name] = logic.without(held.get(name, FALSE), each)
+    own = [name for name in held if held[name] and not getattr(model.columns.get(name), "related", None)]
     inner = _relations(m, model, options) if len(path) < _MAX_DEPTH else ()
     included = [each for name, related, given in inner for each in _shown(m, related, given, usual, (*path, name))]
-    return [*columns.of(model, own, path), *included]
+    listed = zip(own, columns.of(model, own, path), strict=True)
+    return [*(terms.choose(held[name], column, ABSENT) for name, column in listed), *included]
 
 
 def _query(m: Machine, model: Model, options: Term, usual: Omitted) -> Query:

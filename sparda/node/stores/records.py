@@ -163,6 +163,8 @@ def _changed(m: Machine, model: Model, library: str, call: Call, op: str) -> Ter
         return rows.write(m, op, first, commits=True)
     query = Query(model, op=op, values=values if op == "update" else NONE).matching(where, library == "typeorm")
     query = _scoped(query)
+    if library == "mongoose" and not call.arguments:  # its filter may follow
+        return query._replace(library=library, gives=COUNT).term()
     if library == "mongoose" and call.name.startswith("find"):
         options = call.get(1 + (op == "update"))
         shown = columns.names_in([option(options, "select", option(options, "projection", option(options, "fields")))])
