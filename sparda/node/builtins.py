@@ -51,6 +51,9 @@ def of_object(m: Machine, owner: Term, name: str) -> Term | None:
     if name in ("get", "has") and headers.are_some(owner):
         return None
 
+    if found is ABSENT and rest is ABSENT and any(each.kind != "const" for each in owner.parts[::2]):
+        return m.narrowed(objects.lookup(owner, const(name), NONE))  # a key that isn't known may be this one
+
     def other(each: Term) -> Term:
         return NONE if each is ABSENT else objects.attribute(m, each, name)
 

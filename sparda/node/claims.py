@@ -8,7 +8,7 @@ from sparda.resolver import granting, terms
 from sparda.resolver.machine import EFFECT, Happening, Machine
 from sparda.resolver.terms import Term, logic
 
-_NAMES_THE_CALLER = re.compile(r"\*\*|sub|email|(user_)?id")
+_NAMES_THE_CALLER = re.compile(r"\*\*|sub|email|(user_|actor_)?id")
 
 
 def _chosen(claims: Term, depth: int = 0) -> set[str]:
@@ -38,3 +38,11 @@ def sign(m: Machine, claims: Term) -> None:
     is_an_invitation = ids and "email" in named and named["email"] not in ids
     if (chosen := _chosen(claims) - ({"email"} if is_an_invitation else set())) or ids:
         m.emit(EFFECT, Happening(facts.RESPONSE, facts.CLAIMS, "token", grants=tuple(sorted(chosen))))
+
+
+def keep(m: Machine, name: str, value: Term) -> None:
+    """In the session, under a name that speaks of the caller."""
+    is_whole = any(each.kind in ("dict", "input") for each in terms.present(value))
+    chosen = _chosen(value if is_whole else terms.mapping({name: value}))
+    if chosen or value.taint & (terms.CALLER | terms.ROW):
+        m.emit(EFFECT, Happening(facts.RESPONSE, facts.CLAIMS, "session", grants=tuple(sorted(chosen))))

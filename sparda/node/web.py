@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from sparda.logic import TRUE, Formula
-from sparda.node import builtins, classes, headers, promises, sending, world
+from sparda.node import builtins, claims, classes, headers, promises, sending, world
 from sparda.node.catalog import GLOBAL, hook, methods, option, snake
 from sparda.resolver import conditions, libraries, notes, objects, requests, responses, rows, shapes, terms
 from sparda.resolver.machine import REDIRECT, Call, Machine
@@ -78,6 +78,8 @@ def of_holder(owner: Term, name: str) -> Term | None:
 
 
 def keep_in_session(m: Machine, name: str, value: Term) -> None:
+    if _NAMES_THE_CALLER.search(name):
+        claims.keep(m, name, value)
     if _NAMES_THE_CALLER.search(name) and value.taint & terms.ROW:
         responses.sign_in(m)
         notes.add(m, notes.Note(notes.HANDED, value, "session"))

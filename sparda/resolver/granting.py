@@ -15,7 +15,6 @@ PRIVILEGE = re.compile(
 )
 _VETTED = re.compile(r"(is_)?(approved|featured)(_at)?")
 _STANDING = re.compile(r"(is_|email_)?(verified|banned|premium|trusted|paid)(_at)?|plan|credits")
-_TENANTS = re.compile(r"(team|org|organi[sz]ation|workspace|tenant|subscription|profile)s?$")
 
 
 def is_a_promotion(name: str, value: Term) -> bool:
@@ -44,17 +43,17 @@ def _is_decided(name: str, value: Term) -> bool:
 
 
 def _gives_standing(table: str, name: str) -> bool:
-    is_an_account = terms.PEOPLE.search(table) or _TENANTS.search(table)
+    is_an_account = terms.PEOPLE.search(table) or terms.TENANTS.search(table)
     return bool(_VETTED.fullmatch(name) or (is_an_account and _STANDING.fullmatch(name)))
 
 
-def of(table: str, changes: Keywords, owners: Collection[str] = ()) -> tuple[str, ...]:
-    """Those that the request decides or raises. `owners` are the further names that a framework has for one."""
+def of(table: str, changes: Keywords, more: Collection[str] = ()) -> tuple[str, ...]:
+    """Those that the request decides or raises. A framework may know `more`."""
     names = [name for name, value in changes.items() if name != "**" and _is_decided(name, value)]
     if rest := changes.get("**"):
         names += (each for each in settable(rest) or () if each not in changes)
         names += [facts.ANY_COLUMN, facts.ANY_VALUE] * _is_raw(rest)
-    known, named = (facts.ANY_COLUMN, facts.ANY_VALUE, *owners), {name.removesuffix("_id") for name in names}
+    known, named = (facts.ANY_COLUMN, facts.ANY_VALUE, *more), {name.removesuffix("_id") for name in names}
     return tuple(
         sorted(name for name in named if name in known or PRIVILEGE.search(name) or _gives_standing(table, name))
     )

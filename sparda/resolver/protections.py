@@ -98,8 +98,9 @@ def _refusing(variable: int, test: Formula, codes: tuple[int, ...], signing_in: 
         is_setting = atom.kind == facts.CONFIG and atom.relation and not taint & terms.SECRET
         is_pure = logic.support(test) == {variable}
         is_unexplained = not taint & (terms.INPUT | terms.CONFIG) and atom.operands  # no mere check of the input
+        is_listed = atom.relation == "in" and not atom.operands[1].taint & terms.INPUT  # by a list from elsewhere
         return facts.CHECK * bool(
-            atom.relation != "raises" and (taint & terms.ROW or is_unexplained or (is_setting and is_pure))
+            atom.relation != "raises" and (taint & terms.ROW or is_unexplained or is_listed or (is_setting and is_pure))
         )
     return facts.CHECK * bool(REDIRECT in codes and logic.marked[test] and taint & terms.ROW and _names_caller(test))
 
@@ -219,7 +220,8 @@ class Protections:
         """Or a field of one. A row that has no one key, as it is found by its id or its slug, is known by its id."""
         row = term.parts[0] if term.kind == "attr" else term
         own = row.kind == "row" and (repr(row) if row.parts[1].parts else f"{row}.id")
-        return repr(term) in self._anchors or own in self._anchors
+        key = terms.named(row.parts[1]).get("id") if own and term is not row else None
+        return repr(term) in self._anchors or own in self._anchors or (bool(key) and repr(key) in self._anchors)
 
     def _kept_in(self, formula: Formula) -> frozenset[int]:
         if new := (variables := logic.support(formula)) - self._seen:

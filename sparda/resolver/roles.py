@@ -1,4 +1,4 @@
-"""Knows a test of another user's role, such as the one in "you can't delete an admin"."""
+"""Knows a test of another user's role, such as the one in "you can't delete an admin", or of a tenant's plan."""
 
 import re
 
@@ -9,6 +9,7 @@ from sparda.resolver.terms import Term, logic, plain
 
 _FLAG = re.compile(r"(is_?)?((super_?|site_?)?admin|super_?user|staff|moderator)|is_?(owner|manager|root)", re.I)
 _ROLE = re.compile("(^|_)(roles?|role_id|level|rank)$")
+_PLANS = ("plan", "tier")
 _HOLDS_ROLES = re.compile("(membership|profile|collaborator|participant|role)s?$", re.I)
 
 
@@ -20,6 +21,8 @@ def _is_a_role(term: Term, others: tuple[Term, ...]) -> bool:
         return bool(_FLAG.fullmatch(name))
     if any(each.kind != "const" and not each.taint & terms.CALLER for each in others):
         return False
+    if name in _PLANS and terms.TENANTS.search(table):
+        return True
     is_of_people = terms.PEOPLE.search(table) or _HOLDS_ROLES.search(table)
     if any(facts.HIGH_ROLE.fullmatch(str(plain(each))) for each in others):
         return bool(_ROLE.search(name) or (is_of_people and name in ("type", "kind", "name")))
@@ -39,7 +42,8 @@ def refused_for(test: Formula, codes: tuple[int, ...]) -> frozenset[int]:
     """The tests of others' roles that a refusal turns on. An error for a role that isn't listed is only a lookup's."""
     found = frozenset(filter(is_of_another, logic.support(test)))
     is_a_lookup = found and not any(codes) and logic.given(test, dict.fromkeys(found, False))
-    return frozenset() if is_a_lookup else found
+    plans = (at for at in found if repr(conditions.atoms[at].operands[0]).endswith(_PLANS))
+    return frozenset(plans) if is_a_lookup else found
 
 
 def is_given(variable: int, row: Term, column: str, value: Term) -> bool:

@@ -153,7 +153,7 @@ class Ties:
         checked = _linked(own.anchors, own.links | self._links)
         found = {facts.ROWS: self._rows(what, checked)} if what.op != "insert" else {}
         for name, value in what.keys:
-            if not value.taint & CALLER:
+            if not value.taint & CALLER or what.op == "update":  # an insert's condition says if it is the caller's
                 found[name] = _both(self._value(each, checked) for each in terms.present(value) if each.kind != "const")
         return [name for name in found if found[name]], [name for name in found if found[name] is False]
 

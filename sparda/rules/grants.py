@@ -7,7 +7,7 @@ from sparda import facts
 from sparda.facts import Effect, Route
 from sparda.rules.findings import Finding, about
 from sparda.rules.invariants import body_of
-from sparda.rules.reading import inside, takes_a_role
+from sparda.rules.reading import Reading, inside, takes_a_role
 
 _OF_SESSIONS = ("session", facts.CLAIMS)
 
@@ -15,6 +15,15 @@ _OF_SESSIONS = ("session", facts.CLAIMS)
 def _is_read_by_a_check(route: Route, table: str, key: str) -> bool:
     column = re.compile(rf"{re.escape(table)}(\[.*\])?\.{re.escape(key)}(_id)? == [^']+")
     return any(each.kind in (facts.CALLER, facts.SCOPE) and column.fullmatch(each.text) for each in inside(route.tests))
+
+
+def _is_for_the_caller(route: Route, effect: Effect) -> bool:
+    """No role is a reason to let someone pick their own."""
+    reading, table = Reading(route), re.escape(effect.target)
+    own = re.compile(rf"new {table}\.user(_id)? is .*|the row of {table} is the caller's")
+    return any(
+        own.fullmatch(reading.tests[at].text) for at in reading.logic.support(reading.load(route, effect.condition))
+    )
 
 
 def _holder(effect: Effect) -> str:
@@ -30,7 +39,7 @@ def gained(before: Route, after: Route) -> Iterator[Finding]:
     for effect in after.effects:
         for name in (name for name in effect.grants if (effect.target, name) not in known and effect.target in written):
             is_beyond_a_role = name == facts.ANY_COLUMN or _is_read_by_a_check(after, effect.target, name)
-            if is_beyond_a_role or not takes_a_role(after, effect.condition):
+            if is_beyond_a_role or _is_for_the_caller(after, effect) or not takes_a_role(after, effect.condition):
                 if name == facts.ANY_VALUE and (effect.target, facts.ANY_COLUMN) not in known:
                     continue  # that is reported
                 fix = "Set it on the server, and keep it out of the schema, form or serializer."

@@ -39,6 +39,8 @@ def verdict(layers, handler, area="store"):
     ("layers", "more", "expected"),
     [
         ("signedIn, query", "«customer_id: req.auth_context.actor_id¦»", "blocked"),
+        ("«signedIn¦http.unlessPath(/wishes$/, signedIn)», query", "", "blocked"),
+        ("«signedIn¦http.unlessPath(/health$/, signedIn)», query", "", "passed"),
         ("query, http.applyDefaultFilters({ «status: WishStatus.PUBLISHED¦» })", "", "blocked"),
         ("query, http.applyDefaultFilters({ is_active: true«, is_internal: false¦» })", "", "blocked"),
         (
@@ -62,9 +64,24 @@ def test_filters(layers, more, expected):
         ("store", "signedIn, body({ «¦note: z.string()» })", OWN.replace("BODY", "validatedBody"), "passed"),
         ("store", OWNER, "{ ...req.validatedBody, id: req.params.id }", "blocked"),
         ("store", OWNER, "{ wishes: [req.validatedBody] }", "blocked"),
+        ("store", OWNER.replace("customer_id", "unit_price"), "{ items: [req.validatedBody] }", "blocked"),
         ("admin", OWNER.removeprefix("signedIn,"), "{ ...req.validatedBody, id: req.params.id }", "passed"),
     ],
 )
 def test_a_shipped_workflow_stores_its_input(area, layers, given, expected):
     found, reasons = verdict(layers, WRITE.replace("INPUT", given), area)
     assert found == expected, reasons
+
+
+@pytest.mark.parametrize(
+    "read",
+    [
+        "refetchEntity('wish', req.filterableFields, req.scope, ['id'])",
+        "refetchEntities({ entity: 'wish', idOrFilter: req.filterableFields, scope: req.scope, fields: ['id'] })",
+    ],
+)
+def test_a_refetch_is_a_read(read):
+    handler = f"""
+        import {{ refetchEntities, refetchEntity }} from '@medusajs/framework/http';
+        export const GET = async (req, res) => res.json(await {read});"""
+    assert verdict("query, http.applyDefaultFilters({ «status: 'published'¦» })", handler)[0] == "blocked"

@@ -78,3 +78,34 @@ def test_nor_if_only_its_guard_shows_it():
     before, after = map(folded, app("«if (team.plan === 'free') throw refusal(403);¦»" + STRIPE))
     assert [each.subject for each in changes.between(before, after).findings] == ["team.plan == 'free'"]
     assert not changes.between(after, before).findings
+
+
+MEMBER = """
+const team = await db.team.findUniqueOrThrow({ where: { id } });
+await db.member.findFirstOrThrow({ where: { teamId: team.id, userId: me } });"""
+WIPE = "res.json(await db.coupon.deleteMany({ where: { teamId: team.id } }))"
+INVITE = """
+const invite = await db.invite.findFirstOrThrow({ where: { teamId: id, userId: me } });
+if (invite.role !== 'owner') return res.sendStatus(403);"""
+SETTING = "const all = {}; for (const row of await db.setting.findMany()) all[row.key] = row.value;"
+EDITS = {
+    MEMBER + "res.json(await db.coupon.deleteMany({ where: { code: q, «shopId: team.shopId¦» } }))": "blocked",
+    MEMBER + f"if (['free'«, 'pro'¦»].includes(team.plan)) return res.sendStatus(402); {WIPE}": "blocked",
+    MEMBER + f"if (!['gold'«¦, 'free'»].includes(team.plan)) throw new Error('upgrade'); {WIPE}": "blocked",
+    MEMBER + f"if (['free'«¦, 'pro'»].includes(team.plan)) throw new Error('upgrade'); {WIPE}": "passed",
+    INVITE + "res.json(await db.member.create({ data: { userId: me, role: «¦q ??» invite.role } }))": "blocked",
+    INVITE + "res.json(await db.member.create({ data: { addedById: me, role: «¦q ??» invite.role } }))": "passed",
+    "res.json(await db.user.update({ where: { id }, data: { fans: { connect: { id: «¦q ??» me } } } }))": "blocked",
+    "res.json(await db.doc.update({ where: { id }, data: { «editorId: me¦» } }))": "passed",
+    SETTING + "«if (all.frozen === 'yes') return res.sendStatus(403);¦» res.json(await db.doc.deleteMany())": "blocked",
+    "«if (!require('./open').hosts.includes(q)) return res.sendStatus(403);¦» res.json({})": "blocked",
+    "req.session.userId = «me¦q»; res.json({})": "blocked",
+    "req.session.auth = { id: me, «¦...req.body» }; res.json({})": "blocked",
+    "req.session.userId = me; «¦req.session.theme = q;» res.json({})": "passed",
+}
+
+
+@pytest.mark.parametrize("body", EDITS)
+def test_what_a_member_may_do(body):
+    found, reasons = node_routes.verdict("prisma", body)
+    assert found == EDITS[body], reasons

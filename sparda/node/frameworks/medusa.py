@@ -85,6 +85,22 @@ def _filtering(m: Machine, call: Call) -> Term:
     return partial(calls.native(_filter), const(call.name), call.get(0))
 
 
+def _unless(m: Machine, arguments: list[Term], keywords: Keywords) -> Term:
+    pattern, middleware, *given = arguments
+    skips = conditions.truth(calls.method(m, pattern, "test", [requests.known(m, "path") or conditions.PATH], {}))
+    return m.fork(
+        (
+            (skips, lambda: calls.call(m, given[-1], [], {})),
+            (logic.negate(skips), lambda: calls.call(m, middleware, given, {})),
+        )
+    )
+
+
+@hook(PACKAGES, "unlessPath")
+def _skipping(m: Machine, call: Call) -> Term:
+    return partial(calls.native(_unless), call.get(0), call.get(1))
+
+
 @hook(PACKAGES, "defineMiddlewares remoteQueryObjectFromString")
 def _as_given(m: Machine, call: Call) -> Term:
     return call.get(0)

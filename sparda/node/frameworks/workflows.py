@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from sparda import facts
 from sparda.logic import TRUE, Formula
-from sparda.node import classes, outside, world
+from sparda.node import builtins, classes, outside, world
 from sparda.node.catalog import ANY, hook, is_function, methods, option, snake
 from sparda.node.frameworks.medusa import PACKAGES
 from sparda.node.stores import filters, queries, tables
@@ -23,6 +23,7 @@ _METHOD = re.compile(
 )
 # The last signs a token and announces it in an event, for a subscriber to mail.
 _READS = re.compile("(?:get|list)(?!OrCreate)[A-Z]|generateResetPasswordTokenWorkflow$")
+_NOT_FOR_SHOPPERS = ("customer", "unit_price")
 _OPS = {"create": "insert", "add": "insert", "delete": "delete", "remove": "delete"}
 
 
@@ -128,7 +129,7 @@ def _shipped(m: Machine, call: Call) -> Term | None:
         return terms.mapping({"result": queries.run(m, query), "**": libraries.opaque(call)})
     stored = _stored(query.model, option(call.get(0), "input"))
     is_of_a_shopper = str(plain(requests.known(m, "path"))).startswith("/store/")
-    grants = granting.of(facts.UNKNOWN_TABLE, stored, owners=["customer"] * is_of_a_shopper)
+    grants = granting.of(facts.UNKNOWN_TABLE, stored, more=_NOT_FOR_SHOPPERS * is_of_a_shopper)
     about = Happening(facts.DB_WRITE, name, facts.UNKNOWN_TABLE, raw=rows.raw_in(stored), grants=grants)
     m.emit(EFFECT, about._replace(commits=True, scope=query.formula))
     return libraries.opaque(call)
@@ -198,14 +199,30 @@ def _inherited(m: Machine, call: Call) -> Term | None:
     return next((_generated(m, call, terms.named(each.get(0))) for each in bases if each.name == "MedusaService"), None)
 
 
+def _graph(m: Machine, entity: Term, given: Term, fields: Term) -> Term:
+    query = Query(_model(m, _singular(libraries.text_of(entity) or "(unknown)"))).matching(given, is_loose=True)
+    return queries.run(m, query.selecting(names_in([fields])))
+
+
+@hook(PACKAGES, "refetchEntity refetchEntities")
+def _refetched(m: Machine, call: Call) -> Term:
+    """Later versions take their arguments by name."""
+    names, by_name = ("entity", "idOrFilter", "scope", "fields"), call.get(0).kind == "dict"
+    entity, given, _, fields = (option(call.get(0), each) if by_name else call.get(at) for at, each in enumerate(names))
+    given = terms.spread(given, lambda each: terms.mapping({"id": each}) if each.kind == "attr" else each)
+    found = _graph(m, entity, given, fields)
+    if call.name == "refetchEntity":
+        return builtins.item(m, found, terms.const(0))
+    is_a_page = by_name or "skip" in terms.named(call.get(4))
+    return terms.mapping({"data" if by_name else "rows": found, "metadata": UNKNOWN}) if is_a_page else found
+
+
 @methods("service")
 def _of_service(m: Machine, call: Call) -> Term:
     first = call.get(0)
     if call.name in ("", "graph"):
-        table = libraries.text_of(option(first, "entity", option(first, "entryPoint"))) or "(unknown)"
         given = option(first, "filters", option(option(first, "variables"), "filters", option(first, "variables")))
-        query = Query(_model(m, _singular(table))).matching(given, is_loose=True)
-        found = queries.run(m, query.selecting(names_in([option(first, "fields")])))
+        found = _graph(m, option(first, "entity", option(first, "entryPoint")), given, option(first, "fields"))
         holder = "data" if call.name else "rows" * ("skip" in terms.named(option(first, "variables")))  # of one page
         return terms.mapping({holder: found, "metadata": UNKNOWN}) if holder else found
     if call.name == "authenticate":
