@@ -265,8 +265,9 @@ def _equal(one: Term, other: Term) -> Formula:
     if terms.NOTHING in (one, other):
         return int(NONE in (one, other))
     one, other = _as_id(one), _as_id(other)
-    if one is other:
-        return TRUE
+    if one is other:  # a row with no key stands for any, so this may be a filter that picks the one at hand
+        is_of_any = one.kind == "attr" and terms.is_any_row(one.parts[0])
+        return atom(f"{one} is that of the row at hand") if is_of_any else TRUE
     if any(_is_anonymous(a) and b.taint & ROW for a, b in ((one, other), (other, one))):
         return FALSE
     if one.kind == "const":
@@ -364,11 +365,11 @@ def _is_item(item: Term, part: Term) -> Formula:
 
 def _of_siblings(holds: Formula, whole: Term, column: Term) -> Formula:
     """A row that only shares a value with some that a query found isn't one of them, and passes none of its tests."""
-    if column.kind != "attr" or (row := column.parts[0]).kind != "row" or row.parts[1].parts or not logic.marked[holds]:
+    if column.kind != "attr" or not terms.is_any_row(row := column.parts[0]) or not logic.marked[holds]:
         return holds
     model, name = row.parts[0], column.parts[1]
     is_shared = name != "id" and (not declared.is_unique if (declared := model.columns.get(name)) else is_id(column))
-    if not is_shared or row.parts[2] or column not in terms.inside(whole, ROW):
+    if not is_shared or column not in terms.inside(whole, ROW):
         return holds
     sibling = terms.row(model, terms.mapping({name: terms.computed("the same")}))
     return replace(holds, lambda each: moved(each, row, sibling))

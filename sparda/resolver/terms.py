@@ -229,6 +229,10 @@ def is_asked_for(value: Term) -> bool:
     return value.taint & (INPUT | CALLER | DERIVED | ROW) == INPUT
 
 
+def is_any_row(term: Term) -> bool:
+    return term.kind == "row" and not term.parts[1].parts and not term.parts[2]
+
+
 def is_new(row: Term) -> bool:
     return row.kind == "row" and bool(row.parts[1].parts) and plain(row.parts[1].parts[0]) == NEW
 

@@ -34,10 +34,6 @@ def _tests(formula: Formula) -> _Tests:
     )
 
 
-def _is_any_row(term: Term) -> bool:
-    return term.kind == "row" and not term.parts[1].parts and not term.parts[2]
-
-
 def _identifies(row: Term, name: str) -> bool:
     column = row.parts[0].columns.get(name)
     return name == "id" or name.endswith("_id") or not column or column.is_unique
@@ -48,7 +44,7 @@ def _ties(value: Term) -> Anchors | None:
     """What ties a value, if any of it is checked. None if it is tied whatever is."""
     if value.taint & (CALLER | DERIVED) or terms.is_new(value):
         return None
-    if value.kind in ("const", "input") or value is terms.UNKNOWN or _is_any_row(value):
+    if value.kind in ("const", "input") or value is terms.UNKNOWN or terms.is_any_row(value):
         return frozenset([repr(value)] * (value.kind == "row"))
     if value.kind == "attr" and value.parts[0].kind == "row" and not _identifies(*value.parts):
         return frozenset()
@@ -72,7 +68,7 @@ def _linked(checked: Anchors, links: frozenset[int]) -> Anchors:
         for one, other in pairs
         if _is_tied(other, checked)
         for row in terms.inside(one, ROW)
-        if row.kind == "row" and not _is_any_row(row) and repr(row) not in checked
+        if row.kind == "row" and not terms.is_any_row(row) and repr(row) not in checked
     }:
         checked |= found
     return checked
@@ -125,7 +121,11 @@ def _is_unread(scope: Formula) -> bool:
 def _is_chosen(value: Term) -> bool:
     """Whether the request picks it, as far as all of it is known."""
     parts = list(terms.inside(value))
-    return terms.UNKNOWN not in parts and not any(map(_is_any_row, parts)) and any(each.taint & INPUT for each in parts)
+    return (
+        terms.UNKNOWN not in parts
+        and not any(map(terms.is_any_row, parts))
+        and any(each.taint & INPUT for each in parts)
+    )
 
 
 class Ties:
@@ -222,7 +222,9 @@ def is_in_a_flow(trail: Sequence[Event]) -> bool:
 
 @terms.memo
 def _is_unnamed(row: Term) -> bool:
-    return _is_any_row(row) or (row.kind == "row" and not terms.is_new(row) and terms.UNKNOWN in row.parts[1].parts)
+    return terms.is_any_row(row) or (
+        row.kind == "row" and not terms.is_new(row) and terms.UNKNOWN in row.parts[1].parts
+    )
 
 
 @terms.memo

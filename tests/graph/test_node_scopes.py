@@ -136,6 +136,9 @@ HARMLESS = {
     "prisma": [
         "db.doc.findMany({ where: { ownerId: me«¦, ...(q && { title: q })» } })",
         "db.doc.deleteMany({ «¦where: { title: q }» })",
+        "«await db.doc.deleteMany({ where: { title: q } })¦"
+        "for (const { id } of await db.doc.findMany({ where: { title: q } }))"
+        "await db.doc.deleteMany({ where: { id } })»; res.end()",
         f"db.doc.deleteMany({{ where: «{{ title: q }}¦{{ AND: [{SEARCHES}] }}» }})",
         SHARED + "res.json(await db.doc.deleteMany({ where: «{ ownerId: me }¦{ id: { in: own.map(e => e.id) } }» }))",
         f"db.doc.findMany({{ where: {{ ownerId: me, AND: [«¦{SEARCHES}»] }} }})",
