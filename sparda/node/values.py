@@ -17,6 +17,7 @@ FUNCTIONS += ("function_declaration", "generator_function_declaration")  # type:
 CLASSES = ("class", "class_declaration", "abstract_class_declaration")
 _CONSTANTS = {"true": ("const", True), "false": ("const", False), "null": NONE, "undefined": NONE, "this": THIS}
 _WRAPPERS = ("parenthesized_expression", "as_expression", "satisfies_expression", "non_null_expression")
+_HELD = ("await_expression", "member_expression", "subscript_expression")  # may give an array, which is always true
 _RELATIONS = {"===": "==", "!==": "!=", **{each: each for each in ("==", "!=", "<", "<=", ">", ">=")}}
 _MAX_LOOK_BACK = 60
 _READS = re.compile(rb"\w|\??\.(?!then|catch|finally)")  # after a name: more of a longer one, or a field
@@ -89,7 +90,7 @@ def unawaited(node: Tree) -> Node:
     lowered = value(inner)
     if inner.type == "identifier":
         return intrinsic("tested", inner, lowered, *filter(None, [_made_by(inner)]))
-    if inner.type == "await_expression" and inner.parent.type != "expression_statement":
+    if inner.type in _HELD and inner.parent.type != "expression_statement":
         return intrinsic("tested", inner, lowered)
     return _call_through("unawaited", inner, lowered)
 
@@ -114,8 +115,8 @@ def declared(declarator: Tree, name: Tree, given: Tree) -> Node:
 
 
 def _operand(node: Tree) -> Node:
-    """Where only the truth of a call's result counts."""
-    return unawaited(node) if bare(node).type == "call_expression" else value(node)
+    """Where only its truth counts."""
+    return unawaited(node) if bare(node).type in ("call_expression", "identifier", *_HELD) else value(node)
 
 
 def _parameters(node: Tree) -> list[Tree]:

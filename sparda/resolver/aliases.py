@@ -10,7 +10,7 @@ from sparda.logic import FALSE, Formula
 from sparda.resolver import calls, conditions, expressions, folding, places, statements, terms
 from sparda.resolver.machine import Change, Exit, Keywords, Machine
 from sparda.resolver.program import Function, Scope
-from sparda.resolver.terms import ABSENT, CALLER, Term, logic
+from sparda.resolver.terms import ABSENT, CALLER, UNKNOWN, Term, logic
 from sparda.summary import Node
 
 CHANGEABLE = frozenset({"list", "dict", "builder"})
@@ -80,6 +80,14 @@ def change(m: Machine, node: Node, old: Term, new: Term, since: tuple[Node, ...]
             change(m, other, old, new, since)
 
 
+def _with_more(whole: Term) -> Term | None:
+    """It isn't known what a callback adds, but code that runs only if there is something must not seem dead."""
+    more = terms.make("splat", UNKNOWN) if whole.kind == "list" else terms.const("**")
+    return (
+        None if more in whole.parts else terms.make(whole.kind, *whole.parts, more, *[UNKNOWN] * (whole.kind == "dict"))
+    )
+
+
 def as_followed(m: Machine, name: str, new: Term) -> Term | None:
     """Of a callback's change. Where they are everywhere, only one that may bear on a protection is followed."""
     if m.language.follows_every_callback or new.kind not in ("list", "dict"):
@@ -91,7 +99,7 @@ def as_followed(m: Machine, name: str, new: Term) -> Term | None:
     if new.kind == "dict" and added.taint & terms.INPUT and not added.taint & terms.ROW:
         return new  # as a filter or the values of a write are copied from the request
     if not (added.taint & (CALLER | terms.SECRET) or any(logic.marked[each] for each in (m.path, *formulas))):
-        return None
+        return _with_more(old) if old and old.kind == new.kind else None
     if len(set[int]().union(*map(logic.support, formulas))) <= _MAX_ADDED:
         return new
     # As the permissions that a token's scopes give: which they are is one unknown.

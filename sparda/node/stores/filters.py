@@ -94,6 +94,8 @@ def compared(operator: str, subject: Term, value: Term, is_loose: bool = False) 
         return logic.negate(found) if name.startswith("not") else found
     if name in ("equals", "eq", "equal", "=", "in", "inarray"):
         return conditions.contains(value, subject) if name.startswith("in") else conditions.equal(subject, value)
+    if value is terms.NO_KEYWORDS and name in ("none", "not"):
+        return conditions.atom(f"{subject} has none") if name == "none" else TRUE
     if name in ("not", "ne", "!=", "<>", "isnot", "none", "nor"):
         return logic.negate(
             _any([each for _, each in _each(value, subject, is_loose)])
