@@ -42,6 +42,13 @@ def setting(name: Term, default: Term = NONE) -> Term:
     return terms.config(text, default, conditions.is_secret_name(text)) if text else terms.computed("setting", name)
 
 
+@terms.memo
+def _unnamed(record: Term) -> Term:
+    return terms.table(
+        {key: each for key, each in terms.entries(record).items() if key.kind not in ("const", "library")}
+    )
+
+
 def of_object(m: Machine, owner: Term, name: str) -> Term | None:
     found, rest = terms.entry(owner, const(name)) or ABSENT, terms.entry(owner, _REST) or ABSENT
     if found.kind == "function" and found.parts[0].parameters[-1:] and found.parts[0].parameters[-1][0] == "this":
@@ -51,8 +58,8 @@ def of_object(m: Machine, owner: Term, name: str) -> Term | None:
     if name in ("get", "has") and headers.are_some(owner):
         return None
 
-    if found is ABSENT and rest is ABSENT and any(each.kind != "const" for each in owner.parts[::2]):
-        return m.narrowed(objects.lookup(owner, const(name), NONE))  # a key that isn't known may be this one
+    if (unnamed := _unnamed(owner)).parts:  # a key that isn't known may be this one
+        found = objects.lookup(unnamed, const(name), found)
 
     def other(each: Term) -> Term:
         return NONE if each is ABSENT else objects.attribute(m, each, name)
@@ -150,9 +157,21 @@ def keys(m: Machine, owner: Term) -> Term:
     return terms.computed("keys", owner)
 
 
+def listed(m: Machine, owner: Term, name: str) -> Term:
+    """The `keys`, the `values` or the `entries` of an object or a `Map`."""
+    names = keys(m, owner)
+    if name == "entries" and owner.kind in ("input", "attr") and owner.taint & terms.RAW:
+        key = statements.element(m, names)[1]
+        return terms.listing([terms.make("splat", terms.make("many", terms.listing([key, item(m, owner, key)])))])
+    if names.kind != "list" or name == "keys":
+        return names
+    pairs = terms.entries(owner).items()
+    return terms.listing(value if name == "values" else terms.listing([key, value]) for key, value in pairs)
+
+
 def length(m: Machine, owner: Term) -> Term:
     if owner.kind == "list" and not any(each.kind in ("choice", "splat") for each in owner.parts):
-        return const(len(owner.parts))
+        return const(len(owner.parts) - owner.parts.count(ABSENT))
     if type(plain(owner)) is str:
         return const(len(plain(owner)))
     rows.consume(m, [owner])
@@ -187,7 +206,7 @@ def _walk(m: Machine, call: Call) -> Term:
     key = terms.computed("key", owner) if is_keyed else UNKNOWN
     is_unawaited = name not in ("map", "flatMap", "reduce") and promises.is_async(m, function)
     for formula, each in statements.elements(m, owner):
-        given = [total, each] if name == "reduce" else [each, key]
+        given = [total, each] if name == "reduce" else [each, key, owner]
         run = (
             functools.partial(promises.unawaited, m, function, given)
             if is_unawaited
@@ -292,6 +311,13 @@ def method(m: Machine, call: Call) -> Term | None:
         )
     if owner.kind == "list" and name == "join" and all(each.kind == "const" for each in owner.parts):
         return const(str(plain(first, ",")).join(str(plain(each)) for each in owner.parts))
+    if name == "entries" and owner.kind != "dict" and not owner.taint & terms.HEADER and owner.kind != "input":
+        pairs = ((held, terms.listing([UNKNOWN, each])) for held, each in statements.elements(m, owner))
+        return terms.listing(
+            terms.choose(held, terms.make("splat", terms.make("many", each)), ABSENT) for held, each in pairs
+        )
+    if name in ("entries", "values") and owner.kind == "dict":
+        return listed(m, owner, name)
     if name == "flat" and owner.kind == "list":
         return terms.listing(one for each in owner.parts for one in (each.parts if each.kind == "list" else [each]))
     if (

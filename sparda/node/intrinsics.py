@@ -58,6 +58,18 @@ def _or_blank(m: Machine, value: Term, blank: Term, operator: Term) -> Term:
     return folding.bounded(m.narrowed(terms.spread(m.narrowed(value), one)))
 
 
+@_intrinsic("%or_true")
+def _or_true(m: Machine, value: Term) -> Term:
+    """Elsewhere, to be unset is taken for being false. A switch that is on by default would then never be off."""
+
+    def one(each: Term) -> Term:
+        if each.kind == "const" or each is terms.NOTHING:
+            return terms.YES if each in (NONE, terms.NOTHING) else each
+        return terms.choose(logic.without(conditions.atom(f"{each} is unset"), conditions.truth(each)), terms.YES, each)
+
+    return folding.bounded(terms.spread(m.narrowed(value), one))
+
+
 @_intrinsic("%then")
 def _then(m: Machine, value: Term, then: Term) -> Term:
     if value.kind == "when":

@@ -4,7 +4,7 @@ import re
 
 from sparda.logic import Formula
 from sparda.node import promises
-from sparda.node.builtins import item, keys, matches, merged, setting, without
+from sparda.node.builtins import listed, matches, merged, setting, without
 from sparda.node.catalog import GLOBAL, hook, option
 from sparda.node.promises import awaited
 from sparda.resolver import calls, conditions, items, libraries, objects, statements, terms
@@ -85,14 +85,7 @@ def _assign(m: Machine, call: Call) -> Term:
 
 @hook(GLOBAL, "keys values entries")
 def _listed(m: Machine, call: Call) -> Term | None:
-    names = keys(m, owner := call.get(0))
-    if call.name == "entries" and owner.kind in ("input", "attr") and owner.taint & terms.RAW:
-        key = statements.element(m, names)[1]
-        return terms.listing([terms.make("splat", terms.make("many", terms.listing([key, item(m, owner, key)])))])
-    if names.kind != "list" or call.name == "keys":
-        return names if call.arguments else None
-    pairs = terms.entries(owner).items()
-    return terms.listing(value if call.name == "values" else terms.listing([key, value]) for key, value in pairs)
+    return listed(m, call.get(0), call.name) if call.arguments else None
 
 
 @hook(GLOBAL, "fromEntries")

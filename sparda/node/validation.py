@@ -64,7 +64,7 @@ def parsed(m: Machine, schema: Term, value: Term, depth: int = 0) -> Term:
             return validated(m, each, field_schemas.of_chains(fields or {}, shape), strips=fields is not None)
         if (each.kind in ("const", "op") and not each.taint) or depth > _MAX_DEPTH:
             return each
-        if made.name == "array" and each.kind in ("list", "query"):
+        if made.name == "array" and each.kind in ("list", "query", "attr", "call"):
             inner = made.get(0) if made.arguments else schema.parts[0].parts[0]
             items = ((held, parsed(m, inner, item, depth + 1)) for held, item in statements.elements(m, each))
             return terms.listing(

@@ -266,6 +266,8 @@ def combined(node: Tree, name: str, left: Node, right: Node) -> Node:
         return ("compare", _RELATIONS[name], left, right)
     if name in ("||", "??") and right in (("const", ""), ("const", 0)):
         return intrinsic("or_blank", node, left, right, ("const", name))
+    if name == "??" and right[0] == "const" and right[1] is True:
+        return intrinsic("or_true", node, left)
     if name in ("&&", "||"):
         return ("and" if name == "&&" else "or", left, right)
     if name == "??":

@@ -100,8 +100,10 @@ def blend(one: Term, other: Term) -> Term:
             return one if whose[0] else other
         if whose[0] != whose[1]:  # it is the caller's only as far as both are
             return terms.query(one.parts[0], logic.either(*whose), *one.parts[2:])
-    if one.kind == other.kind and one.kind in ("list", "dict", "query"):
-        return max(one, other, key=lambda each: len(each.parts))
+    if one.kind == other.kind == "query":
+        return one
+    if one.kind == other.kind and one.kind in ("list", "dict"):
+        return _blended_list(one, other) if one.kind == "list" else _blended_dict(one, other)
     tests = [conditions.truth(each) for each in (one, other) if _is_a_test(each)]
     if any(logic.marked[each] for each in tests) and (len(tests) == 2 or UNKNOWN in (one, other)):
         # As a filter or as a flag, it names the caller only as far as both do.
@@ -114,8 +116,29 @@ def blend(one: Term, other: Term) -> Term:
     if _is_a_test(best):
         return best if logic.marked[best.parts[0]] else UNKNOWN
     is_optional = rest is NONE or (rest.kind == "choice" and NONE in rest.parts)
-    return (
-        terms.choose(conditions.atom("a value is there"), best, NONE) if is_optional and best.kind != "choice" else best
+    return _optional(best, NONE) if is_optional else best
+
+
+def _optional(value: Term, otherwise: Term) -> Term:
+    return value if value.kind == "choice" else terms.choose(conditions.atom("a value is there"), value, otherwise)
+
+
+def _blended_list(one: Term, other: Term) -> Term:
+    """The longer one, whose further items may be missing. Lists of one length, as tuples are, blend item by item."""
+    if len(one.parts) == len(other.parts):
+        return terms.listing(map(blend, one.parts, other.parts))
+    short, long = sorted((one.parts, other.parts), key=len)
+    return terms.listing([*long[: len(short)], *(_optional(each, ABSENT) for each in long[len(short) :])])
+
+
+def _blended_dict(one: Term, other: Term) -> Term:
+    """Field by field, or a result that may tell of an error would always or never do so."""
+    a, b = terms.entries(one), terms.entries(other)
+    return terms.table(
+        {
+            key: blend(a[key], b[key]) if key in a and key in b else _optional(each, ABSENT)
+            for key, each in (a | b).items()
+        }
     )
 
 

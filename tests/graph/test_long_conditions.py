@@ -35,3 +35,14 @@ def test_a_class_that_is_made_by_calling_type_keeps_its_members():
     """
     assert verdict("flask", before, before.replace("held.user.id", "me.id")) == ("passed", [])
     assert verdict("flask", before, before.replace('"user": me', '"user": db.get(User, other)'))[0] == "blocked"
+
+
+def test_a_long_function_that_may_report_an_error_does_not_always():
+    work = (
+        "def work():\n"
+        + "    print(1)\n" * 130
+        + "    if other:\n        return {'error': 'no'}\n    return {'error': None}"
+    )
+    body = work + "\nif work()['error']:\n    abort(400)\n"
+    wipe = "db.query(Task).delete()"
+    assert verdict("flask", f"{body}if not me.is_admin:\n    abort(403)\n{wipe}", body + wipe)[0] == "blocked"

@@ -1,0 +1,47 @@
+"""Code that only seems dead to a loose reading of JavaScript. A check that is taken for dead could go unseen."""
+
+import pytest
+
+from tests.graph.node_routes import verdict
+
+CHECK = "«if (role !== 'admin') return res.sendStatus(403);¦» res.json(await db.doc.deleteMany())"
+LONG = "console.log(1);" * 130
+OUTSIDE = "await (await fetch('https://example.org')).json()"
+STARTS = {
+    "an empty array is true": """
+        const team = { members: await db.member.findMany({ where: { teamId: id } }) };
+        if (!team.members) return res.sendStatus(404);
+        if (team.members.length) return res.end();""",
+    "a relation that has none": "if (!await db.doc.findFirst({ where: { id, tags: { none: {} } } })) return res.end();",
+    "a list that a callback fills": """
+        const valid = []; req.body.items.forEach(each => { if (each.ok) valid.push(each) });
+        if (valid.length === 0) return res.end();""",
+    "a result that may tell of an error": f"""
+        function work(given) {{ {LONG} if (given) return {{ error: 'no', code: 1 }}; return {{ error: null }} }}
+        if (work(q).error) return res.end();""",
+    "or may lack that field": f"""
+        function work(given) {{ {LONG} if (given) return {{ error: 'no', code: 1 }}; return {{ id: 1 }} }}
+        if (work(q).error) return res.end();""",
+    "a list of errors that may be empty": f"""
+        function work(given) {{ {LONG} return given ? ['no'] : [] }}
+        if (work(q).length) return res.end();""",
+    "a callback's third argument": """
+        if (!req.body.items.some((each, at, all) => all.slice(at).includes(each.id))) return res.end();""",
+    "the entries of an array": """
+        for (const [at, { kind }] of req.body.items.entries()) if (kind !== 'a') return res.end();
+        if (!req.body.items.length) return res.end();""",
+    "the values of a map": "if (![...new Map([['a', 'b']]).values()].includes('b')) return res.end();",
+    "a switch that is on by default": """
+        const row = await db.setting.findFirst(); if (row.value ?? true) return res.end();""",
+    "a default that a row may replace": """
+        const all = { mode: 'a' }; for (const row of await db.setting.findMany()) all[row.key] = row.value;
+        if (all.mode === 'a') return res.end();""",
+    "an array that a schema has parsed": f"""
+        const {{ z }} = require('zod'), found = z.object({{ id: z.string() }}).array().parse({OUTSIDE});
+        if (!found.length) return res.end();""",
+}
+
+
+@pytest.mark.parametrize("name", STARTS)
+def test_the_check_behind_it_may_not_go(name):
+    assert verdict("prisma", STARTS[name] + CHECK)[0] == "blocked"
