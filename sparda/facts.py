@@ -26,6 +26,7 @@ ANY_COLUMN, ANY_VALUE = "*", "**"  # among its grants, where no schema picks the
 ASKED = "?"  # before a column that a filter compares with the request
 MIDDLEWARE = "middleware"  # the kind of a blind spot that all of an app's routes have
 TOLD = "unread-scope"  # and of one where a library is given the caller's id
+UNREACHED = "unreached"  # and of code in a handler that no path was found to
 ANY = "ANY"  # the method of a route that takes them all
 SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
 UNFINISHED = ("too-complex", "no-answer", "too-deep", "unreadable-file")  # blind spots that cut a route short

@@ -5,15 +5,16 @@ import re
 from collections.abc import Callable, Iterable
 from functools import reduce
 
-from sparda.logic import FALSE, TRUE, Formula
+from sparda.logic import TRUE, Formula
 from sparda.node import catalog, headers, promises
 from sparda.node.catalog import snake
-from sparda.resolver import calls, conditions, expressions, libraries, objects, rows, statements, terms
+from sparda.resolver import calls, conditions, expressions, folding, libraries, objects, rows, statements, terms
 from sparda.resolver.machine import Call, Machine
 from sparda.resolver.terms import ABSENT, NONE, NOTHING, UNKNOWN, Term, const, logic, plain
 
 WITHOUT = "without"  # a row or an input, less some fields
 _MAX_CASES = 6
+_MAX_ITEM = 12  # variables, in the test of whether a list has one item
 _REST = terms.lasting(const("**"))
 # A value means the same after these.
 _TIDYING = frozenset(
@@ -205,7 +206,8 @@ def _walk(m: Machine, call: Call) -> Term:
     is_keyed = name == "forEach" and owner.kind in ("input", "call") and owner.taint & terms.INPUT  # as a query's pairs
     key = terms.computed("key", owner) if is_keyed else UNKNOWN
     is_unawaited = name not in ("map", "flatMap", "reduce") and promises.is_async(m, function)
-    for formula, each in statements.elements(m, owner):
+    for where, each in statements.elements(m, owner):
+        formula = folding.folded(where, _MAX_ITEM, _MAX_ITEM)
         given = [total, each] if name == "reduce" else [each, key, owner]
         run = (
             functools.partial(promises.unawaited, m, function, given)
@@ -235,7 +237,7 @@ def _walk(m: Machine, call: Call) -> Term:
             for formula, test, each in tests
         ]
     if name in ("some", "every", "findIndex"):
-        any_ = reduce(logic.either, (formula for formula, _ in held), FALSE)
+        any_ = folding.any_of(folding.folded(formula, _MAX_ITEM, _MAX_ITEM) for formula, _ in held)
         return (
             terms.choose(any_, const(0), const(-1))
             if name == "findIndex"

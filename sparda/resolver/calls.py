@@ -187,7 +187,8 @@ def _summarise(m: Machine, function: Function, names: dict[str, Term], is_flow: 
     watched = aliases.watched(names)
     frame = m.frame = Frame(Scope(module, function.scope, names | watched), function)
     frame.line, m.path, given = function.line, TRUE, list(names.values())
-    frame.is_flow, frame.has_handler = is_flow, _is_handler(m, function)
+    frame.is_flow = is_flow
+    frame.is_handler = frame.has_handler = _is_handler(m, function)
     if m.is_setting_up:
         m.has_run.add((module.path, function.line))
     m.unfinished.append(frame)

@@ -94,7 +94,7 @@ class Frame(Reading):
         self.is_guarded = False  # whether anything in it depends on who calls
         self.is_flow = False  # see `flows`
         self.may_protect = False
-        self.has_handler = False  # whether it ran a route's handler
+        self.is_handler = self.has_handler = False  # whether it is a route's handler, and whether it ran one
         self.weight = 0
         self.cut = 1 << 30  # the outermost call that recursion came back to
 

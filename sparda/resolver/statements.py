@@ -5,14 +5,16 @@ from functools import reduce
 from typing import TypeVar
 
 from sparda import facts
+from sparda.facts import BlindSpot
 from sparda.logic import TRUE, Formula, TooComplex
 from sparda.resolver import aliases, conditions, expressions, flows, folding, items, objects, rows, terms
-from sparda.resolver.machine import MARK, REDIRECT, Event, Exit, Machine
+from sparda.resolver.machine import BLIND, MARK, REDIRECT, Event, Exit, Machine
 from sparda.resolver.terms import ABSENT, UNKNOWN, Term, logic
 from sparda.summary import Block, Node
 
 Given = TypeVar("Given")
 MAX_STEPS = 300_000  # statements, for one route or one module
+_LEAVING = ("return", "raise", "break", "continue")
 _MAX_TEST = 24  # variables
 _MAX_UNROLLED = 40  # in a request; set-up unrolls all
 _MAX_STORED = 20  # where the items are stored data
@@ -24,13 +26,26 @@ def run(m: Machine, block: Block) -> None:
     frame.weight += len(block)
     if m.steps > MAX_STEPS:
         raise TooComplex(f"it runs more than {MAX_STEPS:,} statements")
-    for node in block:
-        if not m.path or (frame.may_protect and frame.is_flow):  # that run is thrown away
-            return
+    for at, node in enumerate(block):
+        if not m.path:
+            return _note_unreached(m, block[at - 1], block[at:]) if at and frame.is_handler else None
+        if frame.may_protect and frame.is_flow:  # that run is thrown away
+            return None
         if m.path > TRUE:
             m.shorten_path()
         frame.line = node[1]
         _STATEMENTS[node[0]](m, node)
+    return None
+
+
+def _note_unreached(m: Machine, last: Node, rest: Block) -> None:
+    """Few handlers have dead code, so it is more likely that a test before it was misread."""
+    # Lowering puts the names that a block hid back, as of its first line.
+    rest = tuple(each for each in rest if each[1] >= last[1] and (each[0] != "return" or each[2][0] != "const"))
+    if rest and last[0] not in _LEAVING and (summary := m.frame.scope.module.summary) and not m.frame.is_flow:
+        spot = BlindSpot(facts.UNREACHED, "the rest of a handler", "", 0, summary.digest(rest), "no path leads to it")
+        m.frame.line = rest[0][1]
+        m.frame.events.append(Event(BLIND, TRUE, m.step, spot))
 
 
 def run_module(m: Machine, block: Block) -> None:

@@ -45,3 +45,15 @@ STARTS = {
 @pytest.mark.parametrize("name", STARTS)
 def test_the_check_behind_it_may_not_go(name):
     assert verdict("prisma", STARTS[name] + CHECK)[0] == "blocked"
+
+
+@pytest.mark.parametrize(
+    ("end", "expected"),
+    [
+        (CHECK, "undecided"),
+        ("«¦/* a comment */» res.json(await db.doc.deleteMany())", "passed"),
+        ("return «1¦2»", "passed"),
+    ],
+)
+def test_the_gate_cannot_judge_a_change_of_code_that_it_takes_for_dead(end, expected):
+    assert verdict("prisma", f"if (role || !role) return res.end(); {end}")[0] == expected
