@@ -26,7 +26,7 @@ def _globals(m: Machine) -> Term:
 
 
 class Node(World):
-    follows_every_callback, starts_coroutines = False, True
+    follows_every_callback, starts_coroutines, notes_dead_code = False, True, True
     most_errors = 3
     intrinsics: Mapping[str, Callable[..., Term]] = NAMED
 

@@ -64,7 +64,7 @@ _WEB = frozenset(
 
 
 class Python(World):
-    follows_every_callback, starts_coroutines = True, False
+    follows_every_callback, starts_coroutines, notes_dead_code = True, False, False
     most_errors = 1000
     intrinsics: Mapping[str, Callable[..., Term]] = {}
 

@@ -127,6 +127,7 @@ class Language(Protocol):
 
     starts_coroutines: bool  # whether an async function runs though nothing awaits it
     intrinsics: Mapping[str, Callable[..., Term]]  # what its operators are lowered to, by names that no code can have
+    notes_dead_code: bool  # as a blind spot. Python's sketches leave out cases, such as an unpaginated list, on purpose
     most_errors: int  # that a handler tells apart
     follows_every_callback: bool  # in what it adds to a collection. Where they are everywhere, that costs too much
 
@@ -213,14 +214,14 @@ class Machine:
         codes = tuple(terms.plain(code, 0) for code in terms.present(status))
         is_denial = any(code in DENIALS for code in codes) or bool(roles.refused_for(test, codes))
         if self.frame.is_flow:
-            is_denial |= flows.names_the_caller(test) or (404 in codes and folding.links(test))
+            is_denial |= flows.names_the_caller(test) or folding.links(test)
             self.frame.may_protect |= is_denial and not self.is_deferred
         elif test > TRUE:
             step = self.step
             self.frame.events.append(
                 Event(GUARD, self.path, step and step._replace(line=line or step.line), (test, codes))
             )
-            self.frame.is_guarded |= is_denial or logic.marked[test] or (404 in codes and folding.links(test))
+            self.frame.is_guarded |= is_denial or logic.marked[test] or folding.links(test)
 
     def throw(self, error: Term) -> Term:
         frame = self.frame

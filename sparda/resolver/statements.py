@@ -42,7 +42,7 @@ def _note_unreached(m: Machine, last: Node, rest: Block) -> None:
     """Few handlers have dead code, so it is more likely that a test before it was misread."""
     # Lowering puts the names that a block hid back, as of its first line.
     rest = tuple(each for each in rest if each[1] >= last[1] and (each[0] != "return" or each[2][0] != "const"))
-    if rest and last[0] not in _LEAVING and (summary := m.frame.scope.module.summary) and not m.frame.is_flow:
+    if rest and last[0] not in _LEAVING and (summary := m.frame.scope.module.summary) and m.language.notes_dead_code:
         spot = BlindSpot(facts.UNREACHED, "the rest of a handler", "", 0, summary.digest(rest), "no path leads to it")
         m.frame.line = rest[0][1]
         m.frame.events.append(Event(BLIND, TRUE, m.step, spot))

@@ -154,6 +154,15 @@ def _include(m: Machine, row: Term, options: Term, usual: Omitted) -> None:
             m.set_field(row, name, terms.listing([terms.choose(conditions.truth(found), found, ABSENT)]))
 
 
+def _read_along(m: Machine, model: Model, options: Term, depth: int = 0) -> None:
+    """The rows that are included or counted may have a scope of their own."""
+    counts = (option(option(options, each), "_count") for each in ("include", "select"))
+    for name, related, given in (pair for each in (options, *counts) for pair in _relations(m, model, each)):
+        if model.columns[name].is_many:
+            rows.read(m, terms.query(related, filters.formula(option(given, "where"), terms.row(related), True)))
+        _read_along(m, related, given, depth + 1) if depth < _MAX_DEPTH else None
+
+
 def _nested(m: Machine, model: Model, data: Term) -> None:
     for name, given in terms.named(data).items():
         for verb, inner in terms.named(given).items() if (related := _related(m, model, name)) else ():
@@ -176,6 +185,7 @@ def _operation(m: Machine, model: Model, name: str, options: Term, usual: Omitte
         found = queries.run(m, query._replace(op=op, gives=gives, values=data))
         return terms.choose(conditions.truth(found), found, made)
     found = queries.run(m, query._replace(op=op, gives=gives, values=data))
+    _read_along(m, model, options)
     for row in (each for each in terms.present(found) if each.kind == "row"):
         _include(m, row, options, usual)
     return found

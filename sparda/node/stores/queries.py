@@ -123,7 +123,7 @@ def run(m: Machine, query: Query) -> Term:
     if query.gives == COUNT and rows.names_one(found):
         return terms.choose(conditions.truth(rows.first(m, found)), const(1), const(0))
     if query.gives == COUNT:
-        rows.read(m, found, "get")
+        rows.read(m, found)
         return (
             terms.choose(conditions.truth(found), terms.make("op", "a count"), const(0))
             if logic.marked[query.formula]
