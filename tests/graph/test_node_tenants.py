@@ -109,3 +109,30 @@ EDITS = {
 def test_what_a_member_may_do(body):
     found, reasons = node_routes.verdict("prisma", body)
     assert found == EDITS[body], reasons
+
+
+MEMBERS = "db.team.findUnique({ where: { id }, include: { members: FILTER } })"
+COUNTED = "db.team.findMany({ select: { _count: { select: { members: FILTER } } } })"
+CHECKED = "const team = await db.team.findUniqueOrThrow({ where: { id } }); " + MEMBER.splitlines()[2]
+OF_ITS_SHOP = f"""{CHECKED}
+await db.$transaction(async db => {{
+  {"console.log(1);" * 130}
+  const coupon = await db.coupon.findUniqueOrThrow({{ where: {{ id: q }} }});
+  «if (coupon.shopId !== team.shopId) throw new Error('not yours');¦»
+  await db.coupon.delete({{ where: {{ id: q }} }});
+}});"""
+READS = {
+    "res.json(await db.member.count({ where: { «userId: me¦» } }))": "blocked",
+    f"res.json(await {MEMBERS.replace('FILTER', '«{ where: { userId: me } }¦true»')})": "blocked",
+    f"res.json(await {COUNTED.replace('FILTER', '«{ where: { userId: me } }¦true»')})": "blocked",
+    f"res.json(await {COUNTED.replace('FILTER', '«{ where: { teamId: q } }¦true»')})": "passed",
+    "«¦await db.member.count();» res.json(await db.member.count({ where: { userId: me } }))": "passed",
+    OF_ITS_SHOP + "res.end()": "blocked",
+}
+
+
+@pytest.mark.parametrize("body", READS)
+def test_counts_included_rows_and_long_callbacks_keep_their_scopes(body):
+    files = {"app.ts": node_routes.HEADS["prisma"] + node_routes.ROUTE.replace("BODY", body), "schema.prisma": SCHEMA}
+    found, reasons = judged(*node_routes.sides(files))
+    assert found == READS[body], reasons
