@@ -20,9 +20,11 @@ WRITES = (DB_WRITE, FS_WRITE)
 CACHED = "cached"  # the op of a response that is made for the caller, and kept under a key that others have too
 CLAIMS = "claims"  # and of a token that is signed, whether or not it is sent
 GRANT = "grant"  # and of the request's setting a column such as a role
+BESIDE = ("count", "include")  # the ops of reads that a route makes beside its main one
 UNKNOWN_TABLE = "(unknown)"
 ROWS = "*"  # an effect's own rows, in a list of its columns
 ANY_COLUMN, ANY_VALUE = "*", "**"  # among its grants, where no schema picks the fields, or where there is none at all
+SWEEPS = ("", "sometimes", "always")
 ASKED = "?"  # before a column that a filter compares with the request
 MIDDLEWARE = "middleware"  # the kind of a blind spot that all of an app's routes have
 TOLD = "unread-scope"  # and of one where a library is given the caller's id
@@ -111,7 +113,7 @@ class Effect(NamedTuple):
     unchecked: tuple[str, ...] = ()  # and what is known not to
     filters: tuple[str, ...] = ()  # of rows that anyone may be sent: `ROWS`, and all that they are tested by,
     hides: tuple[str, ...] = ()  # and those of the columns that keep some from the public
-    sweeps: bool = False  # an update or a delete that has no filter at all
+    sweeps: str = ""  # whether an update or a delete may have no filter at all: one of `SWEEPS`
 
 
 class BlindSpot(NamedTuple):

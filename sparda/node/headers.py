@@ -75,7 +75,9 @@ def _add(m: Machine, call: Call) -> Term:
 
 
 def leave_middleware(m: Machine, result: Term) -> None:
-    passed = _passed_on(m, result) if result.kind == ONWARD else requests.part("header")
+    """A library that is given the result, as to add a policy to it, is taken to hand it on."""
+    found = next((each for each in terms.inside(result) if each.kind == ONWARD), None)
+    passed = _passed_on(m, found) if found else requests.part("header")
     if (passed := terms.spread(m.narrowed(passed), _if_changed)) is not current(m):
         m.set_field(requests.request(), "headers", passed)
 

@@ -35,14 +35,21 @@ def _field(m: Machine, start: Call) -> Term:
     return builtins.item(m, objects.attribute(m, requests.request(), place), start.get(0))
 
 
+def _asks_for_the_path(chain: Term) -> bool:
+    """A parameter of the path is always there."""
+    names = {each.name for each in libraries.links(chain)}
+    return "param" in names and names <= {"param", "exists", "notEmpty"}
+
+
 def run_chain(m: Machine, chain: Term) -> None:
     links = list(libraries.links(chain))[::-1]
     if not any(each.name == "custom" for each in links):
         return
     value = _field(m, links[0])
-    runs = conditions.truth(value) if any(each.name == "optional" for each in links) else TRUE
+    is_optional = links[0].name != "param" and any(each.name == "optional" for each in links)
+    runs = conditions.truth(value) if is_optional else TRUE
     for before, link in itertools.pairwise(links):
-        if link.name == "if":
+        if link.name == "if" and not _asks_for_the_path(link.get(0)):
             runs = logic.both(runs, conditions.atom(f"the request passes {link.get(0)}"))
         elif link.name == "custom" and is_function(link.get(0)):
             fails = _fails(m, link.get(0), value)

@@ -13,8 +13,7 @@ PRIVILEGE = re.compile(
     r"(^|_)(roles?|admin|superuser|staff|permissions?|level)$"
     r"|^(owner|user|author|creator|created_by|seller|buyer|sender|tenant|account|org|organi[sz]ation)$"
 )
-_VETTED = re.compile(r"(is_)?(approved|featured)(_at)?")
-_STANDING = re.compile(r"(is_|email_)?(verified|banned|premium|trusted|paid)(_at)?|plan|credits")
+_STANDING = re.compile(r"(is_|email_)?((approved|featured|verified|banned|premium|trusted)(_at)?|paid)|credits")
 
 
 def is_a_promotion(name: str, value: Term) -> bool:
@@ -44,7 +43,7 @@ def _is_decided(name: str, value: Term) -> bool:
 
 def _gives_standing(table: str, name: str) -> bool:
     is_an_account = terms.PEOPLE.search(table) or terms.TENANTS.search(table)
-    return bool(_VETTED.fullmatch(name) or (is_an_account and _STANDING.fullmatch(name)))
+    return bool(_STANDING.fullmatch(name) or (is_an_account and name == "plan"))
 
 
 def of(table: str, changes: Keywords, more: Collection[str] = ()) -> tuple[str, ...]:

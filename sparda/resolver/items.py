@@ -14,7 +14,7 @@ def _is_sent(term: Term) -> bool:
     return term.kind == "input" and term.parts[0] in ("body", "query", "header")
 
 
-def _allowed(path: Formula, key: Term) -> list[tuple[Formula, Term]]:
+def allowed(path: Formula, key: Term) -> list[tuple[Formula, Term]]:
     """The constants of which a path has found a key of the request's to be one, each with its test."""
     tests = {at: test for at in logic.support(path) if (test := conditions.atoms[at]).relation == "=="}
     listed = {
@@ -29,9 +29,9 @@ def _allowed(path: Formula, key: Term) -> list[tuple[Formula, Term]]:
 
 def with_entry(m: Machine, table: Term, key: Term, value: Term, path: Formula) -> Term:
     pairs = terms.entries(table)
-    if allowed := _allowed(path, key):
+    if listed := allowed(path, key):
         is_copied = value.kind == "op" and value.parts[::2] == ("item", key)
-        for held, each in allowed:
+        for held, each in listed:
             given = objects.item(m, value.parts[1], each) if is_copied else value
             pairs[each] = terms.choose(held, given, pairs.get(each, ABSENT))
     elif key.kind == "choice" and all(each.kind == "const" for each in terms.present(key)):

@@ -18,7 +18,8 @@ def _is_a_field(term: Term) -> bool:
 def _tested(refusal: Formula) -> set[str]:
     """Those that it holds to a bound, a list or a pattern."""
     atoms = [conditions.atoms[each] for each in folding.tests_in(refusal) | folding.forgotten_in(refusal)]
-    given = (one for each in atoms if each.relation in ("<", "<=", "in", "truth") for one in each.operands)
+    bounds = (each for each in atoms if each.relation in ("<", "<=", "in", "truth", "=="))
+    given = (one for each in bounds for one in each.operands if each.relation != "==" or not _is_a_field(one))
     fields = (part for each in given if not each.taint & terms.ROW for part in terms.inside(each, terms.INPUT))
     return {each.parts[1] for each in fields if _is_a_field(each)}
 
@@ -32,8 +33,9 @@ def _listed(refusal: Formula) -> Limits:
                 compared.setdefault(field.parts[1], {})[at] = str(terms.plain(test.operands[1]))
     found: Limits = {}
     for name, values in compared.items():
-        spared = [values[at] for at in values if not logic.given(refusal, {each: each == at for each in values})]
-        if spared and logic.given(refusal, dict.fromkeys(values, False)):
+        unlisted = logic.given(refusal, dict.fromkeys(values, False))
+        cases = {value: logic.given(refusal, {each: each == at for each in values}) for at, value in values.items()}
+        if spared := [value for value, refused in cases.items() if logic.without(unlisted, refused)]:
             found[name] = {facts.TESTED: True} | ({"enum": sorted(spared)} if facts.ROLE.search(name) else {})
     return found
 

@@ -19,7 +19,7 @@ EFFECT, GUARD, CALL, BLIND, MARK = "effect", "guard", "call", "blind", "mark"
 NOTED = "?"  # starts the name of a field that only tells what may have been stored, on any path
 PLACE = "place"  # the kind of a read that only gives line numbers
 GAP = "gap"  # where middleware calls the handler
-DENIALS = (401, 402, 403)
+DENIALS = (401, 403)
 REDIRECT = 302
 _FEW_ENDS = 6
 _MAX_PATH, _MAX_MARKED_PATH = 8, 14  # variables
@@ -95,6 +95,7 @@ class Frame(Reading):
         self.is_flow = False  # see `flows`
         self.may_protect = False
         self.is_handler = self.has_handler = False  # whether it is a route's handler, and whether it ran one
+        self.is_cut = False  # whether a call never returned, or a test that the code leaves open had only one outcome
         self.weight = 0
         self.cut = 1 << 30  # the outermost call that recursion came back to
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 
 from sparda import facts
 from sparda.facts import Effect
-from sparda.logic import Formula
+from sparda.logic import TRUE, Formula
 from sparda.resolver import conditions, folding, notes, terms, visibility
 from sparda.resolver.machine import GUARD, Event, Frame, Happening
 from sparda.resolver.protections import Protections
@@ -13,7 +13,7 @@ from sparda.resolver.terms import logic
 from sparda.resolver.ties import Occurrence, Ties, is_in_a_flow
 
 JUDGED = frozenset({"select", "rows", "insert", "update", "delete"})
-OPS = JUDGED | {"get", "fields", "success"}  # the others only help to judge those
+OPS = JUDGED | {"get", *facts.BESIDE, "fields", "success"}  # the others only help to judge those
 _IN_A_FLOW = "what a long function tests"
 
 
@@ -32,8 +32,8 @@ class Reach:
             effect = effect._replace(
                 checked=_with(effect.checked, checked), unchecked=_with(effect.unchecked, unchecked)
             )
-        if what.op in ("update", "delete") and what.row and what.row.kind == "query" and _may_be_empty(what.scope):
-            effect = effect._replace(sweeps=True)
+        if what.op in ("update", "delete") and what.row and what.row.kind == "query":
+            effect = effect._replace(sweeps=max(effect.sweeps, _sweeps(what.scope, trail), key=facts.SWEEPS.index))
         if what.op == "update" and (owners := [name for name, value in what.keys if terms.is_asked_for(value)]):
             # A column that the route's own check reads names an owner, whatever it is called.
             read = self._read_by_checks(what.target, condition)
@@ -86,11 +86,18 @@ class Reach:
 
 
 @terms.memo
-def _may_be_empty(scope: Formula) -> bool:
-    """Whether some request leaves a filter with no test of a row."""
+def _is_empty(scope: Formula) -> Formula:
+    """The requests that leave a filter with no test of a row."""
     tests = {at: conditions.atoms[at].operands for at in logic.support(scope)}
     of_rows = [at for at, operands in tests.items() if not terms.is_asked_for(terms.listing(operands))]
-    return bool(logic.negate(logic.exists(logic.negate(scope), of_rows)))
+    return logic.negate(logic.exists(logic.negate(scope), of_rows))
+
+
+def _sweeps(scope: Formula, trail: Sequence[Event]) -> str:
+    never, sometimes, always = facts.SWEEPS
+    if (empty := _is_empty(scope)) == TRUE:
+        return always
+    return sometimes if all(logic.meet(empty, each.condition) for each in trail) and empty else never
 
 
 def _with(known: tuple[str, ...], more: Collection[str]) -> tuple[str, ...]:

@@ -195,7 +195,7 @@ def _is_unique(model: Model, name: str) -> bool:
 
 def read(m: Machine, query: Term, op: str = "select") -> None:
     model, formula = query.parts[:2]
-    m.emit(EFFECT, Happening(facts.DB_READ, op, model.table, query, scope=formula if op == "select" else TRUE))
+    m.emit(EFFECT, Happening(facts.DB_READ, op, model.table, query, scope=formula if op != "get" else TRUE))
 
 
 def consume(m: Machine, values: list[Term]) -> None:

@@ -28,13 +28,15 @@ def run(m: Machine, block: Block) -> None:
         raise TooComplex(f"it runs more than {MAX_STEPS:,} statements")
     for at, node in enumerate(block):
         if not m.path:
-            return _note_unreached(m, block[at - 1], block[at:]) if at and frame.is_handler else None
+            return _note_unreached(m, block[at - 1], block[at:]) if at and frame.is_cut else None
         if frame.may_protect and frame.is_flow:  # that run is thrown away
             return None
         if m.path > TRUE:
             m.shorten_path()
         frame.line = node[1]
         _STATEMENTS[node[0]](m, node)
+        if not m.path and node[0] in ("do", "assign"):
+            frame.is_cut = frame.is_handler
     return None
 
 
@@ -42,10 +44,18 @@ def _note_unreached(m: Machine, last: Node, rest: Block) -> None:
     """Few handlers have dead code, so it is more likely that a test before it was misread."""
     # Lowering puts the names that a block hid back, as of its first line.
     rest = tuple(each for each in rest if each[1] >= last[1] and (each[0] != "return" or each[2][0] != "const"))
-    if rest and last[0] not in _LEAVING and (summary := m.frame.scope.module.summary) and m.language.notes_dead_code:
+    is_left = last[0] in _LEAVING or m.frame.breaks or m.frame.continues
+    if rest and not is_left and (summary := m.frame.scope.module.summary) and m.language.notes_dead_code:
         spot = BlindSpot(facts.UNREACHED, "the rest of a handler", "", 0, summary.digest(rest), "no path leads to it")
         m.frame.line = rest[0][1]
         m.frame.events.append(Event(BLIND, TRUE, m.step, spot))
+
+
+def _is_a_switch(tested: Node) -> bool:
+    """A test of a constant, a setting or the method may have one outcome on purpose, as a `default` case has."""
+    if tested[0] in ("name", "attr"):
+        return bool(tested[-1].isupper() or tested[-1] == "method" or tested[-1].startswith("%switch"))
+    return tested[0] != "const" and any(_is_a_switch(each) for each in tested if type(each) is tuple and each)
 
 
 def run_module(m: Machine, block: Block) -> None:
@@ -136,6 +146,8 @@ def _undiminished(m: Machine, do: Callable[[Machine, Given], None], given: Given
 def _if(m: Machine, node: Node) -> None:
     _, line, tested, then, otherwise = node
     test, frame = folding.folded(expressions.test(m, tested)), m.frame
+    if frame.is_handler and not (logic.meet(m.path, test) and logic.without(m.path, test)):
+        frame.is_cut |= not _is_a_switch(tested)
     if test <= TRUE:
         return run(m, then if test else otherwise)
     outer, outer_line, returned = frame.test, frame.test_line, len(frame.returns)

@@ -40,7 +40,7 @@ MAX_ARMS = 24
 _LONG = 8  # items
 _MAX_TEXT = 160
 PEOPLE = re.compile("(user|member|account|customer|person|people|staff|employee|patient)s?$", re.I)
-TENANTS = re.compile("(team|org|organi[sz]ation|workspace|project|tenant|subscription|profile)s?$", re.I)
+TENANTS = re.compile("(team|org|organi[sz]ation|compan(y|ie)|workspace|project|tenant|subscription|profile)s?$", re.I)
 
 logic = Logic()
 _interned: dict[tuple[Any, ...], "Term"] = {}

@@ -206,7 +206,7 @@ def _effects(walk: _Walk, protections: Protections, frames: list[Frame]) -> list
             continue
         at = path[-1] if path else walk.place(())
         # Middleware may reach the handler in several ways, and that makes no effect another one.
-        if (key := (what[:3], path)) in found:
+        if (key := (what[:3], path, what.op in facts.BESIDE and logic.marked[what.scope])) in found:
             condition, effect = found[key]
             if what.grants or each.raw:  # a loop writes one column in each round
                 raw, grants = (

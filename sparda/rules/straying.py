@@ -58,7 +58,8 @@ def sweeping(before: Route, after: Route) -> Iterator[Finding]:
     """The writes that have lost their whole filter, whatever that was."""
     old, new = _grouped(before), _grouped(after)
     for effect in (each for each in after.effects if each.sweeps):
-        was, now = ([each.sweeps for each in group] for group in (_earlier(effect, old, new), new[effect[:3]]))
+        wide = facts.SWEEPS[facts.SWEEPS.index(effect.sweeps) :]
+        was, now = ([each.sweeps in wide for each in one] for one in (_earlier(effect, old, new), new[effect[:3]]))
         if was and (not any(was) or (now.count(True) > was.count(True) and now.count(False) < was.count(False))):
             message = f"{words(effect).capitalize()} had a filter, and can now reach every row."
             yield about(

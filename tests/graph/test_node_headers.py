@@ -24,6 +24,7 @@ ON = "return NextResponse.next({ request: { headers } })"
 WAYS = [
     f"{COPY} {ON}",
     "request.headers.set('x-user-id', me); return NextResponse.next({ request })",
+    COPY + "return require('a-policy').apply(NextResponse.next({ request: { headers } }))",
     f"const {{ headers }} = request; headers.set('x-user-id', me); {ON}",
     "const answer = NextResponse.next(); answer.headers.set('x-user-id', me); return answer",
 ]

@@ -37,6 +37,14 @@ async function start() { (await NestFactory.create(App)).useGlobalPipes(new Vali
         ("z.object({ inner: z.string()«.email()¦» })", "", "blocked"),
         ("z.array(z.string()«.url()¦»)", "", "blocked"),
         ("z.string()«.min(8)¦»", "«¦if (body.bio === 'x') return res.sendStatus(400);»", "blocked"),
+        ("z.number().finite()«.positive()¦»", "", "blocked"),
+        ("z.string()«.min(3)¦».normalize()", "", "blocked"),
+        ("z.union([z.string()«.email()¦», z.null()])", "", "blocked"),
+        ("z.preprocess(Number, z.number()«.min(1)¦»)", "", "blocked"),
+        ("«z.union([z.string(), z.null()])¦z.string().nullable()»", "", "passed"),
+        ("«z.preprocess(Number, z.number())¦z.coerce.number()»", "", "passed"),
+        ("«z.date()¦z.string().transform(text => new Date(text))»", "", "passed"),
+        ("z.string()«.length(6)¦»", "«¦if (body.bio.length !== 6) return res.sendStatus(400);»", "passed"),
         ("z.string().«uuid¦ulid»()", "", "passed"),
         ("z.string()«.max(80)¦»", "", "passed"),
         ("z.string()«.min(8)¦.regex(/.{8}/)»", "", "passed"),
@@ -74,6 +82,9 @@ def test_class_validator(field, expected):
 ROLES = "if (role !== 'admin') return res.sendStatus(403);"
 LISTED = "if (!['guest', 'member'].includes(req.body.role)) return res.sendStatus(400);"
 ENUM = "const { z } = require('zod'), body = z.object({ role: z.enum(LIST).optional() }).parse(req.body);"
+CASES = ENUM.replace("z.enum(LIST)", "«z.enum(['guest', 'fan'])¦NEW»")
+KEYS = """const values = {};
+Object.keys(req.body).filter(key => ['bio'].includes(key)).forEach(key => { values[key] = req.body[key] });"""
 EVERY = "for (const [key, each] of Object.entries(req.body)) TEST values[key] = each;"
 KEPT = "const allowed = ['bio'MORE], values = {};"
 COPIED = "for (const key of Object.keys(req.body)) if (allowed.includes(key)) values[key] = req.body[key];"
@@ -94,6 +105,13 @@ FILTERED = "Object.fromEntries(Object.entries(req.body).filter(([key]) => allowe
         (ENUM.replace("LIST", "['guest', 'admin']") + "«¦if (body.role === 'admin') throw Error();»", "body", "passed"),
         ("", "«{}¦Object.entries(req.body).reduce((all, [key, each]) => ({ ...all, [key]: each }), {})»", "blocked"),
         (f"const values = {{}}; «¦{EVERY.replace('TEST', '')}»", "values", "blocked"),
+        (CASES.replace("NEW", "z.literal('fan')"), "body", "passed"),
+        (CASES.replace("NEW", "z.enum(['fan', 'admin']).exclude(['admin'])"), "body", "passed"),
+        (CASES.replace("NEW", "z.union([z.literal('fan'), z.literal('guest')])"), "body", "passed"),
+        (CASES.replace("NEW", "z.union([z.literal('fan'), z.literal('admin')])"), "body", "blocked"),
+        (LISTED.replace("(!", "(«¦!req.body.bio ||» !"), "{ role: req.body.role }", "passed"),
+        (KEYS, "«values¦req.body»", "blocked"),
+        (KEYS, "«{ bio: req.body.bio }¦values»", "passed"),
         (ROLES, "«{ bio: req.body.bio }¦req.body»", "blocked"),
         ("", "{ verified: «false¦req.body.verified» }", "blocked"),
         ("", "{ bio: «''¦req.body.bio» }", "passed"),

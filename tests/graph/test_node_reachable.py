@@ -57,3 +57,16 @@ def test_the_check_behind_it_may_not_go(name):
 )
 def test_the_gate_cannot_judge_a_change_of_code_that_it_takes_for_dead(end, expected):
     assert verdict("prisma", f"if (role || !role) return res.end(); {end}")[0] == expected
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        "const IS_ON = false; if (!IS_ON) return res.end();",
+        "if (process.env.NODE_ENV === 'production') return res.end();",
+        "switch (q) { case 'a': return res.end(); default: return res.sendStatus(400) }",
+        "try { return res.json(await db.doc.findMany()) } catch { return res.sendStatus(500) }",
+    ],
+)
+def test_code_that_is_dead_on_purpose_may_change(start):
+    assert verdict("prisma", f"{start} console.log(«1¦2»); res.end()")[0] == "passed"

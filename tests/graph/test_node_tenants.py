@@ -99,6 +99,10 @@ EDITS = {
     "res.json(await db.doc.update({ where: { id }, data: { «editorId: me¦» } }))": "passed",
     SETTING + "«if (all.frozen === 'yes') return res.sendStatus(403);¦» res.json(await db.doc.deleteMany())": "blocked",
     "«if (!require('./open').hosts.includes(q)) return res.sendStatus(403);¦» res.json({})": "blocked",
+    "res.json(await db.doc.update({ where: { id }, data: { «¦paid: req.body.paid» } }))": "blocked",
+    "res.json(await db.doc.deleteMany({ «where: q ? { title: q } : {}¦» }))": "blocked",
+    "res.json(await db.doc.deleteMany({ where: «{ title: q }¦q ? { title: q } : {}» }))": "blocked",
+    "if (!q) return res.end(); await db.doc.deleteMany({ where: «{ title: q }¦q ? { title: q } : {}» })": "passed",
     "req.session.userId = «me¦q»; res.json({})": "blocked",
     "req.session.auth = { id: me, «¦...req.body» }; res.json({})": "blocked",
     "req.session.userId = me; «¦req.session.theme = q;» res.json({})": "passed",
@@ -127,6 +131,9 @@ READS = {
     f"res.json(await {COUNTED.replace('FILTER', '«{ where: { userId: me } }¦true»')})": "blocked",
     f"res.json(await {COUNTED.replace('FILTER', '«{ where: { teamId: q } }¦true»')})": "passed",
     "«¦await db.member.count();» res.json(await db.member.count({ where: { userId: me } }))": "passed",
+    f"res.json(await {MEMBERS.replace('FILTER', '{ where: { userId: me } }, «¦_count: true»')})": "passed",
+    """«¦if (await db.member.count({ where: { teamId: q } })) return res.end();»
+    res.json(await db.member.findMany({ where: { userId: me } }))""": "passed",
     OF_ITS_SHOP + "res.end()": "blocked",
 }
 

@@ -7,7 +7,7 @@ from sparda import facts
 from sparda.logic import FALSE, TRUE, Formula
 from sparda.node import builtins
 from sparda.node.catalog import snake
-from sparda.resolver import conditions, folding, granting, libraries, terms, visibility
+from sparda.resolver import conditions, folding, granting, items, libraries, terms, visibility
 from sparda.resolver.machine import Keywords
 from sparda.resolver.program import Model
 from sparda.resolver.terms import ABSENT, INPUT, NONE, NOTHING, ROW, Term, logic, plain
@@ -77,12 +77,12 @@ def without_searches(whole: Formula, model: Model) -> Formula:
 
 def _each(given: Term, subject: Term, is_loose: bool) -> list[tuple[Formula, Formula]]:
     """Whether each of a list of filters is there, and its formula."""
-    items = (
+    listed = (
         given.parts
         if given.kind == "list"
         else [terms.table({k: v}) for k, v in terms.entries(given).items()] or [given]
     )
-    return [(conditions.is_there(each), formula(each, subject, is_loose)) for each in items]
+    return [(conditions.is_there(each), formula(each, subject, is_loose)) for each in listed]
 
 
 def compared(operator: str, subject: Term, value: Term, is_loose: bool = False) -> Formula | None:
@@ -211,33 +211,34 @@ def _open(model: Model, value: Term, hidden: set[str]) -> Term:
     )
 
 
-def _copied(key: Term, value: Term) -> Term | None:
-    """An entry whose key the request chooses stands for all of its source, but for the keys that are skipped."""
+def _copied(key: Term, value: Term, path: Formula) -> Keywords:
+    """An entry whose key the request chooses stands for all of its source, as far as the app lets keys through."""
     copies = [each for each in terms.present(value) if each.kind == "op" and each.parts[::2] == ("item", key)]
     if not (copies and terms.is_asked_for(key)):
-        return None
-    is_there, skipped = conditions.is_there(value), list[str]()
+        return {name_of(key): value}
+    source, is_there, skipped = copies[0].parts[1], logic.both(conditions.is_there(value), path), list[str]()
+    if listed := [name_of(each) for _, each in items.allowed(is_there, key)]:
+        return {name: conditions.attribute(source, name) for name in listed}
     for at, holds in logic.forced(is_there):
         if not holds and (test := conditions.atoms[at]).relation == "==" and repr(test.operands[0]) == repr(key):
             skipped.append(str(plain(test.operands[1])))
-    return builtins.without(copies[0].parts[1], skipped)
+    return {"**": builtins.without(source, skipped)}
 
 
-def _by_name(record: Term) -> Keywords:
-    pairs = ((key, value, _copied(key, value)) for key, value in terms.entries(record).items())
-    return {"**" if whole else name_of(key): whole or value for key, value, whole in pairs}
+def _by_name(record: Term, path: Formula) -> Keywords:
+    return {name: one for key, each in terms.entries(record).items() for name, one in _copied(key, each, path).items()}
 
 
-def values(model: Model, given: Term) -> Keywords:
+def values(model: Model, given: Term, path: Formula = TRUE) -> Keywords:
     """By column. `author: {connect: {id}}` sets `author_id`."""
     found: Keywords = {}
     for each in (one for part in terms.items(given) or [given] for one in terms.present(part)):
         while each.kind in ("splat", "many"):
             each = each.parts[0]
-        for name, value in (_by_name(each) if each.kind == "dict" else {"**": each}).items():
+        for name, value in (_by_name(each, path) if each.kind == "dict" else {"**": each}).items():
             linked = terms.named(value).get("connect", value)
             if name in ("$set", "$setOnInsert", "$inc", "$push"):
-                found |= values(model, value)
+                found |= values(model, value, path)
             elif name == "**":
                 found.update((name, _open(model, one, set())) for one in terms.present(value) if one.kind != "const")
             elif "id" in terms.named(linked):

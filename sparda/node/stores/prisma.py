@@ -157,10 +157,12 @@ def _include(m: Machine, row: Term, options: Term, usual: Omitted) -> None:
 def _read_along(m: Machine, model: Model, options: Term, depth: int = 0) -> None:
     """The rows that are included or counted may have a scope of their own."""
     counts = (option(option(options, each), "_count") for each in ("include", "select"))
-    for name, related, given in (pair for each in (options, *counts) for pair in _relations(m, model, each)):
-        if model.columns[name].is_many:
-            rows.read(m, terms.query(related, filters.formula(option(given, "where"), terms.row(related), True)))
-        _read_along(m, related, given, depth + 1) if depth < _MAX_DEPTH else None
+    for op, listed in (("include", options), *(("count", each) for each in counts)):
+        for name, related, given in _relations(m, model, listed):
+            if model.columns[name].is_many:
+                formula = filters.formula(option(given, "where"), terms.row(related), True)
+                rows.read(m, terms.query(related, formula), op)
+            _read_along(m, related, given, depth + 1) if depth < _MAX_DEPTH else None
 
 
 def _nested(m: Machine, model: Model, data: Term) -> None:

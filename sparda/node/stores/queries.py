@@ -103,7 +103,7 @@ def promoted(model: Model, given: Keywords) -> Keywords:
 
 
 def run(m: Machine, query: Query) -> Term:
-    model, changes = query.model, filters.values(query.model, query.values)
+    model, changes = query.model, filters.values(query.model, query.values, m.path)
     shown = columns.unveiled(model, query.columns) if query.is_raw else query.columns
     query = query._replace(formula=filters.without_searches(query.whole, model), columns=shown)
     found = terms.query(model, query.formula, rows.AS_TEXT if query.columns.parts else "select", query.columns)
@@ -123,7 +123,7 @@ def run(m: Machine, query: Query) -> Term:
     if query.gives == COUNT and rows.names_one(found):
         return terms.choose(conditions.truth(rows.first(m, found)), const(1), const(0))
     if query.gives == COUNT:
-        rows.read(m, found)
+        rows.read(m, found, "count")
         return (
             terms.choose(conditions.truth(found), terms.make("op", "a count"), const(0))
             if logic.marked[query.formula]
