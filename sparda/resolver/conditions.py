@@ -372,7 +372,14 @@ def _of_siblings(holds: Formula, whole: Term, column: Term) -> Formula:
     if not is_shared or column not in terms.inside(whole, ROW):
         return holds
     sibling = terms.row(model, terms.mapping({name: terms.computed("the same")}))
-    return replace(holds, lambda each: moved(each, row, sibling))
+
+    def of_the_sibling(at: int, low: Formula, high: Formula) -> Formula:
+        is_long = atoms[at].kind == facts.DEFINED
+        return logic.pick(
+            atom(f"{sibling} fits {atoms[at].text}", facts.CALLER) if is_long else logic.literal(at), high, low
+        )
+
+    return logic.fold(replace(holds, lambda each: moved(each, row, sibling)), of_the_sibling)
 
 
 def contains(whole: Term, part: Term) -> Formula:

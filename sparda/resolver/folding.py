@@ -147,6 +147,14 @@ def _is_a_result(value: Term) -> bool:
     return value.kind in ("call", "op") and len(value.parts) > 1 and not is_some_text(value)
 
 
+@terms.memo
+def choices_in(term: Term) -> int:
+    """Among the fields of a record, and of those that it holds."""
+    if term.kind not in ("choice", "dict"):
+        return 0
+    return (term.kind == "choice") + sum(map(choices_in, term.parts[1::2]))
+
+
 def _with_bounded_arms(choice: Term) -> Term:
     if not any(each.kind in ("list", "dict") for each in choice.parts[1::2]):
         return choice

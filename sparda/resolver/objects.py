@@ -1,11 +1,12 @@
 """Looks names up in modules, classes and objects."""
 
-from sparda.resolver import calls, conditions, expressions, folding, rows, shapes, statements, terms
+from sparda.resolver import calls, conditions, expressions, flows, folding, rows, shapes, statements, terms
 from sparda.resolver.machine import Frame, Machine, is_of_the_request
 from sparda.resolver.program import Class, Module, Scope
 from sparda.resolver.terms import ABSENT, EMPTY, NO_KEYWORDS, NONE, UNKNOWN, Term, plain
 from sparda.summary import Node
 
+_MAX_CHOICES = 32  # in a record that is stored in one of several objects
 _HOLD_NO_FIELDS = frozenset({"const", "list", "dict", "query", "input"})
 
 
@@ -159,6 +160,8 @@ def attribute(m: Machine, owner: Term, name: str) -> Term:
 
 def store(m: Machine, owner: Term, name: str, value: Term) -> None:
     if owner.kind == "choice":
+        if value.kind == "dict" and not value.taint & terms.INPUT and folding.choices_in(value) > _MAX_CHOICES:
+            value = flows.widened(value)  # how the owner was chosen would be copied into each of them
         m.over(owner, lambda each: store(m, each, name, value))
     elif owner.kind == "module":
         if m.is_setting_up:

@@ -70,3 +70,11 @@ def test_the_gate_cannot_judge_a_change_of_code_that_it_takes_for_dead(end, expe
 )
 def test_code_that_is_dead_on_purpose_may_change(start):
     assert verdict("prisma", f"{start} console.log(«1¦2»); res.end()")[0] == "passed"
+
+
+def test_a_flag_of_a_large_record_that_one_of_two_objects_gets_still_protects():
+    options = ", ".join(f"a{n}: row.a{n} ?? true" for n in range(40))
+    body = f"""const row = await db.setting.findFirst(), own = row.value ? row.first : row.second;
+        own.rules = {{ {options}, may: role === 'admin' «¦|| role === 'guest'» }};
+        if (!own.rules.may) return res.sendStatus(403); res.json(await db.doc.deleteMany())"""
+    assert verdict("prisma", body)[0] == "blocked"

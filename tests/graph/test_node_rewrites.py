@@ -137,6 +137,8 @@ def test_a_custom_validator_that_asks_for_the_password(layers, verdict):
     [
         ("param('id')«¦.if(body('strict').exists())»", "if (!faults.isEmpty()) return res.sendStatus(400)", "blocked"),
         ("param('id')«¦.not()»", "if (!faults.isEmpty()) return res.sendStatus(400)", "blocked"),
+        ("param('id')«¦.optional()»", "faults.throw()", "passed"),
+        ("param('id')«¦.if(param('id').notEmpty())»", "faults.throw()", "passed"),
         ("«param¦check»('id')", "faults.throw()", "passed"),
         ("param('id')", "if («!faults.isEmpty()¦faults.array().length > 0») return res.sendStatus(400)", "passed"),
         (

@@ -11,6 +11,7 @@ OPTIONAL = "".join(
 )
 SHARED = "const own = await db.doc.findMany({ where: { ownerId: me } });"
 SEARCHES = ", ".join(f"{{ OR: [{{ a{n}: {{ gt: q }} }}, {{ b{n}: {{ startsWith: q }} }}] }}" for n in range(8))
+OPTIONS = ", ".join(f"...(req.query.a{n} && {{ a{n}: {{ in: [me, q] }} }})" for n in range(8))
 SENT = "res.json(await it.getMany())"
 HARMFUL = {
     "knex": [
@@ -89,6 +90,8 @@ HARMFUL = {
         "db.doc.«update({ where: { id }, ¦updateMany({»data: { title: q } })",
         SHARED
         + "res.json(await db.doc.deleteMany({ where: «{ ownerId: me }¦{ tagId: { in: own.map(e => e.tagId) } }» }))",
+        f"const where = {{ ownerId: me, {OPTIONS} }}, own = await db.doc.findMany({{ where }});"
+        "res.json(await db.doc.deleteMany({ where«¦: { tagId: { in: own.map(e => e.tagId) } }» }))",
         SHARED.replace("ownerId: me", "«ownerId: me¦»")
         + "res.json(await db.doc.findMany({ where: { tagId: { in: own.map(e => e.tagId) } } }))",
         f"db.doc.findMany({{ where: {{ «ownerId: me, ¦»AND: [{SEARCHES}] }} }})",
