@@ -26,6 +26,7 @@ ROWS = "*"  # an effect's own rows, in a list of its columns
 ANY_COLUMN, ANY_VALUE = "*", "**"  # among its grants, where no schema picks the fields, or where there is none at all
 SWEEPS = ("", "sometimes", "always")
 ASKED = "?"  # before a column that a filter compares with the request
+IN_A_FLOW = "what a long function tests"  # among the filters of the rows that it reads
 MIDDLEWARE = "middleware"  # the kind of a blind spot that all of an app's routes have
 TOLD = "unread-scope"  # and of one where a library is given the caller's id
 UNREACHED = "unreached"  # and of code in a handler that no path was found to

@@ -159,7 +159,8 @@ class Protections:
         # What was checked against the caller.
         self._anchors = set[str]().union(*(anchors(at) for at, atom in tested.items() if atom.kind == facts.CALLER))
         self._add_linked([atom for atom in tested.values() if atom.kind == LINK])
-        if of_roles := set[int]().union(*[_of_roles(test, codes) for test, codes, _ in self.refusals]):
+        self._of_roles = of_roles = set[int]().union(*[_of_roles(test, codes) for test, codes, _ in self.refusals])
+        if of_roles:
             # "They are an admin already" only spares a write that would change nothing.
             stored = list(notes.within([m.frame, *m.gaps.values()], notes.STORED))
             spared = {each for each in of_roles if any(roles.is_given(each, *note[1:]) for note in stored)}
@@ -194,6 +195,7 @@ class Protections:
         found = {at for each in denials for at in _protecting(each.test, each.codes, self.signing_in)}
         linking = (each.test for each in self.refusals if folding.links(each.test))
         found.update(at for each in linking for at in logic.support(each) if self.kind(at) == facts.SCOPE)
+        found.update(at for at in self._of_roles if self.kind(at) == facts.CHECK)
         return frozenset(each for each in found if not logic.is_marked(each))
 
     def recalled(self, formula: Formula) -> Formula:

@@ -12,9 +12,8 @@ from sparda.resolver.protections import Protections
 from sparda.resolver.terms import logic
 from sparda.resolver.ties import Occurrence, Ties, is_in_a_flow
 
-JUDGED = frozenset({"select", "rows", "insert", "update", "delete"})
-OPS = JUDGED | {"get", *facts.BESIDE, "fields", "success"}  # the others only help to judge those
-_IN_A_FLOW = "what a long function tests"
+JUDGED = frozenset({"select", "rows", "success", "insert", "update", "delete"})
+OPS = JUDGED | {"get", *facts.BESIDE, "fields"}  # the others only help to judge those
 
 
 class Reach:
@@ -25,6 +24,8 @@ class Reach:
 
     def added(self, effect: Effect, what: Happening, condition: Formula, trail: Sequence[Event]) -> Effect:
         """The effect, with what one more of its occurrences shows."""
+        if what.op == "success":
+            return self._of_a_digest(effect, condition)
         if what.kind not in (facts.DB_READ, facts.DB_WRITE, facts.RESPONSE):
             return effect
         checked, unchecked = self._ties.of(what, condition, trail)
@@ -47,6 +48,18 @@ class Reach:
                 hides, filters = self._visible(what.target, trail)
                 effect = effect._replace(hides=_with(effect.hides, hides), filters=_with(effect.filters, filters))
         return effect
+
+    def _of_a_digest(self, effect: Effect, condition: Formula) -> Effect:
+        """A route that sends only figures may still be kept from the public by a row that it looks up."""
+        if self._has_only_lookups and self._protections.is_open(condition):
+            hides, filters = self._refusals
+            return effect._replace(hides=_with((), hides), filters=_with((), {facts.ROWS, *filters}))
+        return effect
+
+    @functools.cached_property
+    def _has_only_lookups(self) -> bool:
+        ops = {what.op for what, _, _ in self._found}
+        return "get" in ops and ops.isdisjoint(("rows", "insert", "update", "delete"))
 
     def _read_by_checks(self, table: str, condition: Formula) -> dict[str, bool]:
         """The columns that say whose a row is, each with whether it holds the caller's own id."""
@@ -81,7 +94,7 @@ class Reach:
         hides, filters = visibility.of(
             {what.row.parts[1] for what, _, _ in reads if what.row}, {event.condition for event in trail}
         )
-        filters |= self._of_fields | {facts.ROWS, *[_IN_A_FLOW for each in reads if is_in_a_flow(each[2])]}
+        filters |= self._of_fields | {facts.ROWS, *[facts.IN_A_FLOW for each in reads if is_in_a_flow(each[2])]}
         return hides | self._refusals[0], (filters - self._folded_refusals) | self._refusals[1]
 
 

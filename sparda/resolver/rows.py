@@ -169,6 +169,8 @@ def _first(model: Model, formula: Formula, columns: tuple[Term, ...] = ()) -> Te
     row = terms.row(
         model, terms.mapping({name: values[name] for name in names}), bool(principal) and names == principal
     )
+    if not names and terms.PEOPLE.search(model.table) and _holds_a_key(formula, anyone):
+        row = terms.row(model, is_principal=True)
     if (
         names == ["id"]
         and (known := values["id"]).kind == "attr"
@@ -182,6 +184,13 @@ def _first(model: Model, formula: Formula, columns: tuple[Term, ...] = ()) -> Te
     if value.kind == "attr" and value.parts[0] is row and value.parts[1] in {*names} - {"id"}:
         value = terms.computed("text", value)  # it is what was sought, and so isn't null
     return terms.choose(folding.folded(logic.both(conditions.exists(row), rest)), value, NONE)
+
+
+def _holds_a_key(formula: Formula, anyone: Term) -> bool:
+    """As in `tokens: {some: {hashedKey}}`, where a related row has the secret that the request holds."""
+    tests = (conditions.atoms[at] for at, holds in logic.forced(formula) if holds)
+    columns = (each for test in tests if test.relation == "secret" for each in test.operands if each.kind == "attr")
+    return any(conditions.stands_for(terms.root(each), anyone) for each in columns)
 
 
 def _one_of(tests: dict[int, Term]) -> Term:

@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from sparda import facts
 from sparda.logic import Formula
-from sparda.resolver import conditions, folding, libraries, terms
+from sparda.resolver import conditions, folding, terms
 from sparda.resolver.terms import Term, logic
 
 _SHOWN = re.compile("(is_?)?(published(_at|_on)?|public|visible|listed|approved|active)")
@@ -28,12 +28,17 @@ def may_hide(term: Term) -> bool:
     return name in _STATES or bool(_SHOWN.fullmatch(name) or _HIDDEN.fullmatch(name))
 
 
+def _state(value: Term) -> str:
+    """A constant, or the name of a member of a library's enum."""
+    return str(terms.plain(value, repr(value).rpartition(".")[2] * (terms.root(value).kind == "library")))
+
+
 def _hides(test: conditions.Atom, holds: bool) -> bool:
     if test.relation not in ("truth", "==") or not (name := _subject(test).partition(".")[2]):
         return False
     if test.relation == "==":
-        state = next((terms.plain(each, libraries.last_name(each)) for each in test.operands if not _column(each)), "")
-        name = str(state).lower() if name in _STATES else ""
+        state = next((_state(each) for each in test.operands if not _column(each)), "")
+        name = state.lower() if name in _STATES else ""
     elif _FOR_SOMEONE.fullmatch(name):
         return not holds  # a row that is nobody's is everybody's
     return bool((_SHOWN if holds else _HIDDEN).fullmatch(name))
@@ -47,6 +52,10 @@ def _hiding(formula: Formula) -> frozenset[str]:
         for each, holds in logic.forced(logic.given(formula, dict.fromkeys(named, False)))
     ]
     return frozenset(_subject(test) for test, holds in tests if _hides(test, holds))
+
+
+def keeps_from_the_public(refusal: Formula) -> bool:
+    return bool(_hiding(logic.negate(refusal)))
 
 
 @terms.memo
@@ -63,6 +72,8 @@ def _optional(formula: Formula) -> frozenset[str]:
 @terms.memo
 def _subjects(variable: int, is_a_filter: bool) -> frozenset[str]:
     """A test that can't be read may be of any column, and is known by its text."""
+    if meaning := folding.forgotten.get(variable):
+        return _tested(meaning, is_a_filter)
     test = conditions.atoms[variable]
     parts = [each for operand in test.operands for each in terms.inside(operand, terms.ROW)]
     # What a query selects isn't tested, and doesn't show in the text by which routes share this test.

@@ -96,10 +96,12 @@ def _unhidden(before: Route, after: Route) -> Iterator[Finding]:
         opened = next((each for each in effects if each.filters), None)
         hidden, still = ({name for each in group for name in each.hides} for group in (old.get(key, []), effects))
         for column in sorted(hidden - still):
-            is_gone = column not in now and now <= was
+            unrelated = {facts.IN_A_FLOW} if not column.startswith(f"{key[2]}.") else set()
+            is_gone = column not in now and now <= was | unrelated
             if opened and (is_gone or facts.ASKED + column in now - was) and column not in reported:
                 reported.add(column)
-                message = f"Anyone now gets rows of {opened.target} whatever `{column}` says."
+                what = f"rows of {opened.target}" if opened.target else "an answer"
+                message = f"Anyone now gets {what} whatever `{column}` says."
                 fix = "Restore the filter, or refuse callers who may not see those rows."
                 yield about(after, opened, "SCOPE_REMOVED", column, message, fix)
 

@@ -5,7 +5,7 @@ import re
 
 from sparda import facts
 from sparda.facts import Effect, Route
-from sparda.logic import FALSE, Formula
+from sparda.logic import FALSE, TRUE, Formula
 from sparda.rules.reading import Reading, inside, is_answer
 
 _UNREAD = re.compile(r"^(condition|choice) #| raises | fails in way |\w\(")
@@ -21,6 +21,10 @@ class Strictness:
 
     def _guards(self, route: Route) -> list[Formula]:
         return [self._reading.load(route, each.condition) for each in route.guards]
+
+    def _refuses_less(self) -> bool:
+        passed = (functools.reduce(self._logic.both, self._guards(each), TRUE) for each in (self._before, self._after))
+        return bool(self.excess(*passed))
 
     @functools.cached_property
     def _costless(self) -> set[int]:
@@ -68,8 +72,10 @@ class Strictness:
         )
         # A wrapper's folds may hide from the answer a check that refuses by itself.
         shown = set[int]().union(*map(self._logic.support, old))
-        own = (self._logic.support(each) for each in self._guards(self._before))
+        own = (self._logic.support(each) & self.protective for each in self._guards(self._before))
         gone = gone.difference(*[each for each in own if each <= gone and each.isdisjoint(shown)])
+        if any(reading.tests[at].text.startswith(facts.FOLDS) for at in shown & self._others) and self._refuses_less():
+            gone &= shown
         refused = self.excess(*(functools.reduce(self._logic.either, each, FALSE) for each in (old, new)))
         is_read = bool(old) and all(each.op == "success" for each in self._before.effects if is_answer(each))
         return gone if is_read and not refused else set()

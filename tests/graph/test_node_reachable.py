@@ -78,3 +78,14 @@ def test_a_flag_of_a_large_record_that_one_of_two_objects_gets_still_protects():
         own.rules = {{ {options}, may: role === 'admin' «¦|| role === 'guest'» }};
         if (!own.rules.may) return res.sendStatus(403); res.json(await db.doc.deleteMany())"""
     assert verdict("prisma", body)[0] == "blocked"
+
+
+def test_a_stored_switch_that_is_on_by_default_may_not_go():
+    body = """async function isOpen() {
+        const all = {};
+        for (const row of await db.setting.findMany()) all[row.key] = row.value;
+        return all.open ?? true;
+    }
+    «if (!await isOpen()) return res.sendStatus(403);¦» await db.doc.create({ data: {} });"""
+    more = "".join(f"if (req.body.a{n} && !req.body.b{n}) return res.sendStatus(422);" for n in range(8))
+    assert verdict("prisma", f"{body} {more} res.end()")[0] == "blocked"

@@ -143,3 +143,40 @@ def test_counts_included_rows_and_long_callbacks_keep_their_scopes(body):
     files = {"app.ts": node_routes.HEADS["prisma"] + node_routes.ROUTE.replace("BODY", body), "schema.prisma": SCHEMA}
     found, reasons = judged(*node_routes.sides(files))
     assert found == READS[body], reasons
+
+
+LONG = "console.log(1);" * 130
+BY_KEY = """
+const key = req.headers['x-key'], it = await db.user.findFirst({ where: { tokens: { some: { secret: key } } } });
+if (!it) return res.sendStatus(401);"""
+SHARED = """
+async function figures() {
+  const link = await db.link.findFirst({ where: { id, «isPublic: true¦» } }); if (!link) throw new Error('none');
+  LONG return { total: await db.coupon.count({ where: { shopId: link.shopId } }) };
+}
+res.json(await figures())"""
+OPEN = "require('express')().get('/:id', async (req, res) => { const { id } = req.params; BODY });"
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        BY_KEY + "res.json(await db.doc.findMany({ where: { «ownerId: it.id¦» } }))",
+        SHARED.replace("LONG", f"return (() => {{ {LONG} return {{ total: require('./stats')(link.shopId) }} }})();"),
+        SHARED.replace("LONG", LONG),
+        """const it = await db.doc.findFirst({ where: { id, «status: 'published',¦» a: 1, b: 2, c: 3, d: 4, e: 5 } });
+        if (!it) return res.sendStatus(404); res.json(it)""",
+    ],
+)
+def test_a_key_of_a_related_row_names_the_caller_and_a_link_keeps_figures_private(body):
+    files = {"app.ts": node_routes.HEADS["prisma"] + OPEN.replace("BODY", body), "schema.prisma": SCHEMA}
+    assert judged(*node_routes.sides(files))[0] == "blocked"
+
+
+def test_a_list_of_plans_for_a_team_that_is_found_in_two_ways():
+    body = f"""{FORMALITIES}
+        const it = await client().team.findUnique({{ where: {{ id: id.startsWith('t_') ? id.slice(2) : id }} }});
+        if (!it) throw refusal(404);
+        if (['free'«, 'pro'¦»].includes(it.plan)) throw new Error('upgrade');
+        await client().coupon.deleteMany({{ where: {{ shopId: team.shopId }} }}); {MORE} return Response.json({{}})"""
+    assert judged(*app(body))[0] == "blocked"
