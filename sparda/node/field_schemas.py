@@ -21,9 +21,9 @@ _LIMITING = frozenset(
     """min max length size gt gte lt lte greater less positive negative nonnegative nonpositive nonempty multipleOf
     multiple step regex pattern startsWith endsWith includes email url httpUrl uri uuid guid cuid cuid2 ulid nanoid
     datetime isoDate ip ipv4 ipv6 hostname domain hex base64 alphanum token jwt e164 creditCard unique enum nativeEnum
-    literal valid equal invalid refine superRefine check custom external""".split()
+    literal valid equal invalid refine superRefine check custom external uint32""".split()
 )
-_HOLDING = ("array", "items", "record", "preprocess", "pipe")  # their last argument is the schema of a value
+_HOLDING = ("array", "items", "record", "preprocess", "pipe", "optional", "nullable", "nullish")  # another schema
 _MARKS = (facts.FREE, facts.TESTED, facts.CHECKED)  # what isn't known to tidy or to limit may do either
 _MAX_DEPTH = 3
 Shape = Callable[[Term], dict[str, Term] | None]  # gives the fields of an object's schema
@@ -50,6 +50,8 @@ def _schema(kind: str, marks: Iterable[str], calls: list[Call]) -> Json:
 
 
 def _mark(name: str, kind: str) -> str:
+    if name in ("date", "time", "duration") and kind == "string":
+        return facts.CHECKED
     is_a_cap = name == "max" and kind != "number"
     is_free = name in _TIDYING or name in _TYPES or is_a_cap
     return facts.FREE if is_free else facts.CHECKED if name in _LIMITING else facts.TESTED

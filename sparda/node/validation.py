@@ -20,8 +20,7 @@ def shape(schema: Term) -> dict[str, Term] | None:
     if made.name in _OPEN:
         return None
     if made.name in ("union", "discriminatedUnion") and made.arguments:
-        cases = [shape(each) for each in terms.items(made.arguments[-1])]
-        return {name: each for case in cases for name, each in (case or {}).items()} if cases and all(cases) else None
+        return _of_any(terms.items(made.arguments[-1]))
     if made.name == "compile":
         return shape(first)
     if made.name in ("keys", "append") and first.kind == "dict":
@@ -38,6 +37,19 @@ def shape(schema: Term) -> dict[str, Term] | None:
         more = terms.named(first) if first.kind == "dict" else shape(first.parts[0] if first.kind == "attr" else first)
         return None if more is None else fields | more
     return fields
+
+
+def _of_any(schemas: list[Term]) -> dict[str, Term] | None:
+    """A field that several cases have holds what it does in any of them."""
+    cases = [shape(each) or {} for each in schemas]
+    if not (cases and all(cases)):
+        return None
+    found = {}
+    for name in dict.fromkeys(name for each in cases for name in each):
+        own = list(dict.fromkeys(each[name] for each in cases if name in each))
+        inner = _of_any(own) if own[1:] else None
+        found[name] = terms.mapping(inner) if inner else min(reversed(own), key=lambda each: bool(shape(each)))
+    return found
 
 
 def _clean(value: Term) -> Term:

@@ -195,6 +195,8 @@ def _summarise(m: Machine, function: Function, names: dict[str, Term], is_flow: 
     statements.run(m, module.summary.body(function.body) if module.summary else ())
     m.unfinished.pop()
     ends = [*frame.returns, m.exit()] if m.path else frame.returns
+    if is_flow and not m.is_deferred:
+        frame.may_protect |= flows.picks_a_person([end.value for end in ends])
     # Only a closure needs the names from here on.
     if watched:
         ends = [end._replace(names=ends[-1].names | aliases.at_the_end(frame.scope, end, watched)) for end in ends]

@@ -265,6 +265,8 @@ def _equal(one: Term, other: Term) -> Formula:
     if terms.NOTHING in (one, other):
         return int(NONE in (one, other))
     one, other = _as_id(one), _as_id(other)
+    if one is other and terms.UNKNOWN in terms.inside(one):
+        return atom("two values that aren't known are equal")
     if one is other:  # a row with no key stands for any, so this may be a filter that picks the one at hand
         is_of_any = one.kind == "attr" and terms.is_any_row(one.parts[0])
         return atom(f"{one} is that of the row at hand") if is_of_any else TRUE

@@ -54,6 +54,12 @@ def widened(value: Term) -> Term:
     return value if value is ABSENT or kind == "splat" else UNKNOWN
 
 
+def without_choices(value: Term) -> Term:
+    if value.kind == "dict":
+        return terms.table({key: without_choices(each) for key, each in terms.entries(value).items()})
+    return widened(value) if value.kind == "choice" else value
+
+
 @terms.memo
 def argument(value: Term) -> Term:
     """Widened, unless it is a column or may name one, as a generic repository is told its key."""
@@ -115,8 +121,15 @@ def blend(one: Term, other: Term) -> Term:
     best, rest = (one, other) if ranked[0] >= ranked[1] else (other, one)
     if _is_a_test(best):
         return best if logic.marked[best.parts[0]] else UNKNOWN
+    if best in (terms.EMPTY, terms.NO_KEYWORDS) and any(map(_is_unread, terms.present(rest))):  # as in `found ?? []`
+        more = terms.make("splat", UNKNOWN)
+        best = terms.listing([more]) if best is terms.EMPTY else terms.mapping({"**": UNKNOWN})
     is_optional = rest is NONE or (rest.kind == "choice" and NONE in rest.parts)
     return _optional(best, NONE) if is_optional else best
+
+
+def _is_unread(value: Term) -> bool:
+    return value.kind in ("op", "attr", "call") and value is not terms.NOTHING
 
 
 def _optional(value: Term, otherwise: Term) -> Term:
@@ -148,6 +161,16 @@ def differ_in_scope(query: Term, other: Term) -> bool:
         return False
     whose = {folding.for_whom(each.parts[1]) for each in (query, other)}
     return len(whose) == 2 and all(whose)
+
+
+def picks_a_person(results: list[Term]) -> bool:
+    """Whether a function gives the caller's id on some paths, and another in its place on others."""
+    kinds: dict[Term, set[bool]] = {}
+    for result in results if results[1:] else ():
+        for key, value in (terms.entries(result) or {NONE: result}).items():
+            for each in (each for each in terms.present(value) if each is UNKNOWN or conditions.is_id(each)):
+                kinds.setdefault(key, set()).add(repr(each) == "caller.id")
+    return any(len(each) == 2 for each in kinds.values())
 
 
 @terms.memo

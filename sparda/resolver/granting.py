@@ -13,7 +13,7 @@ PRIVILEGE = re.compile(
     r"(^|_)(roles?|admin|superuser|staff|permissions?|level)$"
     r"|^(owner|user|author|creator|created_by|seller|buyer|sender|tenant|account|org|organi[sz]ation)$"
 )
-_STANDING = re.compile(r"(is_|email_)?((approved|featured|verified|banned|premium|trusted)(_at)?|paid)|credits")
+_STANDING = re.compile(r"(is_|email_)?(approved|featured|verified|banned|premium|trusted|paid)(_at)?|credits")
 
 
 def is_a_promotion(name: str, value: Term) -> bool:

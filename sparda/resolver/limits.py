@@ -15,11 +15,17 @@ def _is_a_field(term: Term) -> bool:
     return term.kind == "attr" and bool(term.taint & terms.INPUT) and not term.taint & terms.ROW
 
 
+def _is_a_bound(test: conditions.Atom) -> bool:
+    if test.relation == "==":
+        size, stated = test.operands
+        return size.kind == "op" and size.parts[0] == "length" and bool(terms.plain(stated))
+    return test.relation in ("<", "<=", "in", "truth")
+
+
 def _tested(refusal: Formula) -> set[str]:
     """Those that it holds to a bound, a list or a pattern."""
     atoms = [conditions.atoms[each] for each in folding.tests_in(refusal) | folding.forgotten_in(refusal)]
-    bounds = (each for each in atoms if each.relation in ("<", "<=", "in", "truth", "=="))
-    given = (one for each in bounds for one in each.operands if each.relation != "==" or not _is_a_field(one))
+    given = (one for each in atoms if _is_a_bound(each) for one in each.operands)
     fields = (part for each in given if not each.taint & terms.ROW for part in terms.inside(each, terms.INPUT))
     return {each.parts[1] for each in fields if _is_a_field(each)}
 

@@ -161,7 +161,7 @@ def attribute(m: Machine, owner: Term, name: str) -> Term:
 def store(m: Machine, owner: Term, name: str, value: Term) -> None:
     if owner.kind == "choice":
         if value.kind == "dict" and not value.taint & terms.INPUT and folding.choices_in(value) > _MAX_CHOICES:
-            value = flows.widened(value)  # how the owner was chosen would be copied into each of them
+            value = flows.without_choices(value)  # how the owner was chosen would be copied into each of them
         m.over(owner, lambda each: store(m, each, name, value))
     elif owner.kind == "module":
         if m.is_setting_up:

@@ -13,7 +13,7 @@ from sparda.resolver.conditions import HINT, LINK, Atom
 from sparda.resolver.machine import CALL, DENIALS, GUARD, REDIRECT, Frame, Machine
 from sparda.resolver.terms import Term, logic, plain
 
-_HIDING = (0, 404, REDIRECT, *DENIALS)  # how an app turns a caller away
+_HIDING = (0, 402, 404, REDIRECT, *DENIALS)  # how an app turns a caller away
 
 
 class Refusal(NamedTuple):

@@ -7,7 +7,7 @@ from sparda import facts
 from sparda.facts import Effect
 from sparda.logic import TRUE, Formula
 from sparda.resolver import conditions, folding, notes, terms, visibility
-from sparda.resolver.machine import GUARD, Event, Frame, Happening
+from sparda.resolver.machine import CALL, EFFECT, GUARD, Event, Frame, Happening
 from sparda.resolver.protections import Protections
 from sparda.resolver.terms import logic
 from sparda.resolver.ties import Occurrence, Ties, is_in_a_flow
@@ -53,7 +53,10 @@ class Reach:
         """A route that sends only figures may still be kept from the public by a row that it looks up."""
         if self._has_only_lookups and self._protections.is_open(condition):
             hides, filters = self._refusals
-            return effect._replace(hides=_with((), hides), filters=_with((), {facts.ROWS, *filters}))
+            reads = {what.row.parts[1] for what, _, _ in self._found if what.kind == facts.DB_READ and what.row}
+            taken = {each.condition for kind in (CALL, EFFECT) for each in notes.events(self._frames, kind)}
+            filters = {facts.ROWS, *filters, *visibility.of(reads, taken)[1]}
+            return effect._replace(hides=_with((), hides), filters=_with((), filters))
         return effect
 
     @functools.cached_property

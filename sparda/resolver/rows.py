@@ -187,9 +187,10 @@ def _first(model: Model, formula: Formula, columns: tuple[Term, ...] = ()) -> Te
 
 
 def _holds_a_key(formula: Formula, anyone: Term) -> bool:
-    """As in `tokens: {some: {hashedKey}}`, where a related row has the secret that the request holds."""
+    """As in `tokens: {some: {hashedKey}}`, a related row has a header's secret. One in the body may be anyone's."""
     tests = (conditions.atoms[at] for at, holds in logic.forced(formula) if holds)
-    columns = (each for test in tests if test.relation == "secret" for each in test.operands if each.kind == "attr")
+    keys = (each for each in tests if each.relation == "secret" and terms.listing(each.operands).taint & HEADER)
+    columns = (each for test in keys for each in test.operands if each.kind == "attr")
     return any(conditions.stands_for(terms.root(each), anyone) for each in columns)
 
 

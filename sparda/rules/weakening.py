@@ -80,8 +80,7 @@ class _Comparison:
                 for other, group in old.items()
                 if other not in new
                 and other[0] == key[0] != facts.RESPONSE
-                and (other[2] == key[2] or other[1] == key[1])
-                and {key[1], other[1]}.isdisjoint(facts.BESIDE)
+                and (other[2] == key[2] or other[1] == key[1] not in facts.BESIDE)
                 for each in group
             ]
             for before, (after, effect) in self._weakened(known, effects) if (known := old.get(key) or kin) else ():

@@ -36,6 +36,12 @@ STARTS = {
     "a default that a row may replace": """
         const all = { mode: 'a' }; for (const row of await db.setting.findMany()) all[row.key] = row.value;
         if (all.mode === 'a') return res.end();""",
+    "a field that only the first case of a union has": f"""
+        const {{ z }} = require('zod'), of = name => z.object({{ data: z.object({{ [name]: z.string() }}) }});
+        if (!z.union([of('a'), of('b')]).parse({OUTSIDE}).data.a) return res.end();""",
+    "a long function's empty default": f"""
+        const price = all => {{ {"console.log(1);" * 130} return (all[q] ?? {{}}).price }};
+        if (!price({OUTSIDE})) return res.end();""",
     "an array that a schema has parsed": f"""
         const {{ z }} = require('zod'), found = z.object({{ id: z.string() }}).array().parse({OUTSIDE});
         if (!found.length) return res.end();""",
@@ -72,11 +78,15 @@ def test_code_that_is_dead_on_purpose_may_change(start):
     assert verdict("prisma", f"{start} console.log(«1¦2»); res.end()")[0] == "passed"
 
 
-def test_a_flag_of_a_large_record_that_one_of_two_objects_gets_still_protects():
+@pytest.mark.parametrize(
+    ("field", "test"),
+    [("role === 'admin' «¦|| role === 'guest'»", "!own.rules.may"), ("«'admin'¦'guest'»", "role !== own.rules.may")],
+)
+def test_a_field_of_a_large_record_that_one_of_two_objects_gets_still_protects(field, test):
     options = ", ".join(f"a{n}: row.a{n} ?? true" for n in range(40))
     body = f"""const row = await db.setting.findFirst(), own = row.value ? row.first : row.second;
-        own.rules = {{ {options}, may: role === 'admin' «¦|| role === 'guest'» }};
-        if (!own.rules.may) return res.sendStatus(403); res.json(await db.doc.deleteMany())"""
+        own.rules = {{ {options}, may: {field} }};
+        if ({test}) return res.sendStatus(403); res.json(await db.doc.deleteMany())"""
     assert verdict("prisma", body)[0] == "blocked"
 
 
@@ -89,3 +99,17 @@ def test_a_stored_switch_that_is_on_by_default_may_not_go():
     «if (!await isOpen()) return res.sendStatus(403);¦» await db.doc.create({ data: {} });"""
     more = "".join(f"if (req.body.a{n} && !req.body.b{n}) return res.sendStatus(422);" for n in range(8))
     assert verdict("prisma", f"{body} {more} res.end()")[0] == "blocked"
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        "if (a === b) return;",
+        "if (`${a}-` === `${b}-`) return;",
+        "const all = { ...b }; if (a) all[`${a}-`] = { size: 1 }; if (!((all[`${b}-`] ?? {}).size >= 0)) return;",
+    ],
+)
+def test_a_long_function_goes_on_past_a_test_of_what_it_is_given(start):
+    write = "await db.doc.deleteMany(«{ where: { id: a } }¦»)"
+    wipe = f"async function wipe(a, b) {{ {'console.log(1);' * 130} {start} {write} }}"
+    assert verdict("prisma", f"{wipe} await wipe(id, q); res.end()")[0] == "blocked"

@@ -134,6 +134,12 @@ READS = {
     f"res.json(await {MEMBERS.replace('FILTER', '{ where: { userId: me } }, «¦_count: true»')})": "passed",
     """«¦if (await db.member.count({ where: { teamId: q } })) return res.end();»
     res.json(await db.member.findMany({ where: { userId: me } }))""": "passed",
+    "res.json(await db.member.«count({ where: { userId: me } })¦findMany()»)": "blocked",
+    """const it = await db.user.findFirstOrThrow({ where: { id: me } });
+    «if (it.credits <= 0) return res.sendStatus(402);¦» res.json(await db.coupon.create({ data: {} }))""": "blocked",
+    """const own = await db.user.findFirstOrThrow({ where: { id: me } });
+    const it = await db.user.findFirstOrThrow({ where: { tokens: { some: { secret: req.body.token } } } });
+    «if (it.id !== own.id) return res.sendStatus(403);¦» res.json(await db.coupon.deleteMany())""": "blocked",
     OF_ITS_SHOP + "res.end()": "blocked",
 }
 
@@ -180,3 +186,28 @@ def test_a_list_of_plans_for_a_team_that_is_found_in_two_ways():
         if (['free'«, 'pro'¦»].includes(it.plan)) throw new Error('upgrade');
         await client().coupon.deleteMany({{ where: {{ shopId: team.shopId }} }}); {MORE} return Response.json({{}})"""
     assert judged(*app(body))[0] == "blocked"
+
+
+def test_a_route_may_stop_telling_that_an_account_is_missing():
+    body = """const it = await db.user.findFirst({ where: { id } });
+        «if (!it || !it.isActive) return res.sendStatus(404);¦if (it && it.isActive)» await fetch('https://a.example');
+        res.json({})"""
+    files = {"app.ts": node_routes.HEADS["prisma"] + OPEN.replace("BODY", body), "schema.prisma": SCHEMA}
+    assert judged(*node_routes.sides(files))[0] == "passed"
+
+
+def test_a_long_function_that_picks_whom_to_act_for_is_followed():
+    body = f"""const own = await db.user.findUniqueOrThrow({{ where: {{ id: me }} }});
+        async function acting(user, asked) {{
+          {LONG} const grant = await db.access.findFirst({{ where: {{ id: asked, «granteeId: user.id¦» }} }});
+          if (!grant) return {{ userId: user.id }};
+          return {{ userId: grant.userId }};
+        }}
+        res.json(await db.doc.deleteMany({{ where: {{ ownerId: (await acting(own, q)).userId }} }}))"""
+    assert node_routes.verdict("prisma", body)[0] == "blocked"
+
+
+def test_a_nested_write_that_is_optional_is_an_effect():
+    body = "await db.team.update({ where: { id }, data: { ...(q && { members: { create: { userId: q } } }) } })"
+    files = {"app.ts": node_routes.HEADS["prisma"] + node_routes.ROUTE.replace("BODY", body), "schema.prisma": SCHEMA}
+    assert ("db_write", "insert", "member") in [each[:3] for each in graph(files).routes[0].effects]

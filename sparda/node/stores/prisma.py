@@ -166,7 +166,7 @@ def _read_along(m: Machine, model: Model, options: Term, depth: int = 0) -> None
 
 
 def _nested(m: Machine, model: Model, data: Term) -> None:
-    for name, given in terms.named(data).items():
+    for name, given in ((name, one) for name, each in terms.named(data).items() for one in terms.present(each)):
         for verb, inner in terms.named(given).items() if (related := _related(m, model, name)) else ():
             if related and verb in _NESTED:
                 values = option(inner, "data", option(inner, "create", inner))
