@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterable, Iterator
 
 from sparda import facts
 from sparda.logic import FALSE, TRUE, Formula
-from sparda.resolver import terms
+from sparda.resolver import roles, terms
 from sparda.resolver.conditions import FOLDED, LINK, Atom, atom, atoms, is_some_text
 from sparda.resolver.terms import CALLER, NONE, Term, logic, plain
 
-_MAX_ORDINARY, _MAX_MARKED = 5, 9  # variables in a formula
+_MAX_ORDINARY, _MAX_MARKED, _MAX_OF_A_CHECK = 5, 9, 12  # variables in a formula
 _MAX_INSIDE, _MAX_JOINED, _MAX_ALIKE = 20, 32, 6
 _NESTING = frozenset({"choice", "list", "dict"})
 _PRIME = 2**61 - 1
@@ -93,6 +93,13 @@ def folded(formula: Formula, most: int = _MAX_ORDINARY, most_marked: int = _MAX_
     meanings = definitions if is_marked else forgotten
     meanings[logic.nodes[variable][0]] = formula if own < opposite else logic.negate(formula)
     return variable if own < opposite else logic.negate(variable)
+
+
+@terms.memo
+def as_a_test(formula: Formula) -> Formula:
+    """One of another's role, of a plan or of a row's parent may turn out to protect, and so may be longer."""
+    may_protect = links(formula) or any(map(roles.is_of_another, logic.support(formula)))
+    return folded(formula, _MAX_OF_A_CHECK if may_protect else _MAX_ORDINARY)
 
 
 def forced_by(formula: Formula, meanings: dict[int, Formula]) -> Iterator[Formula]:
@@ -191,6 +198,8 @@ def bounded(term: Term) -> Term:
             return terms.among([(folded(held), value) for held, value in arms])
         return terms.among([(folded(held, 1, 1), value) for held, value in arms])
     if count <= max(_MAX_ORDINARY, len(values) - 1):
+        return term
+    if {*values} == {terms.YES, terms.NO} and count <= _MAX_OF_A_CHECK and as_a_test(formulas[0]) == formulas[0]:
         return term
     groups: dict[object, list[Term]] = {}
     for value in values:

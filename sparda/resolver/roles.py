@@ -4,12 +4,11 @@ import re
 
 from sparda import facts
 from sparda.logic import Formula
-from sparda.resolver import conditions, folding, terms
+from sparda.resolver import conditions, terms
 from sparda.resolver.terms import Term, logic, plain
 
 _FLAG = re.compile(r"(is_?)?((super_?|site_?)?admin|super_?user|staff|moderator)|is_?(owner|manager|root)", re.I)
 _ROLE = re.compile("(^|_)(roles?|role_id|level|rank)$")
-_MAX_TEST = 12  # variables
 _PLANS = ("plan", "tier")
 _HOLDS_ROLES = re.compile("(membership|profile|collaborator|participant|role)s?$", re.I)
 
@@ -36,13 +35,6 @@ def is_of_another(variable: int) -> bool:
     if test.relation not in ("truth", "==", "in", "<", "<="):
         return False
     return _is_a_role(test.operands[0], test.operands[1:]) or _is_a_role(test.operands[-1], test.operands[:-1])
-
-
-@terms.memo
-def folded(test: Formula) -> Formula:
-    """One that may be such a check is kept at a greater length than others."""
-    has_one = any(map(is_of_another, logic.support(test)))
-    return folding.folded(test, _MAX_TEST) if has_one else folding.folded(test)
 
 
 @terms.memo

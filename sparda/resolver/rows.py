@@ -157,7 +157,7 @@ def _first(model: Model, formula: Formula, columns: tuple[Term, ...] = ()) -> Te
         # A key that is one of several values gives one of several rows.
         cases = [
             logic.both(logic.literal(one), logic.given(formula, {each: each == one for each in several}))
-            for one in sorted(several, key=lambda each: repr(several[each]))
+            for one in sorted(several, key=lambda each: (repr(several[each]), _is_vouched_for(several[each])))
         ]
         found = [_first(model, case, columns) for case in cases if case]
         return terms.among([(logic.negate(conditions.equal(each, NONE)), each) for each in found] or [(TRUE, NONE)])

@@ -50,7 +50,9 @@ def _said(meaning: Formula, checks: frozenset[int]) -> Formula:
     formula = _unfolded(meaning, checks & folding.forgotten_in(meaning))
     if not (kept := logic.support(formula) & checks):
         return TRUE
-    room = _MAX_RECALLED - len(kept)
+    links = frozenset(each for each in kept if conditions.atoms[each].kind == conditions.LINK)
+    if (room := _MAX_RECALLED - len(kept)) < 0 and links and links != kept:  # other checks must not crowd a scope out
+        return logic.both(_said(meaning, links), _said(meaning, kept - links))
     if room < 0 or len(logic.support(short := shortened(formula, kept, frozenset(), room)[0])) > _MAX_RECALLED:
         short = logic.exists(formula, logic.support(formula) - kept)
     if len(logic.support(short)) > _MAX_RECALLED:

@@ -7,7 +7,7 @@ from typing import TypeVar
 from sparda import facts
 from sparda.facts import BlindSpot
 from sparda.logic import TRUE, Formula, TooComplex
-from sparda.resolver import aliases, conditions, expressions, flows, folding, items, objects, roles, rows, terms
+from sparda.resolver import aliases, conditions, expressions, flows, folding, items, objects, rows, terms
 from sparda.resolver.machine import BLIND, MARK, REDIRECT, Event, Exit, Machine
 from sparda.resolver.terms import ABSENT, UNKNOWN, Term, logic
 from sparda.summary import Block, Node
@@ -145,7 +145,7 @@ def _undiminished(m: Machine, do: Callable[[Machine, Given], None], given: Given
 
 def _if(m: Machine, node: Node) -> None:
     _, line, tested, then, otherwise = node
-    test, frame = roles.folded(expressions.test(m, tested)), m.frame
+    test, frame = folding.as_a_test(expressions.test(m, tested)), m.frame
     if frame.is_handler and not (logic.meet(m.path, test) and logic.without(m.path, test)):
         frame.is_cut |= not _is_a_switch(tested)
     if test <= TRUE:

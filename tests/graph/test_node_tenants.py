@@ -179,11 +179,12 @@ def test_a_key_of_a_related_row_names_the_caller_and_a_link_keeps_figures_privat
     assert judged(*node_routes.sides(files))[0] == "blocked"
 
 
-def test_a_list_of_plans_for_a_team_that_is_found_in_two_ways():
+@pytest.mark.parametrize("test", ["['free'«, 'pro'¦»].includes(it.plan)", "it.plan === 'free' «|| it.plan === 'pro'¦»"])
+def test_a_list_of_plans_for_a_team_that_is_found_in_two_ways(test):
     body = f"""{FORMALITIES}
         const it = await client().team.findUnique({{ where: {{ id: id.startsWith('t_') ? id.slice(2) : id }} }});
         if (!it) throw refusal(404);
-        if (['free'«, 'pro'¦»].includes(it.plan)) throw new Error('upgrade');
+        if ({test}) throw new Error('upgrade');
         await client().coupon.deleteMany({{ where: {{ shopId: team.shopId }} }}); {MORE} return Response.json({{}})"""
     assert judged(*app(body))[0] == "blocked"
 
@@ -211,3 +212,10 @@ def test_a_nested_write_that_is_optional_is_an_effect():
     body = "await db.team.update({ where: { id }, data: { ...(q && { members: { create: { userId: q } } }) } })"
     files = {"app.ts": node_routes.HEADS["prisma"] + node_routes.ROUTE.replace("BODY", body), "schema.prisma": SCHEMA}
     assert ("db_write", "insert", "member") in [each[:3] for each in graph(files).routes[0].effects]
+
+
+def test_a_list_of_plans_does_not_crowd_out_the_check_of_a_row():
+    body = f"""{FORMALITIES}
+        if (['a', 'b', 'c', 'd'].includes(team.plan)) throw refusal(403);
+        {COUPON} {OF_THE_SHOP} {MORE} await client().coupon.delete({{ where: {{ id }} }}); return Response.json({{}})"""
+    assert "coupon[id={id}].shop_id == team.shop_id" in reading.protections(graph(app(body)[0]).routes[0])
