@@ -5,16 +5,14 @@ from functools import reduce
 from typing import TypeVar
 
 from sparda import facts
-from sparda.facts import BlindSpot
 from sparda.logic import TRUE, Formula, TooComplex
-from sparda.resolver import aliases, conditions, expressions, flows, folding, items, objects, rows, terms
-from sparda.resolver.machine import BLIND, MARK, REDIRECT, Event, Exit, Machine
+from sparda.resolver import aliases, conditions, expressions, flows, folding, items, objects, rows, terms, unreached
+from sparda.resolver.machine import MARK, REDIRECT, Event, Exit, Machine
 from sparda.resolver.terms import ABSENT, UNKNOWN, Term, logic
 from sparda.summary import Block, Node
 
 Given = TypeVar("Given")
 MAX_STEPS = 300_000  # statements, for one route or one module
-_LEAVING = ("return", "raise", "break", "continue")
 _MAX_TEST = 24  # variables
 _MAX_UNROLLED = 40  # in a request; set-up unrolls all
 _MAX_STORED = 20  # where the items are stored data
@@ -28,7 +26,7 @@ def run(m: Machine, block: Block) -> None:
         raise TooComplex(f"it runs more than {MAX_STEPS:,} statements")
     for at, node in enumerate(block):
         if not m.path:
-            return _note_unreached(m, block[at - 1], block[at:]) if at and frame.is_cut else None
+            return unreached.note(m, block[at - 1], block[at:]) if at and frame.is_cut else None
         if frame.may_protect and frame.is_flow:  # that run is thrown away
             return None
         if m.path > TRUE:
@@ -38,24 +36,6 @@ def run(m: Machine, block: Block) -> None:
         if not m.path and node[0] in ("do", "assign"):
             frame.is_cut = frame.is_handler
     return None
-
-
-def _note_unreached(m: Machine, last: Node, rest: Block) -> None:
-    """Few handlers have dead code, so it is more likely that a test before it was misread."""
-    # Lowering puts the names that a block hid back, as of its first line.
-    rest = tuple(each for each in rest if each[1] >= last[1] and (each[0] != "return" or each[2][0] != "const"))
-    is_left = last[0] in _LEAVING or m.frame.breaks or m.frame.continues
-    if rest and not is_left and (summary := m.frame.scope.module.summary) and m.language.notes_dead_code:
-        spot = BlindSpot(facts.UNREACHED, "the rest of a handler", "", 0, summary.digest(rest), "no path leads to it")
-        m.frame.line = rest[0][1]
-        m.frame.events.append(Event(BLIND, TRUE, m.step, spot))
-
-
-def _is_a_switch(tested: Node) -> bool:
-    """A test of a constant, a setting or the method may have one outcome on purpose, as a `default` case has."""
-    if tested[0] in ("name", "attr"):
-        return bool(tested[-1].isupper() or tested[-1] == "method" or tested[-1].startswith("%switch"))
-    return tested[0] != "const" and any(_is_a_switch(each) for each in tested if type(each) is tuple and each)
 
 
 def run_module(m: Machine, block: Block) -> None:
@@ -147,7 +127,7 @@ def _if(m: Machine, node: Node) -> None:
     _, line, tested, then, otherwise = node
     test, frame = folding.as_a_test(expressions.test(m, tested)), m.frame
     if frame.is_handler and not (logic.meet(m.path, test) and logic.without(m.path, test)):
-        frame.is_cut |= not _is_a_switch(tested)
+        frame.is_cut |= not unreached.is_a_switch(tested)
     if test <= TRUE:
         return run(m, then if test else otherwise)
     outer, outer_line, returned = frame.test, frame.test_line, len(frame.returns)
