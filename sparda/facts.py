@@ -26,7 +26,6 @@ ROWS = "*"  # an effect's own rows, in a list of its columns
 ANY_COLUMN, ANY_VALUE = "*", "**"  # among its grants, where no schema picks the fields, or where there is none at all
 SWEEPS = ("", "sometimes", "always")
 ASKED = "?"  # before a column that a filter compares with the request
-IN_A_FLOW = "what a long function tests"  # among the filters of the rows that it reads
 MIDDLEWARE = "middleware"  # the kind of a blind spot that all of an app's routes have
 TOLD = "unread-scope"  # and of one where a library is given the caller's id
 UNREACHED = "unreached"  # and of code in a handler that no path was found to
@@ -112,8 +111,8 @@ class Effect(NamedTuple):
     grants: tuple[str, ...] = ()  # the columns that say who may do what, and that the request decides
     checked: tuple[str, ...] = ()  # what keeps to a row that was checked against the caller: `ROWS`, or a foreign key
     unchecked: tuple[str, ...] = ()  # and what is known not to
-    filters: tuple[str, ...] = ()  # of rows that anyone may be sent: `ROWS`, and all that they are tested by,
-    hides: tuple[str, ...] = ()  # and those of the columns that keep some from the public
+    filters: tuple[str, ...] = ()  # of a query, or of rows that anyone may be sent: `ROWS`, and all they are tested by,
+    hides: tuple[str, ...] = ()  # and those of the columns that keep to a checked row, or keep some from the public
     sweeps: str = ""  # whether an update or a delete may have no filter at all: one of `SWEEPS`
 
 

@@ -77,7 +77,7 @@ def _of_chain(chain: Term, shape: Shape, depth: int) -> Json:
             cases = terms.items(call.get(0)) if call.name == "union" else [call.callee.parts[0], call.get(0)]
             found = _of_cases(cases, shape, depth)
             return found if {*marks} <= {facts.FREE} else _schema("", [*marks, *found.keys() & _MARKS], [])
-        marks.append(_mark(call.name, kind))
+        marks.append(_mark(call.name, "string" if ".iso." in call.origin else kind))
         if call.name in _HOLDING and call.arguments and not is_deep:
             marks += _of_chain(call.arguments[-1], shape, depth + 1).keys() & _MARKS or [facts.CHECKED]
     # A schema that is made out of sight is taken to refuse some values.

@@ -86,10 +86,10 @@ def awaited(m: Machine, value: Term = NONE, *_: Term) -> Term:
 
 
 def as_test(m: Machine, value: Term, callee: Term = NONE) -> Term:
-    """A promise is true, and so is an empty array. `callee` gave the value, with no `await`."""
+    """A promise is true, and so is an empty array or object. `callee` gave the value, with no `await`."""
     if callee is YES or is_async(m, callee) or any(_is_always_true(each, 0) for each in terms.present(callee)):
         return YES
-    return terms.spread(value, lambda each: YES if each.kind in ("list", "query") else each)
+    return terms.spread(value, lambda each: YES if each.kind in ("list", "dict", "query") else each)
 
 
 def unawaited(m: Machine, callee: Term, arguments: Sequence[Term], is_test: bool = True) -> Term:

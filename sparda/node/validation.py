@@ -47,9 +47,16 @@ def _of_any(schemas: list[Term]) -> dict[str, Term] | None:
     found = {}
     for name in dict.fromkeys(name for each in cases for name in each):
         own = list(dict.fromkeys(each[name] for each in cases if name in each))
-        inner = _of_any(own) if own[1:] else None
-        found[name] = terms.mapping(inner) if inner else min(reversed(own), key=lambda each: bool(shape(each)))
+        found[name] = _any_of(own) if own[1:] else own[0]
     return found
+
+
+def _any_of(schemas: list[Term]) -> Term:
+    if inner := _of_any(schemas):
+        return terms.mapping(inner)
+    if all(any(link.name == "array" for link in libraries.links(each)) for each in schemas):
+        return schemas[-1]  # whose items are then still known
+    return libraries.opaque(Call(libraries.library("zod.union"), [terms.listing(schemas)], {}))
 
 
 def _clean(value: Term) -> Term:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from sparda.logic import FALSE, TRUE, Formula
-from sparda.resolver import aliases, calls, conditions, folding, libraries, objects, places, statements, terms
+from sparda.resolver import aliases, calls, conditions, flows, folding, libraries, objects, places, statements, terms
 from sparda.resolver.machine import Call, Frame, Keywords, Machine
 from sparda.resolver.program import Class, Deferred, Function, Scope
 from sparda.resolver.terms import ABSENT, NONE, Term, const, logic, plain
@@ -42,12 +42,22 @@ def test(m: Machine, node: Node) -> Formula:
         return logic.negate(test(m, node[1]))
     if kind == "and" or kind == "or":
         left = test(m, node[1])
-        goes_on = left if kind == "and" else logic.negate(left)
-        right = conditions.truth(_under(m, goes_on, lambda: terms.boolean(test(m, node[2])), terms.NO))
+        right = _test_under(m, left if kind == "and" else logic.negate(left), node[2])
         return logic.both(left, right) if kind == "and" else logic.either(left, right)
     if kind == "compare":
         return _compare(m, node[1], value(m, node[2]), value(m, node[3]))
     return conditions.truth(unawaited(m, node))
+
+
+def _test_under(m: Machine, formula: Formula, node: Node) -> Formula:
+    own = FALSE
+
+    def run() -> Term:
+        nonlocal own
+        return terms.boolean(own := test(m, node))
+
+    merged = conditions.truth(_under(m, formula, run, terms.NO))
+    return own if m.frame.is_flow and flows.must_be_kept(own) else merged
 
 
 def unawaited(m: Machine, node: Node, name: Node | None = None) -> Term:

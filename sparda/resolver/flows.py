@@ -8,7 +8,7 @@ import functools
 
 from sparda import facts, sql
 from sparda.logic import Formula
-from sparda.resolver import conditions, folding, terms
+from sparda.resolver import conditions, folding, roles, terms, visibility
 from sparda.resolver.terms import ABSENT, CALLER, HEADER, NO, NONE, REQUEST, UNKNOWN, YES, Term, logic
 
 MIN_WEIGHT = 120  # statements, with those of what it calls
@@ -100,6 +100,8 @@ def blend(one: Term, other: Term) -> Term:
         return one
     if one is ABSENT:
         return other
+    if terms.NOTHING in (one, other) and _may_decide(field := other if one is terms.NOTHING else one):
+        return field
     if one.kind == other.kind == "query" and one.parts[0] is other.parts[0]:
         whose = [folding.for_whom(each.parts[1]) for each in (one, other)]
         if not all(whose):
@@ -126,6 +128,15 @@ def blend(one: Term, other: Term) -> Term:
         best = terms.listing([more]) if best is terms.EMPTY else terms.mapping({"**": UNKNOWN})
     is_optional = rest is NONE or (rest.kind == "choice" and NONE in rest.parts)
     return _optional(best, NONE) if is_optional else best
+
+
+def _may_decide(value: Term) -> bool:
+    """A field that says whose a row is, or who may see it."""
+    return (
+        value.kind == "attr"
+        and bool(value.taint & terms.ROW)
+        and (conditions.is_id(value) or visibility.may_hide(value))
+    )
 
 
 def _is_unread(value: Term) -> bool:
@@ -184,6 +195,28 @@ def names_the_caller(formula: Formula) -> bool:
     """Whether it compares something with the caller, as an owner check does."""
     tests = (conditions.atoms[each] for each in logic.support(formula)) if logic.marked[formula] else ()
     return any(each.relation == "==" and _looks_up(each) for each in tests)
+
+
+@terms.memo
+def may_turn_away(test: Formula) -> bool:
+    """Whether leaving early on this test may be a protection, whatever the status."""
+    return names_the_caller(test) or folding.links(test) or visibility.keeps_from_the_public(test)
+
+
+@terms.memo
+def must_be_kept(test: Formula) -> bool:
+    """Of the second half of an `and` or an `or`, which a blend forgets unless it names the caller."""
+    cases = (test, logic.negate(test))
+    is_of_a_role = any(map(roles.is_of_another, logic.support(test)))
+    return not logic.marked[test] and (is_of_a_role or any(map(may_turn_away, cases)))
+
+
+def is_a_verdict(result: Term, test: Formula) -> bool:
+    """Whether a function may return this in order that its caller refuses."""
+    if result is YES:
+        return names_the_caller(test)
+    is_a_failure = result in (NO, NONE) or terms.plain(terms.named(result).get("error", NONE), True)
+    return bool(is_a_failure and (may_turn_away(test) or roles.refused_for(test, (0,))))
 
 
 def _looks_up(test: conditions.Atom) -> bool:

@@ -95,6 +95,15 @@ def folded(formula: Formula, most: int = _MAX_ORDINARY, most_marked: int = _MAX_
     return variable if own < opposite else logic.negate(variable)
 
 
+def defined(formula: Formula) -> Formula:
+    """One variable for a check that doesn't name the caller, whose meaning goes into the graph all the same."""
+    own = signature(formula)
+    opposite = (1 - own) % _PRIME
+    variable = atom(f"condition #{min(own, opposite):x} of checks", facts.DEFINED, FOLDED)
+    definitions[logic.nodes[variable][0]] = formula if own < opposite else logic.negate(formula)
+    return variable if own < opposite else logic.negate(variable)
+
+
 @terms.memo
 def as_a_test(formula: Formula) -> Formula:
     """One of another's role, of a plan or of a row's parent may turn out to protect, and so may be longer."""

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 from sparda import facts
 from sparda.facts import BlindSpot, Step
 from sparda.logic import FALSE, TRUE, Formula
-from sparda.resolver import conditions, flows, folding, roles, terms, visibility
+from sparda.resolver import conditions, flows, folding, roles, terms
 from sparda.resolver.program import Class, Function, Module, Reading, Scope
 from sparda.resolver.terms import NONE, UNKNOWN, Term, logic
 
@@ -215,7 +215,7 @@ class Machine:
         codes = tuple(terms.plain(code, 0) for code in terms.present(status))
         is_denial = any(code in DENIALS for code in codes) or bool(roles.refused_for(test, codes))
         if self.frame.is_flow:
-            is_denial |= flows.names_the_caller(test) or folding.links(test) or visibility.keeps_from_the_public(test)
+            is_denial |= flows.may_turn_away(test)
             self.frame.may_protect |= is_denial and not self.is_deferred
         elif test > TRUE:
             step = self.step

@@ -121,7 +121,8 @@ def _of_roles(test: Formula, codes: tuple[int, ...]) -> frozenset[int]:
 @terms.memo
 def anchors(variable: int) -> frozenset[str]:
     """Values are known by their texts: a test keeps the operands of whichever route first made it."""
-    return frozenset(repr(each) for operand in conditions.atoms[variable].operands for each in terms.inside(operand))
+    operands = conditions.atoms[variable].operands
+    return frozenset(repr(each) for operand in operands for each in terms.inside(operand, closed=terms.QUERIES))
 
 
 @terms.memo

@@ -12,8 +12,8 @@ from sparda.resolver.protections import Protections
 from sparda.resolver.terms import logic
 from sparda.resolver.ties import Occurrence, Ties, is_in_a_flow
 
-JUDGED = frozenset({"select", "rows", "success", "insert", "update", "delete"})
-OPS = JUDGED | {"get", *facts.BESIDE, "fields"}  # the others only help to judge those
+JUDGED = frozenset({"get", "select", "rows", "success", "insert", "update", "delete"})
+OPS = JUDGED | {*facts.BESIDE, "fields"}  # the others only help to judge those
 
 
 class Reach:
@@ -26,6 +26,8 @@ class Reach:
         """The effect, with what one more of its occurrences shows."""
         if what.op == "success":
             return self._of_a_digest(effect, condition)
+        if what.op == "get" and what.kind == facts.DB_READ:
+            return self._filtered(effect, what, condition, trail, is_tied=False)
         if what.kind not in (facts.DB_READ, facts.DB_WRITE, facts.RESPONSE):
             return effect
         checked, unchecked = self._ties.of(what, condition, trail)
@@ -35,6 +37,8 @@ class Reach:
             )
         if what.op in ("update", "delete") and what.row and what.row.kind == "query":
             effect = effect._replace(sweeps=max(effect.sweeps, _sweeps(what.scope, trail), key=facts.SWEEPS.index))
+        if what.op != "insert" and what.kind != facts.RESPONSE:
+            effect = self._filtered(effect, what, condition, trail, facts.ROWS in checked and not is_in_a_flow(trail))
         if what.op == "update" and (owners := [name for name, value in what.keys if terms.is_asked_for(value)]):
             # A column that the route's own check reads names an owner, whatever it is called.
             read = self._read_by_checks(what.target, condition)
@@ -48,6 +52,17 @@ class Reach:
                 hides, filters = self._visible(what.target, trail)
                 effect = effect._replace(hides=_with(effect.hides, hides), filters=_with(effect.filters, filters))
         return effect
+
+    def _filtered(
+        self, effect: Effect, what: Happening, condition: Formula, trail: Sequence[Event], is_tied: bool
+    ) -> Effect:
+        """With its query's columns, unless it keeps to what was checked without any foreign key."""
+        query = what.row if what.row and what.row.kind == "query" else None
+        keys = self._ties.parents(query, condition, trail) if query else None
+        if not query or keys is None or (is_tied and not keys):
+            return effect
+        filters, hides = {facts.ROWS, *visibility.columns(query.parts[1])}, {f"{what.target}.{each}" for each in keys}
+        return effect._replace(hides=_with(effect.hides, hides), filters=_with(effect.filters, filters))
 
     def _of_a_digest(self, effect: Effect, condition: Formula) -> Effect:
         """A route that sends only figures may still be kept from the public by a row that it looks up."""
@@ -79,7 +94,9 @@ class Reach:
     @functools.cached_property
     def _refusals(self) -> tuple[set[str], set[str]]:
         """Those that protect nothing else count too."""
-        return visibility.of((), {logic.negate(each.data[0]) for each in notes.events(self._frames, GUARD)})
+        passed = {logic.negate(each.data[0]) for each in notes.events(self._frames, GUARD)}
+        hides, tested = visibility.of((), passed)
+        return hides, tested | visibility.evaded(passed)
 
     @functools.cached_property
     def _folded_refusals(self) -> set[str]:
@@ -97,7 +114,7 @@ class Reach:
         hides, filters = visibility.of(
             {what.row.parts[1] for what, _, _ in reads if what.row}, {event.condition for event in trail}
         )
-        filters |= self._of_fields | {facts.ROWS, *[facts.IN_A_FLOW for each in reads if is_in_a_flow(each[2])]}
+        filters |= self._of_fields | {facts.ROWS}
         return hides | self._refusals[0], (filters - self._folded_refusals) | self._refusals[1]
 
 

@@ -13,6 +13,7 @@ from sparda.resolver.terms import CALLER, DERIVED, HEADER, INPUT, NONE, QUERY, R
 AS_TEXT, SELECTED = "text", NOTED + "(selected)"
 _MAX_KEYS = 6
 SECRET_TABLE = re.compile("token|session|api_?key", re.I)
+_API_KEY = re.compile("api_?(key|token)", re.I)
 _PUBLIC_COLUMN = re.compile("(^|_)(id|pk|email|username|name|slug|login)$")
 
 
@@ -169,8 +170,9 @@ def _first(model: Model, formula: Formula, columns: tuple[Term, ...] = ()) -> Te
     row = terms.row(
         model, terms.mapping({name: values[name] for name in names}), bool(principal) and names == principal
     )
-    if not names and terms.PEOPLE.search(model.table) and _holds_a_key(formula, anyone):
-        row = terms.row(model, is_principal=True)
+    is_an_account = terms.PEOPLE.search(model.table) or terms.TENANTS.search(model.table)
+    if not principal and is_an_account and _holds_a_key(formula):
+        row, names = terms.row(model, is_principal=True), []
     if (
         names == ["id"]
         and (known := values["id"]).kind == "attr"
@@ -186,12 +188,17 @@ def _first(model: Model, formula: Formula, columns: tuple[Term, ...] = ()) -> Te
     return terms.choose(folding.folded(logic.both(conditions.exists(row), rest)), value, NONE)
 
 
-def _holds_a_key(formula: Formula, anyone: Term) -> bool:
-    """As in `tokens: {some: {hashedKey}}`, a related row has a header's secret. One in the body may be anyone's."""
+def _is_an_api_key(value: Term) -> bool:
+    """Another secret in the address or the body may be anyone's."""
+    fields = (each for each in terms.inside(value, INPUT) if each.kind == "attr")
+    return bool(value.taint & HEADER) or any(_API_KEY.fullmatch(each.parts[1]) for each in fields)
+
+
+def _holds_a_key(formula: Formula) -> bool:
+    """As in `tokens: {some: {hashedKey}}` or in a join, a related row has the request's key."""
     tests = (conditions.atoms[at] for at, holds in logic.forced(formula) if holds)
-    keys = (each for each in tests if each.relation == "secret" and terms.listing(each.operands).taint & HEADER)
-    columns = (each for test in keys for each in test.operands if each.kind == "attr")
-    return any(conditions.stands_for(terms.root(each), anyone) for each in columns)
+    keys = (each for each in tests if each.relation == "secret" and any(map(_is_an_api_key, each.operands)))
+    return any(each.kind == "attr" and terms.is_any_row(terms.root(each)) for test in keys for each in test.operands)
 
 
 def _one_of(tests: dict[int, Term]) -> Term:
@@ -288,6 +295,12 @@ def names_one(query: Term) -> bool:
     )
 
 
+def _is_held_to_a_tenant(query: Term) -> bool:
+    """Beside a row's own id, a parent's can only be there as a check."""
+    keys = pinned(query)
+    return "id" in keys and any(name.endswith("_id") and value.kind != "const" for name, value in keys.items())
+
+
 def _keys(model: Model | None, changes: Keywords) -> tuple[tuple[str, Term], ...]:
     """The columns that point at other rows."""
     references = getattr(model, "links", ()) if model and model.library == "mongoose" else ()
@@ -314,6 +327,7 @@ def _written(m: Machine, op: str, target: Term, changes: Keywords, commits: bool
     if model and target.kind == "query":
         # A statement that names one row is a change of that row, as if the app had fetched it and then looked.
         scope = target.parts[1]
+        m.frame.may_protect |= m.frame.is_flow and not m.is_deferred and _is_held_to_a_tenant(target)
         if op != "insert" and names_one(target) and (found := _first(model, scope)) is not NONE:
             target, scope = terms.present(found)[0], logic.negate(conditions.equal(found, NONE))
     elif op == "save":

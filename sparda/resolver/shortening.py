@@ -7,7 +7,7 @@ from sparda.logic import TRUE, Formula
 from sparda.resolver import conditions, folding, terms
 from sparda.resolver.terms import logic
 
-_MAX_RECALLED = 4  # variables, for one fold
+_MAX_RECALLED, _MAX_DEFINED = 4, 20  # variables, for one fold: in the open, and behind one of their own
 
 
 @terms.memo
@@ -48,13 +48,15 @@ def in_context(short: Formula, whole: Formula) -> Formula:
 def _said(meaning: Formula, checks: frozenset[int]) -> Formula:
     """What follows for these tests, as exactly as a short formula can say."""
     formula = _unfolded(meaning, checks & folding.forgotten_in(meaning))
-    if not (kept := logic.support(formula) & checks):
+    if not (kept := frozenset(each for each in logic.support(formula) if each in checks or logic.is_marked(each))):
         return TRUE
-    links = frozenset(each for each in kept if conditions.atoms[each].kind == conditions.LINK)
-    if (room := _MAX_RECALLED - len(kept)) < 0 and links and links != kept:  # other checks must not crowd a scope out
-        return logic.both(_said(meaning, links), _said(meaning, kept - links))
-    if room < 0 or len(logic.support(short := shortened(formula, kept, frozenset(), room)[0])) > _MAX_RECALLED:
-        short = logic.exists(formula, logic.support(formula) - kept)
+    links = frozenset(each for each in checks if conditions.atoms[each].kind == conditions.LINK)
+    if len(kept) > _MAX_RECALLED and kept & links and links != checks:  # other checks must not crowd a scope out
+        return logic.both(_said(meaning, links), _said(meaning, checks - links))
+    if (room := _MAX_DEFINED - len(kept)) >= 0:
+        if (size := len(logic.support(short := shortened(formula, kept, frozenset(), room)[0]))) <= _MAX_DEFINED:
+            return short if size <= _MAX_RECALLED else folding.defined(short)
+    short = logic.exists(formula, logic.support(formula) - kept)
     if len(logic.support(short)) > _MAX_RECALLED:
         literals = (
             logic.literal(at) if holds else logic.negate(logic.literal(at)) for at, holds in logic.forced(short)

@@ -338,8 +338,8 @@ def _return(m: Machine, node: Node) -> None:
     value, frame = expressions.value(m, node[2]), m.frame
     if m.path:
         if frame.test > TRUE:
-            if frame.is_flow and value in (terms.YES, terms.NO) and not m.is_deferred:  # a verdict on the caller
-                frame.may_protect |= flows.names_the_caller(frame.test)
+            if frame.is_flow and not m.is_deferred:
+                frame.may_protect |= flows.is_a_verdict(value, frame.test)
             status = m.language.status(m, value)
             if all(terms.plain(code, 0) >= 400 or terms.plain(code) == REDIRECT for code in terms.present(status)):
                 m.refuses(status, frame.test, frame.test_line)

@@ -24,7 +24,7 @@
 import functools
 import hashlib
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from itertools import chain
 from typing import Any, ParamSpec, TypeVar, cast
 
@@ -39,6 +39,7 @@ _MERGING = ("list", "dict", "query")
 MAX_ARMS = 24
 _LONG = 8  # items
 _MAX_TEXT = 160
+QUERIES = ("query", "builder")  # what these select doesn't show in the text by which routes share a test
 PEOPLE = re.compile("(user|member|account|customer|person|people|staff|employee|patient)s?$", re.I)
 TENANTS = re.compile("(team|org|organi[sz]ation|compan(y|ie)|workspace|project|tenant|subscription|profile)s?$", re.I)
 
@@ -314,12 +315,12 @@ def root(term: Term) -> Term:
     return term
 
 
-def inside(term: Term, taint: int = -1) -> Iterator[Term]:
-    """A term and all that it is made of, as far as they have this taint."""
+def inside(term: Term, taint: int = -1, closed: Collection[str] = ()) -> Iterator[Term]:
+    """A term and all that it is made of, as far as they have this taint. Those of the `closed` kinds aren't opened."""
     waiting, seen = [term], {term}
     while waiting:
         yield (term := waiting.pop())
-        for part in term.parts:
+        for part in () if term.kind in closed else term.parts:
             if type(part) is Term and part not in seen and (taint < 0 or part.taint & taint):
                 seen.add(part)
                 waiting.append(part)

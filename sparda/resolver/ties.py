@@ -4,6 +4,7 @@ Its condition says only that a check was passed, and not that it was of the same
 """
 
 import functools
+import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -128,6 +129,13 @@ def _is_chosen(value: Term) -> bool:
     )
 
 
+def _is_anyones(value: Term) -> bool:
+    """A row that is found only by what the code states, and not by its id, is whichever comes first."""
+    keys = terms.named(value.parts[1]) if value.kind == "row" and not terms.is_new(value) else {}
+    is_stated = all(terms.root(each).kind in ("library", "config") for each in keys.values())
+    return bool(keys) and is_stated and "id" not in keys and not value.parts[1].taint & (INPUT | ROW)
+
+
 class Ties:
     """An effect is checked if the tests that it must pass tie it, and unchecked if none of its route's do."""
 
@@ -157,10 +165,23 @@ class Ties:
                 found[name] = _both(self._value(each, checked) for each in terms.present(value) if each.kind != "const")
         return [name for name in found if found[name]], [name for name in found if found[name] is False]
 
+    def parents(self, query: Term, condition: Formula, trail: Sequence[Event]) -> list[str] | None:
+        """The foreign keys by which a filter keeps to what was checked. None if nothing was."""
+        if not (checked := _tests(condition).anchors):
+            return None
+        keys = {name: value for name, value in rows.pinned(query).items() if name.endswith("_id")}
+        found = [name for name, value in keys.items() if _is_tied(value, checked)]
+        if is_in_a_flow(trail) and (unknown := [name for name in keys if terms.UNKNOWN in terms.inside(keys[name])]):
+            # A long function forgets its arguments, so its columns are told by their names.
+            ids = (each for event in trail for value in event.given for each in _ids(value))
+            named = _words(checked) | _words(frozenset(each.parts[1] for each in ids if _is_tied(each, checked)))
+            found += (name for name in unknown if name.removesuffix("_id") in named)
+        return found
+
     def _value(self, value: Term, checked: Anchors) -> bool | None:
         if _is_tied(value, checked):
             return None if terms.is_new(value) else True
-        return False if _is_chosen(value) and not _is_tied(value, self._all) else None
+        return False if (_is_chosen(value) or _is_anyones(value)) and not _is_tied(value, self._all) else None
 
     def _query(self, scope: Formula, table: str, checked: Anchors) -> bool | None:
         if _keeps_to(scope, table, checked):
@@ -213,6 +234,16 @@ class Ties:
             return True
         is_another = any(_picks_a_row(each, model.table) for value in given for each in terms.present(value))
         return False if is_another and named.isdisjoint(self._all) else None
+
+
+@terms.memo
+def _ids(value: Term) -> tuple[Term, ...]:
+    return tuple(filter(conditions.is_id, terms.inside(value, ROW))) if value.taint & ROW else ()
+
+
+@terms.memo
+def _words(texts: Anchors) -> frozenset[str]:
+    return frozenset(word.lower() for each in texts for word in re.findall("[A-Z]?[a-z]+", each))
 
 
 def is_in_a_flow(trail: Sequence[Event]) -> bool:

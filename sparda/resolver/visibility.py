@@ -55,7 +55,9 @@ def _hiding(formula: Formula) -> frozenset[str]:
 
 
 def keeps_from_the_public(refusal: Formula) -> bool:
-    return bool(_hiding(logic.negate(refusal)))
+    """A test after an early return also holds that the return wasn't taken."""
+    forced = (_hides(conditions.atoms[each], not holds) for each, holds in logic.forced(refusal))
+    return bool(_hiding(logic.negate(refusal))) or any(forced)
 
 
 @terms.memo
@@ -75,10 +77,8 @@ def _subjects(variable: int, is_a_filter: bool) -> frozenset[str]:
     if meaning := folding.forgotten.get(variable):
         return _tested(meaning, is_a_filter)
     test = conditions.atoms[variable]
-    parts = [each for operand in test.operands for each in terms.inside(operand, terms.ROW)]
-    # What a query selects isn't tested, and doesn't show in the text by which routes share this test.
-    selected = {one for each in parts if each.kind in ("query", "builder") for one in terms.inside(each, terms.ROW)}
-    columns = {_column(each) for each in parts if each not in selected} - {""}
+    parts = (each for operand in test.operands for each in terms.inside(operand, terms.ROW, terms.QUERIES))
+    columns = set(map(_column, parts)) - {""}
     if is_a_filter and test.relation == "==" and any(each.taint & ~terms.RAW == terms.INPUT for each in test.operands):
         columns |= {facts.ASKED + each for each in map(_column, test.operands) if each}
     return frozenset(columns or [test.text] * (is_a_filter or test.relation == conditions.FOLDED))
@@ -89,13 +89,20 @@ def _tested(formula: Formula, is_a_filter: bool) -> frozenset[str]:
     return frozenset().union(*[_subjects(each, is_a_filter) for each in logic.support(formula)])
 
 
+def columns(formula: Formula) -> set[str]:
+    return {each for each in _tested(formula, True) if not each.startswith(facts.ASKED)}
+
+
+def evaded(formulas: Collection[Formula]) -> set[str]:
+    return {facts.ASKED + column for each in formulas for column in _optional(each)}
+
+
 def of(filters: Collection[Formula], passed: Collection[Formula]) -> tuple[set[str], set[str]]:
     """The columns that hide rows from someone with no credential, and all that is tested.
 
     `filters` are those of the queries, and `passed` are the other conditions on the way to the response.
     """
-    optional = {facts.ASKED + column for each in filters for column in _optional(each)}
-    tested = frozenset(optional).union(
+    tested = evaded(filters).union(
         *[_tested(each, True) for each in filters], *[_tested(each, False) for each in passed]
     )
-    return {column for each in (*filters, *passed) for column in _hiding(each)}, set(tested)
+    return {column for each in (*filters, *passed) for column in _hiding(each)}, tested

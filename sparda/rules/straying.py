@@ -1,11 +1,13 @@
 """Compares the rows that one route's effects reach, before and after."""
 
+import re
+from collections import Counter
 from collections.abc import Iterator
 
 from sparda import facts
 from sparda.facts import Effect, Route
 from sparda.rules.findings import Finding, about, words
-from sparda.rules.reading import takes_a_role
+from sparda.rules.reading import inside, takes_a_role
 
 Groups = dict[tuple[str, ...], list[Effect]]
 
@@ -91,13 +93,12 @@ def shared(earlier: list[Route], after: Route) -> Iterator[Finding]:
 def _unhidden(before: Route, after: Route) -> Iterator[Finding]:
     """The filters that kept rows from the public, and that the request now decides or that nothing replaces."""
     old, reported = _grouped(before), set[str]()
-    for key, effects in _grouped(after).items():
+    for key, effects in (each for each in _grouped(after).items() if each[0][0] == facts.RESPONSE):
         was, now = ({name for each in group for name in each.filters} for group in (old.get(key, []), effects))
         opened = next((each for each in effects if each.filters), None)
         hidden, still = ({name for each in group for name in each.hides} for group in (old.get(key, []), effects))
         for column in sorted(hidden - still):
-            unrelated = {facts.IN_A_FLOW} if not column.startswith(f"{key[2]}.") else set()
-            is_gone = column not in now and now <= was | unrelated
+            is_gone = column not in now and now <= was
             if opened and (is_gone or facts.ASKED + column in now - was) and column not in reported:
                 reported.add(column)
                 what = f"rows of {opened.target}" if opened.target else "an answer"
@@ -106,6 +107,27 @@ def _unhidden(before: Route, after: Route) -> Iterator[Finding]:
                 yield about(after, opened, "SCOPE_REMOVED", column, message, fix)
 
 
+def _tests(route: Route, column: str) -> bool:
+    table, _, name = map(re.escape, column.rpartition("."))
+    pattern = re.compile(rf"\b{table}(\[.*\])?\.{name}\b")
+    return any(each.kind in facts.PROTECTIVE and pattern.search(each.text) for each in inside(route.tests))
+
+
+def _shed(before: Route, after: Route) -> Iterator[Finding]:
+    """The queries that have lost the key of a checked row, such as a tenant, and gained nothing in its place."""
+    old = _grouped(before)
+    for key, new in (each for each in _grouped(after).items() if each[0][0] != facts.RESPONSE):
+        was, now = (Counter(each.filters for each in group if each.filters) for group in (old.get(key, []), new))
+        for earlier in (each for each in old.get(key, []) if each.filters in was - now):
+            for effect in (each for each in new if each.filters in now - was and {*each.filters} < {*earlier.filters}):
+                for column in (each for each in earlier.hides if each not in effect.filters):
+                    if effect.op == "get" and _tests(after, column):
+                        continue  # the row is fetched first, and then looked at
+                    message = f"{words(effect).capitalize()} was filtered by `{column}`, and no longer is."
+                    yield about(after, effect, "SCOPE_REMOVED", column, message, "Restore the filter.")
+
+
 def strayed(before: Route, after: Route) -> Iterator[Finding]:
     yield from _unchecked(before, after)
     yield from _unhidden(before, after)
+    yield from _shed(before, after)

@@ -14,7 +14,7 @@ from sparda.resolver.terms import ABSENT, INPUT, NONE, NOTHING, ROW, Term, logic
 
 _ORDERS = {"gt": ">", "gte": ">=", "lt": "<", "lte": "<=", "morethan": ">", "lessthan": "<"}
 _ORDERS |= {"morethanorequal": ">=", "lessthanorequal": "<=", "greaterthan": ">"}
-_THROUGH = ("some", "every", "is", "elemmatch", "connect")
+_THROUGH = ("some", "is", "elemmatch", "connect")
 _OF_TEXT = (
     "contains",
     "startswith",
@@ -112,6 +112,8 @@ def compared(operator: str, subject: Term, value: Term, is_loose: bool = False) 
         return _any([logic.both(*pair) for pair in _each(value, subject, is_loose)])
     if name == "and":
         return reduce(_with, (each for _, each in _each(value, subject, is_loose)), TRUE)
+    if name == "every":
+        return logic.either(conditions.atom(f"{subject} has none"), formula(value, subject, is_loose))
     if name in _THROUGH:
         return formula(value, subject, is_loose)
     if name in _OF_TEXT:
