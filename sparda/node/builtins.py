@@ -9,7 +9,7 @@ from sparda.logic import TRUE, Formula
 from sparda.node import catalog, headers, promises
 from sparda.node.catalog import snake
 from sparda.resolver import calls, conditions, expressions, folding, libraries, objects, rows, statements, terms
-from sparda.resolver.machine import Call, Machine
+from sparda.resolver.machine import Call, Machine, narrowed
 from sparda.resolver.terms import ABSENT, NONE, NOTHING, UNKNOWN, Term, const, logic, plain
 
 WITHOUT = "without"  # a row or an input, less some fields
@@ -229,7 +229,7 @@ def _walk(m: Machine, call: Call) -> Term:
     if name == "some" and owner.kind == "attr" and len(found) == 1 and (sought := _sought(*found[0])):
         return terms.boolean(conditions.contains(owner, sought))
     if name in ("map", "flatMap"):
-        held = [(formula, promises.awaited(m, result)) for formula, _, result in found]
+        held = [(formula, promises.awaited(m, narrowed(result, formula))) for formula, _, result in found]
     else:
         tests = [(formula, conditions.truth(result), each) for formula, each, result in found]
         held = [

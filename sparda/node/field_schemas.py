@@ -25,6 +25,7 @@ _LIMITING = frozenset(
 )
 _HOLDING = ("array", "items", "record", "preprocess", "pipe", "optional", "nullable", "nullish")  # another schema
 _MARKS = (facts.FREE, facts.TESTED, facts.CHECKED)  # what isn't known to tidy or to limit may do either
+CASES = "%cases"  # stands for a field that several of a union's objects have
 _MAX_DEPTH = 3
 Shape = Callable[[Term], dict[str, Term] | None]  # gives the fields of an object's schema
 _DECORATED = {"IsString": "string", "IsNumber": "number", "IsInt": "number", "IsBoolean": "boolean"}
@@ -73,6 +74,10 @@ def _of_chain(chain: Term, shape: Shape, depth: int) -> Json:
         return {"type": "object", "properties": of_chains(fields, shape, depth + 1)}
     kind, marks = next((_TYPES[each] for each in names if each in _TYPES), ""), list[str]()
     for call in calls:
+        if call.name == CASES:
+            cases = terms.items(call.get(0))
+            is_limited = any(facts.CHECKED in _of_chain(each, shape, depth) for each in cases)
+            return _of_cases(cases, shape, depth) | ({facts.CHECKED: True} if is_limited else {})
         if call.name in ("or", "union") and not is_deep:
             cases = terms.items(call.get(0)) if call.name == "union" else [call.callee.parts[0], call.get(0)]
             found = _of_cases(cases, shape, depth)

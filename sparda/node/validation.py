@@ -19,7 +19,7 @@ def shape(schema: Term) -> dict[str, Term] | None:
     inner, first = callee.parts[0] if callee.kind == "attr" else NONE, made.get(0)
     if made.name in _OPEN:
         return None
-    if made.name in ("union", "discriminatedUnion") and made.arguments:
+    if made.name in ("union", "discriminatedUnion", field_schemas.CASES) and made.arguments:
         return _of_any(terms.items(made.arguments[-1]))
     if made.name == "compile":
         return shape(first)
@@ -56,7 +56,7 @@ def _any_of(schemas: list[Term]) -> Term:
         return terms.mapping(inner)
     if all(any(link.name == "array" for link in libraries.links(each)) for each in schemas):
         return schemas[-1]  # whose items are then still known
-    return libraries.opaque(Call(libraries.library("zod.union"), [terms.listing(schemas)], {}))
+    return libraries.opaque(Call(libraries.library(f"zod.{field_schemas.CASES}"), [terms.listing(schemas)], {}))
 
 
 def _clean(value: Term) -> Term:

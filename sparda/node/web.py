@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from sparda.logic import TRUE, Formula
 from sparda.node import builtins, claims, classes, headers, promises, sending, world
 from sparda.node.catalog import GLOBAL, hook, methods, option, snake
-from sparda.resolver import conditions, libraries, notes, objects, requests, responses, rows, shapes, terms
+from sparda.resolver import conditions, libraries, lookups, notes, objects, requests, responses, rows, shapes, terms
 from sparda.resolver.machine import REDIRECT, Call, Machine
 from sparda.resolver.terms import ABSENT, NONE, Term, const, logic, plain
 
@@ -66,7 +66,7 @@ def of_caller(owner: Term, name: str) -> Term | None:
 
 
 def _is_a_credential(term: Term) -> bool:
-    return term.kind == "row" and term.parts[2] and bool(rows.SECRET_TABLE.search(term.parts[0].table))
+    return term.kind == "row" and term.parts[2] and bool(lookups.SECRET_TABLE.search(term.parts[0].table))
 
 
 def of_holder(owner: Term, name: str) -> Term | None:

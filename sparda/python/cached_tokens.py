@@ -6,7 +6,7 @@ from sparda import facts
 from sparda.logic import TooComplex
 from sparda.python import catalog, mentions, routing, world
 from sparda.python.catalog import hook
-from sparda.resolver import caching, calls, conditions, libraries, notes, objects, rows, terms
+from sparda.resolver import caching, calls, conditions, libraries, lookups, notes, objects, terms
 from sparda.resolver.machine import CALL, Call, Frame, Machine
 from sparda.resolver.program import Module
 from sparda.resolver.terms import INPUT, UNKNOWN, Term
@@ -113,7 +113,7 @@ def _get(m: Machine, call: Call) -> Term | None:
         return None
     m.frame.may_protect = True
     found = conditions.atom("the one-time token is in the cache", facts.CHECK)
-    return terms.choose(found, rows.redeemed(), call.get(1, "default"))
+    return terms.choose(found, lookups.redeemed(), call.get(1, "default"))
 
 
 @hook(CACHES, "delete")

@@ -5,7 +5,7 @@ from functools import reduce
 from sparda.logic import FALSE, TRUE, Formula
 from sparda.python import models, world
 from sparda.python.catalog import hook
-from sparda.resolver import calls, conditions, libraries, notes, objects, raw_sql, rows, statements, terms
+from sparda.resolver import calls, conditions, libraries, lookups, notes, objects, raw_sql, rows, statements, terms
 from sparda.resolver.machine import Call, Keywords, Machine
 from sparda.resolver.program import Model
 from sparda.resolver.terms import NONE, Term, const, logic, plain
@@ -132,7 +132,7 @@ def own_method(m: Machine, query: Term, name: str) -> Term | None:
 
 def _create(m: Machine, query: Term, values: Keywords) -> Term:
     model = query.parts[0]
-    row = terms.new_row(model, rows.pinned(query) | values if query.parts[2] == "related" else values)
+    row = terms.new_row(model, lookups.pinned(query) | values if query.parts[2] == "related" else values)
     calls.method(m, row, "save", [], {})
     return row
 

@@ -7,7 +7,7 @@ from sparda import facts
 from sparda.logic import FALSE, TRUE, Formula
 from sparda.python import models
 from sparda.python.catalog import hook
-from sparda.resolver import conditions, libraries, objects, raw_sql, rows, statements, terms
+from sparda.resolver import conditions, libraries, lookups, objects, raw_sql, rows, statements, terms
 from sparda.resolver.machine import MARK, Call, Machine
 from sparda.resolver.program import Model
 from sparda.resolver.terms import EMPTY, NONE, Term, logic
@@ -200,7 +200,7 @@ def of_query(m: Machine, call: Call) -> Term | None:
         is_new = name in ("append", "add") and any(map(terms.is_new, terms.present(call.get(0))))
         rows.write(m, "insert" if is_new else "update", query)
         return NONE
-    if name in ("all", "fetchall") and rows.names_one(query):
+    if name in ("all", "fetchall") and lookups.names_one(query):
         return terms.listing([terms.spread(rows.first(m, query), lambda row: terms.ABSENT if row is NONE else row)])
     if name in ("all", "fetchall", "fetchmany", "paginate"):
         rows.read(m, query)

@@ -260,13 +260,6 @@ def _is_anonymous(term: Term) -> bool:
     return cls.kind == "class" and any(each.name.startswith("AnonymousUser") for each in cls.parts[0].lineage)
 
 
-def _counted(size: Term, other: Term) -> Term | None:
-    """A query that must find as many rows as a list has ids, so that each of those passes its filter."""
-    if size.kind != "op" or other.kind != "op" or other.parts[0] != "length" or other.taint & ROW:
-        return None
-    return size.parts[1] if size.parts[0] in ("length", "count") and size.parts[1].kind == "query" else None
-
-
 @terms.memo
 def _equal(one: Term, other: Term) -> Formula:
     if terms.NOTHING in (one, other):
@@ -305,8 +298,6 @@ def _equal(one: Term, other: Term) -> Formula:
     if other.kind == "const":
         kind = facts.METHOD if one is METHOD else facts.CALLER if _describes_caller(one) else _kind(one, relation="==")
         return atom(f"{one} == {other}", kind, "==", one, other)
-    if counted := _counted(one, other) or _counted(other, one):
-        return logic.both(atom(" == ".join(sorted(map(repr, (one, other)))), _kind(one, other)), counted.parts[1])
     if signs.is_echoed(one, other):
         return atom(" == ".join(sorted(map(repr, (one, other)))), HINT, "==", one, other)
     if _is_entity(one) or _is_entity(other):

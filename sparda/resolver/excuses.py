@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from sparda import facts
 from sparda.logic import TRUE, Formula
-from sparda.resolver import caching, conditions, folding, granting, notes, rows, terms
+from sparda.resolver import caching, conditions, folding, granting, lookups, notes, rows, terms
 from sparda.resolver.machine import Frame, Happening
 from sparda.resolver.terms import INPUT, Term, logic
 
@@ -260,7 +260,7 @@ class Excuses:
         marks = [_is_spent(each) for each in self._stores if each.subject is row] if what.op == "update" else []
         if what.op != "delete" and not (marks and all(marks)):
             return False
-        keys = rows.pinned(row) if row.kind == "query" else terms.named(row.parts[1])
+        keys = lookups.pinned(row) if row.kind == "query" else terms.named(row.parts[1])
         for new in self._effects:
             if new.op == "insert" and new.target == what.target and self._issues_a_token(new):
                 stores = self._stored_by(new)

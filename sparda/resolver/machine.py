@@ -315,7 +315,7 @@ class Machine:
         if len(logic.support(self.path)) > (_MAX_MARKED_PATH if logic.marked[self.path] else _MAX_PATH):
             scope = self.frame.scope
             scope.names = {
-                name: _narrowed(value, self.path) if value.kind == "choice" else value
+                name: narrowed(value, self.path) if value.kind == "choice" else value
                 for name, value in scope.names.items()
             }
             self.path = folding.folded(self.path)
@@ -324,7 +324,7 @@ class Machine:
         """Without the values that the running path rules out."""
         if term.kind != "choice" or self.path <= TRUE:
             return term
-        return _narrowed(term, self.path)
+        return narrowed(term, self.path)
 
     # Fields
 
@@ -363,7 +363,9 @@ class Machine:
 
 
 @terms.memo
-def _narrowed(choice: Term, path: Formula) -> Term:
+def narrowed(choice: Term, path: Formula) -> Term:
+    if choice.kind != "choice":
+        return choice
     left = [arm for arm in terms.arms(choice) if logic.meet(path, arm[0])]
     return choice if 2 * len(left) == len(choice.parts) or not left else terms.among(left)
 

@@ -72,6 +72,13 @@ def writer(order: list[int]) -> Callable[[Formula], str]:
     return write
 
 
+def _is_of_the_caller(atom: Atom) -> bool:
+    """Or of the key that the caller holds."""
+    return atom.kind == facts.CALLER or (
+        atom.relation == "secret" and bool(terms.listing(atom.operands).taint & terms.HEADER)
+    )
+
+
 def _names_caller(test: Formula) -> bool:
     return any(conditions.atoms[each].kind == facts.CALLER for each in logic.support(test))
 
@@ -158,7 +165,7 @@ class Protections:
         compared = notes.within([m.frame, *m.gaps.values()], notes.PASSWORD) if passwords else ()
         self.signing_in = frozenset(repr(note.subject) for note in compared if note.name in passwords)
         # What was checked against the caller.
-        self._anchors = set[str]().union(*(anchors(at) for at, atom in tested.items() if atom.kind == facts.CALLER))
+        self._anchors = set[str]().union(*(anchors(at) for at, atom in tested.items() if _is_of_the_caller(atom)))
         self._add_linked([atom for atom in tested.values() if atom.kind == LINK])
         self._of_roles = of_roles = set[int]().union(*[_of_roles(test, codes) for test, codes, _ in self.refusals])
         if of_roles:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from sparda import facts
 from sparda.facts import Effect
 from sparda.logic import TRUE, Formula
-from sparda.resolver import conditions, folding, notes, terms, visibility
+from sparda.resolver import conditions, folding, keying, notes, terms, visibility
 from sparda.resolver.machine import CALL, EFFECT, GUARD, Event, Frame, Happening
 from sparda.resolver.protections import Protections
 from sparda.resolver.terms import logic
@@ -19,7 +19,7 @@ OPS = JUDGED | {*facts.BESIDE, "fields"}  # the others only help to judge those
 class Reach:
     def __init__(self, protections: Protections, frames: list[Frame], found: list[Occurrence]) -> None:
         self._frames, self._found = frames, found
-        self._ties = Ties([each.test for each in protections.refusals], found)
+        self._ties = Ties([each.test for each in protections.refusals], found, frames)
         self._protections, self._is_open = protections, dict[Formula, bool]()
 
     def added(self, effect: Effect, what: Happening, condition: Formula, trail: Sequence[Event]) -> Effect:
@@ -27,7 +27,7 @@ class Reach:
         if what.op == "success":
             return self._of_a_digest(effect, condition)
         if what.op == "get" and what.kind == facts.DB_READ:
-            return self._filtered(effect, what, condition, trail, is_tied=False)
+            return self._filtered(effect, what, condition, trail, what.target in self._ties.taken)
         if what.kind not in (facts.DB_READ, facts.DB_WRITE, facts.RESPONSE):
             return effect
         checked, unchecked = self._ties.of(what, condition, trail)
@@ -54,12 +54,12 @@ class Reach:
         return effect
 
     def _filtered(
-        self, effect: Effect, what: Happening, condition: Formula, trail: Sequence[Event], is_tied: bool
+        self, effect: Effect, what: Happening, condition: Formula, trail: Sequence[Event], is_safe: bool
     ) -> Effect:
-        """With its query's columns, unless it keeps to what was checked without any foreign key."""
+        """With its query's columns, unless it has no foreign key of a checked row and needs none."""
         query = what.row if what.row and what.row.kind == "query" else None
         keys = self._ties.parents(query, condition, trail) if query else None
-        if not query or keys is None or (is_tied and not keys):
+        if not query or keys is None or (not keys and (is_safe or keying.is_of_stored_ids(query.parts[1]))):
             return effect
         filters, hides = {facts.ROWS, *visibility.columns(query.parts[1])}, {f"{what.target}.{each}" for each in keys}
         return effect._replace(hides=_with(effect.hides, hides), filters=_with(effect.filters, filters))
@@ -96,7 +96,7 @@ class Reach:
         """Those that protect nothing else count too."""
         passed = {logic.negate(each.data[0]) for each in notes.events(self._frames, GUARD)}
         hides, tested = visibility.of((), passed)
-        return hides, tested | visibility.evaded(passed)
+        return hides, tested.union(*map(visibility.evaded, passed))
 
     @functools.cached_property
     def _folded_refusals(self) -> set[str]:
@@ -114,6 +114,10 @@ class Reach:
         hides, filters = visibility.of(
             {what.row.parts[1] for what, _, _ in reads if what.row}, {event.condition for event in trail}
         )
+        if lists := {what.row.parts[1] for what, _, _ in reads if what.row and what.op == "select"}:
+            if any(what.op == "get" for what, _, _ in reads):  # whose test would stand in for the list's
+                own, tested = visibility.of_a_list(lists, {event.condition for event in trail})
+                hides, filters = hides | own, filters | tested
         filters |= self._of_fields | {facts.ROWS}
         return hides | self._refusals[0], (filters - self._folded_refusals) | self._refusals[1]
 

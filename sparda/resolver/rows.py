@@ -1,20 +1,15 @@
 """Reads and writes of tables, whichever library spells them."""
 
-import re
 from functools import partial, reduce
 
 from sparda import facts
 from sparda.logic import FALSE, TRUE, Formula
-from sparda.resolver import accounts, conditions, folding, granting, notes, terms
+from sparda.resolver import accounts, conditions, granting, lookups, notes, terms
 from sparda.resolver.machine import EFFECT, NOTED, Happening, Keywords, Machine
 from sparda.resolver.program import Model
-from sparda.resolver.terms import CALLER, DERIVED, HEADER, INPUT, NONE, QUERY, RAW, Term, logic
+from sparda.resolver.terms import CALLER, DERIVED, INPUT, NONE, QUERY, RAW, Term, logic
 
 AS_TEXT, SELECTED = "text", NOTED + "(selected)"
-_MAX_KEYS = 6
-SECRET_TABLE = re.compile("token|session|api_?key", re.I)
-_API_KEY = re.compile("api_?(key|token)", re.I)
-_PUBLIC_COLUMN = re.compile("(^|_)(id|pk|email|username|name|slug|login)$")
 
 
 def given(row: Term) -> Keywords:
@@ -73,64 +68,18 @@ def union(one: Term, other: Term) -> Term:
     return terms.query(one.parts[0], logic.either(one.parts[1], holds), *one.parts[2:])
 
 
-def _as_key(value: Term) -> Term:
-    """Raw and validated input share their tests too. A value that a stored row has is no longer raw."""
-    if value.kind == "input":
-        return terms.make("input", value.parts[0], adds=value.taint & ~RAW)
-    is_raw = value.kind == "attr" and value.taint & RAW
-    return conditions.attribute(_as_key(value.parts[0]), value.parts[1]) if is_raw else value
-
-
-@terms.memo
-def _equalities(formula: Formula, anyone: Term) -> dict[str, dict[int, Term]]:
-    """The columns that a filter pins to a value from outside the table."""
-    found: dict[str, dict[int, Term]] = {}
-    for variable in logic.support(formula):
-        test = conditions.atoms[variable]
-        if test.relation in ("==", "secret"):
-            for column, value in (test.operands, test.operands[::-1]):
-                if column.kind == "attr" and conditions.stands_for(column.parts[0], anyone):
-                    if not any(conditions.stands_for(each, anyone) for each in terms.inside(value)):
-                        found.setdefault(column.parts[1], {})[variable] = _as_key(value)
-    return {
-        name: found[name] for name in sorted(found) if logic.given(formula, dict.fromkeys(found[name], False)) == FALSE
-    }
-
-
-def redeemed() -> Term:
-    """What was filed under the one-time token that the request holds."""
-    return terms.make("op", "the token's value")
-
-
-def _is_vouched_for(value: Term) -> bool:
-    """A verified claim, a part of the session, or what a one-time token stands for."""
-    owner = value.parts[0] if value.kind == "attr" else NONE
-    return (owner.kind == "caller" and not owner.parts[1]) or redeemed() in (value, owner)
-
-
-def _names_the_caller(model: Model, column: str, value: Term) -> bool:
-    if _is_vouched_for(value):
-        return not column.endswith("_id") or column.removesuffix("_id") in model.table
-    if not value.taint & INPUT or value.taint & terms.ROW:
-        return False
-    is_of_secrets = SECRET_TABLE.search(model.table) and (value.taint & HEADER or column in ("key", "value", "code"))
-    return conditions.is_secret_name(column) or bool(
-        is_of_secrets or (value.taint & HEADER and not _PUBLIC_COLUMN.search(column))
-    )
-
-
 def first(m: Machine, query: Term) -> Term:
     """One row, or none. What doesn't identify it is a test of it, as if the app had fetched it and then looked."""
     read(m, query, "get")
     if m.frame.is_flow and not m.is_deferred:
         # A flow doesn't know which values come from the request, and a row that is found by its token is a credential.
-        keys = pinned(query).items()
+        keys = lookups.pinned(query).items()
         m.frame.may_protect |= any(
             terms.UNKNOWN in terms.inside(value) and conditions.is_secret_name(name) for name, value in keys
         )
     if query.parts[2] != AS_TEXT:
-        return _first(query.parts[0], query.parts[1], tuple(terms.items(query.parts[3])))
-    found = _first(query.parts[0], query.parts[1])
+        return lookups.found_by(query.parts[0], query.parts[1], tuple(terms.items(query.parts[3])))
+    found = lookups.found_by(query.parts[0], query.parts[1])
     for row in terms.present(found):
         _note_columns(m, row, query)
     return found
@@ -144,70 +93,6 @@ def _note_columns(m: Machine, row: Term, query: Term) -> None:
             SELECTED,
             terms.listing(conditions.moved(each, terms.row(query.parts[0]), row) for each in query.parts[3].parts),
         )
-
-
-@terms.memo
-def _first(model: Model, formula: Formula, columns: tuple[Term, ...] = ()) -> Term:
-    anyone = terms.row(model)
-    tested = {
-        name: tests
-        for name, tests in _equalities(formula, anyone).items()
-        if all(v.kind != "const" for v in tests.values())
-    }
-    if several := next((tests for tests in tested.values() if 1 < len(tests) <= _MAX_KEYS), None):
-        # A key that is one of several values gives one of several rows.
-        cases = [
-            logic.both(logic.literal(one), logic.given(formula, {each: each == one for each in several}))
-            for one in sorted(several, key=lambda each: (repr(several[each]), _is_vouched_for(several[each])))
-        ]
-        found = [_first(model, case, columns) for case in cases if case]
-        return terms.among([(logic.negate(conditions.equal(each, NONE)), each) for each in found] or [(TRUE, NONE)])
-    values = {name: _one_of(tests) for name, tests in tested.items()}
-    principal = [name for name, value in values.items() if _names_the_caller(model, name, value)]
-    principal = ["id"] if "id" in principal else principal  # the other tests then stay in sight
-    unique = [name for name, value in values.items() if _is_unique(model, name) and not value.taint & CALLER]
-    names = unique[:1] if unique and not set(unique) <= set(principal) else principal or unique or list(values)
-    row = terms.row(
-        model, terms.mapping({name: values[name] for name in names}), bool(principal) and names == principal
-    )
-    is_an_account = terms.PEOPLE.search(model.table) or terms.TENANTS.search(model.table)
-    if not principal and is_an_account and _holds_a_key(formula):
-        row, names = terms.row(model, is_principal=True), []
-    if (
-        names == ["id"]
-        and (known := values["id"]).kind == "attr"
-        and known.parts[1] == "id"
-        and known.parts[0].kind == "row"
-    ):
-        row = known.parts[0] if model_of(known.parts[0]) is model else row
-    fixed = frozenset(variable for name in names for variable in tested[name])
-    rest = conditions.replace(formula, lambda term: conditions.moved(term, anyone, row), fixed)
-    value = conditions.moved(columns[0], anyone, row) if len(columns) == 1 else row
-    if value.kind == "attr" and value.parts[0] is row and value.parts[1] in {*names} - {"id"}:
-        value = terms.computed("text", value)  # it is what was sought, and so isn't null
-    return terms.choose(folding.folded(logic.both(conditions.exists(row), rest)), value, NONE)
-
-
-def _is_an_api_key(value: Term) -> bool:
-    """Another secret in the address or the body may be anyone's."""
-    fields = (each for each in terms.inside(value, INPUT) if each.kind == "attr")
-    return bool(value.taint & HEADER) or any(_API_KEY.fullmatch(each.parts[1]) for each in fields)
-
-
-def _holds_a_key(formula: Formula) -> bool:
-    """As in `tokens: {some: {hashedKey}}` or in a join, a related row has the request's key."""
-    tests = (conditions.atoms[at] for at, holds in logic.forced(formula) if holds)
-    keys = (each for each in tests if each.relation == "secret" and any(map(_is_an_api_key, each.operands)))
-    return any(each.kind == "attr" and terms.is_any_row(terms.root(each)) for test in keys for each in test.operands)
-
-
-def _one_of(tests: dict[int, Term]) -> Term:
-    values = sorted(tests.values(), key=repr)
-    return values[0] if len(values) == 1 else terms.make("op", "one of", *values)
-
-
-def _is_unique(model: Model, name: str) -> bool:
-    return name == "id" or (name in model.columns and model.columns[name].is_unique)
 
 
 def read(m: Machine, query: Term, op: str = "select") -> None:
@@ -239,7 +124,7 @@ def element(m: Machine, query: Term) -> tuple[Formula, Term]:
     anyone = row = terms.row(model)
     # The read keeps the filter. Carrying it through a loop's body is worth the cost only if it names the caller.
     holds = conditions.truth(query if logic.marked[formula] else terms.query(model, _links(formula)))
-    if action == "related" and (key := terms.mapping(pinned(query))).taint & CALLER:
+    if action == "related" and (key := terms.mapping(lookups.pinned(query))).taint & CALLER:
         row = terms.row(model, key)  # one of the caller's own, such as a membership
     elif action == "related" and any(conditions.atoms[each].kind == facts.CALLER for each, _ in logic.forced(formula)):
         row = terms.row(model, terms.mapping({"of": terms.make("op", "the caller's", adds=CALLER)}))
@@ -276,28 +161,9 @@ def _owned(model: Model, values: Keywords) -> Formula:
     return reduce(logic.both, tests, TRUE)
 
 
-def _has_many(model: Model, column: str) -> bool:
-    """`user_id` is the key of `users` and of `user_profile`, and says only whose a `user_address` is."""
-    own = re.escape(column.removesuffix("_id"))
-    is_its_key = re.search(rf"{own}(s|_?(profile|account|info)s?)?$", model.table) or _is_unique(model, column)
-    return column.endswith("_id") and not is_its_key
-
-
-def names_one(query: Term) -> bool:
-    """Whether a query pins a unique column, and so finds one row at most."""
-    model = query.parts[0]
-    keys = {name: value for name, value in pinned(query).items() if value.kind != "const"}
-    return any(
-        (_is_unique(model, name) and not value.taint & CALLER)
-        or name == "id"
-        or (_names_the_caller(model, name, value) and not _has_many(model, name))
-        for name, value in keys.items()
-    )
-
-
 def _is_held_to_a_tenant(query: Term) -> bool:
     """Beside a row's own id, a parent's can only be there as a check."""
-    keys = pinned(query)
+    keys = lookups.pinned(query)
     return "id" in keys and any(name.endswith("_id") and value.kind != "const" for name, value in keys.items())
 
 
@@ -328,7 +194,7 @@ def _written(m: Machine, op: str, target: Term, changes: Keywords, commits: bool
         # A statement that names one row is a change of that row, as if the app had fetched it and then looked.
         scope = target.parts[1]
         m.frame.may_protect |= m.frame.is_flow and not m.is_deferred and _is_held_to_a_tenant(target)
-        if op != "insert" and names_one(target) and (found := _first(model, scope)) is not NONE:
+        if op != "insert" and lookups.names_one(target) and (found := lookups.found_by(model, scope)) is not NONE:
             target, scope = terms.present(found)[0], logic.negate(conditions.equal(found, NONE))
     elif op == "save":
         op, changes = "insert" if not model or terms.is_new(target) else "update", assigned(m, target) | changes
@@ -367,8 +233,3 @@ def write(m: Machine, op: str, target: Term, values: Keywords | None = None, com
             granting.note(m, happening, values or {}, formula)
             changes = logic.either(changes, logic.both(formula, happening.scope))
     return terms.choose(logic.both(changes, conditions.atom("a row is changed")), terms.const(1), terms.const(0))
-
-
-def pinned(query: Term) -> Keywords:
-    """The values that every row of a query has."""
-    return {name: _one_of(tests) for name, tests in _equalities(query.parts[1], terms.row(query.parts[0])).items()}

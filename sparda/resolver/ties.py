@@ -4,15 +4,14 @@ Its condition says only that a check was passed, and not that it was of the same
 """
 
 import functools
-import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from sparda import facts
 from sparda.logic import FALSE, TRUE, Formula
-from sparda.resolver import conditions, folding, rows, terms
+from sparda.resolver import conditions, folding, keying, lookups, notes, rows, terms
 from sparda.resolver.conditions import HINT, LINK
-from sparda.resolver.machine import Event, Happening
+from sparda.resolver.machine import GUARD, Event, Frame, Happening
 from sparda.resolver.protections import anchors
 from sparda.resolver.terms import CALLER, DERIVED, INPUT, ROW, Term, logic
 
@@ -139,8 +138,13 @@ def _is_anyones(value: Term) -> bool:
 class Ties:
     """An effect is checked if the tests that it must pass tie it, and unchecked if none of its route's do."""
 
-    def __init__(self, refusals: Iterable[Formula], effects: list[Occurrence]) -> None:
-        self._refusals, self._effects = set(refusals), effects
+    def __init__(self, refusals: Iterable[Formula], effects: list[Occurrence], frames: list[Frame]) -> None:
+        self._refusals, self._effects, self._frames = set(refusals), effects, frames
+
+    @functools.cached_property
+    def _every_refusal(self) -> set[Formula]:
+        """With those of functions that protect nothing else."""
+        return {each.data[0] for each in notes.events(self._frames, GUARD)}
 
     @functools.cached_property
     def _links(self) -> frozenset[int]:
@@ -149,7 +153,26 @@ class Ties:
     @functools.cached_property
     def _all(self) -> Anchors:
         found = [_tests(each) for each in self._refusals | {each[1] for each in self._effects}]
-        return _linked(*(frozenset().union(*each) for each in zip(*found, strict=True)))
+        return self._with_counted(_linked(*(frozenset().union(*each) for each in zip(*found, strict=True))))
+
+    @functools.cached_property
+    def _searches(self) -> list[Happening]:
+        """The reads of a list of ids whose outcome some refusal turns on, as when fewer rows are found."""
+        reads = (what for what, _, _ in self._effects if what.kind == facts.DB_READ and what.op in ("select", "count"))
+        listed = [each for each in reads if keying.lists_in(each.scope, each.target)]
+        tested = frozenset().union(*map(keying.tables_in, self._every_refusal)) if listed else frozenset()
+        return [each for each in listed if each.target in tested]
+
+    def _with_counted(self, checked: Anchors) -> Anchors:
+        kept = (each for each in self._searches if _keeps_to(each.scope, each.target, checked))
+        return (
+            checked.union(*[keying.lists_in(each.scope, each.target) for each in kept]) if self._searches else checked
+        )
+
+    @functools.cached_property
+    def taken(self) -> frozenset[str]:
+        """The tables in which to find a row is to be refused, as when a name is in use."""
+        return frozenset().union(*map(keying.taken, self._every_refusal))
 
     def of(self, what: Happening, condition: Formula, trail: Sequence[Event]) -> tuple[list[str], list[str]]:
         """What of it is checked, and what is unchecked: its rows, or the columns by which it points at others."""
@@ -158,7 +181,7 @@ class Ties:
             is_tied = self._in_a_flow(row, _tests(condition).anchors, trail) if row else None
             return [facts.ROWS] * bool(is_tied), [facts.ROWS] * (is_tied is False)
         own = _tests(condition)
-        checked = _linked(own.anchors, own.links | self._links)
+        checked = self._with_counted(_linked(own.anchors, own.links | self._links))
         found = {facts.ROWS: self._rows(what, checked)} if what.op != "insert" else {}
         for name, value in what.keys:
             if not value.taint & CALLER or what.op == "update":  # an insert's condition says if it is the caller's
@@ -169,13 +192,15 @@ class Ties:
         """The foreign keys by which a filter keeps to what was checked. None if nothing was."""
         if not (checked := _tests(condition).anchors):
             return None
-        keys = {name: value for name, value in rows.pinned(query).items() if name.endswith("_id")}
+        keys = {name: value for name, value in lookups.pinned(query).items() if name.endswith("_id")}
         found = [name for name, value in keys.items() if _is_tied(value, checked)]
-        if is_in_a_flow(trail) and (unknown := [name for name in keys if terms.UNKNOWN in terms.inside(keys[name])]):
+        if forgotten := [name for name in keys if is_in_a_flow(trail) or keying.is_forgotten(keys[name])]:
             # A long function forgets its arguments, so its columns are told by their names.
-            ids = (each for event in trail for value in event.given for each in _ids(value))
-            named = _words(checked) | _words(frozenset(each.parts[1] for each in ids if _is_tied(each, checked)))
-            found += (name for name in unknown if name.removesuffix("_id") in named)
+            ids = (each for event in trail for value in event.given for each in keying.ids_in(value))
+            named = keying.words(checked) | keying.words(
+                frozenset(each.parts[1] for each in ids if _is_tied(each, checked))
+            )
+            found += (name for name in forgotten if name.removesuffix("_id") in named)
         return found
 
     def _value(self, value: Term, checked: Anchors) -> bool | None:
@@ -236,16 +261,6 @@ class Ties:
         return False if is_another and named.isdisjoint(self._all) else None
 
 
-@terms.memo
-def _ids(value: Term) -> tuple[Term, ...]:
-    return tuple(filter(conditions.is_id, terms.inside(value, ROW))) if value.taint & ROW else ()
-
-
-@terms.memo
-def _words(texts: Anchors) -> frozenset[str]:
-    return frozenset(word.lower() for each in texts for word in re.findall("[A-Z]?[a-z]+", each))
-
-
 def is_in_a_flow(trail: Sequence[Event]) -> bool:
     """There, it isn't known which values come from the request."""
     return len(trail) > 1 and trail[-2].data.is_flow
@@ -260,7 +275,7 @@ def _is_unnamed(row: Term) -> bool:
 
 @terms.memo
 def _has_a_key(query: Term) -> bool:
-    return any(each.kind != "const" for each in rows.pinned(query).values())
+    return any(each.kind != "const" for each in lookups.pinned(query).values())
 
 
 @terms.memo

@@ -1,5 +1,6 @@
 """Finds the filters that keep rows from the public though they don't name the caller, such as `published=True`."""
 
+import itertools
 import re
 from collections.abc import Collection
 
@@ -20,11 +21,14 @@ def _column(term: Term) -> str:
 
 
 def _subject(test: conditions.Atom) -> str:
-    return max(map(_column, test.operands))
+    return max(map(_column, test.operands), default="")
 
 
 def may_hide(term: Term) -> bool:
-    name = _column(term).partition(".")[2]
+    return _is_a_flag(_column(term).partition(".")[2])
+
+
+def _is_a_flag(name: str) -> bool:
     return name in _STATES or bool(_SHOWN.fullmatch(name) or _HIDDEN.fullmatch(name))
 
 
@@ -44,14 +48,19 @@ def _hides(test: conditions.Atom, holds: bool) -> bool:
     return bool((_SHOWN if holds else _HIDDEN).fullmatch(name))
 
 
+def _for_strangers(formula: Formula) -> Formula:
+    named = [each for each in logic.support(formula) if conditions.atoms[each].kind in (facts.CALLER, facts.CREDENTIAL)]
+    return logic.given(formula, dict.fromkeys(named, False))
+
+
 @terms.memo
 def _hiding(formula: Formula) -> frozenset[str]:
-    named = [each for each in logic.support(formula) if conditions.atoms[each].kind in (facts.CALLER, facts.CREDENTIAL)]
-    tests = [
-        (conditions.atoms[each], holds)
-        for each, holds in logic.forced(logic.given(formula, dict.fromkeys(named, False)))
-    ]
-    return frozenset(_subject(test) for test, holds in tests if _hides(test, holds))
+    """A column may be tested of several rows, as of one that is found by its id or else by its slug."""
+    left, failing = _for_strangers(formula), dict[str, dict[int, bool]]()
+    for at, holds in itertools.product(logic.support(left), (False, True)):
+        if _hides(test := conditions.atoms[at], holds):
+            failing.setdefault(_subject(test), {})[at] = not holds
+    return frozenset(column for column, values in failing.items() if not logic.given(left, values))
 
 
 def keeps_from_the_public(refusal: Formula) -> bool:
@@ -89,12 +98,36 @@ def _tested(formula: Formula, is_a_filter: bool) -> frozenset[str]:
     return frozenset().union(*[_subjects(each, is_a_filter) for each in logic.support(formula)])
 
 
+def _is_stated(test: conditions.Atom) -> bool:
+    return (
+        test.kind == facts.ORDINARY
+        and bool(_column(test.operands[0]) if test.operands else "")
+        and all(each.kind == "const" for each in test.operands[1:])
+    )
+
+
 def columns(formula: Formula) -> set[str]:
-    return {each for each in _tested(formula, True) if not each.startswith(facts.ASKED)}
+    """All that a filter tests, but for what it only holds to a constant, which ties it to no row."""
+    tests = (at for at in logic.support(formula) if not _is_stated(conditions.atoms[at]))
+    return {each for at in tests for each in _subjects(at, True) if not each.startswith(facts.ASKED)}
 
 
-def evaded(formulas: Collection[Formula]) -> set[str]:
-    return {facts.ASKED + column for each in formulas for column in _optional(each)}
+def _of_columns(formula: Formula) -> list[conditions.Atom]:
+    tests = (conditions.atoms[at] for at in logic.support(formula))
+    return [each for each in tests if each.relation != "exists"]
+
+
+@terms.memo
+def evaded(passed: Formula) -> frozenset[str]:
+    """The flags whose test is the wrong way round, or which the request or another flag can switch off."""
+    left = _for_strangers(passed)
+    forced = ((conditions.atoms[at], holds) for at, holds in logic.forced(left))
+    inverted = {_subject(test) for test, holds in forced if test.relation == "truth" and _hides(test, not holds)}
+    asking = [at for at in logic.support(left) if terms.is_asked_for(terms.listing(conditions.atoms[at].operands))]
+    without, given = (_hiding(logic.given(left, dict.fromkeys(asking, value))) for value in (False, True))
+    is_of_flags = all(_is_a_flag(_subject(each).partition(".")[2]) for each in _of_columns(left))
+    loose = _optional(passed) if is_of_flags else frozenset()
+    return frozenset(facts.EVADED + each for each in inverted | (without ^ given) | loose)
 
 
 def of(filters: Collection[Formula], passed: Collection[Formula]) -> tuple[set[str], set[str]]:
@@ -102,7 +135,19 @@ def of(filters: Collection[Formula], passed: Collection[Formula]) -> tuple[set[s
 
     `filters` are those of the queries, and `passed` are the other conditions on the way to the response.
     """
-    tested = evaded(filters).union(
-        *[_tested(each, True) for each in filters], *[_tested(each, False) for each in passed]
-    )
+    optional = {facts.ASKED + column for each in filters for column in _optional(each)}
+    tested = optional.union(*[_tested(each, True) for each in filters], *[_tested(each, False) for each in passed])
     return {column for each in (*filters, *passed) for column in _hiding(each)}, tested
+
+
+@terms.memo
+def _of_any_row(formula: Formula) -> Formula:
+    columns = ((at, each) for at in logic.support(formula) for each in conditions.atoms[at].operands if _column(each))
+    return logic.exists(formula, {at for at, each in columns if may_hide(each) and not terms.is_any_row(each.parts[0])})
+
+
+def of_a_list(filters: Collection[Formula], passed: Collection[Formula]) -> tuple[set[str], set[str]]:
+    """The same, without the tests of rows that were looked up one by one."""
+    hides, tested = of({*map(_of_any_row, filters)}, {*map(_of_any_row, passed)})
+    flags = (each for each in tested if _is_a_flag(each.rpartition(".")[2]))
+    return {each + facts.LISTED for each in hides}, {each + facts.LISTED for each in (facts.ROWS, *flags)}

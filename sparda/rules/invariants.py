@@ -137,6 +137,8 @@ def unlimited(before: Route, after: Route) -> Iterator[Finding]:
     for name, schema in body_of(after).items():
         was = old.get(name, {})
         # A test that the route made before doesn't take the place of the limit.
-        if schema and schema.keys() <= _FREE | ({facts.TESTED} & was.keys()) and not _LIMITS.isdisjoint(was):
+        is_free = schema and schema.keys() <= _FREE | ({facts.TESTED} & was.keys())
+        is_free_in_a_case = {facts.FREE, facts.CHECKED} <= schema.keys() and facts.FREE not in was
+        if (is_free or is_free_in_a_case) and not _LIMITS.isdisjoint(was):
             message, fix = f"The request's `{name}` is no longer validated.", "Restore its bounds or its validator."
             yield Finding("INVARIANT_REMOVED", after.label, f"input {name}", message, fix, *after.handler[1:])

@@ -98,11 +98,17 @@ def _unhidden(before: Route, after: Route) -> Iterator[Finding]:
         opened = next((each for each in effects if each.filters), None)
         hidden, still = ({name for each in group for name in each.hides} for group in (old.get(key, []), effects))
         for column in sorted(hidden - still):
+            if column.endswith(facts.LISTED) and facts.ROWS + facts.LISTED not in now:
+                continue
             is_gone = column not in now and now <= was
-            if opened and (is_gone or facts.ASKED + column in now - was) and column not in reported:
-                reported.add(column)
+            if (
+                opened
+                and (is_gone or {facts.ASKED + column, facts.EVADED + column} & (now - was))
+                and column not in reported
+            ):
+                reported.update((column, column + facts.LISTED))
                 what = f"rows of {opened.target}" if opened.target else "an answer"
-                message = f"Anyone now gets {what} whatever `{column}` says."
+                message = f"Anyone now gets {what} whatever `{column.removesuffix(facts.LISTED)}` says."
                 fix = "Restore the filter, or refuse callers who may not see those rows."
                 yield about(after, opened, "SCOPE_REMOVED", column, message, fix)
 

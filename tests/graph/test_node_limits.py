@@ -46,6 +46,7 @@ async function start() { (await NestFactory.create(App)).useGlobalPipes(new Vali
         ("«z.date()¦z.string().transform(text => new Date(text))»", "", "passed"),
         ("z.string()«.length(6)¦»", "«¦if (body.bio.length !== 6) return res.sendStatus(400);»", "passed"),
         ("z.string()«.date()¦»", "", "blocked"),
+        ("z.union([z.object({ n: z.string().optional() }), z.object({ n: z.string()«.email()¦» })])", "", "blocked"),
         ("«z.iso.date()¦z.string()»", "", "blocked"),
         ("z.union([z.object({ n: z.number()«.min(1)¦» }), z.object({ n: z.number().max(9) })])", "", "blocked"),
         ("z.number()«.positive()¦»", "«¦if (body.bio % 5 === 1) return res.sendStatus(400);»", "blocked"),

@@ -4,7 +4,7 @@ import pytest
 
 from tests.graph import node_routes
 from tests.graph.test_node_tenants import FORMALITIES, LONG, MORE, OPEN, SCHEMA, app
-from tests.graph.trials import judged
+from tests.graph.trials import graph, judged
 
 MAKE = "await client().coupon.create({ data: { shopId: team.shopId } }); return Response.json({})"
 PAID = "body.password || body.expiry || body.geo || body.ios || body.android"
@@ -71,10 +71,17 @@ def test_a_function_with_a_check_may_grow_long():
 
 STATED = "kind: require('kinds').STRIPE"
 TOKEN = "await fetch('https://a.example', { headers: { token: it.token } }); return Response.json({})"
+COUNT = "const count = await client().coupon.count({ where: { id: { in: body.ids }, shopId: team.shopId } });"
 QUERIES = {
-    """const count = await client().coupon.count({ where: { id: { in: body.ids }, shopId: team.shopId } });
-    «if (count !== body.ids.length) throw refusal(400);¦»
-    await client().use.createMany({ data: body.ids.map(couponId => ({ couponId })) });""": "blocked",
+    f"""{COUNT} if (count «!==¦<» body.ids.length) throw refusal(400);
+    await client().use.createMany({{ data: body.ids.map(couponId => ({{ couponId }})) }});""": "passed",
+    f"""{COUNT} if (count !== body.ids.length) throw refusal(400);
+    await client().coupon.deleteMany({{ where: {{ id: {{ notIn: body.ids }}, «shopId: team.shopId¦» }} }})
+    """: "blocked",
+    """const taken = await client().coupon.findFirst({ where: { code: body.code, «shopId: team.shopId¦» } });
+    if (taken) throw refusal(409);""": "passed",
+    f"""{COUNT} «if (count !== body.ids.length) throw refusal(400);¦»
+    await client().use.createMany({{ data: body.ids.map(couponId => ({{ couponId }})) }});""": "blocked",
     f"""const it = await client().coupon.findFirstOrThrow({{ where: {{ {STATED}, «shopId: team.shopId¦» }} }});
     await client().coupon.update({{ where: {{ id: it.id }}, data: {{}} }});""": "blocked",
     f"""const it = await client().coupon.findFirst({{ where: {{ {STATED}, «shopId: team.shopId¦» }} }});
@@ -110,6 +117,13 @@ USER = BY_KEY.replace("TABLE", "user")
           return {{ total: await db.coupon.count({{ where: {{ shopId: link.shopId }} }}) }};
         }}
         const found = await find(); if (!found) return res.sendStatus(404); res.json(found)""",
+        f"{LINK} if (!link || !link.isPublic «||¦&&» link.isHidden) return res.sendStatus(404); res.json(link)",
+        f"""{LINK} if (!link || !link.isPublic) return res.sendStatus(404);
+        res.json(await db.link.findMany({{ where: {{ shopId: link.shopId, «isPublic: true¦» }} }}))""",
+        """const link = await db.link.findUnique({ where: { id } })
+          ?? await db.link.findUnique({ where: { slug: id } });
+        if (!link «|| !link.isPublic¦») return res.sendStatus(404); res.json(link)""",
+        BY_KEY.replace("TABLE", "team").replace("FILTER", f"id: req.query.team, {KEY}").replace("ownerId", "teamId"),
         USER.replace("FILTER", f"email: req.headers['x-email'], {KEY}"),
         USER.replace("FILTER", KEY.replace("headers['x-key']", "query.api_key")),
         USER.replace("«ownerId: it.id¦»", "ownerId: it.id").replace("FILTER", KEY.replace("some", "«some¦every»")),
@@ -119,3 +133,21 @@ USER = BY_KEY.replace("TABLE", "user")
 def test_an_open_route_keeps_its_visibility_test_and_its_key(body):
     files = {"app.ts": node_routes.HEADS["prisma"] + OPEN.replace("BODY", body), "schema.prisma": SCHEMA}
     assert judged(*node_routes.sides(files))[0] == "blocked"
+
+
+def test_rows_that_are_mapped_from_the_request_keep_their_owner():
+    body = "db.doc.createMany({ data: req.body.docs.map(it => ({ title: it.title, ownerId: «me¦it.ownerId» })) })"
+    assert node_routes.verdict("prisma", body)[0] == "blocked"
+
+
+def test_a_select_that_is_written_as_text_is_a_read():
+    body = "res.json((await db.query('select * from docs where title = $1', [q])).rows)"
+    (route,) = graph({"app.ts": node_routes.HEADS["pg"] + node_routes.ROUTE.replace("BODY", body)}).routes
+    assert ("db_read", "select", "docs") in [each[:3] for each in route.effects]
+
+
+def test_a_list_may_lose_the_lookup_beside_it():
+    body = f"""«{LINK} if (!link) return res.sendStatus(404);¦»
+        res.json(await db.link.findMany({{ where: {{ isPublic: true }} }}))"""
+    files = {"app.ts": node_routes.HEADS["prisma"] + OPEN.replace("BODY", body), "schema.prisma": SCHEMA}
+    assert judged(*node_routes.sides(files)) == ("passed", [])

@@ -4,7 +4,7 @@ from sparda.node import builtins, promises, world
 from sparda.node.catalog import ANY, hook, is_function, methods, option, snake
 from sparda.node.stores import chains, clauses, filters, queries, relational, selections, tables, texts  # noqa: F401 (for the methods of `chains`)
 from sparda.node.stores.queries import Query
-from sparda.resolver import calls, conditions, expressions, libraries, raw_sql, rows, terms
+from sparda.resolver import calls, conditions, expressions, libraries, lookups, raw_sql, rows, terms
 from sparda.resolver.machine import Call, Machine
 from sparda.resolver.terms import NONE, UNKNOWN, Term, logic, plain
 
@@ -110,9 +110,11 @@ def _driver(m: Machine, call: Call) -> Term | None:
     if call.name == "prepare":
         return terms.make("statement", text)
     found = queries.raw(m, text, option(call.get(0), "values", call.get(1)))
-    if found.kind == "query" and rows.names_one(found):
+    if found.kind == "query" and lookups.names_one(found):
         row = rows.first(m, found)
         found = terms.listing([terms.choose(conditions.truth(row), row, terms.ABSENT)])
+    elif found.kind == "query":
+        rows.read(m, found)
     is_bare = call.origin.startswith(("postgres", "@neon", "mysql", "sqlite3"))
     if is_function(callback := call.arguments[-1]):
         if call.name == "get" and found.kind != "const":

@@ -8,7 +8,7 @@ from sparda import facts, sql
 from sparda.logic import FALSE, TRUE, Formula
 from sparda.node import promises, values, web
 from sparda.node.stores import columns, filters, tables
-from sparda.resolver import conditions, libraries, raw_sql, rows, terms
+from sparda.resolver import conditions, libraries, lookups, raw_sql, rows, terms
 from sparda.resolver.machine import EFFECT, Happening, Keywords, Machine
 from sparda.resolver.program import Model
 from sparda.resolver.statements import mark
@@ -93,7 +93,7 @@ terms.MERGES["builder"] = _merged
 
 def _redeems(query: Term) -> bool:
     """Whether it looks up the code that the request brings to an OAuth server."""
-    code = rows.pinned(query).get("code", NONE) if _GRANTS.search(query.parts[0].table) else NONE
+    code = lookups.pinned(query).get("code", NONE) if _GRANTS.search(query.parts[0].table) else NONE
     return code.taint & (terms.INPUT | terms.ROW) == terms.INPUT
 
 
@@ -120,7 +120,7 @@ def run(m: Machine, query: Query) -> Term:
     if query.op != "select" and query.gives == COUNT:
         count = rows.write(m, query.op, found, changes, commits=True)
         return terms.make("count", count)
-    if query.gives == COUNT and rows.names_one(found):
+    if query.gives == COUNT and lookups.names_one(found):
         return terms.choose(conditions.truth(rows.first(m, found)), const(1), const(0))
     if query.gives == COUNT:
         rows.read(m, found, "count")
@@ -129,7 +129,7 @@ def run(m: Machine, query: Query) -> Term:
             if logic.marked[query.formula]
             else terms.computed("count", found)
         )
-    if query.gives == MANY and not rows.names_one(found) and not _redeems(found):
+    if query.gives == MANY and not lookups.names_one(found) and not _redeems(found):
         rows.write(m, query.op, found, changes, commits=True) if query.op != "select" else rows.read(m, found)
         return found
     row = rows.first(m, found)
