@@ -53,16 +53,14 @@ def _said(meaning: Formula, checks: frozenset[int]) -> Formula:
     links = frozenset(each for each in checks if conditions.atoms[each].kind == conditions.LINK)
     if len(kept) > _MAX_RECALLED and kept & links and links != checks:  # other checks must not crowd a scope out
         return logic.both(_said(meaning, links), _said(meaning, checks - links))
-    if (room := _MAX_DEFINED - len(kept)) >= 0:
-        if (size := len(logic.support(short := shortened(formula, kept, frozenset(), room)[0]))) <= _MAX_DEFINED:
-            return short if size <= _MAX_RECALLED else folding.defined(short)
-    short = logic.exists(formula, logic.support(formula) - kept)
-    if len(logic.support(short)) > _MAX_RECALLED:
-        literals = (
-            logic.literal(at) if holds else logic.negate(logic.literal(at)) for at, holds in logic.forced(short)
-        )
-        return functools.reduce(logic.both, literals, TRUE)
-    return short
+    most = _MAX_DEFINED if len(logic.support(formula)) <= _MAX_DEFINED else _MAX_RECALLED  # or the search takes long
+    room = most - len(kept)
+    if room < 0 or len(logic.support(short := shortened(formula, kept, frozenset(), room)[0])) > most:
+        short = logic.exists(formula, logic.support(formula) - kept)
+    if (size := len(logic.support(short))) <= most:
+        return short if size <= _MAX_RECALLED else folding.defined(short)
+    literals = (logic.literal(at) if holds else logic.negate(logic.literal(at)) for at, holds in logic.forced(short))
+    return functools.reduce(logic.both, literals, TRUE)
 
 
 @terms.memo
