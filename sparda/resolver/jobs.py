@@ -17,7 +17,7 @@ from sparda.resolver.program import Class, Function, Model, Module, Reading, Sco
 from sparda.resolver.terms import Term, checksum, logic
 
 _OUTSIDE = 1 << 30
-_ROOM = 330_000  # in nodes, of about 200 bytes. A term, with what is known of it, counts as ten
+_ROOM = 200_000  # in nodes, of about 200 bytes. A term, with what is known of it, counts as ten
 Done = dict[str, tuple[int, bytes]]  # by a job's key: what it read, and its result
 
 
