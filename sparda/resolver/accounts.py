@@ -11,6 +11,11 @@ _OF_ACCOUNTS = re.compile("admin|auth|login|credential|password|identit", re.I)
 _LOGS_IN = re.compile("e?_?mail(_?address)?|(user|nick|login)_?name|login|handle|phone(_?number)?|mobile", re.I)
 
 
+def holds_accounts(table: str) -> bool:
+    """Of people or of tenants."""
+    return bool(terms.PEOPLE.search(table) or terms.TENANTS.search(table))
+
+
 def is_a_sign_up(model: Model, given: Collection[str]) -> bool:
     """A link or a room may have a password too. `given` are the columns of a new row."""
     columns = (*model.columns, *given)

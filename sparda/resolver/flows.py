@@ -207,8 +207,7 @@ def may_turn_away(test: Formula) -> bool:
 def must_be_kept(test: Formula) -> bool:
     """Of the second half of an `and` or an `or`, which a blend forgets unless it names the caller."""
     cases = (test, logic.negate(test))
-    is_of_a_role = any(map(roles.is_of_another, logic.support(test)))
-    return not logic.marked[test] and (is_of_a_role or any(map(may_turn_away, cases)))
+    return not logic.marked[test] and (bool(roles.tested_in(test)) or any(map(may_turn_away, cases)))
 
 
 def is_a_verdict(result: Term, test: Formula) -> bool:

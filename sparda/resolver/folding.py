@@ -84,30 +84,32 @@ def folded(formula: Formula, most: int = _MAX_ORDINARY, most_marked: int = _MAX_
         who, rest = for_whom(formula), _whether(formula)
         if rest != TRUE and logic.cover(who, rest, formula):
             return logic.both(folded(who), folded(rest))
+        return _named(formula, "", facts.DEFINED, definitions)
+    literal = _named(formula, _about([formula]), facts.ORDINARY, forgotten)
+    if (usual := by_default(formula)) <= TRUE:
+        variable, _, is_positive = logic.nodes[literal]
+        _by_default[atoms[variable].text] = usual == is_positive
+    return literal
+
+
+def _named(formula: Formula, about: str, kind: str, meanings: dict[int, Formula]) -> Formula:
+    """A formula and its negation share one variable."""
     own = signature(formula)
     opposite = (1 - own) % _PRIME
-    text = f"condition #{min(own, opposite):x}{'' if is_marked else _about([formula])}"
-    variable = atom(text, facts.DEFINED if is_marked else facts.ORDINARY, FOLDED)
-    if not is_marked and (usual := by_default(formula)) <= TRUE:
-        _by_default[atoms[logic.nodes[variable][0]].text] = bool(usual) == (own < opposite)
-    meanings = definitions if is_marked else forgotten
+    variable = atom(f"condition #{min(own, opposite):x}{about}", kind, FOLDED)
     meanings[logic.nodes[variable][0]] = formula if own < opposite else logic.negate(formula)
     return variable if own < opposite else logic.negate(variable)
 
 
 def defined(formula: Formula) -> Formula:
     """One variable for a check that doesn't name the caller, whose meaning goes into the graph all the same."""
-    own = signature(formula)
-    opposite = (1 - own) % _PRIME
-    variable = atom(f"condition #{min(own, opposite):x} of checks", facts.DEFINED, FOLDED)
-    definitions[logic.nodes[variable][0]] = formula if own < opposite else logic.negate(formula)
-    return variable if own < opposite else logic.negate(variable)
+    return _named(formula, " of checks", facts.DEFINED, definitions)
 
 
 @terms.memo
 def as_a_test(formula: Formula) -> Formula:
     """One of another's role, of a plan or of a row's parent may turn out to protect, and so may be longer."""
-    may_protect = links(formula) or any(map(roles.is_of_another, logic.support(formula)))
+    may_protect = links(formula) or bool(roles.tested_in(formula))
     return folded(formula, _MAX_OF_A_CHECK if may_protect else _MAX_ORDINARY)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from sparda import facts
 from sparda.logic import Formula
-from sparda.resolver import conditions, terms
+from sparda.resolver import accounts, conditions, terms
 from sparda.resolver.machine import EFFECT, Happening, Keywords, Machine
 from sparda.resolver.terms import CALLER, DERIVED, INPUT, RAW, ROW, Term, logic
 
@@ -42,8 +42,7 @@ def _is_decided(name: str, value: Term) -> bool:
 
 
 def _gives_standing(table: str, name: str) -> bool:
-    is_an_account = terms.PEOPLE.search(table) or terms.TENANTS.search(table)
-    return bool(_STANDING.fullmatch(name) or (is_an_account and name == "plan"))
+    return bool(_STANDING.fullmatch(name) or (name == "plan" and accounts.holds_accounts(table)))
 
 
 def of(table: str, changes: Keywords, more: Collection[str] = ()) -> tuple[str, ...]:

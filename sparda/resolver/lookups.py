@@ -3,7 +3,7 @@
 import re
 
 from sparda.logic import FALSE, TRUE, Formula
-from sparda.resolver import conditions, folding, terms
+from sparda.resolver import accounts, conditions, folding, terms
 from sparda.resolver.machine import Keywords
 from sparda.resolver.program import Model
 from sparda.resolver.terms import CALLER, HEADER, INPUT, NONE, RAW, Term, logic
@@ -85,8 +85,7 @@ def found_by(model: Model, formula: Formula, columns: tuple[Term, ...] = ()) -> 
     row = terms.row(
         model, terms.mapping({name: values[name] for name in names}), bool(principal) and names == principal
     )
-    is_an_account = terms.PEOPLE.search(model.table) or terms.TENANTS.search(model.table)
-    if not principal and "id" not in names and is_an_account and _holds_a_key(formula):
+    if not principal and "id" not in names and accounts.holds_accounts(model.table) and _holds_a_key(formula):
         row, names = terms.row(model, is_principal=True), []
     if (
         names == ["id"]
@@ -103,10 +102,14 @@ def found_by(model: Model, formula: Formula, columns: tuple[Term, ...] = ()) -> 
     return terms.choose(folding.folded(logic.both(conditions.exists(row), rest)), value, NONE)
 
 
+def _forced(tests: dict[int, Term], formula: Formula) -> dict[int, Term]:
+    """Of a key's several tests, those that every row passes."""
+    return {at: value for at, value in tests.items() if (at, True) in logic.forced(formula)} if len(tests) > 1 else {}
+
+
 def _joined(formula: Formula, anyone: Term) -> Formula:
     """A row that is joined to one with a known id is known by that id too."""
-    tests = _equalities(formula, anyone).get("id", {})
-    forced = {at: value for at, value in tests.items() if (at, True) in logic.forced(formula)} if len(tests) > 1 else {}
+    forced = _forced(_equalities(formula, anyone).get("id", {}), formula)
     joins = {at: value for at, value in forced.items() if value.kind == "attr" and terms.is_any_row(value.parts[0])}
     if len(joins) != 1 or len(forced) != 2:
         return formula
@@ -116,8 +119,8 @@ def _joined(formula: Formula, anyone: Term) -> Formula:
 
 
 def _deciding(tests: dict[int, Term], formula: Formula) -> dict[int, Term]:
-    """A key that must equal several values, is known by one of them."""
-    forced = [at for at in tests if (at, True) in logic.forced(formula)] if len(tests) > 1 else []
+    """A key that must equal several values is known by one of them."""
+    forced = _forced(tests, formula)
     ranked = sorted(
         forced, key=lambda at: (terms.is_any_row(terms.root(tests[at])), repr(tests[at]), _is_vouched_for(tests[at]))
     )

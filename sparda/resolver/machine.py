@@ -314,17 +314,14 @@ class Machine:
         """Between statements. What a long path says of the values is applied before it is folded away."""
         if len(logic.support(self.path)) > (_MAX_MARKED_PATH if logic.marked[self.path] else _MAX_PATH):
             scope = self.frame.scope
-            scope.names = {
-                name: narrowed(value, self.path) if value.kind == "choice" else value
-                for name, value in scope.names.items()
-            }
+            scope.names = {name: narrowed(value, self.path) for name, value in scope.names.items()}
             self.path = folding.folded(self.path)
 
     def narrowed(self, term: Term) -> Term:
         """Without the values that the running path rules out."""
         if term.kind != "choice" or self.path <= TRUE:
             return term
-        return narrowed(term, self.path)
+        return _narrowed(term, self.path)
 
     # Fields
 
@@ -362,10 +359,12 @@ class Machine:
         return terms.make("object", cls, identity, *given, adds=adds, keeps=~(terms.CALLER | terms.REQUEST))
 
 
+def narrowed(term: Term, path: Formula) -> Term:
+    return _narrowed(term, path) if term.kind == "choice" else term
+
+
 @terms.memo
-def narrowed(choice: Term, path: Formula) -> Term:
-    if choice.kind != "choice":
-        return choice
+def _narrowed(choice: Term, path: Formula) -> Term:
     left = [arm for arm in terms.arms(choice) if logic.meet(path, arm[0])]
     return choice if 2 * len(left) == len(choice.parts) or not left else terms.among(left)
 

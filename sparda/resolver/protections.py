@@ -167,12 +167,12 @@ class Protections:
         # What was checked against the caller.
         self._anchors = set[str]().union(*(anchors(at) for at, atom in tested.items() if _is_of_the_caller(atom)))
         self._add_linked([atom for atom in tested.values() if atom.kind == LINK])
-        self._of_roles = of_roles = set[int]().union(*[_of_roles(test, codes) for test, codes, _ in self.refusals])
-        if of_roles:
+        self._of_roles = set[int]().union(*[_of_roles(test, codes) for test, codes, _ in self.refusals])
+        if self._of_roles:
             # "They are an admin already" only spares a write that would change nothing.
             stored = list(notes.within([m.frame, *m.gaps.values()], notes.STORED))
-            spared = {each for each in of_roles if any(roles.is_given(each, *note[1:]) for note in stored)}
-            unnamed = (each for each in of_roles - spared if conditions.atoms[each].kind != facts.CALLER)
+            spared = {each for each in self._of_roles if any(roles.is_given(each, *note[1:]) for note in stored)}
+            unnamed = (each for each in self._of_roles - spared if conditions.atoms[each].kind != facts.CALLER)
             self._kinds |= dict.fromkeys(unnamed, facts.CHECK)
         for test, codes, at in self.refusals:
             self._kinds |= (kinds := _protecting(test, codes, self.signing_in))

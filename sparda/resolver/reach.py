@@ -7,7 +7,7 @@ from sparda import facts
 from sparda.facts import Effect
 from sparda.logic import TRUE, Formula
 from sparda.resolver import conditions, folding, keying, notes, terms, visibility
-from sparda.resolver.machine import CALL, EFFECT, GUARD, Event, Frame, Happening
+from sparda.resolver.machine import CALL, EFFECT, Event, Frame, Happening
 from sparda.resolver.protections import Protections
 from sparda.resolver.terms import logic
 from sparda.resolver.ties import Occurrence, Ties, is_in_a_flow
@@ -94,7 +94,7 @@ class Reach:
     @functools.cached_property
     def _refusals(self) -> tuple[set[str], set[str]]:
         """Those that protect nothing else count too."""
-        passed = {logic.negate(each.data[0]) for each in notes.events(self._frames, GUARD)}
+        passed = set(map(logic.negate, self._ties.every_refusal))
         hides, tested = visibility.of((), passed)
         return hides, tested.union(*map(visibility.evaded, passed))
 

@@ -37,10 +37,14 @@ def is_of_another(variable: int) -> bool:
     return _is_a_role(test.operands[0], test.operands[1:]) or _is_a_role(test.operands[-1], test.operands[:-1])
 
 
+def tested_in(formula: Formula) -> frozenset[int]:
+    return frozenset(filter(is_of_another, logic.support(formula)))
+
+
 @terms.memo
 def refused_for(test: Formula, codes: tuple[int, ...]) -> frozenset[int]:
     """The tests of others' roles that a refusal turns on. An error for a role that isn't listed is only a lookup's."""
-    found = frozenset(filter(is_of_another, logic.support(test)))
+    found = tested_in(test)
     is_a_lookup = found and not any(codes) and logic.given(test, dict.fromkeys(found, False))
     plans = (at for at in found if repr(conditions.atoms[at].operands[0]).endswith(_PLANS))
     return frozenset(plans) if is_a_lookup else found

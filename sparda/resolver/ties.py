@@ -142,7 +142,7 @@ class Ties:
         self._refusals, self._effects, self._frames = set(refusals), effects, frames
 
     @functools.cached_property
-    def _every_refusal(self) -> set[Formula]:
+    def every_refusal(self) -> set[Formula]:
         """With those of functions that protect nothing else."""
         return {each.data[0] for each in notes.events(self._frames, GUARD)}
 
@@ -160,7 +160,7 @@ class Ties:
         """The reads of a list of ids whose outcome some refusal turns on, as when fewer rows are found."""
         reads = (what for what, _, _ in self._effects if what.kind == facts.DB_READ and what.op in ("select", "count"))
         listed = [each for each in reads if keying.lists_in(each.scope, each.target)]
-        tested = frozenset().union(*map(keying.tables_in, self._every_refusal)) if listed else frozenset()
+        tested = frozenset().union(*map(keying.tables_in, self.every_refusal)) if listed else frozenset()
         return [each for each in listed if each.target in tested]
 
     def _with_counted(self, checked: Anchors) -> Anchors:
@@ -172,7 +172,7 @@ class Ties:
     @functools.cached_property
     def taken(self) -> frozenset[str]:
         """The tables in which to find a row is to be refused, as when a name is in use."""
-        return frozenset().union(*map(keying.taken, self._every_refusal))
+        return frozenset().union(*map(keying.taken, self.every_refusal))
 
     def of(self, what: Happening, condition: Formula, trail: Sequence[Event]) -> tuple[list[str], list[str]]:
         """What of it is checked, and what is unchecked: its rows, or the columns by which it points at others."""

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.graph import node_routes
-from tests.graph.test_node_tenants import FORMALITIES, LONG, MORE, OPEN, SCHEMA, app
+from tests.graph.test_node_tenants import FORMALITIES, LONG, MORE, app, open_app
 from tests.graph.trials import graph, judged
 
 MAKE = "await client().coupon.create({ data: { shopId: team.shopId } }); return Response.json({})"
@@ -131,8 +131,7 @@ USER = BY_KEY.replace("TABLE", "user")
     ],
 )
 def test_an_open_route_keeps_its_visibility_test_and_its_key(body):
-    files = {"app.ts": node_routes.HEADS["prisma"] + OPEN.replace("BODY", body), "schema.prisma": SCHEMA}
-    assert judged(*node_routes.sides(files))[0] == "blocked"
+    assert judged(*open_app(body))[0] == "blocked"
 
 
 def test_rows_that_are_mapped_from_the_request_keep_their_owner():
@@ -149,5 +148,4 @@ def test_a_select_that_is_written_as_text_is_a_read():
 def test_a_list_may_lose_the_lookup_beside_it():
     body = f"""«{LINK} if (!link) return res.sendStatus(404);¦»
         res.json(await db.link.findMany({{ where: {{ isPublic: true }} }}))"""
-    files = {"app.ts": node_routes.HEADS["prisma"] + OPEN.replace("BODY", body), "schema.prisma": SCHEMA}
-    assert judged(*node_routes.sides(files)) == ("passed", [])
+    assert judged(*open_app(body)) == ("passed", [])

@@ -164,6 +164,11 @@ res.json(await figures())"""
 OPEN = "require('express')().get('/:id', async (req, res) => { const { id } = req.params; BODY });"
 
 
+def open_app(body):
+    files = {"app.ts": node_routes.HEADS["prisma"] + OPEN.replace("BODY", body), "schema.prisma": SCHEMA}
+    return node_routes.sides(files)
+
+
 @pytest.mark.parametrize(
     "body",
     [
@@ -175,8 +180,7 @@ OPEN = "require('express')().get('/:id', async (req, res) => { const { id } = re
     ],
 )
 def test_a_key_of_a_related_row_names_the_caller_and_a_link_keeps_figures_private(body):
-    files = {"app.ts": node_routes.HEADS["prisma"] + OPEN.replace("BODY", body), "schema.prisma": SCHEMA}
-    assert judged(*node_routes.sides(files))[0] == "blocked"
+    assert judged(*open_app(body))[0] == "blocked"
 
 
 @pytest.mark.parametrize("test", ["['free'«, 'pro'¦»].includes(it.plan)", "it.plan === 'free' «|| it.plan === 'pro'¦»"])
@@ -193,8 +197,7 @@ def test_a_route_may_stop_telling_that_an_account_is_missing():
     body = """const it = await db.user.findFirst({ where: { id } });
         «if (!it || !it.isActive) return res.sendStatus(404);¦if (it && it.isActive)» await fetch('https://a.example');
         res.json({})"""
-    files = {"app.ts": node_routes.HEADS["prisma"] + OPEN.replace("BODY", body), "schema.prisma": SCHEMA}
-    assert judged(*node_routes.sides(files))[0] == "passed"
+    assert judged(*open_app(body))[0] == "passed"
 
 
 def test_a_long_function_that_picks_whom_to_act_for_is_followed():
