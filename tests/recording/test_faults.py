@@ -13,6 +13,8 @@ import pytest
 
 from tests import services
 from tests.harness import Project, assert_verdict, clean_environment, free_port, named, wait_until
+from timeless.flights.store import Store
+from timeless.recording.output import trim
 
 APP = """
 import asyncio, json, sqlite3
@@ -165,6 +167,13 @@ def test_a_folder_stays_within_its_size(tmp_path):
     assert 20_000 < sum(file.stat().st_size for file in project.store.iterdir()) <= 30_000
     assert (kept[0] > 50, kept[-1]) == (True, 119)
     assert_verdict(*project.replay("119"))
+
+
+def test_the_oldest_of_one_batch_go_first(tmp_path):
+    store, names = Store(tmp_path), [f"{number:03}.flight" for number in range(100)]
+    store.write_all([(name, bytes(100)) for name in names])
+    trim(store, 5_000)
+    assert sorted(file.name for file in tmp_path.iterdir()) == names[55:]
 
 
 def test_as_a_container_runs_it(tmp_path):

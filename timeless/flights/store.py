@@ -1,6 +1,7 @@
 """A folder of flights."""
 
 import os
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -61,6 +62,8 @@ class Store:
                     data = data[os.write(descriptor, data) :]
             finally:
                 os.close(descriptor)
+            with suppress(OSError):  # the kernel gives a whole batch one time, and the oldest must go first
+                os.utime(partial, ns=(time.time_ns(),) * 2)
             os.replace(partial, f"{self.place}/{name}")
         except OSError:
             self.delete([os.path.basename(partial)])
