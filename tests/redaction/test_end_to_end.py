@@ -59,7 +59,10 @@ VIEWS = (
     "title joined handle mailbox length age born gravatar digests encoded repr uuid5 csv gzip missing marked"
     " salted composed computed lower split short starred cut hash login surname ends cursor keys xml download"
 ).split()
-DRAWS = "padded offset digits letters randint choices hex urlsafe urandom uuid uuidcut uuidhex".split()
+DRAWS = (
+    "padded offset digits letters randint bits bitshex randbytes systemhex choices hex urlsafe urandom uuid uuidcut"
+    " uuidhex"
+).split()
 CARD, IBAN = "4539 1488 0343 6467", "GB29 NWBK 6016 1331 9268 19"
 BY_FORM = {
     "email": "wilhelmina.q@stonecrop.io",

@@ -14,6 +14,7 @@ from timeless.redaction.names import Kind
 from timeless.redaction.words import fold, words
 
 _MIN_LENGTH = 4  # less than this is a decision, such as which server to ask, and not a secret
+_MIN_HEX = 2**32  # a smaller draw is taken to be written in decimal
 _WHERE = "random draw"
 
 
@@ -23,7 +24,15 @@ def _of_number(number: int, below: int) -> list[str]:
     # `100000 + randbelow(900000)` is the other usual way to get six digits.
     codes = [padded, str(number + 10 ** (width - 1))] if abs(below - 9 * 10 ** (width - 1)) <= 1 else [padded]
     halves = [f"{code[: width // 2]}{gap}{code[width // 2 :]}" for code in codes for gap in " -"]
-    return [*codes, str(number), *halves, *([f"{number:x}"] if below >= 2**32 else [])]
+    in_hex = [f"{number:0{len(f'{below - 1:x}')}x}", f"{number:x}"] if below >= _MIN_HEX else []
+    return [*codes, str(number), *halves, *in_hex]
+
+
+def _as_wide_as(number: int, below: int) -> tuple[int, int]:
+    """The range of draws that are spelt with as many digits, since an app may pad them to a width."""
+    widths = {10: len(str(number))} | ({16: len(f"{number:x}")} if below >= _MIN_HEX else {})
+    low = max(base ** (width - 1) if width > 1 else 0 for base, width in widths.items())
+    return low, min(below, *(base**width for base, width in widths.items()))
 
 
 def _characters(event: Event) -> tuple[str, str] | None:
@@ -68,14 +77,31 @@ class _Draws:
                 return new
         elif event.call == "below" and type(drawn) is int and 1000 <= event.ask[0] < 2**4096:
             return self._number(drawn, event.ask[0], event.ask[1] == SYSTEM)
+        elif event.call == "getrandbits" and type(drawn) is int and 10 <= (event.ask[0] or 0) < 4096:
+            return self._bits(drawn, event.ask[0])
         return drawn
+
+    def _bits(self, drawn: int, count: int) -> int:
+        # `randbytes` is such a draw, with the low byte first.
+        if count % 8 == 0 and self._is_used(data := drawn.to_bytes(count // 8, "little")):
+            self.ledger.note(Kind.SECRET, _WHERE)
+            return int.from_bytes(self.ledger.add_bytes(data), "little")
+        return self._number(drawn, 1 << count, is_secret=False)
+
+    def _is_only_a_small_number(self, spelt: list[str]) -> bool:
+        """`127` is too short to be replaced wherever it stands, so its draw must stay. `000127` is a code."""
+        finder = self.ledger.finder
+        short = {text for text in spelt if len(text) < _MIN_LENGTH}
+        if not short or short.isdisjoint(finder.all_words) or not short.isdisjoint(finder.found):
+            return False
+        return not (any(text in finder.folded_text for text in set(spelt) - short) or self.ledger.digests_of(spelt))
 
     def _number(self, drawn: int, below: int, is_secret: bool) -> int:
         old = _of_number(drawn, below)
-        if not (is_secret or any(map(self._is_found, old))):
+        if not (is_secret or any(map(self._is_found, old))) or self._is_only_a_small_number(old):
             return drawn
-        low = 10 ** (len(str(drawn)) - 1) if drawn > 9 else 0
-        size = min(below, max(10, low * 10)) - low
+        low, high = _as_wide_as(drawn, below)
+        size = high - low
         new = low + (drawn - low + 1 + standins.number(str(drawn), max(1, size - 1))) % size
         self.ledger.note(Kind.SECRET, _WHERE)
         for real, stand_in in zip(old, _of_number(new, below), strict=True):
