@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 
+from timeless.flights.model import CLOCK, Event
 from timeless.flights.values import Dropped
 from timeless.redaction import forms, names, screen
 from timeless.redaction.names import Kind
@@ -99,6 +100,11 @@ class Finder(Walk):
             known.kind = min(known.kind, kind, key=_RANK.__getitem__)
             known.sides |= self.side
             known.guessed &= guessed
+
+    def event(self, event: Event) -> Event:
+        if event.source == CLOCK and type(event.answer) is int:
+            self._allowed.add(str(event.answer))  # nanoseconds can pass for a card, and the tape keeps them anyway
+        return super().event(event)
 
     def _heard(self, text: str, name: str, kind: Kind | None) -> bool:
         """Notes a value, and says whether it is still to be scanned."""

@@ -35,6 +35,10 @@ class Personal:
         return set(words.words(fold(" ".join(self._finder.identifiers))))
 
     @functools.cached_property
+    def _given_first(self) -> set[str]:
+        return {standins.bare(text) for text, each in self._finder.found.items() if each.first is Side.GIVEN}
+
+    @functools.cached_property
     def _shown(self) -> tuple[set[str], set[str]]:
         """How words begin and end, where the app shows that: `MV`, `ma***l`. The flight keeps it anyway."""
         made = "\0".join(self._finder.made)
@@ -75,8 +79,13 @@ class Personal:
         for real, stand_in in pairs:
             self._enter(real, stand_in, finding)
         is_number = standins.bare(text)[-7:] in self._given_numbers
-        if pairs and not (given or is_number or any(self.is_given(real) for real, _ in pairs)):
+        is_sourced = given or is_number or any(self.is_given(real) for real, _ in pairs)
+        if not is_sourced or self._is_only_read_back(finding):
             self._ledger.masks.update(stand_in for real, stand_in in pairs if real in text)
+
+    def _is_only_read_back(self, finding: Finding) -> bool:
+        """Whether the app made this card before it was given it, as it does a random id that passes for one."""
+        return forms.is_card(finding.text) and standins.bare(finding.text) not in self._given_first
 
     def _prose(self, text: str, finding: Finding) -> None:
         known = self._ledger.table.matches(text)
