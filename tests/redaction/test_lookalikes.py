@@ -21,6 +21,8 @@ NUMBERS = {
     "urandom": lambda: VISA + int.from_bytes(os.urandom(6)),
     "uuid": lambda: VISA + uuid.uuid4().int % 10**15,
     "given": lambda: int(request.json["note"].replace(" ", "")),
+    "cut": lambda: int(request.json["line"].split("-")[0]),
+    "dotted": lambda: int(request.json["line"].replace(".", "")),
     "joined": lambda: int("".join(request.json["groups"])),
 }
 
@@ -36,10 +38,15 @@ def store(source):
     return [*db.execute("SELECT reference FROM orders").fetchone()]
 """
 UPTIME, CARD = 34003655219388, "4539 1488 0343 6467"
-BODIES = {"given": {"note": CARD}, "joined": {"groups": CARD.split()}}
+BODIES = {
+    "given": {"note": CARD},
+    "cut": {"line": CARD.replace(" ", "") + "-1229"},
+    "dotted": {"line": CARD.replace(" ", ".")},
+    "joined": {"groups": CARD.split()},
+}
 VERDICTS = {
-    **dict.fromkeys(["clock", "bits", "given"], "match"),
-    **dict.fromkeys(["range", "urandom", "uuid", "joined"], "masked"),
+    **dict.fromkeys(["clock", "bits", "given", "cut"], "match"),
+    **dict.fromkeys(["range", "urandom", "uuid"], "masked"),
 }
 USES = ["show", "store"]
 
@@ -51,7 +58,7 @@ def project(tmp_path_factory):
     (project.folder / "gunicorn.conf.py").write_text(f"import time\ntime.monotonic_ns = lambda: {UPTIME}\n")
     project.numbers, requests = {}, {}
     with project.serving(server="gunicorn") as client:
-        for path in (f"/{use}/{source}" for use in USES for source in VERDICTS):
+        for path in (f"/{use}/{source}" for use in USES for source in VERDICTS | BODIES):
             for attempt in range(2000):
                 requests[path] = name = f"{path[1:].replace('/', '-')}-{attempt}"
                 body = BODIES.get(path.rpartition("/")[2], {})
@@ -71,16 +78,14 @@ def test_it_replays(project, use, source, verdict):
 
 
 @pytest.mark.parametrize("use", USES)
-@pytest.mark.parametrize("source", VERDICTS)
+@pytest.mark.parametrize("source", VERDICTS | BODIES)
 def test_only_a_reading_of_the_clock_is_known_to_be_no_card(project, use, source):
     path = f"/{use}/{source}"
     assert (json.loads(project.chosen[path].response.body) == [project.numbers[path]]) is (source == "clock")
 
 
 def test_no_mask_hides_a_change_to_a_card_that_the_app_was_given(project, tmp_path):
-    edited = project.edited(tmp_path, ('.replace(" ", ""))', '.replace(" ", "")) + 1'))
-    results = edited.replay_by_name(*(project.chosen[f"/{use}/given"].id for use in USES))
-    assert {name: each["verdict"] for name, each in results.items()} == {
-        "show-given-0": "differs",
-        "store-given-0": "diverged",
-    }
+    wanted = {"/show/given": "differs", "/show/cut": "differs"} | {f"/store/{each}": "diverged" for each in BODIES}
+    edited = project.edited(tmp_path, ("NUMBERS[source]()", "NUMBERS[source]() + 1"))
+    results = edited.replay(*(project.chosen[path].id for path in wanted))
+    assert {each["path"]: each["verdict"] for each in results} == wanted

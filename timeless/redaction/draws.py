@@ -1,5 +1,6 @@
 """Replaces the draws that secrets were made from, so that a replay makes the stand-in by itself."""
 
+import functools
 import itertools
 import string
 import uuid
@@ -15,6 +16,8 @@ from timeless.redaction.words import fold, words
 
 _MIN_LENGTH = 4  # less than this is a decision, such as which server to ask, and not a secret
 _MIN_HEX = 2**32  # a smaller draw is taken to be written in decimal
+_MIN_BITS, _MAX_BITS = 32, 4096  # fewer are for sampling or jitter, and would equal a year or a postcode by chance
+_LONG, _BLOCK = 16, 8  # a long spelling counts inside a word too, where it covers a whole block
 _WHERE = "random draw"
 
 
@@ -54,7 +57,16 @@ class _Draws:
         parts = words(fold(spelling))
         if len(spelling) < _MIN_LENGTH or not parts:
             return False
-        return self.found_words.issuperset(parts) or (len(spelling) >= 16 and fold(spelling[:16]) in self.found)
+        return self.found_words.issuperset(parts) or (len(spelling) >= _LONG and self._is_within(spelling[:_LONG]))
+
+    @functools.cached_property
+    def _blocks(self) -> set[str]:
+        return {self.found[start : start + _BLOCK] for start in range(0, len(self.found), _BLOCK)}
+
+    def _is_within(self, spelling: str) -> bool:
+        """The blocks spare thousands of draws a search each."""
+        text = fold(spelling)
+        return any(text[start : start + _BLOCK] in self._blocks for start in range(_BLOCK)) and text in self.found
 
     def _is_used(self, drawn: bytes) -> bool:
         spelt = [*spellings.of_bytes(drawn), *(digest.hex() for digest in spellings.digests(drawn))]
@@ -75,10 +87,15 @@ class _Draws:
                 for size in (size for size in range(16, 36) if str(drawn)[:size] in ledger.finder.found):
                     ledger.add_secret(str(drawn)[:size], str(new)[:size])  # cut to fit a column
                 return new
-        elif event.call == "below" and type(drawn) is int and 1000 <= event.ask[0] < 2**4096:
-            return self._number(drawn, event.ask[0], event.ask[1] == SYSTEM)
-        elif event.call == "getrandbits" and type(drawn) is int and 10 <= (event.ask[0] or 0) < 4096:
-            return self._bits(drawn, event.ask[0])
+        elif event.call == "below" and type(drawn) is int:
+            # A size that is an enum is stored by its name, which leaves the draw to tell it.
+            below = event.ask[0] if type(event.ask[0]) is int else drawn + 1
+            if 1000 <= below < 2**_MAX_BITS:
+                return self._number(drawn, below, event.ask[1] == SYSTEM)
+        elif event.call == "getrandbits" and type(drawn) is int and (self.found_words or ledger.finder.blobs):
+            count = event.ask[0] if type(event.ask[0]) is int else (drawn.bit_length() + 7) // 8 * 8
+            if _MIN_BITS <= count < _MAX_BITS:
+                return self._bits(drawn, count)
         return drawn
 
     def _bits(self, drawn: int, count: int) -> int:
@@ -92,9 +109,14 @@ class _Draws:
         """`127` is too short to be replaced wherever it stands, so its draw must stay. `000127` is a code."""
         finder = self.ledger.finder
         short = {text for text in spelt if len(text) < _MIN_LENGTH}
-        if not short or short.isdisjoint(finder.all_words) or not short.isdisjoint(finder.found):
+        if short.isdisjoint(finder.all_words) or not short.isdisjoint(finder.found):
             return False
-        return not (any(text in finder.folded_text for text in set(spelt) - short) or self.ledger.digests_of(spelt))
+        if spelt[0] in short:
+            return True  # even padded, it is no code
+        if not self.ledger.may_search() or any(text in self.found for text in short):
+            return False
+        codes = (each for text in set(spelt) - short for each in (text, *spellings.of_bytes(text.encode())))
+        return not (any(fold(code) in finder.folded_text for code in codes) or self.ledger.digests_of(spelt))
 
     def _number(self, drawn: int, below: int, is_secret: bool) -> int:
         old = _of_number(drawn, below)

@@ -45,6 +45,7 @@ class Finding:
     sides: Side
     guessed: bool  # from a label in running text, which may as well be the app's own markup
     first: Side = Side.GIVEN  # where it was met first
+    given_before: int = 0  # how many texts the app had been given by then
 
 
 def _confirmed(text: str, kind: Kind | None) -> Kind | None:
@@ -95,7 +96,8 @@ class Finder(Walk):
         if known is None:
             if len(self.found) >= MAX_FINDINGS:
                 raise TooMuch(f"the request passed the limit of {MAX_FINDINGS:,} sensitive values")
-            self.found[text] = Finding(text, kind, f"{self.place} {name[:64]}".strip(), self.side, guessed, self.side)
+            where = f"{self.place} {name[:64]}".strip()
+            self.found[text] = Finding(text, kind, where, self.side, guessed, self.side, len(self.given))
         else:
             known.kind = min(known.kind, kind, key=_RANK.__getitem__)
             known.sides |= self.side

@@ -35,8 +35,8 @@ class Personal:
         return set(words.words(fold(" ".join(self._finder.identifiers))))
 
     @functools.cached_property
-    def _given_first(self) -> set[str]:
-        return {standins.bare(text) for text, each in self._finder.found.items() if each.first is Side.GIVEN}
+    def _given_digits(self) -> list[str]:
+        return [re.sub(r"\D+", "", text) for text in self._finder.given]
 
     @functools.cached_property
     def _shown(self) -> tuple[set[str], set[str]]:
@@ -85,7 +85,12 @@ class Personal:
 
     def _is_only_read_back(self, finding: Finding) -> bool:
         """Whether the app made this card before it was given it, as it does a random id that passes for one."""
-        return forms.is_card(finding.text) and standins.bare(finding.text) not in self._given_first
+        is_read_back = finding.first is not Side.GIVEN and Side.GIVEN in finding.sides
+        if not (is_read_back and forms.is_card(finding.text) and self._ledger.may_search()):
+            return False
+        # A mask would hide a change to a card that came in another layout, or in a field for each group.
+        digits, before = standins.bare(finding.text), self._given_digits[: finding.given_before]
+        return digits not in "".join(before) and not set(re.findall(".{1,4}", digits)).issubset(before)
 
     def _prose(self, text: str, finding: Finding) -> None:
         known = self._ledger.table.matches(text)
