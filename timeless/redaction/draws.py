@@ -109,7 +109,7 @@ class _Draws:
         """`127` is too short to be replaced wherever it stands, so its draw must stay. `000127` is a code."""
         finder = self.ledger.finder
         short = {text for text in spelt if len(text) < _MIN_LENGTH}
-        if short.isdisjoint(finder.all_words) or not short.isdisjoint(finder.found):
+        if short.isdisjoint(finder.all_words) or any(text in finder.found for text in short):
             return False
         if spelt[0] in short:
             return True  # even padded, it is no code

@@ -17,6 +17,7 @@ _MIN_WORD = 4
 _MIN_NUMBER = 5
 _MAX_NAMES = 6
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_GROUP = re.compile(".{1,4}")  # of a card or an IBAN, as they are written
 _DEGREES = re.compile(r"-?\d{1,3}\.\d+")
 
 
@@ -90,7 +91,7 @@ class Personal:
             return False
         # A mask would hide a change to a card that came in another layout, or in a field for each group.
         digits, before = standins.bare(finding.text), self._given_digits[: finding.given_before]
-        return digits not in "".join(before) and not set(re.findall(".{1,4}", digits)).issubset(before)
+        return digits not in "".join(before) and not set(_GROUP.findall(digits)).issubset(before)
 
     def _prose(self, text: str, finding: Finding) -> None:
         known = self._ledger.table.matches(text)
@@ -141,7 +142,7 @@ class Personal:
             return [(real, standins.uuid(real)) for real in dict.fromkeys((text, bare))]
         if forms.is_card(text) or forms.is_iban(text):
             make = standins.card if bare.isdigit() else standins.iban
-            groups = re.findall(".{1,4}", bare)
+            groups = _GROUP.findall(bare)
             layouts = [text, bare, " ".join(groups), "-".join(groups)]
         elif kind is Kind.PHONE and bare.isascii() and bare.isdigit() and 7 <= len(bare) <= 17:
             make, layouts = (
