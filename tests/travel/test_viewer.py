@@ -47,6 +47,7 @@ def page(served, browser):
 
 
 def look(page, name):
+    page.wait_for_load_state()
     assert page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
     assert page.evaluate("[...document.images].every((each) => each.naturalWidth)")
     if folder := os.environ.get("SCREENSHOTS"):
@@ -68,6 +69,7 @@ def test_flights_are_filtered_and_opened_by_keyboard(page):
     page.keyboard.press("Enter")
     expect(page.locator("h1")).to_have_text("201 POST /scores")
     expect(page.locator("#redacted")).to_contain_text("email")
+    page.wait_for_load_state()
     assert "ada@" not in page.content()
     page.goto("/?status=5xx&route=/av*")
     expect(page.locator("tbody tr")).to_have_count(2)
@@ -103,6 +105,7 @@ def test_a_replay_shows_its_verdict_with_both_sides(page, served):
     edit(served, "total = 0", "total = 6")
     page.get_by_role("button", name="Replay").click()
     expect(page.locator("#verdict .status")).to_have_text("differs")
+    page.wait_for_load_state()
     assert [each.strip() for each in page.locator(".changed td").all_inner_texts()] == [
         '"average": 4.0,',
         '"average": 7.0,',
@@ -139,6 +142,7 @@ def test_a_routes_picture_shows_what_flights_have_exercised(page, served):
     look(page, "routes")
     open_flight(page, served, "added")
     page.get_by_role("link", name="Route", exact=True).click()
+    page.wait_for_url("**/route?*")  # a click returns before the page has loaded, and `all` doesn't wait
     states = {
         each.locator("title").text_content(): each.locator(".state").text_content()
         for each in page.locator(".picture g").all()
@@ -177,6 +181,7 @@ def test_a_flight_full_of_markup_stays_text(page, served):
     page.goto("/")
     page.get_by_label("Search").fill(MARKUP)
     page.keyboard.press("Enter")
+    page.wait_for_url("**/?*")
     expect(page.get_by_label("Search")).to_have_value(MARKUP)
     page.locator("[data-row]").click()
     is_text(".waterfall")
