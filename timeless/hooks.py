@@ -118,7 +118,7 @@ def rebind(home: ModuleType, name: str, hook: Hook, only_in: list[ModuleType] | 
     if only_in is None:
         _unswept[id(original)] = builtin
     for scope in map(vars, only_in or ()):
-        scope.update({alias: builtin for alias, value in list(scope.items()) if value is original})
+        scope.update({alias: builtin for alias, value in scope.copy().items() if value is original})
 
 
 def unhooked(function: Any) -> Any:
@@ -142,14 +142,14 @@ def rebind_aliases() -> None:
     for holder in holders:
         if type(holder) is dict and id(holder) not in ours and "__module__" not in holder:
             if "__spec__" not in holder or not sites.is_off_tape(holder["__name__"]):
-                holder.update({key: new[id(old)] for key, old in list(holder.items()) if id(old) in new})
+                holder.update({key: new[id(old)] for key, old in holder.copy().items() if id(old) in new})
         elif type(holder) in (dict, tuple, CellType) and id(holder) not in ours:
             unowned.append(holder)
     for owner in gc.get_referrers(*unowned, *_closures(unowned)):
         if type(owner) is FunctionType and not sites.is_off_tape(owner.__globals__.get("__name__", "")):
             _rebind_in_function(owner, new)
         elif issubclass(type(owner), type):
-            for key, old in list(vars(owner).items()):
+            for key, old in vars(owner).copy().items():
                 if id(old) in new:
                     type.__setattr__(owner, key, new[id(old)])
 

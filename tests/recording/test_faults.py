@@ -206,3 +206,23 @@ uvicorn.run("main:app", port=int(sys.argv[1]), app_dir=".")
     (file,) = project.store.glob("*.flight")
     assert file.stat().st_uid == (os.geteuid() or 65534)
     assert_verdict(*project.replay())
+
+
+def test_the_app_may_import_and_assign_while_its_settings_are_read(tmp_path):
+    """Up to Python 3.11, any allocation may start a collection, during which other threads run."""
+    printed = Project(tmp_path, "API_KEY = 'Zq7LmW2xRt9VbN4kYp6H'\n").python(
+        """
+        import gc, itertools, sys, main
+        from timeless.redaction import configuration
+        names = map("late{}".format, itertools.count())
+
+        def grow(*_):
+            sys.modules[name := next(names)] = vars(main)[name] = None
+
+        for _ in range(5000):
+            grow()
+        gc.callbacks.append(grow)
+        print(configuration.values_of({"API_KEY"}))
+        """
+    )
+    assert printed == "{'Zq7LmW2xRt9VbN4kYp6H'}\n"

@@ -21,7 +21,7 @@ def module_name(scope: dict[str, Any]) -> str:
 def app_name(app: object, scope: dict[str, Any], function: str) -> str:
     """`module:attribute` for an app, given the globals and the function that called `record`."""
     for place in [scope, *map(vars, configuration.app_modules())]:
-        names = [name for name, value in list(place.items()) if value is app]
+        names = [name for name, value in place.copy().items() if value is app]
         if names and (module := module_name(place)):
             return f"{module}:{names[0]}"
     return f"{module_name(scope)}:{function}()" if function in scope else ""

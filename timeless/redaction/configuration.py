@@ -41,7 +41,7 @@ def marked() -> list[str]:
 def app_modules() -> list[ModuleType]:
     """The app's own modules. Its tests are left out, since their constants are sample users."""
     found = []
-    for name, module in list(sys.modules.items()):
+    for name, module in sys.modules.copy().items():  # `list` of the items would let other threads in
         file = vars(module).get("__file__") if type(module) is ModuleType else None
         if isinstance(file, str) and sites.is_app(name, file) and not re.search(_TEST_MODULE, name):
             found.append(module)
@@ -69,7 +69,7 @@ def held(value: Any) -> dict[Any, Any]:
 def _settings() -> Iterator[tuple[Any, Any]]:
     yield from list(os.environ.items())
     for module in app_modules():
-        for name, value in list(vars(module).items()):
+        for name, value in vars(module).copy().items():
             cls = type(value)
             if cls is str or cls is bytes:
                 if name.isupper():
